@@ -1,0 +1,22 @@
+package aegis.spi;
+
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * What the host lends a rung. A rung gets the same object for its probe and for each sandbox with
+ * the same options. Only the host implements this, and later releases may add methods.
+ */
+public interface RungContext {
+  /** Returns the operator's value for an option that the rung declared. */
+  Optional<String> option(String key);
+
+  /**
+   * Returns an existing folder for files that can be made again. It is private to this user, shared
+   * with other rungs and hosts, and no tool can write to it.
+   */
+  Path cache();
+
+  /** Looks for a program on the host's {@code PATH}; a name with a slash is taken as a path. */
+  Optional<Path> findProgram(String name);
+}

@@ -1,0 +1,100 @@
+package aegis.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** What a rung says of itself. Immutable. */
+public final class RungDescriptor {
+  private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9]*(-[a-z0-9]+)*");
+
+  private final String name;
+  private final String mechanism;
+  private final Set<Feature> features;
+  private final Map<String, String> options;
+
+  private RungDescriptor(Builder builder) {
+    name = builder.name;
+    mechanism = builder.mechanism;
+    features = Set.copyOf(builder.features);
+    options = Collections.unmodifiableMap(new LinkedHashMap<>(builder.options));
+  }
+
+  /**
+   * Starts a descriptor.
+   *
+   * @param name the word for the rung in a config: lower-case letters, digits and dashes
+   * @param mechanism a few words on what does the confining
+   */
+  public static Builder builder(String name, String mechanism) {
+    return new Builder(checked("rung", name), requireNonNull(mechanism));
+  }
+
+  private static String checked(String kind, String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "the " + kind + " name \"" + name + "\" must be lower-case letters, digits and dashes");
+    }
+    return name;
+  }
+
+  /** Returns the word for the rung in a config. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns what the operator is told of output from this rung: {@code isolated-NAME}. */
+  public String provenance() {
+    return "isolated-" + name;
+  }
+
+  /** Returns a few words on what does the confining. */
+  public String mechanism() {
+    return mechanism;
+  }
+
+  /** Returns the most that the rung offers. A {@link Probe} may find less on a given machine. */
+  public Set<Feature> features() {
+    return features;
+  }
+
+  /** Returns the description of each option, by its key. */
+  public Map<String, String> options() {
+    return options;
+  }
+
+  /** Builds a {@link RungDescriptor}. */
+  public static final class Builder {
+    private final String name;
+    private final String mechanism;
+    private final Set<Feature> features = new HashSet<>();
+    private final Map<String, String> options = new LinkedHashMap<>();
+
+    private Builder(String name, String mechanism) {
+      this.name = name;
+      this.mechanism = mechanism;
+    }
+
+    /** Declares features. */
+    public Builder features(Feature... offered) {
+      Collections.addAll(features, offered);
+      return this;
+    }
+
+    /** Declares an option. The host refuses any key that was not declared. */
+    public Builder option(String key, String description) {
+      options.put(checked("option", key), requireNonNull(description));
+      return this;
+    }
+
+    /** Returns the descriptor. */
+    public RungDescriptor build() {
+      return new RungDescriptor(this);
+    }
+  }
+}

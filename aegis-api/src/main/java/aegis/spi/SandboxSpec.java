@@ -1,0 +1,136 @@
+package aegis.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a sandbox must show and enforce, already decided and resolved by the host. Immutable.
+ */
+public final class SandboxSpec {
+  private static final String HOME = "/sandbox-home";
+
+  private final String workingDirectory;
+  private final List<FileGrant> files;
+  private final Map<String, String> links;
+  private final Limits limits;
+  private final Limits asked;
+  private final @Nullable String image;
+
+  private SandboxSpec(Builder builder) {
+    workingDirectory = builder.workingDirectory;
+    files = builder.files;
+    links = builder.links;
+    limits = builder.limits;
+    asked = builder.asked;
+    image = builder.image;
+  }
+
+  /** Starts a spec with no files and no limits, working in the root folder. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Returns where the tool starts. It must exist, and be unwritable unless a grant says so. */
+  public String workingDirectory() {
+    return workingDirectory;
+  }
+
+  /** Returns where the rung puts the tool's private, writable home. */
+  public String home() {
+    return HOME;
+  }
+
+  /**
+   * Returns every host file that the tool sees, the system's included, outer before inner. An inner
+   * grant overrides an outer one, and cannot be renamed or replaced. The host adds inner grants
+   * only for rungs with {@link Feature#NESTED_GRANTS}.
+   */
+  public List<FileGrant> files() {
+    return files;
+  }
+
+  /**
+   * Returns the symbolic links to make, from absolute path to target, so that files are found under
+   * the names that they have outside. None lies inside one of {@link #files}.
+   */
+  public Map<String, String> links() {
+    return links;
+  }
+
+  /**
+   * Returns the memory, process and processor limits to enforce. Time and output are the host's.
+   */
+  public Limits limits() {
+    return limits;
+  }
+
+  /** Tells whether someone asked for this limit, as opposed to its being the host's default. */
+  public boolean isAsked(Limit limit) {
+    return asked.bounds(limit);
+  }
+
+  /**
+   * Returns the image to run the tool in, if one was asked for. {@link #files} then holds none of
+   * the system's. Needs {@link Feature#IMAGES}.
+   */
+  public Optional<String> image() {
+    return Optional.ofNullable(image);
+  }
+
+  /** Builds a {@link SandboxSpec}. Each method sets what its namesake there returns. */
+  public static final class Builder {
+    private String workingDirectory = "/";
+    private List<FileGrant> files = List.of();
+    private Map<String, String> links = Map.of();
+    private Limits limits = Limits.unset();
+    private Limits asked = Limits.unset();
+
+    private @Nullable String image;
+
+    private Builder() {}
+
+    /** Sets the image. */
+    public Builder image(String reference) {
+      image = requireNonNull(reference);
+      return this;
+    }
+
+    /** Sets the working directory, an absolute path. */
+    public Builder workingDirectory(String path) {
+      workingDirectory = requireNonNull(path);
+      return this;
+    }
+
+    /** Sets the files, outer before inner. */
+    public Builder files(List<FileGrant> grants) {
+      files = List.copyOf(grants);
+      return this;
+    }
+
+    /** Sets the links. */
+    public Builder links(Map<String, String> targets) {
+      links = Collections.unmodifiableMap(new TreeMap<>(targets));
+      return this;
+    }
+
+    /** Sets the limits in force, and those among them that someone asked for. */
+    public Builder limits(Limits inForce, Limits askedFor) {
+      limits = requireNonNull(inForce);
+      asked = requireNonNull(askedFor);
+      return this;
+    }
+
+    /** Returns the spec. */
+    public SandboxSpec build() {
+      return new SandboxSpec(this);
+    }
+  }
+}

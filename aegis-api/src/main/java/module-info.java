@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** What an agent holds ({@code aegis.api}) and what a rung implements ({@code aegis.spi}). */
+@NullMarked
+module aegis.api {
+  requires static org.jspecify;
+
+  exports aegis.api;
+  exports aegis.spi;
+  exports aegis.api.mint to
+      aegis.host;
+}
