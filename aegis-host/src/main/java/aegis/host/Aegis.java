@@ -1,0 +1,168 @@
+package aegis.host;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Grant;
+import aegis.api.Outcome;
+import aegis.api.mint.MintedOutcome;
+import aegis.host.binding.Binder;
+import aegis.host.call.Receipt;
+import aegis.host.config.ConfigException;
+import aegis.host.config.Tool;
+import aegis.host.membrane.Membrane;
+import aegis.host.plugin.ApiVersion;
+import aegis.host.plugin.LoadedRung;
+import aegis.host.plugin.PluginFolder;
+import aegis.host.rung.Rungs;
+import aegis.host.rung.StateFolder;
+import aegis.host.thread.Workers;
+import aegis.spi.Rung;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A host: it finds rungs, and grants tools as capabilities. It is the operator's object, so never
+ * hand it to an agent. It is safe for concurrent use.
+ *
+ * <pre>{@code
+ * try (Aegis aegis = Aegis.builder().plugins(Path.of("plugins")).build()) {
+ *   Capability count = aegis.grant(Tool.builder("count").command("wc", "-w").build()).capability();
+ *   String words = count.invoke(Request.of("one two three")).stdoutText();
+ * }
+ * }</pre>
+ */
+public final class Aegis implements AutoCloseable {
+  private static final Duration TO_LOAD = Duration.ofSeconds(10);
+  private static final Duration TO_PROBE = Duration.ofSeconds(15);
+
+  private final Workers workers = new Workers();
+  private final Membrane membrane = new Membrane(workers);
+  private final Rungs rungs;
+  private final Binder binder;
+
+  private Aegis(Builder builder) {
+    StateFolder state = StateFolder.open(builder.state);
+    List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
+    PluginFolder plugins = PluginFolder.load(folders, state.cache(), workers, TO_LOAD);
+    List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
+    builder.rungs.forEach(rung -> loaded.add(LoadedRung.of(rung, List.of())));
+    String source =
+        folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
+    rungs = new Rungs(loaded, plugins.rejected(), source, state.cache(), workers, TO_PROBE);
+
+    List<Path> guarded = new ArrayList<>(builder.guarded);
+    guarded.add(state.root());
+    guarded.addAll(folders);
+    guarded.addAll(plugins.files());
+    binder = new Binder(rungs, guarded);
+  }
+
+  /** Starts a host whose folders are those that the environment names. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Returns the version of Aegis, such as {@code 1.2.3}. */
+  public static String version() {
+    return ApiVersion.current();
+  }
+
+  /**
+   * Binds a tool to its rung and its files, and returns the right to run it. Links among the grants
+   * are followed now, once.
+   *
+   * @throws ConfigException unless the tool can run here exactly as it asks
+   */
+  public Grant grant(Tool tool) {
+    return membrane.grant(binder.bind(tool));
+  }
+
+  /** Says how each tool would be bound, or why it cannot be, and runs none of them. */
+  public List<ToolReport> check(List<Tool> tools) {
+    return ToolReport.of(tools, binder);
+  }
+
+  /** Probes every installed rung, and returns them by name. */
+  public List<RungReport> rungs() {
+    return rungs.probeAll().stream().map(RungReport::new).toList();
+  }
+
+  /** Returns each jar in the plugin folder that was rejected, with the cause and the fix. */
+  public Map<Path, String> rejectedJars() {
+    return rungs.rejected();
+  }
+
+  /**
+   * Returns what an outcome hides from the agent.
+   *
+   * @throws IllegalArgumentException if another host made the outcome
+   */
+  public CallReport report(Outcome outcome) {
+    if (MintedOutcome.receiptOf(outcome) instanceof Receipt receipt && rungs.owns(receipt.rung())) {
+      return new CallReport(receipt);
+    }
+    throw new IllegalArgumentException("this outcome is from another host");
+  }
+
+  /** Revokes every capability of this host, kills their calls, and frees their sandboxes. */
+  @Override
+  public void close() {
+    membrane.close();
+    workers.retire();
+  }
+
+  /** Builds a host. */
+  public static final class Builder {
+    private @Nullable Path plugins = StateFolder.variable("AEGIS_PLUGINS").orElse(null);
+    private Path state = StateFolder.byDefault();
+    private final List<Rung> rungs = new ArrayList<>();
+    private final List<Path> guarded = new ArrayList<>();
+
+    private Builder() {}
+
+    /** Sets the folder of rung jars, in place of {@code AEGIS_PLUGINS}. They are trusted code. */
+    public Builder plugins(Path folder) {
+      plugins = requireNonNull(folder);
+      return this;
+    }
+
+    /** Sets the folder for caches, in place of {@code AEGIS_STATE} or the XDG default. */
+    public Builder state(Path folder) {
+      state = requireNonNull(folder);
+      return this;
+    }
+
+    /** Adds a rung that is not in a jar. */
+    public Builder rung(Rung rung) {
+      rungs.add(requireNonNull(rung));
+      return this;
+    }
+
+    /** Keeps a path unwritable even inside a write grant, as the plugins and the state are. */
+    public Builder protect(Path path) {
+      guarded.add(requireNonNull(path));
+      return this;
+    }
+
+    /**
+     * Loads the plugins and returns the host. A bad jar is reported, not thrown.
+     *
+     * @throws ConfigException if the state folder is unusable, or this is not Linux
+     */
+    public Aegis build() {
+      String system = System.getProperty("os.name");
+      if (!"Linux".equals(system)) {
+        throw new ConfigException(
+            "Aegis confines tools with Linux, and this is "
+                + system
+                + ". Run it in a Linux VM or WSL 2");
+      }
+      return new Aegis(this);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package aegis.host;
+
+import aegis.host.call.Receipt;
+import java.time.Duration;
+
+/** The operator's view of one call. */
+public final class CallReport {
+  private final Receipt receipt;
+
+  CallReport(Receipt receipt) {
+    this.receipt = receipt;
+  }
+
+  /** Returns the name of the rung that the tool was bound to. */
+  public String rung() {
+    return receipt.rung().descriptor().name();
+  }
+
+  /** Returns the provenance of the output, such as {@code isolated-process}. */
+  public String provenance() {
+    return receipt.rung().descriptor().provenance();
+  }
+
+  /** Returns the time from the call to its outcome. */
+  public Duration elapsed() {
+    return receipt.elapsed();
+  }
+
+  /** Returns how the call ended; for a failure, with the rung's own cause and fix. */
+  public String detail() {
+    return receipt.verdict().detail();
+  }
+
+  /**
+   * Returns the status that a command would exit with: the tool's own, 128 + n after signal n, 124
+   * at a limit, 126 or 127 for a program that is not executable or not found, and otherwise 125.
+   */
+  public int exitStatus() {
+    return receipt.verdict().status();
+  }
+}

@@ -1,0 +1,94 @@
+package aegis.host;
+
+import aegis.api.Limits;
+import aegis.host.binding.Binder;
+import aegis.host.binding.Plan;
+import aegis.host.config.ConfigException;
+import aegis.host.config.Tool;
+import aegis.spi.FileGrant;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How a tool would be bound on this machine, or why it cannot be. */
+public final class ToolReport {
+  private final Tool tool;
+  private final @Nullable Plan plan;
+  private final @Nullable ConfigException problem;
+  private final List<String> notes = new ArrayList<>();
+
+  private ToolReport(Tool tool, @Nullable Plan plan, @Nullable ConfigException problem) {
+    this.tool = tool;
+    this.plan = plan;
+    this.problem = problem;
+  }
+
+  static List<ToolReport> of(List<Tool> tools, Binder binder) {
+    List<ToolReport> reports = tools.stream().map(tool -> bind(tool, binder)).toList();
+    List<Plan> writers =
+        reports.stream()
+            .flatMap(report -> Stream.ofNullable(report.plan))
+            .filter(plan -> !plan.tool().writable().isEmpty())
+            .toList();
+    reports.forEach(report -> report.addNotes(writers));
+    return reports;
+  }
+
+  private static ToolReport bind(Tool tool, Binder binder) {
+    try {
+      return new ToolReport(tool, binder.bind(tool), null);
+    } catch (ConfigException e) {
+      return new ToolReport(tool, null, e);
+    }
+  }
+
+  private void addNotes(List<Plan> writers) {
+    if (plan == null) {
+      return;
+    }
+    notes.addAll(plan.notes());
+    for (Path link : plan.links()) {
+      writers.stream()
+          .filter(writer -> writer.mayWrite(link))
+          .findFirst()
+          .ifPresent(
+              writer ->
+                  notes.add(
+                      "%s is a link that %s can point at any file of yours. Grant its target instead"
+                          .formatted(link, writer.tool())));
+    }
+  }
+
+  /** Returns the tool. */
+  public Tool tool() {
+    return tool;
+  }
+
+  /** Returns what {@link Aegis#grant} would throw, if anything. */
+  public Optional<ConfigException> problem() {
+    return Optional.ofNullable(problem);
+  }
+
+  /** Returns the rung that the tool would run on, unless there is a problem. */
+  public Optional<RungReport> rung() {
+    return Optional.ofNullable(plan).map(bound -> new RungReport(bound.rung()));
+  }
+
+  /** Returns the files that the tool would see, the system's and its own program included. */
+  public List<FileGrant> files() {
+    return plan == null ? List.of() : plan.spec().files();
+  }
+
+  /** Returns the limits of a one-shot call, defaults included. */
+  public Limits limits() {
+    return plan == null ? tool.limits() : plan.limits(false);
+  }
+
+  /** Returns sentences on what the operator may not expect. */
+  public List<String> notes() {
+    return List.copyOf(notes);
+  }
+}

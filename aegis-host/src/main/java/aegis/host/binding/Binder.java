@@ -1,0 +1,98 @@
+package aegis.host.binding;
+
+import aegis.api.Limits;
+import aegis.host.config.Tool;
+import aegis.host.rung.Rungs;
+import aegis.spi.Feature;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Checks tools against this machine, and settles all that can be settled before a call. */
+public final class Binder {
+  private final Rungs rungs;
+  private final List<Path> guarded;
+  private final List<Route> system = SystemFiles.find();
+
+  /** Takes the paths that no tool may change. */
+  public Binder(Rungs rungs, List<Path> guarded) {
+    this.rungs = rungs;
+    this.guarded = List.copyOf(guarded);
+  }
+
+  /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
+  public Plan bind(Tool tool) {
+    try {
+      return plan(tool);
+    } catch (InvalidPathException e) {
+      throw Complaint.about(
+          tool, "", e.getInput() + " cannot be spelt in this JVM's locale. Set LC_ALL=C.UTF-8");
+    }
+  }
+
+  private Plan plan(Tool tool) {
+    CommandTemplate command = new CommandTemplate(tool);
+    Map<String, String> variables = variables(tool);
+    Path directory = directory(tool);
+    FileView view = new FileView(system, Grants.resolve(tool), guarded(tool), List.of());
+    Optional<String> breach = view.breach();
+    if (breach.isPresent()) {
+      throw Complaint.about(tool, "write", "write: " + breach.get());
+    }
+    RungChoice choice = RungChoice.make(tool, view, rungs);
+    if (!choice.rung().offers(Feature.SYSTEM_PROGRAMS)) {
+      view = new FileView(List.of(), view.grants(), view.guarded(), List.of());
+    }
+    Program program = Program.locate(tool, view, variables.get("PATH"));
+
+    List<String> notes = new ArrayList<>(choice.passedOver());
+    notes.addAll(program.hints());
+    for (String word : command.undeclared()) {
+      notes.add(word + " is passed as it stands, since the tool has no such parameter");
+    }
+    return new Plan(
+        new Plan.Fixed(tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
+        view.withProgram(program.file()),
+        variables,
+        new Bounds(tool.limits(), Limits.unset()));
+  }
+
+  private List<Route> guarded(Tool tool) {
+    return Stream.concat(guarded.stream(), tool.source().stream())
+        .flatMap(path -> Route.ifAny(path.toAbsolutePath()).stream())
+        .toList();
+  }
+
+  private static Path directory(Tool tool) {
+    return Route.ifAny(tool.directory())
+        .filter(Route::isDirectory)
+        .map(Route::real)
+        .orElseThrow(
+            () ->
+                Complaint.about(
+                    tool,
+                    "",
+                    "the working directory %s is gone, or closed to this user. Start in another"
+                        .formatted(tool.directory())));
+  }
+
+  private static Map<String, String> variables(Tool tool) {
+    Map<String, String> variables = new TreeMap<>(tool.variables());
+    tool.hostVariables()
+        .forEach(
+            (name, source) -> {
+              String value = System.getenv(source);
+              if (value == null) {
+                throw Complaint.about(
+                    tool, "env." + name, "env: " + source + " is not set. Set it, or give a value");
+              }
+              variables.put(name, value);
+            });
+    return variables;
+  }
+}

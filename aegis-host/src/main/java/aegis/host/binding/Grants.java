@@ -1,0 +1,69 @@
+package aegis.host.binding;
+
+import aegis.host.binding.FileView.Access;
+import aegis.host.config.Tool;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Checks a tool's file grants against this machine. */
+final class Grants {
+  /** The kernel's interfaces are authority over the machine, not files. */
+  private static final List<String> KERNEL = List.of("/proc", "/sys", "/dev");
+
+  private Grants() {}
+
+  static List<Access> resolve(Tool tool) {
+    List<Access> grants = new ArrayList<>();
+    for (int i = 0; i < tool.readable().size(); i++) {
+      grants.add(new Access(route(tool, "read." + i, tool.readable().get(i)), false));
+    }
+    for (int i = 0; i < tool.writable().size(); i++) {
+      grants.add(new Access(route(tool, "write." + i, tool.writable().get(i)), true));
+    }
+    return List.copyOf(grants);
+  }
+
+  private static Route route(Tool tool, String key, Path path) {
+    String subject = key.substring(0, key.indexOf('.')) + ": " + path;
+    Route route;
+    try {
+      route = Route.to(path);
+    } catch (NoSuchFileException e) {
+      throw Complaint.about(tool, key, subject + " does not exist. " + fixForMissing(path));
+    } catch (AccessDeniedException e) {
+      throw Complaint.about(
+          tool, key, subject + " is closed to this user at " + e.getFile() + ". Check the modes");
+    } catch (IOException e) {
+      throw Complaint.about(
+          tool, key, subject + " cannot be followed (" + e.getMessage() + "). Correct the path");
+    }
+    Path real = route.real();
+    boolean sharedMemory = real.startsWith("/dev/shm") && real.getNameCount() > 2;
+    if (real.getNameCount() == 0 || (!sharedMemory && KERNEL.stream().anyMatch(real::startsWith))) {
+      throw Complaint.about(
+          tool,
+          key,
+          subject + " would hand over the machine's /proc, /sys or /dev. Grant ordinary folders");
+    }
+    if (!route.isDirectory() && !route.attributes().isRegularFile()) {
+      throw Complaint.about(
+          tool, key, subject + " is a socket, pipe or device. Grant only files and folders");
+    }
+    return route;
+  }
+
+  private static String fixForMissing(Path path) {
+    String text = path.toString();
+    if (text.contains("*") || text.contains("$")) {
+      return "Wildcards and variables are not expanded; grant the folder by its name";
+    }
+    if (text.contains(", ")) {
+      return "If these are several paths, write a list, as in [a, b]";
+    }
+    return text.contains("\\") ? "Write / between folders" : "Create it, or correct the path";
+  }
+}

@@ -1,0 +1,110 @@
+package aegis.host.binding;
+
+import aegis.host.spelling.Spelling;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaLocation;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** One parameter's schema. Its libraries load slowly, so only a tool with parameters gets here. */
+final class Parameter {
+  private static final ObjectMapper JSON =
+      new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  private static final SchemaRegistry SCHEMAS =
+      SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12);
+  private static final Schema META =
+      SCHEMAS.getSchema(SchemaLocation.of(SpecificationVersion.DRAFT_2020_12.getDialectId()));
+
+  private final String name;
+  private final JsonNode source;
+  private final Schema schema;
+
+  /** Throws {@link IllegalArgumentException} if the text is not a sound JSON Schema. */
+  Parameter(String name, String json) {
+    this.name = name;
+    try {
+      source = JSON.readTree(json);
+      complaint(META, source)
+          .ifPresent(
+              text -> {
+                throw new IllegalArgumentException(text);
+              });
+      refuseMisspeltKeywords(source);
+      schema = SCHEMAS.getSchema(source);
+      schema.initializeValidators();
+    } catch (JsonProcessingException | RuntimeException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+    fallback().ifPresent(this::check);
+  }
+
+  /** JSON Schema ignores unknown keywords, so a slip would silently drop a constraint. */
+  private static void refuseMisspeltKeywords(JsonNode schema) {
+    Set<String> known =
+        new HashSet<>(
+            SCHEMAS
+                .getDialect(SpecificationVersion.DRAFT_2020_12.getDialectId())
+                .getKeywords()
+                .keySet());
+    known.add("format");
+    for (Map.Entry<String, JsonNode> entry : schema.properties()) {
+      String keyword = entry.getKey();
+      if (!known.contains(keyword) && !keyword.startsWith("x-")) {
+        throw new IllegalArgumentException(
+            "\"" + keyword + "\" is no keyword. " + Spelling.advice(keyword, known));
+      }
+    }
+  }
+
+  private static Optional<String> complaint(Schema schema, JsonNode value) {
+    return schema.validate(value).stream()
+        .findFirst()
+        .map(error -> (error.getInstanceLocation() + " " + error.getMessage()).strip());
+  }
+
+  /** Returns the schema's default, as a caller would give it. */
+  Optional<String> fallback() {
+    return Optional.ofNullable(source.get("default"))
+        .map(value -> value.isTextual() ? value.asText() : value.toString());
+  }
+
+  /** Tells whether the operator wrote this very value into the schema. */
+  boolean lists(String value) {
+    List<JsonNode> listed = new ArrayList<>(List.of(source.path("const"), source.path("default")));
+    source.path("enum").forEach(listed::add);
+    return listed.stream().anyMatch(node -> node.isValueNode() && node.asText().equals(value));
+  }
+
+  /** Accepts a value that fits as a string, or as the JSON that it spells. */
+  void check(String value) {
+    Optional<String> complaint = complaint(schema, JSON.getNodeFactory().textNode(value));
+    if (complaint.isPresent() && !source.path("type").asText().equals("string")) {
+      complaint = typed(value).map(node -> complaint(schema, node)).orElse(complaint);
+    }
+    if (complaint.isPresent()) {
+      throw new IllegalArgumentException(
+          "the argument \"" + name + "\" does not fit its schema: " + complaint.get());
+    }
+  }
+
+  private static Optional<JsonNode> typed(String value) {
+    try {
+      // The tool gets the text itself, so a quoted or padded spelling is not the value it denotes.
+      return Optional.of(JSON.readTree(value))
+          .filter(
+              node -> !node.isTextual() && !node.isMissingNode() && value.equals(value.strip()));
+    } catch (JsonProcessingException notJson) {
+      return Optional.empty();
+    }
+  }
+}

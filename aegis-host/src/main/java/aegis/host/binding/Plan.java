@@ -1,0 +1,130 @@
+package aegis.host.binding;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.api.Request;
+import aegis.api.Restriction;
+import aegis.host.config.Tool;
+import aegis.host.rung.ProbedRung;
+import aegis.host.rung.SearchPath;
+import aegis.spi.Feature;
+import aegis.spi.Launch;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** A tool bound to a rung and to real files: all that one capability's calls need. Immutable. */
+public final class Plan {
+  /** The part that no delegation changes. */
+  record Fixed(
+      Tool tool,
+      ProbedRung rung,
+      CommandTemplate command,
+      Path directory,
+      SearchPath path,
+      List<String> notes) {}
+
+  private final Fixed fixed;
+  private final FileView view;
+  private final Map<String, String> variables;
+  private final Bounds bounds;
+  private final SandboxSpec spec;
+
+  Plan(Fixed fixed, FileView view, Map<String, String> variables, Bounds bounds) {
+    this.fixed = fixed;
+    this.view = view;
+    this.variables = variables;
+    this.bounds = bounds;
+    spec =
+        SandboxSpec.builder()
+            .workingDirectory(fixed.directory().toString())
+            .files(view.files())
+            .links(view.links())
+            .limits(bounds.inForce(fixed.rung(), true), bounds.asked())
+            .build();
+  }
+
+  public Tool tool() {
+    return fixed.tool();
+  }
+
+  public ProbedRung rung() {
+    return fixed.rung();
+  }
+
+  public SandboxSpec spec() {
+    return spec;
+  }
+
+  public Limits limits(boolean session) {
+    return bounds.inForce(fixed.rung(), session);
+  }
+
+  /** Returns what the operator may not expect about how this tool was bound. */
+  public List<String> notes() {
+    return fixed.notes();
+  }
+
+  public boolean mayWrite(Path real) {
+    return view.isWritable(real);
+  }
+
+  /** Returns the links that were followed on the way to the tool's grants and program. */
+  public List<Path> links() {
+    return Stream.concat(
+            view.grants().stream().map(FileView.Access::route), view.program().stream())
+        .flatMap(route -> route.links().keySet().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** Returns what to start, or throws {@link IllegalArgumentException} for unfit arguments. */
+  public Launch launch(Request request) {
+    Map<String, String> environment = new HashMap<>();
+    environment.put("PATH", fixed.path().toString());
+    environment.put("HOME", spec.home());
+    environment.put("LANG", "C.UTF-8");
+    environment.putAll(variables);
+    return Launch.of(fixed.command().expand(request.arguments()), environment);
+  }
+
+  /**
+   * Returns a plan with less, or throws {@link IllegalArgumentException} with words for an agent.
+   */
+  public Plan narrowed(Restriction restriction) {
+    Bounds tighter = bounds.tightened(restriction.limits());
+    Optional<Limit> beyond = tighter.beyond(fixed.rung());
+    if (beyond.isPresent()) {
+      throw new IllegalArgumentException(
+          "a " + beyond.get() + " limit cannot be enforced for this tool. Leave it out");
+    }
+    Map<String, String> kept = new TreeMap<>(variables);
+    Set<String> names = restriction.variables().orElse(variables.keySet());
+    for (String name : names) {
+      if (!variables.containsKey(name)) {
+        throw new IllegalArgumentException(
+            "this capability has no variable " + name + ", and delegation only narrows");
+      }
+    }
+    kept.keySet().retainAll(names);
+    FileView fewer = view;
+    if (restriction.readable().isPresent()) {
+      fewer = view.narrowed(absolute(restriction.readable()), absolute(restriction.writable()));
+      if (!fixed.rung().offers(Feature.NESTED_GRANTS) && fewer.nested().isPresent()) {
+        throw new IllegalArgumentException(
+            "a read-only path inside a writable one cannot be enforced for this tool");
+      }
+    }
+    return new Plan(fixed, fewer, kept, tighter);
+  }
+
+  private List<Path> absolute(Optional<List<Path>> paths) {
+    return paths.orElse(List.of()).stream().map(fixed.directory()::resolve).toList();
+  }
+}

@@ -1,0 +1,174 @@
+package aegis.host.binding;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import aegis.host.config.CommandException;
+import aegis.host.config.Tool;
+import aegis.host.rung.SearchPath;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a tool's command will be found in its sandbox.
+ *
+ * @param path the sandbox's {@code PATH}
+ * @param hints what to tell the operator if the tool then fails
+ */
+record Program(Route file, SearchPath path, List<String> hints) {
+  /** The kernel reads no more of a #! line (BINPRM_BUF_SIZE). */
+  private static final int SHEBANG_BYTES = 256;
+
+  /**
+   * Finds the command as the caller's shell would, but prefers what the tool can see: a version
+   * manager's shim is no use without the tree behind it.
+   */
+  static Program locate(Tool tool, FileView view, @Nullable String grantedPath) {
+    SearchPath outside = grantedPath == null ? SearchPath.ofHost() : SearchPath.parse(grantedPath);
+    List<Path> folders = new ArrayList<>(outside.folders());
+    if (grantedPath == null) {
+      folders.removeIf(folder -> !isReachable(view, folder));
+      folders.addAll(SystemFiles.PATH.folders());
+    }
+    String name = tool.command().get(0);
+    List<String> hints = new ArrayList<>();
+    Path file;
+    if (name.contains("/")) {
+      file = tool.directory().resolve(name);
+    } else {
+      Optional<Path> callers = outside.find(name).stream().findFirst();
+      file =
+          new SearchPath(folders)
+              .find(name).stream()
+                  .findFirst()
+                  .or(() -> callers)
+                  .orElseThrow(
+                      () -> missing(tool, name + " is not on PATH. Install it, or give its path"));
+      folders.add(requireNonNull(file.getParent()));
+      if (callers.isPresent() && !realOf(callers.get()).equals(realOf(file))) {
+        hints.add(
+            "%s is %s in the sandbox, since %s is not visible there. %s"
+                .formatted(name, file, callers.get(), grantFor(tool, callers.get())));
+      }
+    }
+    Route route = executable(tool, view, name, file);
+    SearchPath inside = new SearchPath(List.copyOf(folders));
+    checkInterpreter(tool, view, route.real(), inside, outside);
+    if (!view.shows(route.real()) && installation(route.real()).isPresent()) {
+      hints.add(
+          "%s lives outside the system's folders, and the tool sees only that one file. %s"
+              .formatted(route.real(), grantFor(tool, route.real())));
+    }
+    return new Program(route, inside, List.copyOf(hints));
+  }
+
+  private static Route executable(Tool tool, FileView view, String name, Path file) {
+    Route route =
+        Route.ifAny(file)
+            .orElseThrow(
+                () -> missing(tool, name + " does not exist, or is closed to this user. Check it"));
+    if (!SearchPath.isProgram(route.real())) {
+      String fix = route.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
+      throw new CommandException(
+          Complaint.place(tool, "command") + name + " is not executable. " + fix, true);
+    }
+    // A tool that can write the link could otherwise choose which host file its next run sees.
+    if (!view.shows(route.real()) && route.links().keySet().stream().anyMatch(view::isWritable)) {
+      throw missing(
+          tool,
+          "%s is a link in a writable grant, and leads outside the grants. %s"
+              .formatted(name, grantFor(tool, route.real())));
+    }
+    return route;
+  }
+
+  private static void checkInterpreter(
+      Tool tool, FileView view, Path script, SearchPath inside, SearchPath outside) {
+    String line;
+    try (InputStream in = Files.newInputStream(script)) {
+      line = new String(in.readNBytes(SHEBANG_BYTES), UTF_8).split("\n", 2)[0];
+    } catch (IOException executeOnly) {
+      return;
+    }
+    if (!line.startsWith("#!")) {
+      return;
+    }
+    if (line.endsWith("\r")) {
+      throw missing(
+          tool, script + " has Windows line ends, which spoil its #! line. Save it with LF ends");
+    }
+    String[] words = line.substring(2).strip().split("\\s+", -1);
+    String interpreter = words[0];
+    Optional<Path> found;
+    if (interpreter.endsWith("/env") && words.length == 2 && words[1].matches("\\w[\\w.+-]*")) {
+      interpreter = words[1];
+      found =
+          Stream.concat(inside.find(interpreter).stream(), outside.find(interpreter).stream())
+              .findFirst();
+    } else if (interpreter.matches("/[!-~]*")) {
+      found = Optional.of(Path.of(interpreter)).filter(Files::exists);
+    } else {
+      return;
+    }
+    if (found.isEmpty()) {
+      throw missing(tool, script + " needs " + interpreter + ", which is missing. Install it");
+    }
+    if (!isReachable(view, found.get())) {
+      Path hidden = view.shows(realOf(found.get())) ? found.get() : realOf(found.get());
+      throw missing(
+          tool,
+          "%s needs %s, which lives outside the system's folders. %s"
+              .formatted(script, hidden, grantFor(tool, hidden)));
+    }
+  }
+
+  private static boolean isReachable(FileView view, Path path) {
+    Map<String, String> made = view.links();
+    return Route.ifAny(path)
+        .filter(route -> view.shows(route.real()))
+        .filter(
+            route ->
+                route.links().keySet().stream()
+                    .allMatch(link -> view.shows(link) || made.containsKey(link.toString())))
+        .isPresent();
+  }
+
+  private static Path realOf(Path path) {
+    return Route.ifAny(path).map(Route::real).orElse(path);
+  }
+
+  /** Guesses the tree that a program belongs to, as pyenv, nvm, conda and npm lay them out. */
+  private static Optional<Path> installation(Path program) {
+    for (Path above = program; above != null; above = above.getParent()) {
+      if (above.endsWith("node_modules")) {
+        return Optional.of(above);
+      }
+    }
+    Path folder = requireNonNull(program.getParent());
+    if (!folder.endsWith("bin") && !folder.endsWith("shims")) {
+      return Optional.empty();
+    }
+    Path prefix = requireNonNull(folder.getParent());
+    boolean tooWide = prefix.getNameCount() == 0 || prefix.toString().equals(System.getenv("HOME"));
+    return Optional.of(tooWide ? folder : prefix);
+  }
+
+  private static String grantFor(Tool tool, Path program) {
+    Path tree = installation(program).orElse(program);
+    return tool.source().isPresent()
+        ? "To show it, add " + tree + " to the tool's read list"
+        : "To show it, add --read " + tree;
+  }
+
+  private static CommandException missing(Tool tool, String text) {
+    return new CommandException(Complaint.place(tool, "command") + text, false);
+  }
+}

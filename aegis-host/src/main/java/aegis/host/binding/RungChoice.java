@@ -1,0 +1,112 @@
+package aegis.host.binding;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.host.config.Tool;
+import aegis.host.rung.ProbedRung;
+import aegis.host.rung.Rungs;
+import aegis.host.spelling.Spelling;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The first of a tool's rungs that is usable and can enforce all that the tool asks.
+ *
+ * @param passedOver why each earlier one was not taken
+ */
+record RungChoice(ProbedRung rung, List<String> passedOver) {
+  private record Obstacle(String key, String text) {}
+
+  static RungChoice make(Tool tool, FileView view, Rungs rungs) {
+    checkOptions(tool, rungs);
+    List<Obstacle> obstacles = new ArrayList<>();
+    for (String name : tool.rungs()) {
+      if (!rungs.names().contains(name)) {
+        obstacles.add(new Obstacle("rung", rungs.whyMissing(name)));
+        continue;
+      }
+      ProbedRung rung = rungs.probe(name, tool.options().getOrDefault(name, Map.of()));
+      Optional<Obstacle> obstacle = obstacle(tool, view, rung);
+      if (obstacle.isEmpty()) {
+        return new RungChoice(rung, obstacles.stream().map(Obstacle::text).toList());
+      }
+      obstacles.add(obstacle.get());
+    }
+    if (obstacles.size() == 1) {
+      throw Complaint.about(tool, obstacles.get(0).key(), obstacles.get(0).text());
+    }
+    throw Complaint.about(
+        tool,
+        "rung",
+        obstacles.stream()
+            .map(Obstacle::text)
+            .collect(Collectors.joining("\n  ", "no listed rung can run the tool.\n  ", "")));
+  }
+
+  private static Optional<Obstacle> obstacle(Tool tool, FileView view, ProbedRung rung) {
+    Probe probe = rung.probe();
+    if (probe.reason().isPresent()) {
+      return Optional.of(
+          new Obstacle(
+              "rung", rung + " is not usable: " + probe.reason().get() + ". " + probe.fix()));
+    }
+    Optional<Limit> beyond = new Bounds(tool.limits(), Limits.unset()).beyond(rung);
+    if (beyond.isPresent()) {
+      Feature feature = requireNonNull(Bounds.RUNG_ENFORCED.get(beyond.get()));
+      return lacks(
+          rung, feature, "limits." + beyond.get(), "enforce the " + beyond.get() + " limit");
+    }
+    if (!view.grants().isEmpty() && !rung.offers(Feature.FILE_GRANTS)) {
+      String key = tool.readable().isEmpty() ? "write" : "read";
+      return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
+    }
+    Optional<Path> nested = rung.offers(Feature.NESTED_GRANTS) ? Optional.empty() : view.nested();
+    return nested.flatMap(
+        path ->
+            lacks(
+                rung,
+                Feature.NESTED_GRANTS,
+                "write",
+                "keep " + path + " read-only inside a write grant, so grant a folder without it"));
+  }
+
+  private static Optional<Obstacle> lacks(
+      ProbedRung rung, Feature feature, String key, String deed) {
+    return Optional.of(new Obstacle(key, rung + " cannot " + deed + ". " + rung.whyNot(feature)));
+  }
+
+  /** Options of a rung that is not installed are let be, so one config can serve many machines. */
+  private static void checkOptions(Tool tool, Rungs rungs) {
+    tool.options()
+        .forEach(
+            (name, options) -> {
+              Optional<RungDescriptor> descriptor = rungs.descriptor(name);
+              if (descriptor.isEmpty()) {
+                if (Spelling.nearest(name, rungs.names()).isPresent()) {
+                  throw Complaint.about(tool, "rungs." + name, rungs.whyMissing(name));
+                }
+                return;
+              }
+              Set<String> declared = descriptor.get().options().keySet();
+              for (String key : options.keySet()) {
+                if (!declared.contains(key)) {
+                  throw Complaint.about(
+                      tool,
+                      "rungs." + name + "." + key,
+                      "rung \"%s\" has no option \"%s\". %s"
+                          .formatted(name, key, Spelling.advice(key, declared)));
+                }
+              }
+            });
+  }
+}

@@ -1,0 +1,125 @@
+package aegis.host.call;
+
+import aegis.api.Outcome;
+import aegis.api.Request;
+import aegis.api.mint.MintedSession;
+import aegis.host.binding.Plan;
+import aegis.host.thread.Workers;
+import aegis.spi.Feature;
+import aegis.spi.Launch;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+
+/**
+ * A call whose streams stay open to the caller. It shows none of the rung's own objects or words.
+ */
+public final class LiveSession implements MintedSession.Backing {
+  private final Pipe stdout = new Pipe();
+  private final Pipe stderr = new Pipe();
+  private final Call call;
+  private final boolean hasSignals;
+
+  /** The tool's stdin, once the request's own input has gone in; empty if the call is over. */
+  private final CompletableFuture<Optional<OutputStream>> fed = new CompletableFuture<>();
+
+  private final OutputStream stdin =
+      new Sink() {
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+          Objects.checkFromIndexSize(offset, length, bytes.length);
+          try {
+            OutputStream target = fed.join().orElseThrow(IOException::new);
+            target.write(bytes, offset, length);
+            target.flush();
+          } catch (IOException | RuntimeException rungsOwnWords) {
+            throw new IOException("the tool takes no more input");
+          }
+        }
+
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // If closing fails, the tool has gone.
+        public void close() {
+          fed.thenAccept(target -> target.ifPresent(LiveSession::closeQuietly));
+        }
+      };
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
+  public LiveSession(Plan plan, Workers workers) {
+    call = new Call(plan, plan.limits(true), workers, stdout, stderr);
+    hasSignals = plan.rung().offers(Feature.SIGNALS);
+    call.outcome().thenRun(() -> fed.complete(Optional.empty()));
+  }
+
+  private static void closeQuietly(OutputStream target) {
+    try {
+      target.close();
+    } catch (IOException gone) {
+      // The tool closed its end first.
+    }
+  }
+
+  public Call call() {
+    return call;
+  }
+
+  /** Starts the tool, and waits until it runs or has failed to. */
+  public void begin(Launch launch, Request request) {
+    call.begin(
+        launch,
+        target -> {
+          try {
+            request.input().transferTo(target);
+            target.flush();
+          } catch (IOException unread) {
+            // A tool need not read its input.
+          } finally {
+            fed.complete(Optional.of(target));
+          }
+        });
+    call.started().join();
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return stdin;
+  }
+
+  @Override
+  public InputStream stdout() {
+    return stdout.reader();
+  }
+
+  @Override
+  public InputStream stderr() {
+    return stderr.reader();
+  }
+
+  @Override
+  public Future<Outcome> outcome() {
+    return call.outcome();
+  }
+
+  @Override
+  public void signal(int number) {
+    if (!hasSignals) {
+      kill();
+    } else if (!call.outcome().isDone()) {
+      try {
+        call.started().join().ifPresent(running -> running.signal(number));
+      } catch (RuntimeException e) {
+        call.end(Verdict.failed("the rung could not send a signal: " + e));
+      }
+    }
+  }
+
+  @Override
+  public void kill() {
+    call.end(Verdict.severed("the session was killed"));
+    call.outcome().join();
+  }
+}

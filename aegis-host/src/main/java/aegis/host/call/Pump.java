@@ -1,0 +1,52 @@
+package aegis.host.call;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Carries one of a tool's output streams to its sink, within the call's output limit. */
+final class Pump extends Sink {
+  /** The sink takes no more, which is no fault of the rung. */
+  private static final class Stop extends IOException {
+    private static final long serialVersionUID = 1L;
+  }
+
+  private final Sink sink;
+  private final AtomicLong allowance;
+  private final Runnable atLimit;
+
+  /** Takes the bytes that stdout and stderr together may still write. */
+  Pump(Sink sink, AtomicLong allowance, Runnable atLimit) {
+    this.sink = sink;
+    this.allowance = allowance;
+    this.atLimit = atLimit;
+  }
+
+  /** Runs until the stream ends or the sink refuses. Closing the source breaks the tool's pipe. */
+  void carry(InputStream source) {
+    try (source) {
+      source.transferTo(this);
+    } catch (Stop stopped) {
+      // The call goes on, or has already been ended.
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void write(byte[] bytes, int offset, int length) throws IOException {
+    long left = allowance.getAndAdd(-length);
+    if (left < length) {
+      atLimit.run();
+    }
+    try {
+      sink.write(bytes, offset, (int) Math.max(0, Math.min(left, length)));
+    } catch (IOException readerGone) {
+      throw new Stop();
+    }
+    if (left < length) {
+      throw new Stop();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package aegis.host.call;
+
+import aegis.api.Label;
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.api.Outcome;
+import aegis.api.mint.MintedOutcome;
+import aegis.host.binding.Plan;
+import aegis.host.rung.ProbedRung;
+import aegis.spi.Exit;
+import aegis.spi.ProgramException;
+import aegis.spi.RungException;
+import java.time.Duration;
+
+/**
+ * How a call ends, in two wordings.
+ *
+ * @param message for the agent; it never holds a rung's name or a rung's own words
+ * @param detail for the operator
+ * @param status as a shell would give it
+ */
+public record Verdict(Kind kind, Exit exit, String message, String detail, int status) {
+  private static final int LIMITED = 124;
+  private static final int NOT_RUN = 125;
+  private static final int NOT_EXECUTABLE = 126;
+  private static final int NOT_FOUND = 127;
+  private static final int SIGNALLED = 128;
+
+  /** One for each kind of outcome. */
+  public enum Kind {
+    COMPLETED,
+    REFUSED,
+    LIMIT_EXCEEDED,
+    SEVERED,
+    FAILED
+  }
+
+  public static Verdict refused(String message) {
+    return new Verdict(Kind.REFUSED, Exit.killed(), message, message, NOT_RUN);
+  }
+
+  public static Verdict severed(String message) {
+    return new Verdict(Kind.SEVERED, Exit.killed(), message, message, NOT_RUN);
+  }
+
+  static Verdict failed(String detail) {
+    return failed(detail, NOT_RUN);
+  }
+
+  private static Verdict failed(String detail, int status) {
+    String message = "the tool could not be run; the operator can see why";
+    return new Verdict(Kind.FAILED, Exit.killed(), message, detail, status);
+  }
+
+  static Verdict of(Throwable failure, ProbedRung rung) {
+    if (!(failure instanceof RungException e)) {
+      return failed(rung + " failed: " + failure);
+    }
+    String text = e.reason() + (e.fix().isEmpty() ? "" : ". " + e.fix());
+    return e instanceof ProgramException program
+        ? failed(text, program.found() ? NOT_EXECUTABLE : NOT_FOUND)
+        : failed(rung + " failed: " + text);
+  }
+
+  static Verdict of(Exit exit, Limits limits) {
+    if (exit.limit().isPresent()) {
+      Limit limit = exit.limit().get();
+      String message = "the tool was ended at its " + limit + " limit of " + limits.describe(limit);
+      return new Verdict(Kind.LIMIT_EXCEEDED, exit, message, message, LIMITED);
+    }
+    if (exit.code().isEmpty() && exit.signal().isEmpty()) {
+      return severed("the sandbox was killed");
+    }
+    String message = "the tool ended with " + exit;
+    int status = exit.code().orElseGet(() -> SIGNALLED + exit.signal().getAsInt());
+    return new Verdict(Kind.COMPLETED, exit, message, message, status);
+  }
+
+  /** Labels the output and seals it, with the operator's facts out of the agent's reach. */
+  public Outcome toOutcome(Plan plan, Duration elapsed, byte[] stdout, byte[] stderr) {
+    boolean silent = kind == Kind.REFUSED || kind == Kind.SEVERED;
+    MintedOutcome.Body body =
+        new MintedOutcome.Body(
+            kind == Kind.REFUSED ? Label.empty() : plan.tool().label(),
+            message,
+            silent ? new byte[0] : stdout,
+            silent ? new byte[0] : stderr,
+            new Receipt(plan.rung(), elapsed, this));
+    return switch (kind) {
+      case COMPLETED -> new MintedOutcome.Completed(body, exit.code(), exit.signal());
+      case REFUSED -> new MintedOutcome.Refused(body);
+      case LIMIT_EXCEEDED -> new MintedOutcome.LimitExceeded(body, exit.limit().orElseThrow());
+      case SEVERED -> new MintedOutcome.Severed(body);
+      case FAILED -> new MintedOutcome.Failed(body);
+    };
+  }
+}

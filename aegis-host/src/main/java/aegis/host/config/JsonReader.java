@@ -1,0 +1,73 @@
+package aegis.host.config;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads JSON, with the comments and trailing commas that editors allow in settings files. */
+final class JsonReader {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
+          .build();
+
+  private JsonReader() {}
+
+  static Node read(String text) {
+    try (JsonParser parser = FACTORY.createParser(text)) {
+      if (parser.nextToken() == null) {
+        return new Node.Scalar(1, "", true);
+      }
+      Node root = value(parser, 0);
+      if (parser.nextToken() != null) {
+        throw new LineException(line(parser), "more follows the closing brace. Remove it");
+      }
+      return root;
+    } catch (JsonProcessingException e) {
+      JsonLocation at = e.getLocation();
+      String cause = e.getOriginalMessage().replaceFirst("(?s)\\s*\\([^(]*\\[Source:.*", "");
+      throw new LineException(
+          at == null ? 1 : Math.max(1, at.getLineNr()),
+          "this is not valid JSON: " + cause + ". Check the quotes, commas and brackets");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Node value(JsonParser parser, int depth) throws IOException {
+    int line = line(parser);
+    if (depth > Node.MOST_DEPTH) {
+      throw Node.tooDeep(line);
+    }
+    if (parser.currentToken() == JsonToken.START_ARRAY) {
+      List<Node> items = new ArrayList<>();
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        items.add(value(parser, depth + 1));
+      }
+      return new Node.Sequence(line, items);
+    }
+    if (parser.currentToken() == JsonToken.START_OBJECT) {
+      List<Node.Entry> entries = new ArrayList<>();
+      while (parser.nextToken() != JsonToken.END_OBJECT) {
+        int keyLine = line(parser);
+        String key = parser.currentName();
+        parser.nextToken();
+        entries.add(new Node.Entry(keyLine, key, value(parser, depth + 1)));
+      }
+      return new Node.Mapping(line, entries);
+    }
+    return new Node.Scalar(line, parser.getText(), parser.currentToken() != JsonToken.VALUE_STRING);
+  }
+
+  private static int line(JsonParser parser) {
+    return parser.currentTokenLocation().getLineNr();
+  }
+}

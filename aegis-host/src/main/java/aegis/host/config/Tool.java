@@ -1,0 +1,350 @@
+package aegis.host.config;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Label;
+import aegis.api.Limit;
+import aegis.api.Limits;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command, and all the authority that it is to have. Immutable. Nothing is checked against the
+ * machine until a host grants the tool.
+ */
+public final class Tool {
+  private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.+-]{0,127}");
+  private static final Pattern PARAMETER = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]*");
+  private static final Pattern TAG = Pattern.compile("[^\\s,\\p{Cntrl}]+");
+
+  private final String name;
+  private final String description;
+  private final List<String> command;
+  private final List<String> rungs;
+  private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
+  private final Path directory;
+  private final List<Path> readable;
+  private final List<Path> writable;
+  private final Map<String, String> variables;
+  private final Map<String, String> hostVariables;
+  private final Map<String, String> parameters;
+  private final Limits limits;
+  private final Label label;
+  private final @Nullable Path source;
+  private final Map<String, Integer> lines;
+
+  private Tool(Builder builder) {
+    name = builder.name;
+    description = builder.description;
+    command = builder.command;
+    rungs = builder.rungs;
+    builder.options.forEach((rung, values) -> options.put(rung, frozen(values)));
+    directory = builder.directory;
+    readable = builder.readable.stream().map(directory::resolve).toList();
+    writable = builder.writable.stream().map(directory::resolve).toList();
+    variables = frozen(builder.variables);
+    hostVariables = frozen(builder.hostVariables);
+    parameters = frozen(builder.parameters);
+    limits = builder.limits;
+    label = Label.of(builder.secrecy, builder.taints);
+    source = builder.source;
+    lines = Map.copyOf(builder.lines);
+  }
+
+  private static Map<String, String> frozen(Map<String, String> map) {
+    return Collections.unmodifiableMap(new LinkedHashMap<>(map));
+  }
+
+  /**
+   * Starts a tool with no authority, on the {@code process} rung, working in the current folder.
+   *
+   * @throws ConfigException unless the name is letters, digits and {@code _.+-}
+   */
+  public static Builder builder(String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new ConfigException(
+          "\"" + name + "\" cannot be a tool's name. Use up to 128 letters, digits and _.+-");
+    }
+    return new Builder(name);
+  }
+
+  /** Returns the tool's name. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns what the tool is for, or an empty string. */
+  public String description() {
+    return description;
+  }
+
+  /** Returns the program and its arguments, with a {@code {name}} for each parameter. */
+  public List<String> command() {
+    return command;
+  }
+
+  /** Returns the rungs that the tool may run on, best first. */
+  public List<String> rungs() {
+    return rungs;
+  }
+
+  /** Returns the options for each rung, by the rung's name. */
+  public Map<String, Map<String, String>> options() {
+    return Collections.unmodifiableMap(options);
+  }
+
+  /** Returns the working directory, an absolute path. */
+  public Path directory() {
+    return directory;
+  }
+
+  /** Returns the absolute paths granted for reading. */
+  public List<Path> readable() {
+    return readable;
+  }
+
+  /** Returns the absolute paths granted for writing. */
+  public List<Path> writable() {
+    return writable;
+  }
+
+  /** Returns the variables that are given a value outright. */
+  public Map<String, String> variables() {
+    return variables;
+  }
+
+  /** Returns, for each variable that is copied from the host, the name that it has there. */
+  public Map<String, String> hostVariables() {
+    return hostVariables;
+  }
+
+  /** Returns each parameter's JSON Schema, as JSON text. */
+  public Map<String, String> parameters() {
+    return parameters;
+  }
+
+  /** Returns the limits that were set or lifted. The host has defaults for the rest. */
+  public Limits limits() {
+    return limits;
+  }
+
+  /** Returns the label of the tool's output. */
+  public Label label() {
+    return label;
+  }
+
+  /** Returns the config file that defines the tool, if one does. The tool can never write to it. */
+  public Optional<Path> source() {
+    return Optional.ofNullable(source);
+  }
+
+  /**
+   * Returns where a setting was written, as {@code FILE:LINE}, if the tool is from a config.
+   *
+   * @param key a dotted path such as {@code limits.memory} or {@code read.0}; for one that was not
+   *     written, this gives the nearest enclosing setting that was
+   */
+  public Optional<String> origin(String key) {
+    String nearest = key;
+    while (!nearest.isEmpty() && !lines.containsKey(nearest)) {
+      nearest = nearest.substring(0, Math.max(0, nearest.lastIndexOf('.')));
+    }
+    Integer line = lines.get(nearest);
+    return line == null ? Optional.empty() : source().map(file -> file + ":" + line);
+  }
+
+  @Override
+  public String toString() {
+    return "tool \"" + name + "\"";
+  }
+
+  /**
+   * Builds a {@link Tool}. The methods are named as the config's keys are, and throw {@link
+   * ConfigException} for a malformed value.
+   */
+  public static final class Builder {
+    private final String name;
+    private String description = "";
+    private List<String> command = List.of();
+    private List<String> rungs = List.of("process");
+    private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
+    private Path directory = Path.of("").toAbsolutePath();
+    private final List<Path> readable = new ArrayList<>();
+    private final List<Path> writable = new ArrayList<>();
+    private final Map<String, String> variables = new LinkedHashMap<>();
+    private final Map<String, String> hostVariables = new LinkedHashMap<>();
+    private final Map<String, String> parameters = new LinkedHashMap<>();
+    private Limits limits = Limits.unset();
+    private final Set<String> secrecy = new HashSet<>();
+    private final Set<String> taints = new HashSet<>();
+    private @Nullable Path source;
+    private final Map<String, Integer> lines = new HashMap<>();
+
+    private Builder(String name) {
+      this.name = name;
+      taints.add("tool:" + name);
+    }
+
+    /** Says what the tool is for. */
+    public Builder description(String text) {
+      description = requireNonNull(text);
+      return this;
+    }
+
+    /** Sets the program and its arguments. No shell sees them. */
+    public Builder command(String... words) {
+      return command(List.of(words));
+    }
+
+    /** Sets the program and its arguments. No shell sees them. */
+    public Builder command(List<String> words) {
+      if (words.isEmpty() || words.get(0).isBlank()) {
+        throw new ConfigException("the command is empty. Name a program, as in [wc, -w]");
+      }
+      words.forEach(word -> withoutNul("an argument", word));
+      command = List.copyOf(words);
+      return this;
+    }
+
+    /** Sets the rungs, best first. The tool runs on the first that can hold it, and on no other. */
+    public Builder rung(String... names) {
+      if (names.length == 0) {
+        throw new ConfigException("the list of rungs is empty. Name one, such as process");
+      }
+      rungs = Arrays.stream(names).map(Builder::folded).toList();
+      return this;
+    }
+
+    /** Sets an option that a rung declares. */
+    public Builder option(String rung, String key, String value) {
+      options
+          .computeIfAbsent(folded(rung), unused -> new LinkedHashMap<>())
+          .put(folded(key), withoutNul("an option", value));
+      return this;
+    }
+
+    /** Sets the working directory, where relative grants start. This grants nothing in it. */
+    public Builder directory(Path path) {
+      directory = path.toAbsolutePath();
+      return this;
+    }
+
+    /** Lets the tool read a file or folder. Inside a writable folder, this makes it read-only. */
+    public Builder read(Path path) {
+      readable.add(requireNonNull(path));
+      return this;
+    }
+
+    /** Lets the tool read and write a file or folder. */
+    public Builder write(Path path) {
+      writable.add(requireNonNull(path));
+      return this;
+    }
+
+    /** Gives the tool an environment variable. */
+    public Builder env(String variable, String value) {
+      hostVariables.remove(variableName(variable));
+      variables.put(variable, withoutNul("the value of " + variable, value));
+      return this;
+    }
+
+    /** Gives the tool a variable with the value of one of the host's, which must be set. */
+    public Builder envFromHost(String variable, String hostVariable) {
+      variables.remove(variableName(variable));
+      hostVariables.put(variable, variableName(hostVariable));
+      return this;
+    }
+
+    /** Declares a parameter, whose value takes the place of {@code {parameter}} in the command. */
+    public Builder parameter(String parameter, String jsonSchema) {
+      if (!PARAMETER.matcher(parameter).matches()) {
+        throw new ConfigException(
+            "\"" + parameter + "\" cannot be a parameter's name. Use letters, digits, _ and -");
+      }
+      if (parameter.equals("input")) {
+        throw new ConfigException(
+            "the name \"input\" is kept for the tool's stdin. Give the parameter another");
+      }
+      parameters.put(parameter, requireNonNull(jsonSchema));
+      return this;
+    }
+
+    /** Sets or lifts the limits that these do, and keeps the others. */
+    public Builder limits(Limits more) {
+      limits = more.or(limits);
+      return this;
+    }
+
+    /** Sets one limit from text, such as {@code 5s}, {@code 256MiB} or {@code none}. */
+    public Builder limit(Limit limit, String text) {
+      return limits(Quantities.parse(limit, text));
+    }
+
+    /** Adds a secrecy tag to the tool's output. */
+    public Builder secrecy(String tag) {
+      secrecy.add(tag(tag));
+      return this;
+    }
+
+    /** Adds a taint to the tool's output. */
+    public Builder taint(String tag) {
+      taints.add(tag(tag));
+      return this;
+    }
+
+    /** Returns the tool. */
+    public Tool build() {
+      if (command.isEmpty()) {
+        throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");
+      }
+      return new Tool(this);
+    }
+
+    void source(Path file) {
+      source = file;
+    }
+
+    void line(String key, int line) {
+      lines.put(key, line);
+    }
+
+    private static String folded(String word) {
+      return word.strip().toLowerCase(Locale.ROOT);
+    }
+
+    private static String tag(String tag) {
+      if (!TAG.matcher(tag).matches()) {
+        throw new ConfigException(
+            "\"" + tag + "\" cannot be a tag. Use single words, as in [hr, finance]");
+      }
+      return tag;
+    }
+
+    private static String variableName(String variable) {
+      if (variable.isEmpty() || variable.chars().anyMatch(c -> c == '=' || c <= ' ')) {
+        throw new ConfigException(
+            "\"" + variable + "\" cannot be a variable's name. Leave out spaces and =");
+      }
+      return variable;
+    }
+
+    private static String withoutNul(String what, String text) {
+      if (text.indexOf('\0') >= 0) {
+        throw new ConfigException(what + " holds a NUL, which no program can take. Remove it");
+      }
+      return text;
+    }
+  }
+}

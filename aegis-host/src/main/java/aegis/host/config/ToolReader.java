@@ -1,0 +1,163 @@
+package aegis.host.config;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Limit;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Puts the settings of a config into one tool, and notes the line of each. */
+final class ToolReader {
+  static final Set<String> DEFAULT_KEYS = Set.of("rung", "limits");
+  private static final Set<String> TOOL_KEYS =
+      Set.of(
+          "description",
+          "command",
+          "rung",
+          "parameters",
+          "read",
+          "write",
+          "env",
+          "limits",
+          "secrecy",
+          "taints");
+  private static final Map<String, Limit> LIMITS =
+      Limit.all().stream().collect(Collectors.toMap(Limit::name, limit -> limit));
+
+  private final Tool.Builder tool;
+
+  private ToolReader(Tool.Builder tool) {
+    this.tool = tool;
+  }
+
+  /** Reads a tool's own settings over those that the whole config shares. */
+  static Tool read(
+      Path file,
+      String name,
+      Setting definition,
+      Map<String, Setting> defaults,
+      Map<String, Setting> rungs) {
+    Setting own = definition.named("tool \"" + name + "\"");
+    try {
+      Tool.Builder tool = Tool.builder(name).directory(file.toAbsolutePath().resolveSibling(""));
+      tool.source(file);
+      tool.line("", own.line());
+      ToolReader reader = new ToolReader(tool);
+      rungs.forEach(reader::options);
+      defaults.forEach(reader::set);
+      refuseLooseLimits(own);
+      own.section(TOOL_KEYS).forEach(reader::set);
+      return tool.build();
+    } catch (ConfigException e) {
+      throw new LineException(own.line(), own.subject() + ": " + e.getMessage());
+    }
+  }
+
+  private static void refuseLooseLimits(Setting own) {
+    own.entries(Setting::folded)
+        .forEach(
+            (key, value) -> {
+              if (LIMITS.containsKey(key)) {
+                throw value.wrong("is a limit. Write it as limits: {" + key + ": ...}");
+              }
+            });
+  }
+
+  private void options(String rung, Setting options) {
+    tool.line("rungs." + rung, options.line());
+    options
+        .entries(Setting::folded)
+        .forEach(
+            (key, value) -> {
+              tool.line("rungs." + rung + "." + key, value.line());
+              value.apply(() -> tool.option(rung, key, Setting.withHome(value.text())));
+            });
+  }
+
+  private void set(String key, Setting value) {
+    tool.line(key, value.line());
+    switch (key) {
+      case "description" -> tool.description(value.items().isEmpty() ? "" : value.text());
+      case "command" -> value.apply(() -> tool.command(command(value)));
+      case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
+      case "read" -> eachItem(key, value, item -> tool.read(item.path()));
+      case "write" -> eachItem(key, value, item -> tool.write(item.path()));
+      case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
+      case "taints" -> eachItem(key, value, item -> tool.taint(item.text()));
+      case "env" -> variables(value);
+      case "parameters" ->
+          eachEntry(
+              key,
+              value.entries(name -> name),
+              (name, schema) -> tool.parameter(name, SchemaText.of(schema)));
+      case "limits" ->
+          eachEntry(
+              key,
+              value.section(LIMITS.keySet()),
+              (name, amount) -> tool.limit(requireNonNull(LIMITS.get(name)), amount.text()));
+      default -> throw new IllegalStateException("no reader for the key " + key);
+    }
+  }
+
+  private static List<String> command(Setting value) {
+    List<String> words = new ArrayList<>(texts(value));
+    if (!words.isEmpty()) {
+      String program = words.get(0);
+      boolean asList = value.node() instanceof Node.Sequence;
+      if (program.contains(" ") && !(asList && program.contains("/"))) {
+        throw value.wrong(
+            "must be a list of words, since no shell splits it. Write it as [%s]"
+                .formatted(String.join(", ", program.strip().split("\\s+", -1))));
+      }
+      words.set(0, Setting.withHome(program));
+    }
+    return words;
+  }
+
+  private void variables(Setting value) {
+    if (value.node() instanceof Node.Sequence) {
+      throw value.wrong("must be a mapping, as in env: {TZ: UTC}");
+    }
+    eachEntry(
+        "env",
+        value.entries(name -> name),
+        (name, given) -> {
+          if (given.node() instanceof Node.Mapping) {
+            Setting source = given.section(Set.of("from-env")).get("from-env");
+            if (source == null) {
+              throw given.wrong("needs a value, or {from-env: NAME} to copy one from the host");
+            }
+            tool.envFromHost(name, source.text());
+          } else {
+            tool.env(name, given.text());
+          }
+        });
+  }
+
+  private static List<String> texts(Setting list) {
+    return list.items().stream().map(Setting::text).toList();
+  }
+
+  private void eachItem(String key, Setting list, Consumer<Setting> step) {
+    int index = 0;
+    for (Setting item : list.items()) {
+      tool.line(key + "." + index++, item.line());
+      item.apply(() -> step.accept(item));
+    }
+  }
+
+  private void eachEntry(
+      String key, Map<String, Setting> entries, BiConsumer<String, Setting> step) {
+    entries.forEach(
+        (name, value) -> {
+          tool.line(key + "." + name, value.line());
+          value.apply(() -> step.accept(name, value));
+        });
+  }
+}

@@ -1,0 +1,186 @@
+package aegis.host.config;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.common.Anchor;
+import org.snakeyaml.engine.v2.events.AliasEvent;
+import org.snakeyaml.engine.v2.events.CollectionStartEvent;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.events.NodeEvent;
+import org.snakeyaml.engine.v2.events.ScalarEvent;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.ReaderException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
+
+/** Reads YAML event by event, so that depth and aliases are bounded before they cost anything. */
+final class YamlReader {
+  /** The most that a document may weigh with its aliases spelt out: characters, plus 8 a value. */
+  private static final long MOST_WEIGHT = 8L * Document.MOST_BYTES;
+
+  private record Anchored(Node node, long weight, int height) {}
+
+  private final Iterator<Event> events;
+  private final Map<Anchor, Anchored> anchors = new HashMap<>();
+  private long weight;
+  private int deepest;
+
+  private YamlReader(String text) {
+    LoadSettings settings = LoadSettings.builder().build();
+    events = new ParserImpl(settings, new StreamReader(settings, text));
+  }
+
+  static Node read(String text) {
+    try {
+      return new YamlReader(text).document();
+    } catch (MarkedYamlEngineException e) {
+      int line = lineOf(e.getProblemMark());
+      throw new LineException(
+          line, "this is not valid YAML: " + e.getProblem() + ". " + fix(text, line));
+    } catch (ReaderException e) {
+      long breaks = text.codePoints().limit(e.getPosition()).filter(c -> c == '\n').count();
+      throw new LineException(
+          1 + (int) breaks,
+          "the control character U+%04X is not allowed. Remove it".formatted(e.getCodePoint()));
+    } catch (YamlEngineException | IllegalArgumentException e) {
+      throw new LineException(1, "this is not valid YAML: " + e.getMessage());
+    }
+  }
+
+  private static String fix(String text, int line) {
+    String source = text.lines().skip(line - 1L).findFirst().orElse("");
+    if (source.contains("\t")) {
+      return "Use spaces, not tabs";
+    }
+    if (source.contains("\u00A0")) {
+      return "The line has no-break spaces; type plain ones";
+    }
+    return "Check the indentation, and quote values that hold any of : # { } [ ] , * &";
+  }
+
+  private Node document() {
+    Node root = null;
+    while (events.hasNext()) {
+      if (events.next() instanceof NodeEvent event) {
+        Node next = value(event, 0);
+        if (next instanceof Node.Scalar scalar && scalar.isNull()) {
+          continue;
+        }
+        if (root != null) {
+          throw new LineException(
+              next.line(), "a second document starts here. Remove the --- line above");
+        }
+        root = next;
+      }
+    }
+    return root == null ? new Node.Scalar(1, "", true) : root;
+  }
+
+  private Node value(NodeEvent event, int depth) {
+    int line = lineOf(event.getStartMark());
+    if (event instanceof AliasEvent alias) {
+      Anchored target = anchors.get(alias.getAlias());
+      if (target == null) {
+        throw new LineException(
+            line, "*" + alias.getAlias() + " names no earlier anchor. If it is text, quote it");
+      }
+      account(line, target.weight(), depth + target.height());
+      return target.node();
+    }
+    long weightBefore = weight;
+    int deepestBefore = deepest;
+    deepest = 0;
+    account(line, 8, depth);
+    Node node;
+    if (event instanceof ScalarEvent scalar) {
+      node = scalar(scalar, line, depth);
+    } else {
+      refuseTag(((CollectionStartEvent) event).getTag(), line);
+      boolean isList = event.getEventId() == Event.ID.SequenceStart;
+      node = isList ? sequence(line, depth) : mapping(line, depth);
+    }
+    Anchored anchored = new Anchored(node, weight - weightBefore, deepest - depth);
+    event.getAnchor().ifPresent(anchor -> anchors.put(anchor, anchored));
+    deepest = Math.max(deepest, deepestBefore);
+    return node;
+  }
+
+  private Node scalar(ScalarEvent event, int line, int depth) {
+    boolean forcedText = event.getTag().equals(Optional.of("tag:yaml.org,2002:str"));
+    if (!forcedText) {
+      refuseTag(event.getTag(), line);
+    }
+    account(line, event.getValue().length(), depth);
+    return new Node.Scalar(line, event.getValue(), event.isPlain() && !forcedText);
+  }
+
+  private Node sequence(int line, int depth) {
+    List<Node> items = new ArrayList<>();
+    while (events.next() instanceof NodeEvent item) {
+      items.add(value(item, depth + 1));
+    }
+    return new Node.Sequence(line, items);
+  }
+
+  private Node mapping(int line, int depth) {
+    List<Node.Entry> entries = new ArrayList<>();
+    List<Node.Entry> merged = new ArrayList<>();
+    while (events.next() instanceof NodeEvent keyEvent) {
+      if (!(value(keyEvent, depth + 1) instanceof Node.Scalar key)) {
+        throw new LineException(line, "a key must be a single word. If this is text, quote it");
+      }
+      Node value = value((NodeEvent) events.next(), depth + 1);
+      if (key.plain() && key.text().equals("<<")) {
+        merged.addAll(entriesToMerge(value));
+      } else {
+        entries.add(new Node.Entry(key.line(), key.text(), value));
+      }
+    }
+    Set<String> taken = new HashSet<>();
+    entries.forEach(entry -> taken.add(entry.key()));
+    merged.stream().filter(entry -> taken.add(entry.key())).forEach(entries::add);
+    return new Node.Mapping(line, entries);
+  }
+
+  private static List<Node.Entry> entriesToMerge(Node value) {
+    if (value instanceof Node.Mapping mapping) {
+      return mapping.entries();
+    }
+    if (value instanceof Node.Sequence sequence) {
+      return sequence.items().stream().flatMap(item -> entriesToMerge(item).stream()).toList();
+    }
+    throw new LineException(value.line(), "<< merges keys. Give it an alias, as in <<: *base");
+  }
+
+  private void account(int line, long more, int depth) {
+    weight += more;
+    deepest = Math.max(deepest, depth);
+    if (depth > Node.MOST_DEPTH) {
+      throw Node.tooDeep(line);
+    }
+    if (weight > MOST_WEIGHT) {
+      throw new LineException(
+          line, "with its aliases spelt out, the config is larger than 8 MiB. Use fewer");
+    }
+  }
+
+  private static void refuseTag(Optional<String> tag, int line) {
+    if (tag.isPresent()) {
+      throw new LineException(
+          line, "the YAML tag " + tag.get() + " means nothing here. If it is text, quote it");
+    }
+  }
+
+  private static int lineOf(Optional<Mark> mark) {
+    return mark.map(at -> at.getLine() + 1).orElse(1);
+  }
+}

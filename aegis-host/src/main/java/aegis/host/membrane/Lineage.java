@@ -1,0 +1,119 @@
+package aegis.host.membrane;
+
+import aegis.api.Restriction;
+import aegis.host.call.Call;
+import aegis.host.call.Verdict;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One link in a chain of delegation: whether it is revoked, its lease, its budget, and its calls in
+ * flight. A call is entered in every link up to the host's, so revocation cascades although no link
+ * knows its children, and a dropped delegate is garbage.
+ */
+final class Lineage {
+  private static final Verdict EXPIRED = Verdict.severed("the capability's lease has ended");
+  private static final Duration FOREVER = Duration.ofDays(36_500);
+
+  /** One lock for a host's whole tree, so that admission and revocation cannot interleave. */
+  private final Object lock;
+
+  private final @Nullable Lineage parent;
+  private final long born = System.nanoTime();
+  private final Duration lease;
+  private final Set<Call> inFlight = new HashSet<>();
+  private long callsLeft;
+  private @Nullable Verdict revoked;
+
+  private Lineage(Object lock, @Nullable Lineage parent, Restriction restriction) {
+    this.lock = lock;
+    this.parent = parent;
+    lease = restriction.lease().filter(asked -> asked.compareTo(FOREVER) < 0).orElse(FOREVER);
+    callsLeft = restriction.calls().orElse(Long.MAX_VALUE);
+  }
+
+  static Lineage root() {
+    return new Lineage(new Object(), null, Restriction.none());
+  }
+
+  Lineage child(Restriction restriction) {
+    return new Lineage(lock, this, restriction);
+  }
+
+  private List<Lineage> chain() {
+    List<Lineage> chain = new ArrayList<>();
+    for (Lineage link = this; link != null; link = link.parent) {
+      chain.add(link);
+    }
+    return chain;
+  }
+
+  private Duration leaseLeft() {
+    return lease.minusNanos(System.nanoTime() - born);
+  }
+
+  /** Returns why no call can ever be made again, if that is so. */
+  Optional<Verdict> severance() {
+    synchronized (lock) {
+      for (Lineage link : chain()) {
+        if (link.revoked != null) {
+          return Optional.of(link.revoked);
+        }
+        if (link.leaseLeft().compareTo(Duration.ZERO) <= 0) {
+          return Optional.of(EXPIRED);
+        }
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** Enters a call and charges it to every budget, or returns why it may not run. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The call owns its timer; leaving cannot fail.
+  Optional<Verdict> admit(Call call) {
+    List<Lineage> chain = chain();
+    synchronized (lock) {
+      Optional<Verdict> severance = severance();
+      if (severance.isPresent()) {
+        return severance;
+      }
+      if (chain.stream().anyMatch(link -> link.callsLeft == 0)) {
+        return Optional.of(Verdict.refused("the capability's call budget is spent"));
+      }
+      for (Lineage link : chain) {
+        link.callsLeft--;
+        link.inFlight.add(call);
+      }
+    }
+    call.released().thenRun(() -> leave(chain, call));
+    chain.stream()
+        .filter(link -> !link.lease.equals(FOREVER))
+        .map(Lineage::leaseLeft)
+        .min(Comparator.naturalOrder())
+        .ifPresent(left -> call.endAfter(left, EXPIRED));
+    return Optional.empty();
+  }
+
+  private void leave(List<Lineage> chain, Call call) {
+    synchronized (lock) {
+      chain.forEach(link -> link.inFlight.remove(call));
+    }
+  }
+
+  /** Severs this link and all below it, waits for their tools to die, and returns their calls. */
+  List<Call> revoke(Verdict reason) {
+    List<Call> calls;
+    synchronized (lock) {
+      revoked = revoked == null ? reason : revoked;
+      calls = List.copyOf(inFlight);
+    }
+    calls.forEach(call -> call.end(reason));
+    calls.forEach(call -> call.outcome().join());
+    return calls;
+  }
+}

@@ -1,0 +1,45 @@
+package aegis.host.membrane;
+
+import aegis.api.Grant;
+import aegis.api.Restriction;
+import aegis.host.binding.Plan;
+import aegis.host.call.Call;
+import aegis.host.call.Verdict;
+import aegis.host.thread.Workers;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The source of one host's capabilities, and the means to end them all. */
+public final class Membrane {
+  private static final Logger LOG = LoggerFactory.getLogger(Membrane.class);
+  private static final Duration TO_RELEASE = Duration.ofSeconds(20);
+
+  private final Lineage root = Lineage.root();
+  private final Workers workers;
+
+  public Membrane(Workers workers) {
+    this.workers = workers;
+  }
+
+  public Grant grant(Plan plan) {
+    return new Authority(plan, root.child(Restriction.none()), workers).grant();
+  }
+
+  /** Severs every capability, and waits until the rungs have freed their sandboxes. */
+  public void close() {
+    List<Call> calls = root.revoke(Verdict.severed("the host was closed"));
+    try {
+      CompletableFuture.allOf(
+              calls.stream().map(Call::released).toArray(CompletableFuture<?>[]::new))
+          .orTimeout(TO_RELEASE.toSeconds(), TimeUnit.SECONDS)
+          .join();
+    } catch (CompletionException e) {
+      LOG.warn("A rung did not free its sandbox in time", e);
+    }
+  }
+}

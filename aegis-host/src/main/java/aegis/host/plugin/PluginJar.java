@@ -1,0 +1,111 @@
+package aegis.host.plugin;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.pf4j.DefaultVersionManager;
+import org.pf4j.ManifestPluginDescriptorFinder;
+import org.pf4j.PluginDescriptor;
+import org.pf4j.VersionManager;
+
+/**
+ * What can be known of a jar without running any of it.
+ *
+ * @param libraries the entries that are private dependencies, under {@code META-INF/lib}
+ */
+record PluginJar(Path file, PluginDescriptor descriptor, boolean modular, List<String> libraries) {
+  static final VersionManager VERSIONS = new DefaultVersionManager();
+  private static final Pattern MODULE_INFO =
+      Pattern.compile("(META-INF/versions/\\d+/)?module-info\\.class");
+
+  static PluginJar read(Path file, String apiVersion) throws PluginException {
+    List<String> entries;
+    try (JarFile jar = new JarFile(file.toFile())) {
+      if (jar.getManifest() == null) {
+        throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
+      }
+      entries = jar.stream().map(JarEntry::getName).toList();
+    } catch (IOException e) {
+      throw new PluginException(
+          "it cannot be read as a jar (" + e.getMessage() + "). Copy it in again, whole", e);
+    }
+    PluginDescriptor descriptor = describe(file, apiVersion);
+    boolean modular = entries.stream().anyMatch(name -> MODULE_INFO.matcher(name).matches());
+    if (modular && entries.contains("aegis/spi/Rung.class")) {
+      throw new PluginException(
+          "it bundles the Aegis API. Rebuild it with aegis-api in the \"provided\" scope");
+    }
+    List<String> libraries =
+        entries.stream().filter(n -> n.startsWith("META-INF/lib/") && n.endsWith(".jar")).toList();
+    return new PluginJar(file, descriptor, modular, libraries);
+  }
+
+  private static PluginDescriptor describe(Path file, String apiVersion) throws PluginException {
+    try {
+      PluginDescriptor descriptor = new ManifestPluginDescriptorFinder().find(file);
+      if (isBlank(descriptor.getPluginId()) || isBlank(descriptor.getVersion())) {
+        throw new PluginException(
+            "its manifest lacks Plugin-Id or Plugin-Version. Add both, or remove the jar");
+      }
+      String requires = atLeast(descriptor.getRequires());
+      if (!VERSIONS.checkVersionConstraint(apiVersion, requires)) {
+        throw new PluginException(
+            "it needs Aegis API %s, and this is %s. Upgrade Aegis, or use a build for this version"
+                .formatted(requires, apiVersion));
+      }
+      return descriptor;
+    } catch (RuntimeException e) {
+      throw new PluginException(
+          "its manifest is malformed (" + e + "). Write versions as in Plugin-Requires: >=1.2.3",
+          e);
+    }
+  }
+
+  /** A bare version is the one that the plugin was built for, and every later API keeps to it. */
+  private static String atLeast(String constraint) {
+    return constraint.matches("\\d+\\.\\d+\\.\\d+") ? ">=" + constraint : constraint;
+  }
+
+  private static boolean isBlank(@Nullable String text) {
+    return text == null || text.isBlank();
+  }
+
+  String id() {
+    return descriptor.getPluginId();
+  }
+
+  /** Returns the jar and its private dependencies, which are unpacked once into the cache. */
+  List<Path> paths(Path cache) throws IOException {
+    List<Path> paths = new ArrayList<>(List.of(file));
+    if (libraries.isEmpty()) {
+      return paths;
+    }
+    try (JarFile jar = new JarFile(file.toFile())) {
+      for (String name : libraries) {
+        JarEntry entry = jar.getJarEntry(name);
+        // The file keeps its name, since an automatic module is named after it.
+        Path folder = cache.resolve("lib-" + Long.toHexString(entry.getCrc()));
+        Path copy = folder.resolve(name.substring(name.lastIndexOf('/') + 1));
+        if (!Files.exists(copy) || Files.size(copy) != entry.getSize()) {
+          Path partial = Files.createTempFile(Files.createDirectories(folder), "", ".partial");
+          try (InputStream in = jar.getInputStream(entry)) {
+            Files.copy(in, partial, StandardCopyOption.REPLACE_EXISTING);
+            Files.move(partial, copy, StandardCopyOption.ATOMIC_MOVE);
+          } finally {
+            Files.deleteIfExists(partial);
+          }
+        }
+        paths.add(copy);
+      }
+    }
+    return paths;
+  }
+}

@@ -1,0 +1,39 @@
+package aegis.host.rung;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.host.plugin.LoadedRung;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.Sandbox;
+import aegis.spi.SandboxSpec;
+
+/** A rung under one set of options, and what it found on this machine. */
+public record ProbedRung(LoadedRung loaded, RungContext context, Probe probe) {
+  public RungDescriptor descriptor() {
+    return loaded.descriptor();
+  }
+
+  public boolean offers(Feature feature) {
+    return probe.reason().isEmpty()
+        && descriptor().features().contains(feature)
+        && !probe.lacking().containsKey(feature);
+  }
+
+  public Sandbox prepare(SandboxSpec spec) throws RungException {
+    return requireNonNull(loaded.rung().prepare(spec, context), "the rung returned no sandbox");
+  }
+
+  /** Returns a sentence on why a feature is not offered, with the fix. */
+  public String whyNot(Feature feature) {
+    return probe.lacking().getOrDefault(feature, "Choose a rung that has " + feature);
+  }
+
+  @Override
+  public String toString() {
+    return "rung \"" + descriptor().name() + "\"";
+  }
+}

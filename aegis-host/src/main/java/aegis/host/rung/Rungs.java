@@ -1,0 +1,146 @@
+package aegis.host.rung;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.host.config.ConfigException;
+import aegis.host.plugin.LoadedRung;
+import aegis.host.spelling.Spelling;
+import aegis.host.thread.Workers;
+import aegis.spi.Probe;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Collectors;
+
+/**
+ * The installed rungs. Each is probed when it is first needed, and once for each set of options.
+ */
+public final class Rungs {
+  private record Key(String name, Map<String, String> options) {}
+
+  private final Map<String, List<LoadedRung>> claims = new TreeMap<>();
+  private final Map<Key, FutureTask<ProbedRung>> probed = new ConcurrentHashMap<>();
+  private final Map<Path, String> rejected;
+  private final String source;
+  private final Path cache;
+  private final Workers workers;
+  private final Duration patience;
+
+  /** Takes, as {@code source}, words for where rung jars belong. */
+  public Rungs(
+      List<LoadedRung> rungs,
+      Map<Path, String> rejectedJars,
+      String source,
+      Path cache,
+      Workers workers,
+      Duration patience) {
+    for (LoadedRung rung : rungs) {
+      claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
+    }
+    rejected = new TreeMap<>(rejectedJars);
+    claims.values().stream()
+        .filter(rivals -> rivals.size() > 1)
+        .forEach(
+            rivals ->
+                rivals.stream()
+                    .flatMap(rival -> rival.jars().stream().limit(1))
+                    .forEach(jar -> rejected.putIfAbsent(jar, conflict(rivals) + ". Keep one")));
+    this.source = source;
+    this.cache = cache;
+    this.workers = workers;
+    this.patience = patience;
+  }
+
+  public Set<String> names() {
+    return Collections.unmodifiableSet(claims.keySet());
+  }
+
+  public Map<Path, String> rejected() {
+    return Collections.unmodifiableMap(rejected);
+  }
+
+  public Optional<RungDescriptor> descriptor(String name) {
+    return Optional.ofNullable(claims.get(name)).map(rivals -> rivals.get(0).descriptor());
+  }
+
+  /** Returns sentences on why there is no rung of this name, with the fix. */
+  public String whyMissing(String name) {
+    StringBuilder text = new StringBuilder("rung \"" + name + "\" is not installed. ");
+    Spelling.nearest(name, names())
+        .ifPresent(near -> text.append("Did you mean \"" + near + "\"? "));
+    text.append("Put its jar in ").append(source);
+    if (!claims.isEmpty()) {
+      text.append(", or choose from: ").append(String.join(", ", names()));
+    }
+    rejected.forEach(
+        (jar, why) -> text.append("\n  " + jar.getFileName() + " was rejected: " + why));
+    return text.toString();
+  }
+
+  /** Probes an installed rung. */
+  public ProbedRung probe(String name, Map<String, String> options) {
+    List<LoadedRung> rivals = requireNonNull(claims.get(name));
+    FutureTask<ProbedRung> task =
+        probed.computeIfAbsent(
+            new Key(name, Map.copyOf(options)),
+            key -> {
+              FutureTask<ProbedRung> first = new FutureTask<>(() -> run(rivals, key.options()));
+              workers.execute(first);
+              return first;
+            });
+    try {
+      return task.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ConfigException("interrupted while probing rung \"" + name + "\"", e);
+    } catch (ExecutionException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Tells whether a rung was probed by this host. */
+  public boolean owns(ProbedRung rung) {
+    return claims.getOrDefault(rung.descriptor().name(), List.of()).stream()
+        .anyMatch(claim -> claim.descriptor() == rung.descriptor());
+  }
+
+  /** Probes every rung at once, with no options. */
+  public List<ProbedRung> probeAll() {
+    names().forEach(name -> workers.execute(() -> probe(name, Map.of())));
+    return names().stream().map(name -> probe(name, Map.of())).toList();
+  }
+
+  private ProbedRung run(List<LoadedRung> rivals, Map<String, String> options) {
+    LoadedRung rung = rivals.get(0);
+    RungContext context = new HostContext(options, cache);
+    Probe probe;
+    if (rivals.size() > 1) {
+      probe = Probe.unusable(conflict(rivals), "Remove all but one");
+    } else {
+      try {
+        probe = workers.guarded(patience, () -> rung.rung().probe(context));
+      } catch (ExecutionException e) {
+        probe = Probe.unusable("its probe " + e.getMessage(), "Update or remove " + rung.origin());
+      }
+    }
+    return new ProbedRung(rung, context, probe);
+  }
+
+  private static String conflict(List<LoadedRung> rivals) {
+    return rivals.stream().map(LoadedRung::origin).collect(Collectors.joining(" and "))
+        + " each claim the rung \""
+        + rivals.get(0).descriptor().name()
+        + "\"";
+  }
+}
