@@ -44,9 +44,9 @@ public final class Binder {
     if (breach.isPresent()) {
       throw Complaint.about(tool, "write", "write: " + breach.get());
     }
-    RungChoice choice = RungChoice.make(tool, view, rungs);
-    if (!choice.rung().offers(Feature.SYSTEM_PROGRAMS)) {
-      view = new FileView(List.of(), view.grants(), view.guarded(), List.of());
+    RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
+    if (tool.image().isPresent() || !choice.rung().offers(Feature.SYSTEM_PROGRAMS)) {
+      view = view.withoutSystem();
     }
     Program program = Program.locate(tool, view, variables.get("PATH"));
 

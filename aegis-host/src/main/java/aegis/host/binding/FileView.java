@@ -26,8 +26,12 @@ record FileView(List<Route> system, List<Access> grants, List<Route> guarded, Li
     }
   }
 
-  FileView withProgram(Route file) {
-    return new FileView(system, grants, guarded, List.of(file));
+  FileView withProgram(Optional<Route> file) {
+    return new FileView(system, grants, guarded, file.stream().toList());
+  }
+
+  FileView withoutSystem() {
+    return new FileView(List.of(), grants, guarded, program);
   }
 
   /** Returns the innermost grant that holds a real path. Where two are one, writing wins. */

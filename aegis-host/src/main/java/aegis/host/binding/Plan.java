@@ -41,8 +41,10 @@ public final class Plan {
     this.view = view;
     this.variables = variables;
     this.bounds = bounds;
+    SandboxSpec.Builder builder = SandboxSpec.builder();
+    fixed.tool().image().ifPresent(builder::image);
     spec =
-        SandboxSpec.builder()
+        builder
             .workingDirectory(fixed.directory().toString())
             .files(view.files())
             .links(view.links())

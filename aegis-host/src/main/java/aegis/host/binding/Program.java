@@ -1,13 +1,10 @@
 package aegis.host.binding;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import aegis.host.config.CommandException;
 import aegis.host.config.Tool;
 import aegis.host.rung.SearchPath;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,18 +17,31 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a tool's command will be found in its sandbox.
  *
+ * @param file the command file on the host, or nothing if it is an image's
  * @param path the sandbox's {@code PATH}
  * @param hints what to tell the operator if the tool then fails
  */
-record Program(Route file, SearchPath path, List<String> hints) {
-  /** The kernel reads no more of a #! line (BINPRM_BUF_SIZE). */
-  private static final int SHEBANG_BYTES = 256;
+record Program(Optional<Route> file, SearchPath path, List<String> hints) {
+  static Program locate(Tool tool, FileView view, @Nullable String grantedPath) {
+    return tool.image().isPresent() ? inImage(tool, view) : onHost(tool, view, grantedPath);
+  }
+
+  /** The host cannot see into an image, so it leaves programs and interpreters to the rung. */
+  private static Program inImage(Tool tool, FileView view) {
+    String name = tool.command().get(0);
+    boolean relative = name.indexOf('/') > 0;
+    Optional<Route> file =
+        relative
+            ? Optional.of(executable(tool, view, name, tool.directory().resolve(name)))
+            : Optional.empty();
+    return new Program(file, SystemFiles.PATH, List.of());
+  }
 
   /**
    * Finds the command as the caller's shell would, but prefers what the tool can see: a version
    * manager's shim is no use without the tree behind it.
    */
-  static Program locate(Tool tool, FileView view, @Nullable String grantedPath) {
+  private static Program onHost(Tool tool, FileView view, @Nullable String grantedPath) {
     SearchPath outside = grantedPath == null ? SearchPath.ofHost() : SearchPath.parse(grantedPath);
     List<Path> folders = new ArrayList<>(outside.folders());
     if (grantedPath == null) {
@@ -67,7 +77,7 @@ record Program(Route file, SearchPath path, List<String> hints) {
           "%s lives outside the system's folders, and the tool sees only that one file. %s"
               .formatted(route.real(), grantFor(tool, route.real())));
     }
-    return new Program(route, inside, List.copyOf(hints));
+    return new Program(Optional.of(route), inside, List.copyOf(hints));
   }
 
   private static Route executable(Tool tool, FileView view, String name, Path file) {
@@ -87,25 +97,16 @@ record Program(Route file, SearchPath path, List<String> hints) {
           "%s is a link in a writable grant, and leads outside the grants. %s"
               .formatted(name, grantFor(tool, route.real())));
     }
+    if (ProgramHeader.shebang(route.real()).filter(line -> line.endsWith("\r")).isPresent()) {
+      throw missing(
+          tool, name + " has Windows line ends, which spoil its #! line. Save it with LF ends");
+    }
     return route;
   }
 
   private static void checkInterpreter(
       Tool tool, FileView view, Path script, SearchPath inside, SearchPath outside) {
-    String line;
-    try (InputStream in = Files.newInputStream(script)) {
-      line = new String(in.readNBytes(SHEBANG_BYTES), UTF_8).split("\n", 2)[0];
-    } catch (IOException executeOnly) {
-      return;
-    }
-    if (!line.startsWith("#!")) {
-      return;
-    }
-    if (line.endsWith("\r")) {
-      throw missing(
-          tool, script + " has Windows line ends, which spoil its #! line. Save it with LF ends");
-    }
-    String[] words = line.substring(2).strip().split("\\s+", -1);
+    String[] words = ProgramHeader.shebang(script).orElse("").strip().split("\\s+", -1);
     String interpreter = words[0];
     Optional<Path> found;
     if (interpreter.endsWith("/env") && words.length == 2 && words[1].matches("\\w[\\w.+-]*")) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first of a tool's rungs that is usable and can enforce all that the tool asks.
@@ -27,7 +28,7 @@ import java.util.stream.Collectors;
 record RungChoice(ProbedRung rung, List<String> passedOver) {
   private record Obstacle(String key, String text) {}
 
-  static RungChoice make(Tool tool, FileView view, Rungs rungs) {
+  static RungChoice make(Tool tool, FileView view, @Nullable String grantedPath, Rungs rungs) {
     checkOptions(tool, rungs);
     List<Obstacle> obstacles = new ArrayList<>();
     for (String name : tool.rungs()) {
@@ -36,7 +37,8 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
         continue;
       }
       ProbedRung rung = rungs.probe(name, tool.options().getOrDefault(name, Map.of()));
-      Optional<Obstacle> obstacle = obstacle(tool, view, rung);
+      Optional<Obstacle> obstacle =
+          obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung));
       if (obstacle.isEmpty()) {
         return new RungChoice(rung, obstacles.stream().map(Obstacle::text).toList());
       }
@@ -78,6 +80,29 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
                 Feature.NESTED_GRANTS,
                 "write",
                 "keep " + path + " read-only inside a write grant, so grant a folder without it"));
+  }
+
+  private static Optional<Obstacle> unrunnable(
+      Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung) {
+    if (tool.image().isPresent()) {
+      return rung.offers(Feature.IMAGES)
+          ? Optional.empty()
+          : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
+    }
+    if (rung.offers(Feature.SYSTEM_PROGRAMS)) {
+      return Optional.empty();
+    }
+    return Program.locate(tool, view, grantedPath)
+        .file()
+        .map(Route::real)
+        .filter(ProgramHeader::needsOthers)
+        .flatMap(
+            file ->
+                lacks(
+                    rung,
+                    Feature.SYSTEM_PROGRAMS,
+                    "command",
+                    "run " + file + ", which is not a statically linked program"));
   }
 
   private static Optional<Obstacle> lacks(

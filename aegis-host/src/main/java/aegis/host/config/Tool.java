@@ -34,6 +34,7 @@ public final class Tool {
   private final List<String> command;
   private final List<String> rungs;
   private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
+  private final @Nullable String image;
   private final Path directory;
   private final List<Path> readable;
   private final List<Path> writable;
@@ -51,6 +52,7 @@ public final class Tool {
     command = builder.command;
     rungs = builder.rungs;
     builder.options.forEach((rung, values) -> options.put(rung, frozen(values)));
+    image = builder.image;
     directory = builder.directory;
     readable = builder.readable.stream().map(directory::resolve).toList();
     writable = builder.writable.stream().map(directory::resolve).toList();
@@ -103,6 +105,11 @@ public final class Tool {
   /** Returns the options for each rung, by the rung's name. */
   public Map<String, Map<String, String>> options() {
     return Collections.unmodifiableMap(options);
+  }
+
+  /** Returns the container image that the tool runs in, if it has one. */
+  public Optional<String> image() {
+    return Optional.ofNullable(image);
   }
 
   /** Returns the working directory, an absolute path. */
@@ -180,6 +187,7 @@ public final class Tool {
     private List<String> command = List.of();
     private List<String> rungs = List.of("process");
     private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
+    private @Nullable String image;
     private Path directory = Path.of("").toAbsolutePath();
     private final List<Path> readable = new ArrayList<>();
     private final List<Path> writable = new ArrayList<>();
@@ -232,6 +240,15 @@ public final class Tool {
       options
           .computeIfAbsent(folded(rung), unused -> new LinkedHashMap<>())
           .put(folded(key), withoutNul("an option", value));
+      return this;
+    }
+
+    /**
+     * Runs the tool in a container image, in place of the system's files. A command's bare name or
+     * absolute path is then the image's; a relative path, such as {@code ./x.sh}, is the host's.
+     */
+    public Builder image(String reference) {
+      image = ImageReference.checked(reference);
       return this;
     }
 

@@ -20,6 +20,7 @@ final class ToolReader {
           "description",
           "command",
           "rung",
+          "image",
           "parameters",
           "read",
           "write",
@@ -86,6 +87,7 @@ final class ToolReader {
       case "description" -> tool.description(value.items().isEmpty() ? "" : value.text());
       case "command" -> value.apply(() -> tool.command(command(value)));
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
+      case "image" -> value.apply(() -> tool.image(value.text()));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
       case "write" -> eachItem(key, value, item -> tool.write(item.path()));
       case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
