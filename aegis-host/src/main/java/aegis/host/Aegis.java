@@ -15,10 +15,10 @@ import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
 import aegis.host.rung.Rungs;
 import aegis.host.rung.StateFolder;
+import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Rung;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,23 +37,22 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Aegis implements AutoCloseable {
-  private static final Duration TO_LOAD = Duration.ofSeconds(10);
-  private static final Duration TO_PROBE = Duration.ofSeconds(15);
-
-  private final Workers workers = new Workers();
-  private final Membrane membrane = new Membrane(workers);
+  private final Workers workers;
+  private final Membrane membrane;
   private final Rungs rungs;
   private final Binder binder;
 
   private Aegis(Builder builder) {
+    workers = new Workers(builder.patience);
+    membrane = new Membrane(workers);
     StateFolder state = StateFolder.open(builder.state);
     List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
-    PluginFolder plugins = PluginFolder.load(folders, state.cache(), workers, TO_LOAD);
+    PluginFolder plugins = PluginFolder.load(folders, state.cache(), workers);
     List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
     builder.rungs.forEach(rung -> loaded.add(LoadedRung.of(rung, List.of())));
     String source =
         folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
-    rungs = new Rungs(loaded, plugins.rejected(), source, state.cache(), workers, TO_PROBE);
+    rungs = new Rungs(loaded, plugins.rejected(), source, state.cache(), workers);
 
     List<Path> guarded = new ArrayList<>(builder.guarded);
     guarded.add(state.root());
@@ -123,6 +122,8 @@ public final class Aegis implements AutoCloseable {
     private final List<Rung> rungs = new ArrayList<>();
     private final List<Path> guarded = new ArrayList<>();
 
+    private Patience patience = Patience.USUAL;
+
     private Builder() {}
 
     /** Sets the folder of rung jars, in place of {@code AEGIS_PLUGINS}. They are trusted code. */
@@ -143,7 +144,15 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
-    /** Keeps a path unwritable even inside a write grant, as the plugins and the state are. */
+    Builder patience(Patience other) {
+      patience = other;
+      return this;
+    }
+
+    /**
+     * Keeps a path unwritable even inside a write grant, as the plugins and the state are. While
+     * the path does not exist, a grant that could create it is refused.
+     */
     public Builder protect(Path path) {
       guarded.add(requireNonNull(path));
       return this;

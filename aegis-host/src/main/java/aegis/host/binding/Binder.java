@@ -4,6 +4,7 @@ import aegis.api.Limits;
 import aegis.host.config.Tool;
 import aegis.host.rung.Rungs;
 import aegis.spi.Feature;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,15 +41,15 @@ public final class Binder {
     Map<String, String> variables = variables(tool);
     Path directory = directory(tool);
     FileView view = new FileView(system, Grants.resolve(tool), guarded(tool), List.of());
-    Optional<String> breach = view.breach();
+    Optional<String> breach = view.breach().or(() -> creatable(tool, view));
     if (breach.isPresent()) {
       throw Complaint.about(tool, "write", "write: " + breach.get());
     }
+    Grants.refuseRedirectable(tool, view);
     RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
-    if (tool.image().isPresent() || !choice.rung().offers(Feature.SYSTEM_PROGRAMS)) {
-      view = view.withoutSystem();
-    }
-    Program program = Program.locate(tool, view, variables.get("PATH"));
+    boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
+    FileView shown = seesSystem ? view : view.withoutSystem();
+    Program program = Program.locate(tool, shown, variables.get("PATH"));
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
@@ -57,15 +58,28 @@ public final class Binder {
     }
     return new Plan(
         new Plan.Fixed(tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
-        view.withProgram(program.file()),
+        shown.withProgram(program.file()),
         variables,
         new Bounds(tool.limits(), Limits.unset()));
   }
 
   private List<Route> guarded(Tool tool) {
-    return Stream.concat(guarded.stream(), tool.source().stream())
-        .flatMap(path -> Route.ifAny(path.toAbsolutePath()).stream())
-        .toList();
+    return guardedPaths(tool).flatMap(path -> Route.ifAny(path).stream()).toList();
+  }
+
+  private Stream<Path> guardedPaths(Tool tool) {
+    return Stream.concat(guarded.stream(), tool.source().stream()).map(Path::toAbsolutePath);
+  }
+
+  /** What does not exist cannot be made read-only, and a tool could put its own plugin there. */
+  private Optional<String> creatable(Tool tool, FileView view) {
+    return guardedPaths(tool)
+        .filter(path -> !Files.exists(path) && view.mayCreate(path))
+        .findFirst()
+        .map(
+            path ->
+                "the tool could create %s, where Aegis looks for its config, plugins or state. Create it yourself, or grant less"
+                    .formatted(path));
   }
 
   private static Path directory(Tool tool) {

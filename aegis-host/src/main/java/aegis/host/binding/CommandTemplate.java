@@ -1,5 +1,6 @@
 package aegis.host.binding;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import aegis.host.config.Tool;
@@ -82,6 +83,9 @@ final class CommandTemplate {
                 () -> new IllegalArgumentException("the argument \"" + name + "\" is missing"));
     if (value.indexOf('\0') >= 0) {
       throw new IllegalArgumentException("the argument \"" + name + "\" holds a NUL character");
+    }
+    if (!UTF_8.newEncoder().canEncode(value)) {
+      throw new IllegalArgumentException("the argument \"" + name + "\" is not valid Unicode");
     }
     parameter.check(value);
     return value;

@@ -1,6 +1,7 @@
 package aegis.host.binding;
 
 import aegis.spi.FileGrant;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -47,6 +48,32 @@ record FileView(List<Route> system, List<Access> grants, List<Route> guarded, Li
     return cover(path).filter(Access::writable).isPresent();
   }
 
+  /** Tells whether a grant lets the tool change a real path, and no guard forbids it. */
+  boolean mayChange(Path path) {
+    return isWritable(path) && !isGuarded(path);
+  }
+
+  /** Tells whether the tool could make a path that leads nowhere lead to a file of its own. */
+  boolean mayCreate(Path absent) {
+    try {
+      Route partial = Route.towards(absent);
+      return mayChange(partial.real()) || changeableLink(partial).isPresent();
+    } catch (IOException loop) {
+      return grants.stream().anyMatch(Access::writable);
+    }
+  }
+
+  /** Returns a link on the route that the tool could point elsewhere, if there is one. */
+  Optional<Path> changeableLink(Route route) {
+    return route.links().keySet().stream().filter(this::mayChange).findFirst();
+  }
+
+  /** Returns the view without the grants that the tool could redirect. */
+  FileView settled() {
+    List<Access> fixed = grants.stream().filter(g -> changeableLink(g.route()).isEmpty()).toList();
+    return new FileView(system, fixed, guarded, program);
+  }
+
   boolean shows(Path path) {
     return cover(path).isPresent() || system.stream().anyMatch(s -> path.startsWith(s.real()));
   }
@@ -61,12 +88,11 @@ record FileView(List<Route> system, List<Access> grants, List<Route> guarded, Li
                   .formatted(grant.path(), route.real()));
         }
       }
-      for (Path link : route.links().keySet()) {
-        if (isWritable(link)) {
-          return Optional.of(
-              "the tool could redirect the link %s, which leads to Aegis's config, plugins or state. Name %s directly, or grant less"
-                  .formatted(link, route.real()));
-        }
+      Optional<Path> link = changeableLink(route);
+      if (link.isPresent()) {
+        return Optional.of(
+            "the tool could redirect the link %s, which leads to Aegis's config, plugins or state. Name %s directly, or grant less"
+                .formatted(link.get(), route.real()));
       }
     }
     return Optional.empty();
@@ -166,7 +192,7 @@ record FileView(List<Route> system, List<Access> grants, List<Route> guarded, Li
             route ->
                 route.links().keySet().stream()
                     .allMatch(link -> shows(link) || known.containsKey(link.toString())))
-        .filter(route -> !writing || (isWritable(route.real()) && !isGuarded(route.real())))
+        .filter(route -> !writing || mayChange(route.real()))
         .map(route -> new Access(route, writing))
         .orElseThrow(
             () ->

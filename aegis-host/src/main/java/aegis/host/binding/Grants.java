@@ -8,6 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Checks a tool's file grants against this machine. */
 final class Grants {
@@ -25,6 +26,28 @@ final class Grants {
       grants.add(new Access(route(tool, "write." + i, tool.writable().get(i)), true));
     }
     return List.copyOf(grants);
+  }
+
+  /**
+   * Refuses a grant that adds authority through a link which the tool can write. One run could
+   * otherwise choose any file of the user's for the next.
+   */
+  static void refuseRedirectable(Tool tool, FileView view) {
+    FileView settled = view.settled();
+    for (int i = 0; i < view.grants().size(); i++) {
+      Access grant = view.grants().get(i);
+      Optional<Path> link = view.changeableLink(grant.route());
+      boolean addsNothing =
+          grant.writable() ? settled.isWritable(grant.path()) : settled.shows(grant.path());
+      if (link.isPresent() && !addsNothing) {
+        String list = grant.writable() ? "write" : "read";
+        throw Complaint.about(
+            tool,
+            list + "." + (grant.writable() ? i - tool.readable().size() : i),
+            "%s: %s is a link that the tool could point at any file of yours. If you mean %s, grant that instead"
+                .formatted(list, link.get(), grant.path()));
+      }
+    }
   }
 
   private static Route route(Tool tool, String key, Path path) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
@@ -19,7 +20,14 @@ import java.util.Set;
 /** One parameter's schema. Its libraries load slowly, so only a tool with parameters gets here. */
 final class Parameter {
   private static final ObjectMapper JSON =
-      new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+      new ObjectMapper()
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .enable(DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+          .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false);
+
+  /** The keywords by which a schema says that it wants something other than text. */
+  private static final Set<String> TYPING = Set.of("type", "enum", "const");
+
   private static final SchemaRegistry SCHEMAS =
       SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12);
   private static final Schema META =
@@ -33,7 +41,8 @@ final class Parameter {
   Parameter(String name, String json) {
     this.name = name;
     try {
-      source = JSON.readTree(json);
+      // A default reaches the tool as text, so 1.10 must not become 1.1.
+      source = JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).readTree(json);
       complaint(META, source)
           .ifPresent(
               text -> {
@@ -42,6 +51,10 @@ final class Parameter {
       refuseMisspeltKeywords(source);
       schema = SCHEMAS.getSchema(source);
       schema.initializeValidators();
+      // Only a trial finds a reference that leads back to itself.
+      schema.validate(JSON.nullNode());
+    } catch (StackOverflowError e) {
+      throw new IllegalArgumentException("it refers to itself without end", e);
     } catch (JsonProcessingException | RuntimeException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }
@@ -87,14 +100,24 @@ final class Parameter {
 
   /** Accepts a value that fits as a string, or as the JSON that it spells. */
   void check(String value) {
-    Optional<String> complaint = complaint(schema, JSON.getNodeFactory().textNode(value));
-    if (complaint.isPresent() && !source.path("type").asText().equals("string")) {
-      complaint = typed(value).map(node -> complaint(schema, node)).orElse(complaint);
+    Optional<String> complaint;
+    try {
+      complaint = misfit(value);
+    } catch (StackOverflowError | RuntimeException e) {
+      complaint = Optional.of("it is too large to be checked");
     }
     if (complaint.isPresent()) {
       throw new IllegalArgumentException(
           "the argument \"" + name + "\" does not fit its schema: " + complaint.get());
     }
+  }
+
+  private Optional<String> misfit(String value) {
+    JsonNode text = JSON.getNodeFactory().textNode(value);
+    // A pattern or length says nothing of an array, so ["anything"] would slip past it as JSON.
+    boolean wantsOtherType =
+        schema.validate(text).stream().anyMatch(error -> TYPING.contains(error.getKeyword()));
+    return complaint(schema, wantsOtherType ? typed(value).orElse(text) : text);
   }
 
   private static Optional<JsonNode> typed(String value) {

@@ -34,6 +34,7 @@ public final class Plan {
   private final FileView view;
   private final Map<String, String> variables;
   private final Bounds bounds;
+  private final Limits callLimits;
   private final SandboxSpec spec;
 
   Plan(Fixed fixed, FileView view, Map<String, String> variables, Bounds bounds) {
@@ -41,6 +42,7 @@ public final class Plan {
     this.view = view;
     this.variables = variables;
     this.bounds = bounds;
+    callLimits = bounds.inForce(fixed.rung(), false);
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
     spec =
@@ -65,7 +67,7 @@ public final class Plan {
   }
 
   public Limits limits(boolean session) {
-    return bounds.inForce(fixed.rung(), session);
+    return session ? spec.limits() : callLimits;
   }
 
   /** Returns what the operator may not expect about how this tool was bound. */
@@ -74,7 +76,7 @@ public final class Plan {
   }
 
   public boolean mayWrite(Path real) {
-    return view.isWritable(real);
+    return view.mayChange(real);
   }
 
   /** Returns the links that were followed on the way to the tool's grants and program. */

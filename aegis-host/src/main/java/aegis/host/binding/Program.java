@@ -91,7 +91,7 @@ record Program(Optional<Route> file, SearchPath path, List<String> hints) {
           Complaint.place(tool, "command") + name + " is not executable. " + fix, true);
     }
     // A tool that can write the link could otherwise choose which host file its next run sees.
-    if (!view.shows(route.real()) && route.links().keySet().stream().anyMatch(view::isWritable)) {
+    if (!view.shows(route.real()) && view.changeableLink(route).isPresent()) {
       throw missing(
           tool,
           "%s is a link in a writable grant, and leads outside the grants. %s"

@@ -26,6 +26,15 @@ record Route(Path real, Map<Path, String> links, BasicFileAttributes attributes)
 
   /** Walks an absolute path as the kernel does, which {@link Path#toRealPath} hides. */
   static Route to(Path path) throws IOException {
+    return walk(path, false);
+  }
+
+  /** Walks as far as the path exists. The route ends in the folder that lacks the next name. */
+  static Route towards(Path path) throws IOException {
+    return walk(path, true);
+  }
+
+  private static Route walk(Path path, boolean asFarAsItGoes) throws IOException {
     Map<Path, String> links = new LinkedHashMap<>();
     Deque<Path> ahead = new ArrayDeque<>();
     path.forEach(ahead::add);
@@ -33,6 +42,9 @@ record Route(Path real, Map<Path, String> links, BasicFileAttributes attributes)
     int followed = 0;
     while (!ahead.isEmpty()) {
       Path next = here.resolve(ahead.pop()).normalize();
+      if (asFarAsItGoes && !Files.exists(next, LinkOption.NOFOLLOW_LINKS)) {
+        break;
+      }
       if (!attributesOf(next).isSymbolicLink()) {
         here = next;
         continue;

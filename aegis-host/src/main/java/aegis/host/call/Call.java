@@ -1,5 +1,7 @@
 package aegis.host.call;
 
+import static java.util.Objects.requireNonNull;
+
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -32,8 +35,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Call {
   private static final Logger LOG = LoggerFactory.getLogger(Call.class);
-  private static final Duration TO_PREPARE = Duration.ofMinutes(2);
-  static final Duration TO_DIE = Duration.ofSeconds(20);
 
   private final Plan plan;
   private final Limits limits;
@@ -48,6 +49,7 @@ public final class Call {
   private final List<Future<?>> timers = new ArrayList<>();
   private @Nullable Verdict verdict;
   private @Nullable Sandbox sandbox;
+  private @Nullable Thread supervisor;
   private boolean finished;
 
   Call(Plan plan, Limits limits, Workers workers, Sink stdout, Sink stderr) {
@@ -75,17 +77,37 @@ public final class Call {
 
   /** Runs the call in the background, unless it has been ended already. */
   void begin(Launch launch, Consumer<OutputStream> feeder) {
-    workers.execute(() -> supervise(launch, feeder));
+    try {
+      workers.execute(() -> supervise(launch, feeder));
+    } catch (OutOfMemoryError noThread) {
+      end(Verdict.of(noThread, plan.rung()));
+      released.complete(null);
+    }
+  }
+
+  /** Waits for a step of the call. An interrupt severs the call, and stays set. */
+  <T> T await(CompletableFuture<T> step) {
+    try {
+      return step.get();
+    } catch (InterruptedException e) {
+      end(Verdict.severed("the caller was interrupted"));
+      outcome.join();
+      Thread.currentThread().interrupt();
+      return step.join();
+    } catch (ExecutionException e) {
+      throw new IllegalStateException("the call has no outcome", e);
+    }
   }
 
   /** Ends the call with this verdict after a delay, unless it is over by then. */
-  public synchronized Future<?> endAfter(Duration delay, Verdict reason) {
-    if (finished) {
-      return outcome;
+  public void endAfter(Duration delay, Verdict reason) {
+    after(delay, () -> end(reason));
+  }
+
+  private synchronized void after(Duration delay, Runnable task) {
+    if (!finished) {
+      timers.add(workers.after(delay, task));
     }
-    Future<?> timer = workers.after(delay, () -> end(reason));
-    timers.add(timer);
-    return timer;
   }
 
   /** Ends the call, unless it has a verdict. This does not wait; {@link #outcome} does. */
@@ -97,15 +119,12 @@ public final class Call {
       }
       verdict = reason;
       victim = sandbox;
-      if (victim != null) {
-        Verdict stuck = Verdict.failed(plan.rung() + " did not end the tool when told to");
-        timers.add(workers.after(TO_DIE, () -> finish(stuck)));
-      }
     }
     if (victim == null) {
       finish(reason);
       return;
     }
+    after(workers.patience().toDie(), this::abandon);
     if (reason.kind() == Verdict.Kind.SEVERED) {
       stdout.finish(false);
       stderr.finish(false);
@@ -115,28 +134,63 @@ public final class Call {
     workers.execute(() -> guarded("kill", victim::kill));
   }
 
+  /** The tool may be alive, so no outcome but a failure is true. */
+  private void abandon() {
+    finish(Verdict.failed(plan.rung() + " did not end the tool when told to"));
+    interruptSupervisor();
+  }
+
+  private void endIfNotStarted() {
+    if (!started.isDone()) {
+      long seconds = workers.patience().toPrepare().toSeconds();
+      end(Verdict.failed(plan.rung() + " did not start the tool within " + seconds + " s"));
+      interruptSupervisor();
+    }
+  }
+
+  /** Frees the thread from a rung that hangs, so that the sandbox still gets closed. */
+  private synchronized void interruptSupervisor() {
+    if (supervisor != null) {
+      supervisor.interrupt();
+    }
+  }
+
   private void supervise(Launch launch, Consumer<OutputStream> feeder) {
     Sandbox prepared = null;
-    Verdict natural;
     try {
-      Future<?> deadline =
-          endAfter(TO_PREPARE, Verdict.failed(plan.rung() + " made no sandbox in two minutes"));
-      prepared = plan.rung().prepare(plan.spec());
-      natural = adopt(prepared) ? run(prepared, launch, feeder, deadline) : null;
+      if (takeOver()) {
+        after(workers.patience().toPrepare(), this::endIfNotStarted);
+        prepared = plan.rung().prepare(plan.spec());
+        if (adopt(prepared)) {
+          finish(settle(run(prepared, launch, feeder)));
+        }
+      }
     } catch (Throwable failure) {
       LOG.debug("{} failed on {}", plan.tool(), plan.rung(), failure);
+      stepDown();
       if (prepared != null) {
         guarded("kill", prepared::kill);
       }
-      natural = Verdict.of(failure, plan.rung());
+      finish(settle(Verdict.of(failure, plan.rung())));
+    } finally {
+      stepDown();
+      if (prepared != null) {
+        guarded("close", prepared::close);
+      }
+      released.complete(null);
     }
-    if (natural != null) {
-      finish(settle(natural));
-    }
-    if (prepared != null) {
-      guarded("close", prepared::close);
-    }
-    released.complete(null);
+  }
+
+  /** Tells whether the call still needs a sandbox. */
+  private synchronized boolean takeOver() {
+    supervisor = Thread.currentThread();
+    return verdict == null;
+  }
+
+  /** From here no interrupt comes, and one that came does not spoil the rung's cleaning up. */
+  private synchronized void stepDown() {
+    supervisor = null;
+    Thread.interrupted();
   }
 
   /** Tells whether the call may go on. From here, ending it kills the sandbox. */
@@ -152,40 +206,43 @@ public final class Call {
     return verdict;
   }
 
-  private Verdict run(
-      Sandbox prepared, Launch launch, Consumer<OutputStream> feeder, Future<?> deadline)
+  private Verdict run(Sandbox prepared, Launch launch, Consumer<OutputStream> feeder)
       throws RungException, InterruptedException {
-    Running running = prepared.start(launch);
-    deadline.cancel(false);
-    limits.time().ifPresent(time -> endAt(Limit.TIME, time));
+    Running running = requireNonNull(prepared.start(launch), "the rung started nothing");
+    limits.time().ifPresent(time -> after(time, () -> endAt(Limit.TIME)));
     started.complete(Optional.of(running));
     AtomicLong allowance = new AtomicLong(limits.output().orElse(Long.MAX_VALUE));
     CountDownLatch pumps = new CountDownLatch(2);
-    workers.execute(() -> feeder.accept(running.stdin()));
+    workers.execute(() -> endOnFailure(() -> feeder.accept(running.stdin())));
     pump(running::stdout, stdout, allowance, pumps);
     pump(running::stderr, stderr, allowance, pumps);
-    Exit exit = running.await();
+    Exit exit = requireNonNull(running.await(), "the rung did not say how the tool ended");
     stdout.drain();
     stderr.drain();
     pumps.await();
     return Verdict.of(exit, limits);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Every timer is cancelled when the call finishes.
-  private void endAt(Limit limit, Duration delay) {
-    endAfter(delay, Verdict.of(Exit.atLimit(limit), limits));
+  private void endAt(Limit limit) {
+    end(Verdict.of(Exit.atLimit(limit), limits));
+  }
+
+  /** Runs some of the rung's code. What that throws ends the call, and goes no further. */
+  void endOnFailure(Runnable code) {
+    try {
+      code.run();
+    } catch (Throwable failure) {
+      end(Verdict.of(failure, plan.rung()));
+    }
   }
 
   private void pump(
       Supplier<InputStream> source, Sink sink, AtomicLong allowance, CountDownLatch pumps) {
-    Pump pump =
-        new Pump(sink, allowance, () -> end(Verdict.of(Exit.atLimit(Limit.OUTPUT), limits)));
+    Pump pump = new Pump(sink, allowance, () -> endAt(Limit.OUTPUT));
     workers.execute(
         () -> {
           try {
-            pump.carry(source.get());
-          } catch (Throwable failure) {
-            end(Verdict.of(failure, plan.rung()));
+            endOnFailure(() -> pump.carry(source.get()));
           } finally {
             pumps.countDown();
           }
@@ -208,8 +265,8 @@ public final class Call {
     try {
       outcome.complete(last.toOutcome(plan, elapsed, stdout.collected(), stderr.collected()));
     } catch (OutOfMemoryError e) {
-      Verdict tooMuch = Verdict.failed("the output does not fit the heap. Lower the output limit");
-      outcome.complete(tooMuch.toOutcome(plan, elapsed, new byte[0], new byte[0]));
+      outcome.complete(
+          Verdict.of(e, plan.rung()).toOutcome(plan, elapsed, new byte[0], new byte[0]));
     }
     started.complete(Optional.empty());
   }

@@ -33,10 +33,11 @@ public final class LiveSession implements MintedSession.Backing {
         public void write(byte[] bytes, int offset, int length) throws IOException {
           Objects.checkFromIndexSize(offset, length, bytes.length);
           try {
-            OutputStream target = fed.join().orElseThrow(IOException::new);
+            OutputStream target =
+                fed.join().filter(open -> !call.outcome().isDone()).orElseThrow(IOException::new);
             target.write(bytes, offset, length);
             target.flush();
-          } catch (IOException | RuntimeException rungsOwnWords) {
+          } catch (IOException | RuntimeException | LinkageError rungsOwnWords) {
             throw new IOException("the tool takes no more input");
           }
         }
@@ -81,7 +82,7 @@ public final class LiveSession implements MintedSession.Backing {
             fed.complete(Optional.of(target));
           }
         });
-    call.started().join();
+    call.await(call.started());
   }
 
   @Override
@@ -109,11 +110,7 @@ public final class LiveSession implements MintedSession.Backing {
     if (!hasSignals) {
       kill();
     } else if (!call.outcome().isDone()) {
-      try {
-        call.started().join().ifPresent(running -> running.signal(number));
-      } catch (RuntimeException e) {
-        call.end(Verdict.failed("the rung could not send a signal: " + e));
-      }
+      call.endOnFailure(() -> call.started().join().ifPresent(running -> running.signal(number)));
     }
   }
 

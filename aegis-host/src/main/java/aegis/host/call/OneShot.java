@@ -6,7 +6,6 @@ import aegis.host.binding.Plan;
 import aegis.host.thread.Workers;
 import aegis.spi.Launch;
 import java.io.IOException;
-import java.util.concurrent.ExecutionException;
 
 /** A call whose input is given whole and whose output is collected. */
 public final class OneShot {
@@ -33,15 +32,6 @@ public final class OneShot {
   }
 
   public Outcome await() {
-    try {
-      return call.outcome().get();
-    } catch (InterruptedException e) {
-      call.end(Verdict.severed("the caller was interrupted"));
-      Outcome outcome = call.outcome().join();
-      Thread.currentThread().interrupt();
-      return outcome;
-    } catch (ExecutionException e) {
-      throw new IllegalStateException("the call has no outcome", e);
-    }
+    return call.await(call.outcome());
   }
 }

@@ -27,15 +27,26 @@ abstract class Sink extends OutputStream {
 
   /** Returns a sink that keeps all for the outcome. */
   static Sink collecting() {
-    ByteArrayOutputStream all = new ByteArrayOutputStream();
     return new Sink() {
+      private ByteArrayOutputStream all = new ByteArrayOutputStream();
+      private boolean finished;
+
       @Override
-      public void write(byte[] bytes, int offset, int length) {
+      public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
+        if (finished) {
+          throw new IOException("the call is over");
+        }
         all.write(bytes, offset, length);
       }
 
       @Override
-      byte[] collected() {
+      synchronized void finish(boolean keep) {
+        finished = true;
+        all = keep ? all : new ByteArrayOutputStream(0);
+      }
+
+      @Override
+      synchronized byte[] collected() {
         return all.toByteArray();
       }
     };

@@ -53,6 +53,11 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
   }
 
   static Verdict of(Throwable failure, ProbedRung rung) {
+    if (failure instanceof OutOfMemoryError) {
+      return failed(
+          "the host ran out of memory or threads (%s). Lower the output limit, or make fewer calls at once"
+              .formatted(failure.getMessage()));
+    }
     if (!(failure instanceof RungException e)) {
       return failed(rung + " failed: " + failure);
     }

@@ -74,7 +74,7 @@ final class Lineage {
   }
 
   /** Enters a call and charges it to every budget, or returns why it may not run. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The call owns its timer; leaving cannot fail.
+  @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
   Optional<Verdict> admit(Call call) {
     List<Lineage> chain = chain();
     synchronized (lock) {

@@ -6,7 +6,6 @@ import aegis.host.binding.Plan;
 import aegis.host.call.Call;
 import aegis.host.call.Verdict;
 import aegis.host.thread.Workers;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,7 +16,6 @@ import org.slf4j.LoggerFactory;
 /** The source of one host's capabilities, and the means to end them all. */
 public final class Membrane {
   private static final Logger LOG = LoggerFactory.getLogger(Membrane.class);
-  private static final Duration TO_RELEASE = Duration.ofSeconds(20);
 
   private final Lineage root = Lineage.root();
   private final Workers workers;
@@ -36,10 +34,10 @@ public final class Membrane {
     try {
       CompletableFuture.allOf(
               calls.stream().map(Call::released).toArray(CompletableFuture<?>[]::new))
-          .orTimeout(TO_RELEASE.toSeconds(), TimeUnit.SECONDS)
+          .orTimeout(workers.patience().toDie().toNanos(), TimeUnit.NANOSECONDS)
           .join();
     } catch (CompletionException e) {
-      LOG.warn("A rung did not free its sandbox in time", e);
+      LOG.warn("A rung did not free its sandbox in time");
     }
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import aegis.host.plugin.Linker.Linked;
 import aegis.host.thread.Workers;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -42,9 +41,8 @@ public final class PluginFolder {
     this.files = files;
   }
 
-  /** Loads every jar in these folders, giving each one's own code this long to start. */
-  public static PluginFolder load(
-      List<Path> folders, Path cache, Workers workers, Duration patience) {
+  /** Loads every jar in these folders. */
+  public static PluginFolder load(List<Path> folders, Path cache, Workers workers) {
     PluginFolder loaded =
         new PluginFolder(
             new JarPluginRepository(folders).getPluginPaths().stream().sorted().toList());
@@ -57,8 +55,7 @@ public final class PluginFolder {
     for (PluginJar jar : jars) {
       try {
         List<PluginJar> closure = requireNonNull(closures.get(jar));
-        loaded.start(
-            linker.link(jar, loaded.dependencies(jar, closure)), closure, workers, patience);
+        loaded.start(linker.link(jar, loaded.dependencies(jar, closure)), closure, workers);
       } catch (PluginException e) {
         loaded.reject(jar.file(), e);
       }
@@ -73,7 +70,15 @@ public final class PluginFolder {
 
   /** Returns the rungs. Several may claim one name. */
   public List<LoadedRung> rungs() {
-    return List.copyOf(rungs);
+    // A twin's rung stays only beside a rival, so that the name is refused with both files.
+    return rungs.stream()
+        .filter(rung -> !rejected.containsKey(rung.jars().get(0)) || hasRival(rung))
+        .toList();
+  }
+
+  private boolean hasRival(LoadedRung rung) {
+    String name = rung.descriptor().name();
+    return rungs.stream().filter(other -> other.descriptor().name().equals(name)).count() > 1;
   }
 
   /** Returns why each rejected jar was. */
@@ -159,19 +164,24 @@ public final class PluginFolder {
     }
   }
 
-  private void start(Linked plugin, List<PluginJar> closure, Workers workers, Duration patience)
+  private void start(Linked plugin, List<PluginJar> closure, Workers workers)
       throws PluginException {
     List<Path> jars = closure.stream().map(PluginJar::file).toList();
     List<LoadedRung> found;
     try {
       found =
           workers.guarded(
-              patience, () -> plugin.rungs().stream().map(r -> LoadedRung.of(r, jars)).toList());
+              workers.patience().toLoad(),
+              () -> plugin.rungs().stream().map(r -> LoadedRung.of(r, jars)).toList());
     } catch (ExecutionException e) {
       throw new PluginException(
           "creating its rungs " + e.getMessage() + ". Rebuild or remove it", e);
     }
-    // Twins' rungs are kept, so that the name they share is refused with both files.
+    if (found.isEmpty() && plugin.jar().listsRungs()) {
+      throw new PluginException(
+          "it lists rungs in META-INF/services, but provides none. In module-info.java, write:"
+              + " provides aegis.spi.Rung with YOUR_CLASS");
+    }
     rungs.addAll(found);
     List<PluginJar> twins = requireNonNull(byId.get(plugin.jar().id()));
     if (twins.size() > 1) {

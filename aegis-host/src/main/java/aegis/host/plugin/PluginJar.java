@@ -19,9 +19,15 @@ import org.pf4j.VersionManager;
 /**
  * What can be known of a jar without running any of it.
  *
+ * @param listsRungs whether it has a service file for rungs, which Java ignores in a module
  * @param libraries the entries that are private dependencies, under {@code META-INF/lib}
  */
-record PluginJar(Path file, PluginDescriptor descriptor, boolean modular, List<String> libraries) {
+record PluginJar(
+    Path file,
+    PluginDescriptor descriptor,
+    boolean modular,
+    boolean listsRungs,
+    List<String> libraries) {
   static final VersionManager VERSIONS = new DefaultVersionManager();
   private static final Pattern MODULE_INFO =
       Pattern.compile("(META-INF/versions/\\d+/)?module-info\\.class");
@@ -45,7 +51,8 @@ record PluginJar(Path file, PluginDescriptor descriptor, boolean modular, List<S
     }
     List<String> libraries =
         entries.stream().filter(n -> n.startsWith("META-INF/lib/") && n.endsWith(".jar")).toList();
-    return new PluginJar(file, descriptor, modular, libraries);
+    boolean listsRungs = entries.contains("META-INF/services/aegis.spi.Rung");
+    return new PluginJar(file, descriptor, modular, listsRungs, libraries);
   }
 
   private static PluginDescriptor describe(Path file, String apiVersion) throws PluginException {

@@ -10,7 +10,6 @@ import aegis.spi.Probe;
 import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -35,7 +34,6 @@ public final class Rungs {
   private final String source;
   private final Path cache;
   private final Workers workers;
-  private final Duration patience;
 
   /** Takes, as {@code source}, words for where rung jars belong. */
   public Rungs(
@@ -43,8 +41,7 @@ public final class Rungs {
       Map<Path, String> rejectedJars,
       String source,
       Path cache,
-      Workers workers,
-      Duration patience) {
+      Workers workers) {
     for (LoadedRung rung : rungs) {
       claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
     }
@@ -59,7 +56,6 @@ public final class Rungs {
     this.source = source;
     this.cache = cache;
     this.workers = workers;
-    this.patience = patience;
   }
 
   public Set<String> names() {
@@ -109,10 +105,11 @@ public final class Rungs {
     }
   }
 
-  /** Tells whether a rung was probed by this host. */
+  /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
+  @SuppressWarnings("ReferenceEquality")
   public boolean owns(ProbedRung rung) {
     return claims.getOrDefault(rung.descriptor().name(), List.of()).stream()
-        .anyMatch(claim -> claim.descriptor() == rung.descriptor());
+        .anyMatch(claim -> claim == rung.loaded());
   }
 
   /** Probes every rung at once, with no options. */
@@ -129,7 +126,7 @@ public final class Rungs {
       probe = Probe.unusable(conflict(rivals), "Remove all but one");
     } else {
       try {
-        probe = workers.guarded(patience, () -> rung.rung().probe(context));
+        probe = workers.guarded(workers.patience().toProbe(), () -> rung.rung().probe(context));
       } catch (ExecutionException e) {
         probe = Probe.unusable("its probe " + e.getMessage(), "Update or remove " + rung.origin());
       }

@@ -28,10 +28,17 @@ public final class Workers implements Executor {
   private final ScheduledThreadPoolExecutor clock =
       new ScheduledThreadPoolExecutor(1, daemons("aegis-clock"));
 
-  public Workers() {
+  private final Patience patience;
+
+  public Workers(Patience patience) {
+    this.patience = patience;
     clock.setRemoveOnCancelPolicy(true);
     clock.setKeepAliveTime(1, TimeUnit.MINUTES);
     clock.allowCoreThreadTimeOut(true);
+  }
+
+  public Patience patience() {
+    return patience;
   }
 
   private static ThreadFactory daemons(String name) {
@@ -57,15 +64,15 @@ public final class Workers implements Executor {
    *
    * @throws ExecutionException with a message that completes the sentence "It ..."
    */
-  public <T> T guarded(Duration patience, Callable<T> code) throws ExecutionException {
+  public <T> T guarded(Duration timeout, Callable<T> code) throws ExecutionException {
     Future<T> result = pool.submit(() -> requireNonNull(code.call(), "it returned null"));
     try {
-      return result.get(patience.toNanos(), TimeUnit.NANOSECONDS);
+      return result.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException e) {
       throw new ExecutionException("threw " + describe(e.getCause()), e.getCause());
     } catch (TimeoutException e) {
       result.cancel(true);
-      throw new ExecutionException("did not answer within " + patience.toSeconds() + " s", e);
+      throw new ExecutionException("did not answer within " + timeout.toSeconds() + " s", e);
     } catch (InterruptedException e) {
       result.cancel(true);
       Thread.currentThread().interrupt();
