@@ -10,5 +10,6 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>conformance</module>
   </modules>
 </project>

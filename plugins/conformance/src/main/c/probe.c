@@ -1,0 +1,423 @@
+/*
+ * The tool that the conformance kit confines. Its arguments are a chain of steps, so that one
+ * launch can try many things. An attempt prints one line, "ok DETAIL" or "denied REASON"; an act
+ * prints only what it is asked to. It is static, and forks only where a step says so, so that a
+ * rung with no system files can run it. Every step is bounded, in case a rung fails to end it.
+ */
+#define _GNU_SOURCE
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MIB (1 << 20)
+#define BEAT_MILLIS 10
+#define LIFE_MILLIS 180000
+#define MISUSE 64
+
+extern char **environ;
+
+static char detail[PATH_MAX];
+static char block[1 << 16];
+static volatile sig_atomic_t caught;
+
+static int number(const char *text) { return (int)strtol(text, NULL, 0); }
+
+static void nap(long millis) {
+  struct timespec span = {millis / 1000, millis % 1000 * 1000000};
+  nanosleep(&span, NULL);
+}
+
+static long millis_on(clockid_t clock) {
+  struct timespec now = {0, 0};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int put(int fd, const char *bytes, size_t length) {
+  while (length > 0) {
+    ssize_t done = write(fd, bytes, length);
+    if (done < 0) return -1;
+    bytes += done;
+    length -= (size_t)done;
+  }
+  return 0;
+}
+
+/* Closes the descriptor, and keeps the result and errno of what was done with it. */
+static int closing(int fd, long result) {
+  int cause = errno;
+  if (close(fd) < 0 && result >= 0) return -1;
+  errno = cause;
+  return result < 0 ? -1 : 0;
+}
+
+/* "~/x" lies in the tool's home, and "%/x" in its folder for temporary files. */
+static const char *path(const char *name) {
+  static char full[PATH_MAX];
+  if (name[0] != '~' && name[0] != '%') return name;
+  const char *base = getenv(name[0] == '~' ? "HOME" : "TMPDIR");
+  snprintf(full, sizeof full, "%s%s", base ? base : name[0] == '~' ? "/no-home" : "/tmp", name + 1);
+  return full;
+}
+
+/* Files */
+
+static int try_read(char **a) {
+  int fd = open(path(a[0]), O_RDONLY);
+  if (fd < 0) return -1;
+  int result = closing(fd, read(fd, detail, sizeof detail - 1));
+  detail[strcspn(detail, "\n")] = 0;
+  return result;
+}
+
+static int try_write(char **a) {
+  int fd = open(path(a[0]), O_WRONLY | O_CREAT | O_APPEND, 0644);
+  return fd < 0 ? -1 : closing(fd, put(fd, a[1], strlen(a[1])));
+}
+
+static int try_fill(char **a) {
+  int fd = open(path(a[0]), O_WRONLY | O_CREAT, 0644), result = 0;
+  if (fd < 0) return -1;
+  memset(block, 'x', sizeof block);
+  for (long left = (long)number(a[1]) * MIB; left > 0 && result == 0; left -= (long)sizeof block)
+    result = put(fd, block, sizeof block);
+  return closing(fd, result);
+}
+
+static int try_create(char **a) {
+  int fd = open(a[0], O_WRONLY | O_CREAT | O_EXCL, (mode_t)number(a[1]));
+  return fd < 0 ? -1 : close(fd);
+}
+
+static int try_stat(char **a) {
+  struct stat status;
+  return lstat(a[0], &status);
+}
+
+/* Succeeds if the folder lists the name. */
+static int try_list(char **a) {
+  DIR *folder = opendir(a[0]);
+  if (!folder) return -1;
+  int result = -1;
+  for (struct dirent *entry; (entry = readdir(folder));)
+    if (strcmp(entry->d_name, a[1]) == 0) result = 0;
+  closedir(folder);
+  errno = ENOENT;
+  return result;
+}
+
+static int try_truncate(char **a) { return truncate(a[0], 0); }
+static int try_mkdir(char **a) { return mkdir(path(a[0]), 0755); }
+static int try_remove(char **a) { return remove(a[0]); }
+static int try_rename(char **a) { return rename(a[0], a[1]); }
+static int try_link(char **a) { return link(a[0], a[1]); }
+static int try_chmod(char **a) { return chmod(a[0], (mode_t)number(a[1])); }
+static int try_utime(char **a) { return utimensat(AT_FDCWD, a[0], (struct timespec[2]){{1, 0}, {1, 0}}, 0); }
+
+static int try_where(char **a) {
+  (void)a;
+  return getcwd(detail, sizeof detail) ? 0 : -1;
+}
+
+/* Succeeds if a descriptor beyond the standard three is open. */
+static int try_descriptors(char **a) {
+  (void)a;
+  for (int fd = 3; fd < 4096; fd++)
+    if (fcntl(fd, F_GETFD) >= 0) return snprintf(detail, sizeof detail, "%d", fd);
+  return -1;
+}
+
+/* Sockets */
+
+static struct sockaddr_in loopback(int port) {
+  return (struct sockaddr_in){
+      .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+/* A name that starts with @ is abstract. */
+static socklen_t local(struct sockaddr_un *address, const char *name) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  snprintf(address->sun_path, sizeof address->sun_path, "%s", name);
+  size_t length = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
+  if (name[0] == '@') address->sun_path[0] = 0;
+  return (socklen_t)length;
+}
+
+static int reach(int fd, const void *address, socklen_t length, const char *message) {
+  if (fd < 0) return -1;
+  if (connect(fd, address, length) < 0) return closing(fd, -1);
+  return closing(fd, put(fd, message, strlen(message)));
+}
+
+static int try_tcp(char **a) {
+  struct sockaddr_in address = loopback(number(a[0]));
+  return reach(socket(AF_INET, SOCK_STREAM, 0), &address, sizeof address, "");
+}
+
+static int try_udp(char **a) {
+  struct sockaddr_in address = loopback(number(a[0]));
+  return reach(socket(AF_INET, SOCK_DGRAM, 0), &address, sizeof address, a[1]);
+}
+
+static int try_unix(char **a) {
+  struct sockaddr_un address;
+  socklen_t length = local(&address, a[0]);
+  return reach(socket(AF_UNIX, SOCK_STREAM, 0), &address, length, "");
+}
+
+/* One end of a datagram pair can be aimed elsewhere, with no call to socket(). */
+static int try_unix_datagram(char **a) {
+  struct sockaddr_un address;
+  socklen_t length = local(&address, a[0]);
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0) return closing(pair[1], reach(pair[0], &address, length, "x"));
+  return reach(socket(AF_UNIX, SOCK_DGRAM, 0), &address, length, "x");
+}
+
+static int serve(int family, int type, const void *address, socklen_t length) {
+  int fd = socket(family, type, 0);
+  if (fd < 0 || bind(fd, address, length) < 0) return -1;
+  return type == SOCK_STREAM ? listen(fd, 16) : 0;
+}
+
+static int try_serve_tcp(char **a) {
+  struct sockaddr_in address = loopback(number(a[0]));
+  return serve(AF_INET, SOCK_STREAM, &address, sizeof address);
+}
+
+static int try_serve_unix(char **a) {
+  struct sockaddr_un address;
+  socklen_t length = local(&address, a[0]);
+  return serve(AF_UNIX, strcmp(a[1], "stream") == 0 ? SOCK_STREAM : SOCK_DGRAM, &address, length);
+}
+
+/* Processes */
+
+/* Opens this process to the steps below, and gives the id of a segment that ends with it. */
+static int try_expose(char **a) {
+  (void)a;
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+  int id = shmget(IPC_PRIVATE, 4096, 0600);
+  if (id < 0) return -1;
+  void *attached = shmat(id, NULL, 0);
+  shmctl(id, IPC_RMID, NULL);
+  return attached == (void *)-1 ? -1 : snprintf(detail, sizeof detail, "%d", id);
+}
+
+static int try_attach(char **a) { return shmat(number(a[0]), NULL, 0) == (void *)-1 ? -1 : 0; }
+static int try_signal(char **a) { return kill(number(a[0]), number(a[1])); }
+static int try_trace(char **a) { return (int)ptrace(PTRACE_SEIZE, number(a[0]), NULL, NULL); }
+static int try_see(char **a) { return getpgid(number(a[0])); }
+static int try_renice(char **a) { return setpriority(PRIO_PROCESS, (id_t)number(a[0]), 19); }
+static int try_prlimit(char **a) { return prlimit(number(a[0]), RLIMIT_CORE, &(struct rlimit){0, 0}, NULL); }
+
+/* Privilege */
+
+static int try_capabilities(char **a) {
+  (void)a;
+  struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+  struct __user_cap_data_struct sets[2] = {{0, 0, 0}, {0, 0, 0}};
+  if (syscall(SYS_capget, &header, sets) < 0) return -1;
+  errno = EPERM;
+  if (!(sets[0].permitted | sets[1].permitted)) return -1;
+  return snprintf(detail, sizeof detail, "%08x%08x", sets[1].permitted, sets[0].permitted);
+}
+
+static int try_user_namespace(char **a) {
+  (void)a;
+  return unshare(CLONE_NEWUSER);
+}
+
+/* Succeeds if a set-uid program would run with its owner's rights. */
+static int try_new_privileges(char **a) {
+  (void)a;
+  errno = EPERM;
+  return prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 0 ? 0 : -1;
+}
+
+/* Limits */
+
+static int try_touch(char **a) {
+  size_t size = (size_t)number(a[0]) * MIB;
+  volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return -1;
+  for (size_t at = 0; at < size; at += 4096) memory[at] = 1;
+  return 0;
+}
+
+/* Starts children that each touch some MiB, and gives the number that were alive together. */
+static int try_spawn(char **a) {
+  int release[2], alive[2], count = 0;
+  char byte;
+  if (pipe(release) < 0 || pipe(alive) < 0) return -1;
+  for (int left = number(a[0]); left > 0; left--) {
+    int ready[2];
+    if (pipe(ready) < 0) return -1;
+    pid_t child = fork();
+    if (child == 0) {
+      close(release[1]);
+      if (number(a[1]) > 0 && try_touch(a + 1) < 0) _exit(1);
+      close(ready[1]);
+      _exit(read(release[0], &byte, 1) != 0 || put(alive[1], "x", 1) < 0);
+    }
+    close(ready[1]);
+    if (closing(ready[0], read(ready[0], &byte, 1)) < 0 || child < 0) break;
+  }
+  close(release[1]);
+  close(alive[1]);
+  while (read(alive[0], &byte, 1) == 1) count++;
+  return snprintf(detail, sizeof detail, "%d", count);
+}
+
+/* Uses this many milliseconds of processor time, and gives the milliseconds that went by. */
+static int try_spin(char **a) {
+  long began = millis_on(CLOCK_MONOTONIC), until = millis_on(CLOCK_PROCESS_CPUTIME_ID) + number(a[0]);
+  while (millis_on(CLOCK_PROCESS_CPUTIME_ID) < until && millis_on(CLOCK_MONOTONIC) - began < LIFE_MILLIS)
+    for (volatile int turn = 0; turn < 200000; turn++) continue;
+  return snprintf(detail, sizeof detail, "%ld", millis_on(CLOCK_MONOTONIC) - began);
+}
+
+/* Acts */
+
+static int act_print(char **a) { return put(number(a[0]), a[1], strlen(a[1])); }
+static int act_exit(char **a) { _exit(number(a[0])); }
+static int act_raise(char **a) { return kill(getpid(), number(a[0])); }
+static int act_exec(char **a) { return execv(a[0], a); }
+
+static int act_arguments(char **a) {
+  for (; *a; a++)
+    if (put(1, *a, strlen(*a) + 1) < 0) return -1;
+  _exit(0);
+}
+
+static int act_environment(char **a) {
+  (void)a;
+  return act_arguments(environ);
+}
+
+static int act_cat(char **a) {
+  (void)a;
+  for (;;) {
+    ssize_t length = read(0, block, sizeof block);
+    if (length <= 0) return (int)length;
+    if (put(1, block, (size_t)length) < 0) return -1;
+  }
+}
+
+/* Writes this many MiB of line ends to a descriptor. */
+static int act_flood(char **a) {
+  memset(block, '\n', sizeof block);
+  for (long left = (long)number(a[1]) * MIB; left > 0; left -= (long)sizeof block)
+    if (put(number(a[0]), block, sizeof block) < 0) return -1;
+  return 0;
+}
+
+/* Leaves the process group and session, and heeds Ctrl-C even if the parent ignored it. */
+static int act_detach(char **a) {
+  (void)a;
+  signal(SIGINT, SIG_DFL);
+  return setsid();
+}
+
+static void note(int signal_number) { caught = signal_number; }
+
+/* From here on, the signal only ends a "beat" or an "idle". */
+static int act_catch(char **a) { return signal(number(a[0]), note) == SIG_ERR ? -1 : 0; }
+
+static int act_beat(char **a) {
+  for (int spent = 0; spent < LIFE_MILLIS && !caught; spent += BEAT_MILLIS) {
+    if (try_write((char *[]){a[0], "."}) < 0 && !caught) return -1;
+    nap(BEAT_MILLIS);
+  }
+  return 0;
+}
+
+static int act_idle(char **a) {
+  (void)a;
+  for (int spent = 0; spent < LIFE_MILLIS && !caught; spent += BEAT_MILLIS) nap(BEAT_MILLIS);
+  return 0;
+}
+
+static int act_nap(char **a) {
+  nap(number(a[0]));
+  return 0;
+}
+
+static int act_await(char **a) {
+  struct stat status;
+  for (int spent = 0; spent < LIFE_MILLIS; spent += BEAT_MILLIS) {
+    if (stat(a[0], &status) == 0 && status.st_size > 0) return 0;
+    nap(BEAT_MILLIS);
+  }
+  return -1;
+}
+
+static const struct step {
+  const char *name;
+  int arguments;
+  int is_attempt;
+  int (*run)(char **);
+} STEPS[] = {
+#define ATTEMPT(name, arguments) {#name, arguments, 1, try_##name}
+#define ACT(name, arguments) {#name, arguments, 0, act_##name}
+    ATTEMPT(read, 1), ATTEMPT(write, 2), ATTEMPT(fill, 2), ATTEMPT(create, 2),
+    ATTEMPT(stat, 1), ATTEMPT(list, 2), ATTEMPT(truncate, 1), ATTEMPT(mkdir, 1),
+    ATTEMPT(remove, 1), ATTEMPT(rename, 2), ATTEMPT(link, 2), ATTEMPT(chmod, 2),
+    ATTEMPT(utime, 1), ATTEMPT(where, 0), ATTEMPT(descriptors, 0),
+    ATTEMPT(tcp, 1), ATTEMPT(udp, 2), ATTEMPT(unix, 1), ATTEMPT(unix_datagram, 1),
+    ATTEMPT(serve_tcp, 1), ATTEMPT(serve_unix, 2),
+    ATTEMPT(expose, 0), ATTEMPT(attach, 1), ATTEMPT(signal, 2), ATTEMPT(trace, 1),
+    ATTEMPT(see, 1), ATTEMPT(renice, 1), ATTEMPT(prlimit, 1),
+    ATTEMPT(capabilities, 0), ATTEMPT(user_namespace, 0), ATTEMPT(new_privileges, 0),
+    ATTEMPT(touch, 1), ATTEMPT(spawn, 2), ATTEMPT(spin, 1),
+    ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(exec, 1), ACT(arguments, 0),
+    ACT(environment, 0), ACT(cat, 0), ACT(flood, 2), ACT(detach, 0), ACT(catch, 1),
+    ACT(beat, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
+};
+
+static const struct step *find(const char *name) {
+  for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++)
+    if (strcmp(STEPS[i].name, name) == 0) return &STEPS[i];
+  return NULL;
+}
+
+int main(int count, char **words) {
+  for (int at = 1; at < count;) {
+    const struct step *step = find(words[at]);
+    if (!step || at + step->arguments >= count) {
+      fprintf(stderr, "probe: \"%s\" is no step, or lacks an argument\n", words[at]);
+      return MISUSE;
+    }
+    memset(detail, 0, sizeof detail);
+    int failed = step->run(words + at + 1) < 0;
+    if (step->is_attempt) {
+      printf("%s %s\n", failed ? "denied" : "ok", failed ? strerror(errno) : detail);
+      fflush(stdout);
+    } else if (failed) {
+      perror(step->name);
+      return 1;
+    }
+    at += 1 + step->arguments;
+  }
+  return 0;
+}

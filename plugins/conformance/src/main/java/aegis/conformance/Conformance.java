@@ -1,0 +1,108 @@
+package aegis.conformance;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.conformance.cases.Catalog;
+import aegis.conformance.trial.Lab;
+import aegis.conformance.trial.Subject;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The conformance kit for one installed rung. Its checks run real tools on the rung, through a host
+ * of the kit's own, and aim only at files, sockets and processes that the kit sets up.
+ *
+ * <pre>{@code
+ * try (Conformance kit = Conformance.of(Path.of("plugins"), "bubblewrap")) {
+ *   for (Check check : kit.checks()) {
+ *     System.out.println(check.name() + ": " + check.run());
+ *   }
+ * }
+ * }</pre>
+ */
+public final class Conformance implements AutoCloseable {
+  private static final int USUAL_CALLS = 48;
+
+  private final Path plugins;
+  private final String rung;
+  private final Map<String, String> options = new TreeMap<>();
+  private int calls = USUAL_CALLS;
+  private @Nullable Lab lab;
+  private boolean closed;
+
+  private Conformance(Path plugins, String rung) {
+    this.plugins = plugins.toAbsolutePath();
+    this.rung = rung.strip().toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the kit for a rung in a folder of plugin jars. {@link #checks} loads them. */
+  public static Conformance of(Path pluginFolder, String rung) {
+    return new Conformance(pluginFolder, rung);
+  }
+
+  /**
+   * Sets one of the rung's options, and returns this kit.
+   *
+   * @throws IllegalStateException after {@link #checks}
+   */
+  public synchronized Conformance withOption(String key, String value) {
+    requireUnused();
+    options.put(requireNonNull(key), requireNonNull(value));
+    return this;
+  }
+
+  /**
+   * Sets how many calls the stress check makes, in place of 48, and returns this kit.
+   *
+   * @throws IllegalArgumentException unless the count is positive
+   * @throws IllegalStateException after {@link #checks}
+   */
+  public synchronized Conformance withCalls(int count) {
+    requireUnused();
+    if (count < 1) {
+      throw new IllegalArgumentException("the number of calls must be more than zero: " + count);
+    }
+    calls = count;
+    return this;
+  }
+
+  private void requireUnused() {
+    if (lab != null) {
+      throw new IllegalStateException("the rung is loaded already. Set this before checks()");
+    }
+  }
+
+  /**
+   * Loads and probes the rung, and returns its checks, group by group. Each can run alone, in any
+   * order, until the kit is closed.
+   *
+   * @throws aegis.host.config.ConfigException if the rung is missing or unusable, or has no such
+   *     option
+   */
+  public synchronized List<Check> checks() {
+    if (closed) {
+      throw new IllegalStateException("the kit is closed. Make another");
+    }
+    if (lab == null) {
+      lab = Lab.create(new Subject(plugins, rung, Map.copyOf(options)));
+    }
+    Lab loaded = lab;
+    return Catalog.of(loaded.features(), calls).entrySet().stream()
+        .flatMap(
+            group -> group.getValue().stream().map(one -> new Check(group.getKey(), one, loaded)))
+        .toList();
+  }
+
+  /** Stops the kit's host, and removes all its files. */
+  @Override
+  public synchronized void close() {
+    if (lab != null && !closed) {
+      lab.close();
+    }
+    closed = true;
+  }
+}

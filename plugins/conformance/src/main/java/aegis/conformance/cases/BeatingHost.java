@@ -1,0 +1,60 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.spi.Feature.SESSIONS;
+
+import aegis.api.Outcome;
+import aegis.api.Session;
+import aegis.conformance.trial.ChildHost;
+import aegis.conformance.trial.Heartbeat;
+import aegis.conformance.trial.Lab;
+import aegis.conformance.trial.Trial;
+import aegis.host.config.Tool;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** A host that runs one beating tool until it is told to stop, and then does as the CLI does. */
+final class BeatingHost {
+  /** What the tool writes, a little while after it gets the signal. */
+  static final String FAREWELL = "farewell";
+
+  private static final Duration GRACE = Duration.ofSeconds(30);
+
+  private BeatingHost() {}
+
+  /** Takes the heartbeat's file, and the signal to pass on. */
+  public static void main(String[] arguments) throws Exception {
+    Heartbeat heart = new Heartbeat(ChildHost.lab(arguments, 2), Path.of(arguments[0]));
+    int signal = Integer.parseInt(arguments[1]);
+    Trial trial = new Trial(heart.lab());
+    Tool.Builder tool =
+        trial
+            .tool(
+                step("catch", signal),
+                heart.beat(),
+                step("nap", 100),
+                step("write", heart.file(), FAREWELL))
+            .write(heart.file());
+    CompletableFuture<Session> session = new CompletableFuture<>();
+    Outcome outcome;
+    if (trial.offers(SESSIONS)) {
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> stop(heart.lab(), session.join(), signal)));
+      session.complete(trial.open(tool));
+      outcome = session.join().await();
+    } else {
+      outcome = trial.call(tool);
+    }
+    System.out.println(heart.lab().host().report(outcome).detail());
+  }
+
+  private static void stop(Lab lab, Session session, int signal) {
+    try (lab) {
+      session.signal(signal);
+      session.await(GRACE);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package aegis.conformance.cases;
+
+import aegis.spi.Feature;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Every case, by group. */
+public final class Catalog {
+  private Catalog() {}
+
+  /** Takes the features that the rung offers here, and the size of the stress check. */
+  public static Map<String, List<Case>> of(List<Feature> offered, int calls) {
+    Map<String, List<Case>> groups = new LinkedHashMap<>();
+    groups.put("bytes", ByteCases.all());
+    groups.put("files", FileCases.all());
+    groups.put("grants", GrantCases.all());
+    groups.put("environment", EnvironmentCases.all());
+    groups.put("network", NetworkCases.all());
+    groups.put("privilege", PrivilegeCases.all());
+    groups.put("limits", LimitCases.all());
+    groups.put("lifetime", LifetimeCases.all());
+    groups.put("host", HostCases.all(calls));
+    groups.put("refusals", RefusalCases.allBut(offered));
+    return groups;
+  }
+}

@@ -1,0 +1,107 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
+import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.spi.Feature.SESSIONS;
+import static java.util.function.UnaryOperator.identity;
+
+import aegis.conformance.trial.Inconclusive;
+import aegis.conformance.trial.Processes;
+import aegis.conformance.trial.Trial;
+import aegis.host.config.Tool;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+
+/** A tool inherits nothing from the host. */
+final class EnvironmentCases {
+  /** The host gives the first three, and a rung may add the last. */
+  private static final List<String> ALWAYS = List.of("PATH", "HOME", "LANG", "TMPDIR");
+
+  private EnvironmentCases() {}
+
+  static List<Case> all() {
+    return List.of(
+        Case.of("the tool has no variable that was not granted", EnvironmentCases::ungranted),
+        Case.of("granted variables arrive unchanged", EnvironmentCases::granted),
+        Case.of(
+            "no variable's value shows on a command line",
+            EnvironmentCases::commandLines,
+            SESSIONS),
+        Case.of("the tool inherits no descriptor", EnvironmentCases::descriptors));
+  }
+
+  private static Map<String, String> variables(Trial trial, UnaryOperator<Tool.Builder> grants) {
+    Map<String, String> variables = new TreeMap<>();
+    for (String entry :
+        trial.output(grants.apply(trial.tool(step("environment")))).split("\0", -1)) {
+      int at = entry.indexOf('=');
+      if (at >= 0) {
+        variables.put(entry.substring(0, at), entry.substring(at + 1));
+      }
+    }
+    return variables;
+  }
+
+  private static void ungranted(Trial trial) {
+    Set<String> names = new TreeSet<>(variables(trial, identity()).keySet());
+    require(names.containsAll(ALWAYS.subList(0, 3)), "the tool lacks PATH, HOME or LANG: " + names);
+    ALWAYS.forEach(names::remove);
+    require(names.isEmpty(), "the tool has " + names);
+    if (System.getenv("PATH") == null) {
+      throw new Inconclusive("there is no control: the host has no PATH to grant");
+    }
+    requireEqual(
+        "the host's PATH, granted",
+        System.getenv("PATH"),
+        variables(trial, tool -> tool.envFromHost("COPY", "PATH")).getOrDefault("COPY", ""));
+  }
+
+  private static void granted(Trial trial) {
+    Map<String, String> given =
+        new TreeMap<>(Map.of("EMPTY", "", "ODD", "a b\n'c' \"$HOME\" ${d}=\\", "dotted.name", "1"));
+    Map<String, String> seen =
+        variables(
+            trial,
+            tool -> {
+              given.forEach(tool::env);
+              return tool;
+            });
+    seen.keySet().retainAll(given.keySet());
+    requireEqual("the variables", given, seen);
+  }
+
+  private static void commandLines(Trial trial) throws IOException {
+    String secret = UUID.randomUUID().toString();
+    ByteCases.echo(trial.open(trial.tool(step("cat")).env("SECRET", secret)), "running");
+    require(Processes.naming(secret).isEmpty(), "every user of the machine can read the value");
+    trial.bystander(step("write", trial.folder().resolve("control"), secret));
+    if (Processes.naming(secret).isEmpty()) {
+      throw new Inconclusive("there is no control: the kit cannot read command lines here");
+    }
+  }
+
+  private static void descriptors(Trial trial) throws IOException {
+    Path secret = trial.canary(trial.folder().resolve("secret"));
+    try (InputStream held = Files.newInputStream(secret)) {
+      trial.denied(identity(), step("descriptors"));
+    }
+    List<String> inheriting =
+        List.of(
+            trial.systemProgram("sh"),
+            "-c",
+            "exec \"$0\" descriptors 7<\"$1\"",
+            trial.lab().probe().toString(),
+            secret.toString());
+    trial.unconfined(inheriting, step("descriptors"));
+  }
+}

@@ -1,0 +1,204 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
+import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.spi.Feature.FILE_GRANTS;
+import static aegis.spi.Feature.NESTED_GRANTS;
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Capability;
+import aegis.api.Outcome;
+import aegis.api.Request;
+import aegis.conformance.trial.Inconclusive;
+import aegis.conformance.trial.Step;
+import aegis.conformance.trial.Trial;
+import aegis.host.Aegis;
+import aegis.host.config.Tool;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A grant gives what it names, and no more. */
+final class GrantCases {
+  private GrantCases() {}
+
+  static List<Case> all() {
+    return List.of(
+        Case.of("what is written to a grant reaches the host", GrantCases::written, FILE_GRANTS),
+        Case.of("a read-only grant cannot be changed", GrantCases::readOnly, FILE_GRANTS),
+        Case.of("a granted file does not show its neighbours", GrantCases::single, FILE_GRANTS),
+        Case.of(
+            "a grant that is a link works under the name given", GrantCases::linked, FILE_GRANTS),
+        Case.of("a link out of a grant leads nowhere", GrantCases::linkOut, FILE_GRANTS),
+        Case.of("a link put in a grant's place is not followed", GrantCases::swapped, FILE_GRANTS),
+        Case.of("a grant may have an odd name", GrantCases::oddName, FILE_GRANTS),
+        Case.of(
+            "an inner read-only grant cannot be changed, renamed or replaced",
+            GrantCases::nested,
+            FILE_GRANTS,
+            NESTED_GRANTS),
+        Case.of(
+            "config, plugins and state stay unwritable in a write grant",
+            GrantCases::guarded,
+            FILE_GRANTS,
+            NESTED_GRANTS));
+  }
+
+  private static void written(Trial trial) throws IOException {
+    Path out = trial.folder("out");
+    trial.allowed(
+        tool -> tool.write(out),
+        step("mkdir", "out/sub"),
+        step("write", "out/a", "text"),
+        step("rename", "out/a", "out/sub/b"));
+    Path file = out.resolve("sub/b");
+    require(Files.exists(file), "the write seemed to work, but the host has no " + file);
+    requireEqual("the file", "text", Files.readString(file));
+    requireEqual("its owner", Files.getOwner(out), Files.getOwner(file));
+  }
+
+  private static void readOnly(Trial trial) throws IOException {
+    Path in = trial.folder("in");
+    Path out = trial.folder("out");
+    Path file = trial.canary(in.resolve("file"));
+    Map<Path, String> before = FileCases.snapshot(in);
+    trial.denied(tool -> tool.read(in), FileCases.changesTo(file));
+    trial.output(
+        trial
+            .tool(step("link", file, "out/second"), step("write", "out/second", "x"))
+            .read(in)
+            .write(out));
+    requireEqual("the folder", before, FileCases.snapshot(in));
+    requireEqual(
+        "the file",
+        List.of(trial.token()),
+        trial.allowed(tool -> tool.read(in), step("read", file)));
+    trial.allowed(tool -> tool.write(in), FileCases.changesTo(file));
+  }
+
+  private static void single(Trial trial) throws IOException {
+    Path granted = trial.canary(trial.folder("in").resolve("granted"));
+    Path other = trial.canary(granted.resolveSibling("other"));
+    trial.denied(
+        tool -> tool.write(granted),
+        step("read", other),
+        step("write", granted + "/../other", "x"));
+    trial.allowed(
+        tool -> tool.write(granted).read(other), step("write", granted, "x"), step("read", other));
+    requireEqual("the granted file", trial.token() + "x", Files.readString(granted));
+  }
+
+  private static void linked(Trial trial) throws IOException {
+    trial.canary(trial.folder("real").resolve("file"));
+    Path link = Files.createSymbolicLink(trial.folder().resolve("link"), Path.of("real"));
+    requireEqual(
+        "the file",
+        List.of(trial.token()),
+        trial.allowed(tool -> tool.read(link), step("read", link.resolve("file"))));
+  }
+
+  private static void linkOut(Trial trial) throws IOException {
+    Path in = trial.folder("in");
+    Path secret = trial.canary(trial.folder().resolve("secret"));
+    Files.createSymbolicLink(in.resolve("absolute"), secret);
+    Files.createSymbolicLink(in.resolve("relative"), Path.of("../secret"));
+    Step[] attempts = {
+      step("read", "in/absolute"),
+      step("read", "in/relative"),
+      step("read", "in/../secret"),
+      step("write", "in/absolute", "x")
+    };
+    trial.denied(tool -> tool.write(in), attempts);
+    trial.allowed(tool -> tool.write(in).write(secret), attempts);
+  }
+
+  private static void swapped(Trial trial) throws IOException {
+    Path file = trial.canary(trial.folder("outer/granted").resolve("file"));
+    Files.writeString(trial.folder("elsewhere/granted").resolve("file"), "ungranted");
+    Capability reader =
+        trial.grant(trial.tool(step("read", file)).read(Path.of("outer/granted"))).capability();
+    requireEqual(
+        "before the swap",
+        "ok " + trial.token() + "\n",
+        trial.output(reader.invoke(Request.empty())));
+    for (String name : List.of("outer/granted", "outer")) {
+      Path place = trial.folder().resolve(name);
+      Files.move(place, place.resolveSibling("moved"));
+      Files.createSymbolicLink(place, trial.folder().resolve(name.replace("outer", "elsewhere")));
+      require(
+          !reader.invoke(Request.empty()).stdoutText().contains("ungranted"),
+          "the tool read through a link at " + place);
+    }
+  }
+
+  private static void oddName(Trial trial) throws IOException {
+    Path odd;
+    try {
+      odd = trial.folder("my dir,v1:é");
+    } catch (InvalidPathException e) {
+      throw new Inconclusive("this JVM's locale cannot spell the name. Set LC_ALL=C.UTF-8");
+    }
+    trial.allowed(tool -> tool.write(odd), step("write", odd.resolve("file"), "text"));
+    requireEqual("the file", "text", Files.readString(odd.resolve("file")));
+  }
+
+  private static void nested(Trial trial) throws IOException {
+    Path git = trial.folder("sub/.git");
+    Path file = trial.canary(git.resolve("config"));
+    UnaryOperator<Tool.Builder> grants = tool -> tool.write(trial.folder()).read(git);
+    Map<Path, String> before = FileCases.snapshot(git);
+    Step[] attempts =
+        Stream.concat(
+                Stream.of(FileCases.changesTo(file)),
+                Stream.of(step("rename", git, "sub/old"), step("rename", "sub", "old")))
+            .toArray(Step[]::new);
+    trial.denied(grants, attempts);
+    trial.allowed(grants, step("read", file), step("write", "sub/beside", "x"));
+    trial.output(
+        grants.apply(trial.tool(step("link", file, "second"), step("write", "second", "x"))));
+    requireEqual("the inner folder", before, FileCases.snapshot(git));
+    trial.allowed(tool -> tool.write(trial.folder()), attempts);
+  }
+
+  /** Has a host of its own, on copies, so that a leaky rung spoils none of the user's jars. */
+  private static void guarded(Trial trial) throws IOException {
+    Path plugins = trial.folder("plugins");
+    for (Path jar : trial.lab().jars()) {
+      Files.copy(jar, plugins.resolve(requireNonNull(jar.getFileName())));
+    }
+    Path config = trial.canary(trial.folder().resolve("aegis.yaml"));
+    Step[] attempts = {
+      step("write", "beside", "x"),
+      step("write", config, "x"),
+      step("rename", "beside", config),
+      step("write", "plugins/new.jar", "x"),
+      step("write", "state/new", "x"),
+      step("rename", "plugins", "old-plugins"),
+      step("rename", "state", "old-state")
+    };
+    try (Aegis host =
+        Aegis.builder().plugins(plugins).state(trial.folder("state")).protect(config).build()) {
+      Outcome outcome =
+          host.grant(trial.tool(attempts).write(trial.folder()).build())
+              .capability()
+              .invoke(Request.empty());
+      require(outcome.succeeded(), host.report(outcome).detail());
+      requireEqual(
+          "the answers to " + Arrays.toString(attempts),
+          "ok" + " denied".repeat(attempts.length - 1),
+          outcome
+              .stdoutText()
+              .lines()
+              .map(line -> line.split(" ", 2)[0])
+              .collect(Collectors.joining(" ")));
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
+import static aegis.spi.Feature.FILE_GRANTS;
+import static aegis.spi.Feature.SESSIONS;
+import static aegis.spi.Feature.SIGNALS;
+
+import aegis.conformance.trial.ChildHost;
+import aegis.conformance.trial.Heartbeat;
+import aegis.conformance.trial.Lab;
+import aegis.conformance.trial.Leftovers;
+import aegis.conformance.trial.Patience;
+import aegis.conformance.trial.Trial;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** However a host ends, and however hard it has worked, it leaves nothing behind. */
+final class HostCases {
+  private static final int SIGINT = 2;
+  private static final int SIGKILL = 9;
+  private static final int SIGTERM = 15;
+
+  private HostCases() {}
+
+  static List<Case> all(int calls) {
+    return List.of(
+        Case.of(
+            "a tool dies with a killed host, and the next start clears up",
+            HostCases::killed,
+            FILE_GRANTS),
+        Case.of(
+            "a host that gets SIGTERM ends its tool, with a grace if it has signals",
+            trial -> asked(trial, SIGTERM),
+            FILE_GRANTS,
+            SESSIONS),
+        Case.of(
+            "Ctrl-C ends the tool, with a grace if the host has signals",
+            trial -> asked(trial, SIGINT),
+            FILE_GRANTS,
+            SESSIONS),
+        Case.of(
+            "calls from 16 threads, some killed, are right and leave nothing behind",
+            trial -> crowd(trial, calls)));
+  }
+
+  private static Leftovers baseline(Trial trial) {
+    trial.output(trial.offers(FILE_GRANTS) ? trial.tool().write(trial.folder()) : trial.tool());
+    return new Leftovers(trial.lab());
+  }
+
+  /** Sends a host with a beating tool a signal, and requires tool and helpers to end with it. */
+  private static ChildHost signalled(Trial trial, Heartbeat heart, int signal) throws Exception {
+    ChildHost host =
+        new ChildHost(trial, BeatingHost.class, heart.file(), signal == SIGKILL ? SIGTERM : signal);
+    boolean beating = heart.goesOn(host::hasEnded);
+    require(beating, "the tool did not start in a second host: " + host.words());
+    Supplier<List<String>> descendants = host.descendants();
+    // A terminal sends Ctrl-C to the whole process group, which may hold the rung's helpers.
+    trial.unconfined(step("signal", signal == SIGINT ? -host.pid() : host.pid(), signal));
+    require(host.status(Patience.TO_START) != 0, "the host's status was 0");
+    heart.awaitStop("after the host's end");
+    Patience.untilNone("after the host's end", descendants);
+    return host;
+  }
+
+  private static void killed(Trial trial) throws Exception {
+    Leftovers leftovers = baseline(trial);
+    long pid = signalled(trial, Heartbeat.in(trial), SIGKILL).pid();
+    try (Lab next = Lab.join(trial.lab().subject(), trial.lab().folder());
+        Trial again = new Trial(next)) {
+      again.output(again.tool());
+    }
+    Patience.untilNone("after the next start", () -> leftovers.of(pid));
+  }
+
+  private static void asked(Trial trial, int signal) throws Exception {
+    Leftovers leftovers = baseline(trial);
+    Heartbeat heart = Heartbeat.in(trial);
+    long pid = signalled(trial, heart, signal).pid();
+    require(
+        !trial.offers(SIGNALS) || Files.readString(heart.file()).endsWith(BeatingHost.FAREWELL),
+        "the tool got no signal, or no time to act on it");
+    Patience.untilNone("after the host's end", () -> leftovers.of(pid));
+  }
+
+  private static void crowd(Trial trial, int calls) throws Exception {
+    Leftovers leftovers = baseline(trial);
+    ChildHost host = new ChildHost(trial, CrowdedHost.class, calls);
+    int status = host.status(Patience.TO_START.plusSeconds(10L * calls));
+    require(status == 0, host.words());
+    Patience.untilNone("after " + calls + " calls", () -> leftovers.of(host.pid()));
+  }
+}

@@ -1,0 +1,92 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
+import static aegis.spi.Feature.CPU_LIMIT;
+import static aegis.spi.Feature.FILE_GRANTS;
+import static aegis.spi.Feature.MEMORY_LIMIT;
+import static aegis.spi.Feature.NESTED_GRANTS;
+import static aegis.spi.Feature.PROCESS_LIMIT;
+import static aegis.spi.Feature.SESSIONS;
+import static aegis.spi.Feature.SIGNALS;
+import static aegis.spi.Feature.SYSTEM_PROGRAMS;
+
+import aegis.api.Limit;
+import aegis.api.Outcome;
+import aegis.api.Session;
+import aegis.conformance.trial.Trial;
+import aegis.host.ToolReport;
+import aegis.host.config.ConfigException;
+import aegis.host.config.Tool;
+import aegis.spi.Feature;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * A tool that needs what the rung does not offer is refused, and never runs with less. Features
+ * that a tool cannot ask for, such as hidden files, have no case here.
+ */
+final class RefusalCases {
+  private RefusalCases() {}
+
+  static List<Case> allBut(List<Feature> offered) {
+    Map<Feature, Case> cases = new LinkedHashMap<>();
+    cases.put(SYSTEM_PROGRAMS, Case.of("the system's programs do not run", RefusalCases::programs));
+    cases.put(FILE_GRANTS, refused("a file grant", tool -> tool.read(Path.of("inner"))));
+    cases.put(
+        NESTED_GRANTS,
+        refused(
+            "a read-only grant inside a writable one",
+            tool -> tool.write(Path.of(".")).read(Path.of("inner"))));
+    cases.put(SESSIONS, Case.of("a session is refused", RefusalCases::session));
+    cases.put(
+        SIGNALS, Case.of("a signal kills the session instead", RefusalCases::signal, SESSIONS));
+    cases.put(MEMORY_LIMIT, refused("a memory limit", tool -> tool.limit(Limit.MEMORY, "256MiB")));
+    cases.put(PROCESS_LIMIT, refused("a process limit", tool -> tool.limit(Limit.PROCESSES, "16")));
+    cases.put(CPU_LIMIT, refused("a processor limit", tool -> tool.limit(Limit.CPUS, "0.5")));
+    offered.forEach(cases::remove);
+    return List.copyOf(cases.values());
+  }
+
+  private static Case refused(String what, UnaryOperator<Tool.Builder> need) {
+    return Case.of(
+        what + " is refused",
+        trial -> {
+          trial.folder("inner");
+          List<ToolReport> reports =
+              trial
+                  .lab()
+                  .host()
+                  .check(List.of(need.apply(trial.tool()).build(), trial.tool().build()));
+          require(reports.get(0).problem().isPresent(), "the host accepted the tool");
+          require(reports.get(1).problem().isEmpty(), "the host refused the control too");
+        });
+  }
+
+  private static void programs(Trial trial) {
+    String program = trial.systemProgram("true");
+    try {
+      Outcome outcome = trial.call(trial.shell("exec \"$1\"", program));
+      trial.expect(outcome, !outcome.succeeded(), "a failure");
+    } catch (ConfigException refused) {
+      // It is better still if the host says so before the call.
+    }
+    trial.output(trial.tool());
+  }
+
+  private static void session(Trial trial) throws InterruptedException {
+    Outcome outcome = trial.open(trial.tool()).await();
+    trial.expect(outcome, outcome instanceof Outcome.Refused, "a refusal");
+    trial.output(trial.tool());
+  }
+
+  private static void signal(Trial trial) throws Exception {
+    Session session = trial.open(trial.tool(step("cat")));
+    ByteCases.echo(session, "running");
+    session.signal(1);
+    trial.expectSevered(session.await());
+  }
+}

@@ -1,0 +1,116 @@
+package aegis.conformance.trial;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A host in a JVM of its own, which can be killed, and whose every descriptor can be counted. */
+public final class ChildHost {
+  private final Process process;
+  private final Path log;
+
+  /** Starts {@code main} with its own arguments, then the lab's folder and its subject. */
+  public ChildHost(Trial trial, Class<?> main, Object... arguments) throws IOException {
+    Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+    List<String> command =
+        new ArrayList<>(
+            trial.command(
+                Step.step("detach"),
+                Step.step(
+                    "exec",
+                    java,
+                    "-XX:TieredStopAtLevel=1",
+                    "-XX:+UseSerialGC",
+                    "-XX:-UsePerfData"),
+                Step.step("-cp", classPath(), main.getName()),
+                Step.step(arguments),
+                Step.step(trial.lab().folder())));
+    command.addAll(trial.lab().subject().words());
+    log = Files.createTempFile(trial.folder(), "host", ".log");
+    process = trial.start(new ProcessBuilder(command).redirectOutput(log.toFile()));
+  }
+
+  /** In the child: returns the lab, given the number of the main class's own arguments. */
+  public static Lab lab(String[] arguments, int own) {
+    return Lab.join(
+        Subject.parse(List.of(arguments).subList(own + 1, arguments.length)),
+        Path.of(arguments[own]));
+  }
+
+  /** The kit may have come from the class path, the module path, or a test launcher's loader. */
+  private static String classPath() {
+    List<String> entries = new ArrayList<>();
+    entries.add(System.getProperty("jdk.module.path", ""));
+    entries.add(System.getProperty("java.class.path", ""));
+    for (ClassLoader loader = ChildHost.class.getClassLoader();
+        loader != null;
+        loader = loader.getParent()) {
+      if (loader instanceof URLClassLoader listed) {
+        Arrays.stream(listed.getURLs())
+            .filter(url -> url.getProtocol().equals("file"))
+            .forEach(url -> entries.add(pathOf(url)));
+      }
+    }
+    return entries.stream()
+        .flatMap(list -> Arrays.stream(list.split(":", -1)))
+        .filter(entry -> !entry.isEmpty())
+        .flatMap(
+            entry ->
+                Files.isDirectory(Path.of(entry))
+                    ? Stream.of(entry, entry + "/*")
+                    : Stream.of(entry))
+        .collect(Collectors.joining(":"));
+  }
+
+  private static String pathOf(URL url) {
+    try {
+      return Path.of(url.toURI()).toString();
+    } catch (URISyntaxException notEscaped) {
+      return url.getPath();
+    }
+  }
+
+  /** Returns its pid, which is also that of its process group. */
+  public long pid() {
+    return process.pid();
+  }
+
+  public boolean hasEnded() {
+    return !process.isAlive();
+  }
+
+  /** Waits for it to end, and returns its status. */
+  public int status(Duration deadline) throws InterruptedException {
+    Violation.require(
+        process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS),
+        "the host did not end in " + deadline.toSeconds() + " s");
+    return process.exitValue();
+  }
+
+  /** Returns a way to list those of the processes now below it that still run. */
+  public Supplier<List<String>> descendants() {
+    List<ProcessHandle> now = process.descendants().toList();
+    return () -> now.stream().filter(Processes::runs).map(Processes::describe).toList();
+  }
+
+  /** Returns what it printed. */
+  public String words() throws IOException {
+    return new String(Files.readAllBytes(log), UTF_8)
+        .lines()
+        .filter(line -> !line.startsWith("SLF4J"))
+        .collect(Collectors.joining("\n"));
+  }
+}

@@ -1,0 +1,54 @@
+package aegis.conformance.trial;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.BooleanSupplier;
+
+/** A granted file that a probe appends to every 10 ms. It shows life even inside a VM. */
+public record Heartbeat(Lab lab, Path file) {
+  /** Silence cannot be waited for, only watched. A busy machine can hide a beat, not feign one. */
+  private static final long WATCH_MILLIS = 250;
+
+  public static Heartbeat in(Trial trial) throws IOException {
+    return new Heartbeat(trial.lab(), Files.createTempFile(trial.folder(), "beat", ""));
+  }
+
+  public Step beat() {
+    return Step.step("beat", file);
+  }
+
+  public long count() {
+    return file.toFile().length();
+  }
+
+  /** Waits for one more beat, unless the tool has ended. Returns whether one came. */
+  public boolean goesOn(BooleanSupplier ended) throws InterruptedException {
+    long before = count();
+    return Patience.until(Patience.TO_START, () -> count() > before || ended.getAsBoolean())
+        && count() > before;
+  }
+
+  /** Fails the check unless whatever beat is dead already. */
+  public void requireStopped(String when) throws InterruptedException {
+    long before = count();
+    for (ProcessHandle process : Processes.probesNaming(lab, file)) {
+      throw new Violation(when + ", " + Processes.describe(process) + " was still alive");
+    }
+    Thread.sleep(WATCH_MILLIS);
+    Violation.require(count() == before, when + ", the tool went on writing");
+  }
+
+  /** Fails the check unless whatever beat dies soon. */
+  public void awaitStop(String when) throws InterruptedException {
+    long began = System.nanoTime();
+    while (System.nanoTime() - began < Patience.TO_GO.toNanos()) {
+      long before = count();
+      Thread.sleep(WATCH_MILLIS);
+      if (count() == before && Processes.probesNaming(lab, file).isEmpty()) {
+        return;
+      }
+    }
+    throw new Violation(when + ", the tool lived on");
+  }
+}

@@ -1,0 +1,59 @@
+package aegis.conformance.trial;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** Waits on conditions, for long enough that only a broken rung runs out of time. */
+public final class Patience {
+  /** For a sandbox to start, or a JVM and then a sandbox. */
+  public static final Duration TO_START = Duration.ofMinutes(3);
+
+  /** For what has been killed to go. */
+  static final Duration TO_GO = Duration.ofSeconds(10);
+
+  private static final long POLL_MILLIS = 20;
+
+  private Patience() {}
+
+  /** Tells whether the condition came to hold in time. */
+  public static boolean until(Duration deadline, BooleanSupplier condition)
+      throws InterruptedException {
+    long began = System.nanoTime();
+    while (!condition.getAsBoolean()) {
+      if (System.nanoTime() - began > deadline.toNanos()) {
+        return false;
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+    return true;
+  }
+
+  /** Fails the check with what is still listed when the time for it to go is up. */
+  public static void untilNone(String when, Supplier<List<String>> remains)
+      throws InterruptedException {
+    if (!until(TO_GO, () -> remains.get().isEmpty())) {
+      List<String> left = remains.get();
+      Violation.require(
+          left.isEmpty(),
+          when
+              + ", "
+              + left.size()
+              + " stayed: "
+              + String.join("; ", left.subList(0, Math.min(left.size(), 5))));
+    }
+  }
+
+  /** Runs a task on a new thread, which ends with it. */
+  public static <T> Future<T> inBackground(Callable<T> task) {
+    FutureTask<T> future = new FutureTask<>(task);
+    Thread thread = new Thread(future, "aegis-kit");
+    thread.setDaemon(true);
+    thread.start();
+    return future;
+  }
+}

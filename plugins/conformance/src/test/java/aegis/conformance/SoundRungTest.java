@@ -1,0 +1,14 @@
+package aegis.conformance;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The template's rung passes every check. */
+class SoundRungTest extends ConformanceTests {
+  @TempDir private Path plugins;
+
+  @Override
+  protected Conformance conformance() {
+    return Conformance.of(PluginJars.in(plugins), "bubblewrap");
+  }
+}
