@@ -10,5 +10,7 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>cli</module>
+    <module>assembly</module>
   </modules>
 </project>

@@ -1,0 +1,48 @@
+package aegis.cli;
+
+import aegis.api.Request;
+import aegis.host.config.Tool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs a tool of the config. */
+@Command(
+    name = "call",
+    description = "Run a configured tool confined, streaming its input and output.",
+    footer = ToolCommand.STATUSES)
+final class CallCommand extends ToolCommand {
+  @Parameters(paramLabel = "TOOL", description = "The tool's key in the config.")
+  private String name = "";
+
+  @Option(
+      names = "--arg",
+      paramLabel = "NAME=VALUE",
+      description = "Give one of the tool's parameters a value. Repeatable.")
+  private List<String> arguments = new ArrayList<>();
+
+  @Mixin private ConfigOption config = new ConfigOption();
+
+  @Override
+  Tool tool() {
+    return config.read().tool(name);
+  }
+
+  @Override
+  Request request() {
+    Request request = Request.empty();
+    for (Map.Entry<String, String> argument : Assignment.parseAll("--arg", arguments).entrySet()) {
+      request = request.withArgument(argument.getKey(), argument.getValue());
+    }
+    return request;
+  }
+
+  @Override
+  boolean isOneShot() {
+    return true;
+  }
+}

@@ -1,0 +1,81 @@
+package aegis.cli;
+
+import aegis.api.Limit;
+import aegis.host.Aegis;
+import aegis.host.ToolReport;
+import aegis.host.config.Tool;
+import aegis.spi.FileGrant;
+import aegis.spi.RungDescriptor;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** Shows what each configured tool would be granted, and runs none. */
+@Command(
+    name = "check",
+    description = "Validate the config, and print each tool's rung and authority.",
+    footer = "%nExit status: 0 if every tool can run here as configured, and otherwise 1.")
+final class CheckCommand extends Subcommand {
+  @Mixin private ConfigOption config = new ConfigOption();
+
+  @Override
+  int execute() {
+    List<Tool> tools = config.read().tools();
+    int status = 0;
+    try (Aegis aegis = Installation.host()) {
+      for (ToolReport report : aegis.check(tools)) {
+        if (report.problem().isPresent()) {
+          say(String.valueOf(report.problem().get().getMessage()));
+          status = 1;
+        } else {
+          print(report);
+        }
+      }
+    }
+    return status;
+  }
+
+  private static void print(ToolReport report) {
+    Tool tool = report.tool();
+    RungDescriptor rung = report.rung().orElseThrow().descriptor();
+    // Only the names: values may be secret.
+    Set<String> variables = new TreeSet<>(tool.variables().keySet());
+    variables.addAll(tool.hostVariables().keySet());
+    System.out.println(tool.name());
+    new Table()
+        .add("rung", rung.name() + " (" + rung.provenance() + ")")
+        .addList("image", tool.image().stream().toList())
+        .add(
+            "command",
+            tool.command().stream().map(CheckCommand::quoted).collect(Collectors.joining(" ")))
+        .addList("parameters", tool.parameters().keySet())
+        .addEach("read", paths(report, false))
+        .addEach("write", paths(report, true))
+        .addList("env", variables)
+        .addList(
+            "limits",
+            Limit.all().stream()
+                .map(limit -> limit + " " + report.limits().describe(limit))
+                .toList())
+        .addList("secrecy", tool.label().secrecy())
+        .addList("taints", tool.label().taints())
+        .addEach("note", report.notes())
+        .print("  ");
+  }
+
+  private static String quoted(String word) {
+    return word.matches("[\\w./=:,+@%{}-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
+  private static List<String> paths(ToolReport report, boolean writable) {
+    List<String> paths =
+        report.files().stream()
+            .filter(file -> !file.isSystem() && file.isWritable() == writable)
+            .map(FileGrant::path)
+            .toList();
+    return paths.isEmpty() ? List.of("(none of your files)") : paths;
+  }
+}

@@ -1,0 +1,108 @@
+package aegis.cli;
+
+import aegis.host.Aegis;
+import aegis.host.RungReport;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Says what each rung can do on this machine. */
+@Command(
+    name = "doctor",
+    description = "Show each rung: what it enforces here, or why it is unusable and the fix.")
+final class DoctorCommand extends Subcommand {
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  @Override
+  int execute() {
+    try (Aegis aegis = Installation.host()) {
+      List<RungReport> rungs = aegis.rungs();
+      if (json) {
+        Json.print(
+            out -> {
+              out.writeStringField("version", Aegis.version());
+              out.writeStringField("plugins", Installation.plugins().toString());
+              Json.objects(out, "rungs", rungs, DoctorCommand::rungFields);
+              Json.objects(
+                  out, "rejected", aegis.rejectedJars().entrySet(), DoctorCommand::jarFields);
+            });
+      } else {
+        System.out.printf(
+            "Aegis %s, with the plugins in %s%n", Aegis.version(), Installation.plugins());
+        rungs.forEach(DoctorCommand::print);
+        printRejected(aegis);
+      }
+      if (rungs.isEmpty()) {
+        say(Installation.noRungs());
+      }
+    }
+    return 0;
+  }
+
+  static void print(RungReport rung) {
+    RungDescriptor descriptor = rung.descriptor();
+    Probe probe = rung.probe();
+    System.out.printf("%n%s: %s%n", descriptor.name(), rung.isUsable() ? "usable" : "not usable");
+    Table table = new Table().add("by", descriptor.mechanism());
+    probe.reason().ifPresent(reason -> table.add("cause", reason).add("fix", probe.fix()));
+    if (rung.isUsable()) {
+      table.add("provenance", descriptor.provenance()).addList("offers", rung.features());
+      table.addEach("lacks here", described(lacking(probe)));
+      table.addList(
+          "never offers",
+          Feature.all().stream().filter(f -> !descriptor.features().contains(f)).toList());
+    }
+    table
+        .addEach("note", probe.notes())
+        .addEach("option", described(descriptor.options()))
+        .print("  ");
+  }
+
+  static void printRejected(Aegis aegis) {
+    aegis
+        .rejectedJars()
+        .forEach((jar, why) -> System.out.printf("%n%s: rejected%n  %s%n", jar, why));
+  }
+
+  private static List<String> described(Map<String, String> entries) {
+    return entries.entrySet().stream()
+        .map(entry -> entry.getKey() + ": " + entry.getValue())
+        .toList();
+  }
+
+  private static Map<String, String> lacking(Probe probe) {
+    Map<String, String> byName = new TreeMap<>();
+    probe.lacking().forEach((feature, why) -> byName.put(feature.name(), why));
+    return byName;
+  }
+
+  private static Json.Fields rungFields(RungReport rung) {
+    return json -> {
+      json.writeStringField("name", rung.descriptor().name());
+      json.writeBooleanField("available", rung.isUsable());
+      json.writeStringField("reason", rung.probe().reason().orElse(null));
+      json.writeStringField("fix", rung.isUsable() ? null : rung.probe().fix());
+      json.writeStringField("provenance", rung.descriptor().provenance());
+      json.writeStringField("mechanism", rung.descriptor().mechanism());
+      Json.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
+      Json.table(json, "lacking", lacking(rung.probe()));
+      Json.strings(json, "notes", rung.probe().notes());
+      Json.table(json, "options", rung.descriptor().options());
+      Json.strings(json, "jars", rung.jars());
+    };
+  }
+
+  private static Json.Fields jarFields(Map.Entry<Path, String> jar) {
+    return json -> {
+      json.writeStringField("file", jar.getKey().toString());
+      json.writeStringField("reason", jar.getValue());
+    };
+  }
+}

@@ -1,0 +1,88 @@
+package aegis.cli;
+
+import aegis.api.Label;
+import aegis.api.Outcome;
+import aegis.host.CallReport;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+
+/** The object that {@code run --json} and {@code call --json} print. */
+final class OutcomeJson implements Json.Fields {
+  private static final byte[] NOTHING = {};
+
+  private final Outcome outcome;
+  private final CallReport report;
+  private final byte[] stdout;
+  private final byte[] stderr;
+
+  OutcomeJson(Outcome outcome, CallReport report, byte[] stdout, byte[] stderr) {
+    this.outcome = outcome;
+    this.report = report;
+    // As in the API, a severed call gives no output.
+    this.stdout = outcome instanceof Outcome.Severed ? NOTHING : stdout;
+    this.stderr = outcome instanceof Outcome.Severed ? NOTHING : stderr;
+  }
+
+  /** Returns the object for a tool that never got as far as a rung. */
+  static Json.Fields withoutCall(String outcome, String message) {
+    return json -> {
+      json.writeStringField("outcome", outcome);
+      json.writeStringField("message", message);
+      output(json, NOTHING, NOTHING, Label.empty());
+      json.writeNullField("provenance");
+      json.writeNumberField("millis", 0);
+    };
+  }
+
+  @Override
+  public void write(JsonGenerator json) throws IOException {
+    json.writeStringField("outcome", kind());
+    if (outcome instanceof Outcome.Completed completed) {
+      if (completed.signal().isPresent()) {
+        json.writeNumberField("signal", completed.signal().getAsInt());
+      } else {
+        json.writeNumberField("exitCode", completed.exitCode().orElseThrow());
+      }
+    } else {
+      json.writeStringField("message", report.detail());
+    }
+    if (outcome instanceof Outcome.LimitExceeded exceeded) {
+      json.writeStringField("limit", exceeded.limit().name());
+    }
+    output(json, stdout, stderr, outcome.label());
+    json.writeStringField("provenance", report.provenance());
+    json.writeNumberField("millis", Math.round(report.elapsed().toNanos() / 1e5) / 10.0);
+  }
+
+  private String kind() {
+    if (outcome instanceof Outcome.Completed) {
+      return "completed";
+    }
+    if (outcome instanceof Outcome.Refused) {
+      return "refused";
+    }
+    if (outcome instanceof Outcome.LimitExceeded) {
+      return "limit-exceeded";
+    }
+    return outcome instanceof Outcome.Severed ? "severed" : "failed";
+  }
+
+  private static void output(JsonGenerator json, byte[] stdout, byte[] stderr, Label label)
+      throws IOException {
+    stream(json, "stdout", stdout);
+    stream(json, "stderr", stderr);
+    json.writeObjectFieldStart("label");
+    Json.strings(json, "secrecy", label.secrecy());
+    Json.strings(json, "taints", label.taints());
+    json.writeEndObject();
+  }
+
+  static void stream(JsonGenerator json, String name, byte[] bytes) throws IOException {
+    if (Utf8.isValid(bytes)) {
+      json.writeFieldName(name);
+      json.writeUTF8String(bytes, 0, bytes.length);
+    } else {
+      json.writeBinaryField(name + "Base64", bytes);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package aegis.cli;
+
+import aegis.host.config.ConfigException;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+
+/** What all subcommands share: how they start, and how they complain. */
+abstract class Subcommand implements Callable<Integer> {
+  static final int MISUSED = 2;
+
+  /** Prints Aegis's own words, which never go to stdout. */
+  static void say(String text) {
+    System.err.println("aegis: " + text);
+  }
+
+  /** Does the work, and returns the exit status. */
+  abstract int execute() throws IOException, InterruptedException;
+
+  /** Reports that the work could not be done, and returns the exit status. */
+  int stopped(String message, Throwable cause) {
+    say(message);
+    return 1;
+  }
+
+  /** Reports a malformed command line, and returns the exit status. */
+  int misused(String message) {
+    say(message);
+    return MISUSED;
+  }
+
+  @Override
+  public final Integer call() {
+    try {
+      Logging.configure();
+      ExactText.requireArguments();
+      return execute();
+    } catch (ConfigException e) {
+      return stopped(String.valueOf(e.getMessage()), e);
+    } catch (OutOfMemoryError e) {
+      return stopped("Aegis ran out of memory. Give it more: AEGIS_JAVA_OPTS=-Xmx1g", e);
+    } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
+      Logging.trace(e);
+      return stopped("failed unexpectedly: " + e + ". For the details, set AEGIS_LOG=debug", e);
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package aegis.cli.relay;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * This process's stdout or stderr. Unlike {@link System#out}, it has no buffer and hides no error.
+ */
+public final class StandardOutput extends OutputStream {
+  private static final long PAUSE_NANOS = 1_000_000;
+
+  private final FileChannel channel;
+
+  private StandardOutput(FileDescriptor descriptor) {
+    channel = new FileOutputStream(descriptor).getChannel();
+  }
+
+  public static OutputStream out() {
+    return new StandardOutput(FileDescriptor.out);
+  }
+
+  public static OutputStream err() {
+    return new StandardOutput(FileDescriptor.err);
+  }
+
+  /**
+   * Returns a sentence on a failed write, unless the reader merely stopped, as {@code head} does.
+   */
+  public static Optional<String> loss(String name, IOException failure) {
+    String cause = String.valueOf(failure.getMessage());
+    return cause.equals("Broken pipe") || cause.startsWith("Connection reset")
+        ? Optional.empty()
+        : Optional.of(name + " cannot be written (" + cause + "), so output was lost");
+  }
+
+  /** Waits before trying again on a descriptor that another program made non-blocking. */
+  static void pause() {
+    LockSupport.parkNanos(PAUSE_NANOS);
+  }
+
+  @Override
+  public void write(int one) throws IOException {
+    write(new byte[] {(byte) one}, 0, 1);
+  }
+
+  @Override
+  public void write(byte[] bytes, int offset, int length) throws IOException {
+    ByteBuffer rest = ByteBuffer.wrap(bytes, offset, length);
+    while (rest.hasRemaining()) {
+      if (channel.write(rest) == 0) {
+        pause();
+      }
+    }
+  }
+}
