@@ -30,6 +30,7 @@
     <root>${maven.multiModuleProjectDirectory}</root>
     <jackson.version>2.23.0</jackson.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <c.flags>-Wall -Wextra</c.flags>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 
@@ -178,6 +179,9 @@
     <!-- ./verify turns this on. A plain build leaves it off, so that a newer JDK's new warnings stop no user. -->
     <profile>
       <id>lint</id>
+      <properties>
+        <c.flags>-Wall -Wextra -Werror</c.flags>
+      </properties>
       <build>
         <plugins>
           <plugin>

@@ -11,5 +11,9 @@
 
   <modules>
     <module>conformance</module>
+    <module>parent</module>
+    <module>lib-linux</module>
+    <module>lib-init</module>
+    <module>rung-process</module>
   </modules>
 </project>

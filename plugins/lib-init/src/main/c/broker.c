@@ -1,0 +1,139 @@
+/*
+ * On a shared host, answers the calls that neither Landlock nor a filter can judge: those aimed at
+ * a process, and changes to a file's mode, owner or times. A path is copied once and the change is
+ * made here, so the tool cannot alter it after the check.
+ */
+#include "init.h"
+
+#include <limits.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+enum { PROCEED = 1 };
+
+struct request {
+  int listener;
+  struct seccomp_notif call;
+};
+
+static ssize_t copy_in(const struct request *request, uint64_t address, void *to, size_t size) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%u/mem", request->call.pid);
+  int memory = open(path, O_RDONLY | O_CLOEXEC);
+  ssize_t count = pread(memory, to, size, (off_t)address);
+  if (memory >= 0) close(memory);
+  return count;
+}
+
+/* Opens what the caller means by a descriptor and a path, of which either may be absent. */
+static int resolve(const struct request *request, int folder, uint64_t address, int flags) {
+  static const char SELF[] = "/proc/self/";
+  char path[PATH_MAX] = "", start[64];
+  if (address) {
+    ssize_t count = copy_in(request, address, path, sizeof path);
+    errno = EFAULT;
+    if (count <= 0 || !memchr(path, 0, (size_t)count)) return -1;
+    errno = ENOENT;
+    if (!path[0] && !(flags & AT_EMPTY_PATH)) return -1;
+  }
+  const char *rest = path;
+  if (!strncmp(path, SELF, strlen(SELF))) {
+    snprintf(start, sizeof start, "/proc/%u", request->call.pid);
+    rest += strlen(SELF);
+  } else if (folder == AT_FDCWD || path[0] == '/') {
+    snprintf(start, sizeof start, "/proc/%u/cwd", request->call.pid);
+  } else {
+    snprintf(start, sizeof start, "/proc/%u/fd/%d", request->call.pid, folder);
+  }
+  int base = open(start, O_PATH | O_CLOEXEC);
+  if (base < 0 || !rest[0]) return base;
+  int file = openat(base, rest, O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0));
+  close(base);
+  return file;
+}
+
+static bool is_granted(const char *handle) {
+  char path[PATH_MAX + 1] = "";
+  if (readlink(handle, path, PATH_MAX) < 0) return false;
+  FOR_STEPS(step) {
+    size_t length = strlen(step->first);
+    /* The second word marks a device, which is written to but is not the tool's. */
+    if (is(step, "may-write") && !step->second[0] && !strncmp(path, step->first, length) &&
+        (!path[length] || path[length] == '/')) {
+      return true;
+    }
+  }
+  return false;
+}
+
+enum change { MODE, OWNER, TIMES };
+
+static int change(const struct request *request, enum change what, int folder, uint64_t path,
+                  int flags, const __u64 *values) {
+  struct timespec times[2];
+  if (what == TIMES && values[0] &&
+      copy_in(request, values[0], times, sizeof times) != sizeof times) {
+    return -EFAULT;
+  }
+  int file = resolve(request, folder, path, flags);
+  if (file < 0) return -errno;
+  char handle[64];
+  snprintf(handle, sizeof handle, "/proc/self/fd/%d", file);
+  int result = -EPERM;
+  /* If the caller has died meanwhile, its pid may have been another's. */
+  if (ioctl(request->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->call.id) == 0 &&
+      is_granted(handle)) {
+    result = what == MODE    ? chmod(handle, (mode_t)values[0])
+             : what == OWNER ? chown(handle, (uid_t)values[0], (gid_t)values[1])
+                             : utimensat(AT_FDCWD, handle, values[0] ? times : NULL, 0);
+    result = result < 0 ? -errno : 0;
+  }
+  close(file);
+  return result;
+}
+
+static int aim_at(pid_t pid) {
+  return tool_owns(pid) ? PROCEED : -ESRCH;
+}
+
+/* There is one real group. Whoever believes it leads another is signalled alone. */
+static int signal_group(const struct request *request, pid_t leader, pid_t group, int number) {
+  if (group == 0) group = (pid_t)request->call.pid;
+  if (group == leader) return PROCEED;
+  if (!tool_owns(group)) return -ESRCH;
+  return group == (pid_t)request->call.pid || kill(group, number) == 0 ? 0 : -errno;
+}
+
+static int judge(const struct request *request, pid_t leader) {
+  const __u64 *word = request->call.data.args;
+  int first = (int)word[0];
+  switch (request->call.data.nr) {
+    case SYS_fchmod: return change(request, MODE, first, 0, 0, word + 1);
+    case SYS_fchmodat: return change(request, MODE, first, word[1], 0, word + 2);
+    case SYS_fchown: return change(request, OWNER, first, 0, 0, word + 1);
+    case SYS_fchownat: return change(request, OWNER, first, word[1], (int)word[4], word + 2);
+    case SYS_utimensat: return change(request, TIMES, first, word[1], (int)word[3], word + 2);
+#ifdef __x86_64__
+    case SYS_chmod: return change(request, MODE, AT_FDCWD, word[0], 0, word + 1);
+    case SYS_chown: return change(request, OWNER, AT_FDCWD, word[0], 0, word + 1);
+    case SYS_lchown: return change(request, OWNER, AT_FDCWD, word[0], AT_SYMLINK_NOFOLLOW, word + 1);
+#endif
+    case SYS_setpriority: return aim_at((pid_t)word[1]);
+    case SYS_kill:
+      if (first == INT_MIN) return -ESRCH;
+      return first > 0 ? aim_at(first) : signal_group(request, leader, -first, (int)word[1]);
+    default: return aim_at(first);
+  }
+}
+
+void broker_answer(int listener, pid_t leader) {
+  struct request request = {.listener = listener};
+  if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request.call) < 0) return;
+  int verdict = judge(&request, leader);
+  struct seccomp_notif_resp answer = {
+      .id = request.call.id,
+      .error = verdict == PROCEED ? 0 : verdict,
+      .flags = verdict == PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
+  ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

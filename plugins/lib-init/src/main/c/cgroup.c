@@ -1,0 +1,68 @@
+/* Puts the sandbox into the cgroups that the host made for it. */
+#include "init.h"
+
+#include <linux/sched.h>
+#include <sys/eventfd.h>
+
+enum { FIRST_PASSED = 3 };
+
+static bool born_inside;
+
+/* Forks, if possible straight into a v2 cgroup: moving later waits for an RCU grace period. */
+pid_t cgroup_clone(uint64_t namespaces) {
+  const char *unified = setting("cgroup2");
+  int folder = unified ? open(unified, O_PATH | O_CLOEXEC) : -1;
+  if (folder >= 0) {
+    struct clone_args how = {.flags = namespaces | CLONE_INTO_CGROUP, /* Linux 5.7 */
+                             .exit_signal = SIGCHLD,
+                             .cgroup = (uint64_t)folder};
+    pid_t child = (pid_t)syscall(SYS_clone3, &how, sizeof how);
+    close(folder);
+    born_inside = child >= 0;
+    if (born_inside) return child;
+  }
+  return (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0);
+}
+
+void cgroup_join(void) {
+  FOR_STEPS(step) {
+    if (is(step, "cgroup") && !born_inside) {
+      MUST(write_file(AT_FDCWD, step->first, "0"), "join the cgroup %s", step->first);
+    }
+  }
+}
+
+/* Opens the way into each cgroup for the init inside a container, so the runtime stays outside. */
+void cgroup_pass(void) {
+  int next = FIRST_PASSED;
+  FOR_STEPS(step) {
+    if (is(step, "pass-cgroup")) {
+      int fd = open(step->first, O_WRONLY | O_CLOEXEC);
+      MUST(fd, "open the cgroup %s", step->first);
+      MUST(fd == next ? fcntl(fd, F_SETFD, 0) : dup2(fd, next), "pass on a cgroup");
+      next++;
+    }
+  }
+}
+
+void cgroup_join_passed(void) {
+  for (int i = 0; i < (int)setting_number("passed-cgroups"); i++) {
+    MUST(write(FIRST_PASSED + i, "0", 1), "join a cgroup from inside the container");
+    close(FIRST_PASSED + i);
+  }
+}
+
+/* Version 1 kills one process at the limit, not all. Returns what becomes readable then, or -1. */
+int cgroup_watch_memory(void) {
+  const char *path = setting("watch-memory");
+  if (!path) return -1;
+  int folder = open(path, O_PATH | O_CLOEXEC);
+  int control = openat(folder, "memory.oom_control", O_RDONLY | O_CLOEXEC);
+  int event = eventfd(0, EFD_CLOEXEC);
+  char request[32];
+  snprintf(request, sizeof request, "%d %d", event, control);
+  MUST(write_file(folder, "cgroup.event_control", request), "watch the memory of %s", path);
+  close(control);
+  close(folder);
+  return event;
+}

@@ -1,0 +1,82 @@
+#include "init.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <sys/uio.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "frames are little-endian");
+
+enum { MOST_WORDS_LENGTH = 16 << 20 };
+
+int channel_in = 0, channel_out = 1;
+
+/* The host has gone, or has ended the sandbox. PID 1's exit, or else the guard, kills the rest. */
+__attribute__((noreturn)) static void hang_up(void) {
+  _exit(0);
+}
+
+/* A runtime may hand over descriptors that do not block. */
+static bool may_retry(int fd, short event) {
+  return errno == EINTR || (errno == EAGAIN && poll(&(struct pollfd){fd, event, 0}, 1, -1) >= 0);
+}
+
+void channel_read(void *bytes, size_t length) {
+  for (size_t done = 0; done < length;) {
+    ssize_t count = read(channel_in, (char *)bytes + done, length - done);
+    if (count > 0) {
+      done += (size_t)count;
+    } else if (count == 0 || !may_retry(channel_in, POLLIN)) {
+      hang_up();
+    }
+  }
+}
+
+/* Reads a frame of NUL-terminated words, and returns them with three NULLs after the last. */
+char **channel_read_words(enum frame_type type) {
+  struct frame frame;
+  channel_read(&frame, sizeof frame);
+  errno = EPROTO;
+  if (frame.type != type || frame.length > MOST_WORDS_LENGTH) fail("read frame %d", type);
+  char *text = calloc(frame.length + 1, 1);
+  if (!text) fail("allocate frame %d", type);
+  channel_read(text, frame.length);
+  size_t count = 0;
+  for (size_t i = 0; i < frame.length; i++) count += !text[i];
+  char **words = calloc(count + 3, sizeof *words);
+  if (!words) fail("allocate frame %d", type);
+  for (size_t i = 0; i < count; i++, text += strlen(text) + 1) words[i] = text;
+  return words;
+}
+
+/* This may block, but not for long: the host has room for all that it gave credit for. */
+void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length) {
+  struct frame frame = {(uint8_t)type, (uint8_t)stream, 0, length};
+  struct iovec parts[] = {{&frame, sizeof frame}, {(void *)payload, length}};
+  while (parts[0].iov_len + parts[1].iov_len) {
+    ssize_t count = writev(channel_out, parts, COUNT(parts));
+    if (count < 0 && !may_retry(channel_out, POLLOUT)) hang_up();
+    for (struct iovec *part = parts; count > 0; part++) {
+      size_t taken = (size_t)count < part->iov_len ? (size_t)count : part->iov_len;
+      part->iov_base = (char *)part->iov_base + taken;
+      part->iov_len -= taken;
+      count -= (ssize_t)taken;
+    }
+  }
+}
+
+void channel_send_number(enum frame_type type, int stream, uint32_t number) {
+  channel_send(type, stream, &number, sizeof number);
+}
+
+/* Tells the host which step failed, and why by errno, and gives up. */
+void fail(const char *format, ...) {
+  int error = errno;
+  char step[3000], text[sizeof step + 200];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(step, sizeof step, format, arguments);
+  va_end(arguments);
+  snprintf(text, sizeof text, "cannot %s: %s", step, strerror(error));
+  channel_send(ERROR, error & 0xff, text, (uint32_t)strlen(text));
+  _exit(1);
+}

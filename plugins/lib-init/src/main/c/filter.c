@@ -1,0 +1,75 @@
+#include "filter.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <stddef.h>
+
+#if defined(__x86_64__)
+#define NATIVE AUDIT_ARCH_X86_64
+#elif defined(__aarch64__)
+#define NATIVE AUDIT_ARCH_AARCH64
+#else
+#error "Aegis runs on x86-64 and aarch64"
+#endif
+
+/* Calls from here on (Linux 5.1) are new enough that programs fall back if told ENOSYS. */
+enum { FIRST_RECENT_CALL = 424, CALLS = 512 };
+
+static struct sock_filter program[2048];
+static unsigned short length;
+
+static void emit(uint16_t code, uint32_t value, unsigned yes, unsigned no) {
+  if (length == COUNT(program)) abort();
+  program[length++] = (struct sock_filter){code, (uint8_t)yes, (uint8_t)no, value};
+}
+
+static void load(size_t offset) {
+  emit(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset, 0, 0);
+}
+
+static void decide(uint32_t action) {
+  emit(BPF_RET | BPF_K, action, 0, 0);
+}
+
+void filter_begin(void) {
+  load(offsetof(struct seccomp_data, arch));
+  emit(BPF_JMP | BPF_JEQ, NATIVE, 1, 0);
+  decide(SECCOMP_RET_KILL_PROCESS);
+  load(offsetof(struct seccomp_data, nr));
+}
+
+void filter_rule(int call, uint32_t action, const struct test tests[2]) {
+  static const uint16_t jumps[] = {[EQUALS] = BPF_JEQ,   [DIFFERS] = BPF_JEQ,
+                                   [ABOVE] = BPF_JGT,    [AT_MOST] = BPF_JGT,
+                                   [HAS_ANY] = BPF_JSET, [HAS_NONE] = BPF_JSET};
+  unsigned count = tests[0].comparison == ALWAYS ? 0 : tests[1].comparison == ALWAYS ? 1 : 2;
+  emit(BPF_JMP | BPF_JEQ, (uint32_t)call, 0, count ? 2 * count + 2 : 1);
+  for (unsigned i = 0; i < count; i++) {
+    enum comparison comparison = tests[i].comparison;
+    bool negated = comparison == DIFFERS || comparison == AT_MOST || comparison == HAS_NONE;
+    unsigned past = 2 * (count - i) - 1;
+    load(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * tests[i].argument);
+    emit(BPF_JMP | jumps[comparison], tests[i].value, negated ? past : 0, negated ? 0 : past);
+  }
+  decide(action);
+  if (count) load(offsetof(struct seccomp_data, nr));
+}
+
+/* Allows runs of numbers, not single ones: the kernel's time to load a filter goes by its length. */
+int filter_install(const short *allowed, size_t count, unsigned flags) {
+  bool listed[CALLS + 1] = {0};
+  for (size_t i = 0; i < count; i++) listed[allowed[i]] = true;
+  for (uint32_t first = 0, last; first < CALLS; first = last + 1) {
+    last = first;
+    if (!listed[first]) continue;
+    while (listed[last + 1]) last++;
+    emit(BPF_JMP | BPF_JGT, last, 2, 0);
+    emit(BPF_JMP | BPF_JGE, first, 0, 1);
+    decide(SECCOMP_RET_ALLOW);
+  }
+  emit(BPF_JMP | BPF_JGE, FIRST_RECENT_CALL, 0, 1);
+  decide(DENY(ENOSYS));
+  decide(DENY(EPERM));
+  struct sock_fprog whole = {length, program};
+  return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &whole);
+}

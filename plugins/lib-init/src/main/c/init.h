@@ -1,0 +1,94 @@
+/*
+ * The one program that every shipped Linux rung starts. It does what must happen between clone and
+ * exec, and then carries the tool's streams over the channel. The host decides everything, and says
+ * so in the SETUP frame. main.c has the order of the steps.
+ */
+#ifndef AEGIS_INIT_H
+#define AEGIS_INIT_H
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* channel.c: frames to and from the host. Frame.java describes the format. */
+enum frame_type { SETUP = 1, READY, ERROR, LAUNCH, DATA, END, CREDIT, SIGNAL, EXIT };
+enum exit_kind { EXITED, SIGNALLED, OUT_OF_MEMORY, NOT_STARTED };
+enum { MOST_DATA = 64 << 10, WINDOW = 512 << 10 };
+struct frame {
+  uint8_t type, stream;
+  uint16_t zero;
+  uint32_t length;
+};
+extern int channel_in, channel_out;
+void channel_read(void *bytes, size_t length);
+char **channel_read_words(enum frame_type type);
+void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
+void channel_send_number(enum frame_type type, int stream, uint32_t number);
+__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+#define MUST(call, ...) \
+  do { \
+    if ((call) < 0) fail(__VA_ARGS__); \
+  } while (0)
+
+/* setup.c: what the host asked for, as steps of a name and two words. Setup.java lists them. */
+struct step {
+  const char *name, *first, *second;
+};
+extern const struct step *steps;
+#define FOR_STEPS(step) for (const struct step *step = steps; step->name; step++)
+void setup_read(void);
+bool is(const struct step *step, const char *name);
+const char *setting(const char *name);
+uint64_t setting_number(const char *name);
+
+/* files.c */
+int open_without_links(int folder, const char *path);
+int write_file(int folder, const char *path, const char *text);
+ssize_t read_file(const char *path, char *text, size_t size);
+void for_each_process(void (*visit)(pid_t pid, void *data), void *data);
+
+/* guard.c, cgroup.c, namespaces.c, root.c: the way in. */
+void guard_fork(uint64_t namespaces);
+pid_t cgroup_clone(uint64_t namespaces);
+void cgroup_join(void);
+void cgroup_pass(void);
+void cgroup_join_passed(void);
+int cgroup_watch_memory(void);
+void namespaces_map(uid_t uid, gid_t gid);
+void namespaces_furnish(void);
+int root_build(const char *place);
+void root_enter(int root);
+
+/* privileges.c, landlock.c, policy.c: what the tool loses. */
+void privileges_drop(void);
+void privileges_limit(void);
+int landlock_abi(void);
+void landlock_apply(void);
+int policy_apply(pid_t last_own_task);
+
+/* tool.c, relay.c, meter.c, broker.c: the running tool. */
+struct tool {
+  pid_t pid;
+  int streams[3];
+  int broker;
+  int exec_error;
+};
+struct tool tool_start(pid_t last_own_task);
+bool tool_owns(pid_t pid);
+void tool_kill(void);
+__attribute__((noreturn)) void relay(struct tool tool);
+pid_t meter_start(void);
+bool meter_tripped(void);
+void broker_answer(int listener, pid_t leader);
+
+#endif

@@ -1,0 +1,30 @@
+#include "init.h"
+
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+static void map(const char *file, const char *inside, unsigned outside) {
+  char line[64];
+  snprintf(line, sizeof line, "%s %u 1", setting(inside), outside);
+  MUST(write_file(AT_FDCWD, file, line), "use namespaces (write %s)", file);
+}
+
+/* Gives the caller's user and group, and no other, a number in the new user namespace. */
+void namespaces_map(uid_t uid, gid_t gid) {
+  MUST(write_file(AT_FDCWD, "/proc/self/setgroups", "deny"), "use namespaces (deny setgroups)");
+  map("/proc/self/uid_map", "uid", uid);
+  map("/proc/self/gid_map", "gid", gid);
+}
+
+void namespaces_furnish(void) {
+  /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
+  MUST(unshare(CLONE_NEWCGROUP), "use namespaces (hide the cgroups)");
+  const char *name = setting("hostname");
+  MUST(sethostname(name, strlen(name)), "use namespaces (set the host name)");
+  int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+  MUST(ioctl(any, SIOCSIFFLAGS, &loopback), "use namespaces (bring up loopback)");
+  close(any);
+}

@@ -1,0 +1,134 @@
+/* Which system calls the tool may make, and with which arguments. */
+#include "filter.h"
+
+#include <netinet/in.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "allowed.h"
+
+enum { SET_ID = S_ISUID | S_ISGID, CREATING = O_CREAT | (O_TMPFILE & ~O_DIRECTORY) };
+
+static void for_all(const short *calls, size_t count, uint32_t action) {
+  for (size_t i = 0; i < count; i++) RULE(calls[i], action);
+}
+#define ALL(action, ...) \
+  for_all((const short[]){__VA_ARGS__}, COUNT(((const short[]){__VA_ARGS__})), action)
+
+/* Outside the sandbox, such a file would run with the rights of the host's user. */
+static void forbid_set_id_files(void) {
+  RULE(SYS_fchmod, DENY(EPERM), {1, HAS_ANY, SET_ID});
+  RULE(SYS_fchmodat, DENY(EPERM), {2, HAS_ANY, SET_ID});
+  RULE(SYS_mknodat, DENY(EPERM), {2, HAS_ANY, SET_ID});
+  RULE(SYS_openat, DENY(EPERM), {2, HAS_ANY, CREATING}, {3, HAS_ANY, SET_ID});
+#ifdef __x86_64__
+  RULE(SYS_chmod, DENY(EPERM), {1, HAS_ANY, SET_ID});
+  RULE(SYS_mknod, DENY(EPERM), {1, HAS_ANY, SET_ID});
+  RULE(SYS_creat, DENY(EPERM), {1, HAS_ANY, SET_ID});
+  RULE(SYS_open, DENY(EPERM), {1, HAS_ANY, CREATING}, {2, HAS_ANY, SET_ID});
+#endif
+}
+
+/* The init must stay able to watch and end the tool, which runs as the same user. */
+static void shield_init(bool shared, int abi, uint32_t last_own_task) {
+  static const struct {
+    short call, argument;
+  } aimed[] = {{SYS_tkill, 0},          {SYS_tgkill, 0},
+               {SYS_rt_sigqueueinfo, 0}, {SYS_rt_tgsigqueueinfo, 0},
+               {SYS_kill, 0},           {SYS_prlimit64, 0},
+               {SYS_sched_setaffinity, 0}, {SYS_sched_setparam, 0},
+               {SYS_sched_setscheduler, 0}, {SYS_sched_setattr, 0},
+               {SYS_setpriority, 1}};
+  RULE(SYS_setpriority, DENY(EPERM), {0, DIFFERS, PRIO_PROCESS});
+  RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETSIG});
+  if (shared) {
+    /* Landlock scopes signals from version 6, and runtimes send this one too often to broker. */
+    if (abi >= 6) RULE(SYS_tgkill, SECCOMP_RET_ALLOW);
+    RULE(SYS_kill, SECCOMP_RET_USER_NOTIF);
+  }
+  for (size_t i = 0; i < COUNT(aimed); i++) {
+    unsigned pid = (unsigned)aimed[i].argument;
+    if (shared) {
+      RULE(aimed[i].call, SECCOMP_RET_USER_NOTIF, {pid, DIFFERS, 0});
+    } else {
+      RULE(aimed[i].call, DENY(EPERM), {pid, DIFFERS, 0}, {pid, AT_MOST, last_own_task});
+    }
+  }
+}
+
+static void choose_sockets(bool shared, int abi) {
+  /* A read-only mount does not stop connect(), and before version 9 neither does Landlock. */
+  if (abi >= 9 || !setting("host-sockets-in-sight")) {
+    RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_UNIX});
+  } else {
+    /* A datagram pair can still send to any name. The kernel takes SOCK_RAW for SOCK_DGRAM. */
+    RULE(SYS_socketpair, DENY(EACCES), {1, HAS_ANY, SOCK_DGRAM});
+  }
+  RULE(SYS_socketpair, DENY(EAFNOSUPPORT), {0, DIFFERS, AF_UNIX});
+  if (!shared) {
+    RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_INET}, {2, AT_MOST, IPPROTO_UDP});
+    RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_INET6}, {2, AT_MOST, IPPROTO_UDP});
+    /* NETLINK_ROUTE, which lists interfaces. */
+    RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_NETLINK}, {2, EQUALS, 0});
+  }
+  RULE(SYS_socket, DENY(EAFNOSUPPORT));
+}
+
+/* These hold memory that no process's own figures show. */
+static void forbid_unmetered_memory(void) {
+  ALL(DENY(ENOSYS), SYS_memfd_create, SYS_shmget, SYS_msgget, SYS_semget);
+  RULE(SYS_mmap, DENY(EPERM), {3, HAS_ANY, MAP_SHARED}, {3, HAS_ANY, MAP_ANONYMOUS});
+}
+
+/* What namespaces would have kept apart, and Landlock does not. */
+static void stand_in_for_namespaces(int abi) {
+  /* All stay in one process group, which a single kill() ends however fast they fork. */
+  ALL(DENY(0), SYS_setsid, SYS_setpgid);
+  ALL(DENY(ENOSYS), SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop,
+      SYS_semctl, SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_pidfd_open);
+  ALL(DENY(EOPNOTSUPP), SYS_getxattr, SYS_lgetxattr, SYS_listxattr, SYS_llistxattr, SYS_setxattr,
+      SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
+  ALL(SECCOMP_RET_USER_NOTIF, SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat);
+#ifdef __x86_64__
+  ALL(SECCOMP_RET_USER_NOTIF, SYS_chmod, SYS_chown, SYS_lchown);
+  ALL(DENY(ENOSYS), SYS_utime, SYS_utimes, SYS_futimesat);
+  if (abi < 3) RULE(SYS_open, DENY(EACCES), {1, HAS_ANY, O_TRUNC}, {1, HAS_NONE, O_ACCMODE});
+  RULE(SYS_open, DENY(EACCES), {1, HAS_ANY, O_WRONLY}, {1, HAS_ANY, O_RDWR});
+#endif
+  /* Landlock asks no right for a file that is opened for neither reading nor writing. */
+  RULE(SYS_openat, DENY(EACCES), {2, HAS_ANY, O_WRONLY}, {2, HAS_ANY, O_RDWR});
+  if (abi < 3) {
+    RULE(SYS_openat, DENY(EACCES), {2, HAS_ANY, O_TRUNC}, {2, HAS_NONE, O_ACCMODE});
+    RULE(SYS_truncate, DENY(EACCES));
+  }
+  RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETOWN});
+  RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETOWN_EX});
+  /* Only the terminal range, with FIONREAD and FIONBIO: others change files opened for reading. */
+  RULE(SYS_ioctl, DENY(ENOTTY), {1, AT_MOST, 0x53ff});
+  RULE(SYS_ioctl, DENY(ENOTTY), {1, ABOVE, 0x54ff});
+  /* A listener of the tool's own would be asked before the init's. */
+  RULE(SYS_seccomp, DENY(EINVAL), {1, HAS_ANY, SECCOMP_FILTER_FLAG_NEW_LISTENER});
+}
+
+/* Returns the descriptor on which broker.c is asked, or -1 if nothing is brokered. */
+int policy_apply(pid_t last_own_task) {
+  bool shared = setting("shared-host");
+  int abi = landlock_abi();
+  filter_begin();
+  RULE(SYS_clone, DENY(EPERM),
+       {0, HAS_ANY,
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |
+            CLONE_NEWCGROUP});
+  forbid_set_id_files();
+  shield_init(shared, abi, (uint32_t)last_own_task);
+  choose_sockets(shared, abi);
+  if (setting("only-metered-memory")) forbid_unmetered_memory();
+  if (shared) stand_in_for_namespaces(abi);
+  int listener =
+      filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
+  MUST(listener, "install the seccomp filter");
+  return shared ? listener : -1;
+}

@@ -1,0 +1,45 @@
+#include "init.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+/* For the init and the tool alike. With no new privileges, not even uid 0 regains any by exec. */
+void privileges_drop(void) {
+  MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+  /* This needs CAP_SETPCAP. Without that, the line above has made the bounding set moot. */
+  for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) capability++;
+  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+  struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+  MUST(syscall(SYS_capset, &header, none), "drop capabilities");
+}
+
+static void limit(int resource, rlim_t soft, rlim_t hard) {
+  MUST(setrlimit(resource, &(struct rlimit){soft, hard}), "set resource limit %d", resource);
+}
+
+/* RLIMIT_NPROC is ignored for the machine's root, under any number, so see that it bites. */
+static void limit_tasks(rlim_t count) {
+  struct rlimit now;
+  MUST(getrlimit(RLIMIT_NPROC, &now), "read the process limit");
+  count = count < now.rlim_max ? count : now.rlim_max;
+  limit(RLIMIT_NPROC, 1, count);
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  if (child > 0) {
+    waitpid(child, NULL, 0);
+    errno = EPERM;
+    fail("limit processes without a cgroup");
+  }
+  limit(RLIMIT_NPROC, count, count);
+}
+
+/* For the tool alone. */
+void privileges_limit(void) {
+  /* Exactly 1 also keeps the kernel from piping a dump to a handler that runs on the host. */
+  struct rlimit core;
+  MUST(getrlimit(RLIMIT_CORE, &core), "read the core limit");
+  limit(RLIMIT_CORE, core.rlim_max > 0, core.rlim_max > 0);
+  if (setting("tasks")) limit_tasks(setting_number("tasks"));
+}

@@ -1,0 +1,137 @@
+/*
+ * Builds the tool's root from the host's steps, in their order. Mounts are made from descriptors
+ * (Linux 5.12), so no path is looked up twice and none can be swapped in between.
+ */
+#include "init.h"
+
+#include <linux/mount.h>
+#include <sys/stat.h>
+
+#ifndef MNT_DETACH
+#define MNT_DETACH 2
+#endif
+
+enum { INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
+
+static int root;
+
+static void restrict_mount(int mount, unsigned depth, uint64_t attributes, const char *path) {
+  /* Private, or a mount that the host makes later would arrive here writable. */
+  struct mount_attr how = {.attr_set = attributes, .propagation = MS_PRIVATE};
+  MUST(syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | depth, &how, sizeof how),
+       "restrict the mount at %s", path);
+}
+
+/* Opens a path in the new root, and makes what is missing of it: a folder, or an empty file. */
+static int make(const char *path, bool folder) {
+  int found = open_without_links(root, path[0] && path[1] ? path + 1 : ".");
+  if (found >= 0) return found;
+  if (errno != ENOENT) fail("reach %s in the sandbox", path);
+  const char *name = strrchr(path, '/') + 1;
+  char *above = strndup(path, (size_t)(name - 1 - path));
+  if (!above) fail("allocate a path");
+  int parent = make(above, true);
+  free(above);
+  MUST(folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0),
+       "make %s in the sandbox", path);
+  found = open_without_links(parent, name);
+  MUST(found, "reach %s in the sandbox", path);
+  close(parent);
+  return found;
+}
+
+static void attach(int mount, const char *path) {
+  struct stat kind;
+  MUST(fstat(mount, &kind), "examine %s", path);
+  int target = make(path, S_ISDIR(kind.st_mode));
+  MUST(syscall(SYS_move_mount, mount, "", target, "",
+               MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
+       "mount %s", path);
+  close(target);
+  close(mount);
+}
+
+static void bind(const char *source, const char *path, uint64_t attributes) {
+  int file = open_without_links(AT_FDCWD, source);
+  MUST(file, errno == ELOOP ? "show %s, which has been replaced by a link" : "show %s", source);
+  int mount = (int)syscall(SYS_open_tree, file, "",
+                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+  MUST(mount, "bind %s", source);
+  close(file);
+  restrict_mount(mount, AT_RECURSIVE, attributes, path);
+  attach(mount, path);
+}
+
+/* Returns a new, unattached file system. Its options are written as for mount(8). */
+static int create(const char *type, const char *options, unsigned attributes) {
+  int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+  MUST(context, "use namespaces (create a %s)", type);
+  char *copy = strdup(options), *rest = copy;
+  for (char *value; (value = strsep(&rest, ",")) && *value;) {
+    char *key = strsep(&value, "=");
+    MUST(syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0), "set %s on a %s", key,
+         type);
+  }
+  free(copy);
+  MUST(syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0), "mount a new %s", type);
+  int mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
+  MUST(mount, "mount a new %s", type);
+  close(context);
+  return mount;
+}
+
+static void link_to(const char *path, const char *target) {
+  char *above = strndup(path, (size_t)(strrchr(path, '/') - path));
+  if (!above) fail("allocate a path");
+  int parent = make(above, true);
+  MUST(symlinkat(target, parent, path + strlen(above) + 1), "make the link %s", path);
+  close(parent);
+  free(above);
+}
+
+static void take(const struct step *step) {
+  const char *path = step->first, *detail = step->second;
+  if (is(step, "bind-read")) {
+    bind(detail, path, INERT | MOUNT_ATTR_RDONLY);
+  } else if (is(step, "bind-write")) {
+    bind(detail, path, INERT);
+  } else if (is(step, "bind-device")) {
+    /* Read-only still lets data through, but keeps root from changing the host's node. */
+    bind(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+  } else if (is(step, "tmpfs")) {
+    attach(create("tmpfs", detail, INERT), path);
+  } else if (is(step, "devpts")) {
+    attach(create("devpts", detail, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC), path);
+  } else if (is(step, "proc")) {
+    attach(create("proc", detail, INERT | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY), path);
+  } else if (is(step, "folder")) {
+    close(make(path, true));
+  } else if (is(step, "file")) {
+    close(make(path, false));
+    MUST(write_file(root, path + 1, detail), "write %s", path);
+  } else if (is(step, "link")) {
+    link_to(path, detail);
+  } else if (is(step, "seal")) {
+    int mount = make(path, true);
+    restrict_mount(mount, 0, MOUNT_ATTR_RDONLY, path);
+    close(mount);
+  } else if (is(step, "hide-outside") && access(path, F_OK) == 0) {
+    MUST(syscall(SYS_mount, "none", path, "tmpfs", MS_RDONLY, ""), "hide %s", path);
+  }
+}
+
+/* Builds the root on top of a folder of the host, whose own files stay in reach meanwhile. */
+int root_build(const char *place) {
+  root = create("tmpfs", "mode=755", INERT);
+  MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
+       "mount the sandbox's root");
+  FOR_STEPS(step) take(step);
+  return root;
+}
+
+void root_enter(int built) {
+  MUST(fchdir(built), "enter the sandbox's root");
+  MUST(syscall(SYS_pivot_root, ".", "."), "switch to the sandbox's root");
+  MUST(syscall(SYS_umount2, ".", MNT_DETACH), "drop the host's root");
+  close(built);
+}

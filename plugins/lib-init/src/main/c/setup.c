@@ -1,0 +1,31 @@
+#include "init.h"
+
+const struct step *steps;
+
+void setup_read(void) {
+  char **words = channel_read_words(SETUP);
+  size_t count = 0;
+  while (words[3 * count] && words[3 * count + 2]) count++;
+  struct step *read = calloc(count + 1, sizeof *read);
+  if (!read) fail("allocate the setup");
+  for (size_t i = 0; i < count; i++) {
+    read[i] = (struct step){words[3 * i], words[3 * i + 1], words[3 * i + 2]};
+  }
+  free(words);
+  steps = read;
+}
+
+bool is(const struct step *step, const char *name) {
+  return !strcmp(step->name, name);
+}
+
+/* Returns the first word of the step with this name, or NULL. */
+const char *setting(const char *name) {
+  FOR_STEPS(step) if (is(step, name)) return step->first;
+  return NULL;
+}
+
+uint64_t setting_number(const char *name) {
+  const char *text = setting(name);
+  return text ? strtoull(text, NULL, 10) : 0;
+}

@@ -1,0 +1,122 @@
+/* The tool's process is forked and confined ahead, so that a launch is only an exec. */
+#include "init.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+static _Atomic pid_t leader;
+
+/* Searches PATH as a shell does, but hands nothing to a shell. Returns why it failed. */
+static int execute(char **command, char **environment) {
+  if (strchr(command[0], '/')) {
+    execve(command[0], command, environment);
+    return errno;
+  }
+  environ = environment;
+  const char *path = getenv("PATH");
+  int error = ENOENT;
+  while (path && *path) {
+    char file[PATH_MAX];
+    size_t length = strcspn(path, ":");
+    if (snprintf(file, sizeof file, "%.*s/%s", (int)length, path, command[0]) < (int)sizeof file) {
+      execve(file, command, environment);
+      if (errno != ENOENT && errno != ENOTDIR) error = errno;
+      if (error != ENOENT && error != EACCES) break;
+    }
+    path += length + (path[length] == ':');
+  }
+  return error;
+}
+
+/* The words are the variables, an empty word, and the command. */
+static int launch(void) {
+  char **environment = channel_read_words(LAUNCH), **gap = environment;
+  while (*gap && **gap) gap++;
+  if (!gap[0] || !gap[1]) return EINVAL;
+  *gap = NULL;
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  return execute(gap + 1, environment);
+}
+
+union rights {
+  struct cmsghdr header;
+  char room[CMSG_SPACE(sizeof(int))];
+};
+
+/* Sends or receives one number, and with it a descriptor unless that is -1. */
+static ssize_t exchange(int line, bool sending, int *number, int *fd) {
+  union rights rights = {
+      .header = {.cmsg_len = CMSG_LEN(sizeof *fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+  struct iovec part = {number, sizeof *number};
+  struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+  if (!sending || *fd >= 0) {
+    message.msg_control = &rights;
+    message.msg_controllen = sizeof rights;
+  }
+  memcpy(CMSG_DATA(&rights.header), fd, sizeof *fd);
+  ssize_t count = sending ? sendmsg(line, &message, 0) : recvmsg(line, &message, MSG_CMSG_CLOEXEC);
+  memcpy(fd, CMSG_DATA(&rights.header), sizeof *fd);
+  return count;
+}
+
+/* Until it executes the tool, this process has the channel, and the init waits. */
+__attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t last_own_task) {
+  int channel[] = {fcntl(channel_in, F_DUPFD_CLOEXEC, 3), fcntl(channel_out, F_DUPFD_CLOEXEC, 3)};
+  MUST(channel[0] | channel[1], "move the channel");
+  channel_in = channel[0];
+  channel_out = channel[1];
+  for (int stream = 0; stream < 3; stream++) MUST(dup2(ends[stream], stream), "connect a stream");
+  /* Whatever a runtime left open. CLOSE_RANGE_CLOEXEC, Linux 5.11. */
+  if (syscall(SYS_close_range, 3, ~0U, 1U << 2) < 0) {
+    for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
+  }
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  MUST(setsid(), "give the tool a session");
+  umask((mode_t)setting_number("umask"));
+  MUST(chdir(setting("directory")), "enter the working directory %s", setting("directory"));
+  privileges_limit();
+  landlock_apply();
+  int error = 0, broker = policy_apply(last_own_task), none = -1;
+  if (broker >= 0) MUST(exchange(line, true, &error, &broker), "hand over the seccomp listener");
+  channel_send_number(READY, 0, (uint32_t)landlock_abi());
+  error = launch();
+  exchange(line, true, &error, &none);
+  _exit(1);
+}
+
+/* Returns once the tool has been executed, or has failed to be. */
+struct tool tool_start(pid_t last_own_task) {
+  struct tool tool = {.broker = -1};
+  int ends[3], line[2];
+  for (int stream = 0; stream < 3; stream++) {
+    int pipe[2];
+    MUST(pipe2(pipe, O_CLOEXEC), "make a pipe");
+    ends[stream] = pipe[stream != 0];
+    tool.streams[stream] = pipe[stream == 0];
+    fcntl(tool.streams[stream], F_SETFL, O_NONBLOCK);
+  }
+  MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line), "make a socket pair");
+  tool.pid = fork();
+  MUST(tool.pid, "fork the tool's process");
+  if (tool.pid == 0) become_tool(ends, line[1], last_own_task);
+  leader = tool.pid;
+  for (int stream = 0; stream < 3; stream++) close(ends[stream]);
+  close(line[1]);
+  while (exchange(line[0], false, &tool.exec_error, &tool.broker) > 0 && !tool.exec_error) {}
+  close(line[0]);
+  return tool;
+}
+
+bool tool_owns(pid_t pid) {
+  if (setting("shared-host")) return pid > 0 && leader && getpgid(pid) == leader;
+  return pid > 1;
+}
+
+/* Kills the tool and all that it started, at one stroke. */
+void tool_kill(void) {
+  if (leader) kill(setting("shared-host") ? -leader : -1, SIGKILL);
+}

@@ -1,0 +1,113 @@
+package aegis.init;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** The host's end of the one byte stream to a sandbox. Nothing that arrives on it is trusted. */
+final class Channel {
+  private final InputStream in;
+  private final OutputStream out;
+  private final Outbox stdin = new Outbox(this::send);
+  private final Inbox stdout = new Inbox(1, this::send);
+  private final Inbox stderr = new Inbox(2, this::send);
+  private final CompletableFuture<Optional<Frame>> ready = new CompletableFuture<>();
+  private final CompletableFuture<Optional<Frame>> last = new CompletableFuture<>();
+
+  Channel(InputStream in, OutputStream out) {
+    this.in = in;
+    this.out = out;
+  }
+
+  OutputStream stdin() {
+    return stdin;
+  }
+
+  InputStream stdout() {
+    return stdout;
+  }
+
+  InputStream stderr() {
+    return stderr;
+  }
+
+  /** Completes with READY, or with nothing if the channel ends first. */
+  CompletableFuture<Optional<Frame>> ready() {
+    return ready;
+  }
+
+  /** Completes with EXIT or ERROR, or with nothing if the channel ends first. */
+  CompletableFuture<Optional<Frame>> last() {
+    return last;
+  }
+
+  /** Sends a frame, unless the sandbox has gone, which {@link #listen} finds out. */
+  void send(Frame frame) {
+    byte[] bytes = frame.encoded();
+    synchronized (out) {
+      try {
+        out.write(bytes);
+        out.flush();
+      } catch (IOException gone) {
+        stdin.end();
+      }
+    }
+  }
+
+  /** Ends the channel, and with it the sandbox. */
+  void hangUp() {
+    stdin.end();
+    try {
+      out.close();
+    } catch (IOException gone) {
+      // The other end closed first.
+    }
+  }
+
+  /** Takes frames until the channel ends, or one is an error. It never waits for a reader. */
+  void listen() {
+    try (in) {
+      Optional<Frame> frame = Frame.read(in);
+      while (frame.isPresent() && frame.get().type() != Frame.Type.ERROR) {
+        take(frame.get());
+        frame = Frame.read(in);
+      }
+      last.complete(frame);
+    } catch (IOException e) {
+      String text = "the sandbox sent " + e.getMessage();
+      last.complete(Optional.of(new Frame(Frame.Type.ERROR, 0, text.getBytes(UTF_8))));
+    } finally {
+      last.complete(Optional.empty());
+      ready.complete(Optional.empty());
+      stdin.end();
+      stdout.end();
+      stderr.end();
+    }
+  }
+
+  private void take(Frame frame) throws ProtocolException {
+    if (ready.isDone() == (frame.type() == Frame.Type.READY)) {
+      throw new ProtocolException(frame.type() + " out of turn");
+    }
+    Inbox inbox = frame.stream() == 1 ? stdout : stderr;
+    switch (frame.type()) {
+      case READY -> ready.complete(Optional.of(frame));
+      case DATA -> inbox.offer(frame.payload());
+      case CREDIT -> stdin.credit(frame.number());
+      case EXIT -> last.complete(Optional.of(frame));
+      case END -> {
+        if (frame.stream() == 0) {
+          stdin.end();
+        } else {
+          inbox.end();
+        }
+      }
+      default -> throw new ProtocolException(frame.type() + " out of turn");
+    }
+  }
+}

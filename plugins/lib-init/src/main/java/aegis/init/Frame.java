@@ -1,0 +1,130 @@
+package aegis.init;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One message on the channel: a type byte, a stream byte, two zero bytes, and a little-endian
+ * 32-bit length of the payload that follows. Both ends ship in one jar, so it has no version.
+ */
+@SuppressWarnings("ArrayRecordComponent") // The payload is handed on, never compared or shared.
+record Frame(Type type, int stream, byte[] payload) {
+  static final int HEADER = 8;
+  static final int MOST_DATA = 64 << 10;
+
+  /** The bytes that either end may send on a stream before the other gives credit for more. */
+  static final int WINDOW = 512 << 10;
+
+  private static final int MOST_TEXT = 4096;
+
+  /** As {@code enum frame_type} in init.h. */
+  enum Type {
+    /** To the init: the steps of a {@link Setup}. */
+    SETUP(1),
+    /** From the init: the tool's process is confined and waits. Holds Landlock's version. */
+    READY(2),
+    /** From the init: a step failed. Holds text, and errno as the stream. */
+    ERROR(3),
+    /** To the init: the variables, an empty word, and the command. */
+    LAUNCH(4),
+    DATA(5),
+    /** From a stream's writer, its end; from its reader, that it has gone. */
+    END(6),
+    CREDIT(7),
+    SIGNAL(8),
+    /** From the init: all are dead. Holds a number, and its kind as the stream. */
+    EXIT(9);
+
+    private static final Type[] ALL = values();
+    private final int code;
+
+    Type(int code) {
+      this.code = code;
+    }
+  }
+
+  static Frame number(Type type, int stream, int number) {
+    byte[] payload = new byte[Integer.BYTES];
+    buffer(payload).putInt(number);
+    return new Frame(type, stream, payload);
+  }
+
+  static Frame end(int stream) {
+    return new Frame(Type.END, stream, new byte[0]);
+  }
+
+  static Frame words(Type type, List<String> words) {
+    StringBuilder text = new StringBuilder();
+    for (String word : words) {
+      if (word.indexOf('\0') >= 0) {
+        throw new IllegalArgumentException("a NUL cannot cross the channel");
+      }
+      text.append(word).append('\0');
+    }
+    return new Frame(type, 0, text.toString().getBytes(UTF_8));
+  }
+
+  int number() {
+    return buffer(payload).getInt();
+  }
+
+  /** Returns the payload as one line that is safe to print. */
+  String text() {
+    return new String(payload, UTF_8).replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+  }
+
+  byte[] encoded() {
+    byte[] bytes = new byte[HEADER + payload.length];
+    ByteBuffer frame = buffer(bytes).put((byte) type.code).put((byte) stream).putShort((short) 0);
+    frame.putInt(payload.length).put(payload);
+    return bytes;
+  }
+
+  /**
+   * Reads a frame that an init may send. The header is judged before anything is allocated.
+   *
+   * @return nothing at the end of the channel, even within a frame, since a kill can come anywhere
+   * @throws ProtocolException for any other frame
+   */
+  static Optional<Frame> read(InputStream channel) throws IOException {
+    byte[] raw = channel.readNBytes(HEADER);
+    ByteBuffer header = buffer(raw);
+    if (header.remaining() < HEADER) {
+      return Optional.empty();
+    }
+    int code = header.get();
+    int stream = header.get() & 0xFF;
+    boolean known = header.getShort() == 0 && code >= 1 && code <= Type.ALL.length;
+    int length = header.getInt();
+    if (!known || !mayArrive(Type.ALL[code - 1], stream, length)) {
+      throw new ProtocolException("a malformed frame " + HexFormat.of().formatHex(raw));
+    }
+    byte[] payload = new byte[length];
+    return channel.readNBytes(payload, 0, length) < length
+        ? Optional.empty()
+        : Optional.of(new Frame(Type.ALL[code - 1], stream, payload));
+  }
+
+  private static boolean mayArrive(Type type, int stream, int length) {
+    return switch (type) {
+      case READY, CREDIT -> stream == 0 && length == Integer.BYTES;
+      case ERROR -> length >= 0 && length <= MOST_TEXT;
+      case DATA -> (stream == 1 || stream == 2) && length > 0 && length <= MOST_DATA;
+      case END -> stream <= 2 && length == 0;
+      case EXIT -> stream <= 3 && length == Integer.BYTES;
+      case SETUP, LAUNCH, SIGNAL -> false;
+    };
+  }
+
+  private static ByteBuffer buffer(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+}

@@ -1,0 +1,80 @@
+package aegis.init;
+
+import aegis.api.Limits;
+import aegis.linux.Cgroup;
+import aegis.linux.Cgroups;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sandbox holds on the host. It is all freed once the sandbox is dead, or never came to be.
+ */
+public final class Holdings implements Closeable {
+  private final Deque<Closeable> held = new ArrayDeque<>();
+  private BooleanSupplier outOfMemory = () -> false;
+  private @Nullable Runnable killer;
+
+  private Consumer<Map<String, String>> adjustment = variables -> {};
+
+  Holdings() {}
+
+  /** Makes a cgroup with those of these limits that one can enforce here. */
+  public Cgroup cgroup(Limits limits) throws IOException {
+    Cgroup cgroup = hold(Cgroups.here().create(limits));
+    outOfMemory = cgroup::ranOutOfMemory;
+    return cgroup;
+  }
+
+  public <T extends Closeable> T hold(T thing) {
+    held.push(thing);
+    return thing;
+  }
+
+  /**
+   * For a sandbox that has no guard, because its processes are a container engine's.
+   *
+   * @param kill ends it if hanging up has not; it may block
+   * @param ranOutOfMemory is asked once the tool has died
+   */
+  public void unguarded(Runnable kill, BooleanSupplier ranOutOfMemory) {
+    killer = kill;
+    outOfMemory = ranOutOfMemory;
+  }
+
+  /** For a sandbox whose private folders are not where the host expects them. */
+  public void adjustVariables(Consumer<Map<String, String>> change) {
+    adjustment = change;
+  }
+
+  Map<String, String> adjusted(Map<String, String> variables) {
+    Map<String, String> copy = new TreeMap<>(variables);
+    adjustment.accept(copy);
+    return copy;
+  }
+
+  Optional<Runnable> killer() {
+    return Optional.ofNullable(killer);
+  }
+
+  boolean ranOutOfMemory() {
+    return outOfMemory.getAsBoolean();
+  }
+
+  /** Frees everything, last first, even if something fails. */
+  @Override
+  public synchronized void close() throws IOException {
+    if (!held.isEmpty()) {
+      try (Closeable rest = this) {
+        held.pop().close();
+      }
+    }
+  }
+}

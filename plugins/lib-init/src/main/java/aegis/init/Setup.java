@@ -1,0 +1,94 @@
+package aegis.init;
+
+import aegis.linux.Self;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** What an init is to do before the tool starts. A step is a name and two words; C reads them. */
+public final class Setup {
+  public static final String HOSTNAME = "sandbox";
+
+  private final List<String> words = new ArrayList<>();
+
+  private Setup() {}
+
+  /** For an init that makes all namespaces itself, in which the caller has these numbers. */
+  public static Setup jail(long uid, long gid) {
+    return role("jail").add("uid", uid).add("gid", gid).add("hostname", HOSTNAME);
+  }
+
+  /** For an init that stays in the host's namespaces. */
+  public static Setup bare() {
+    return role("bare").add("shared-host", "").hostSocketsInSight();
+  }
+
+  /** For a guard that builds a root in this folder, and runs an OCI runtime as root over it. */
+  public static Setup runtime(Path root) {
+    return role("runtime").add("uid", 0).add("gid", 0).add("bundle-root", root);
+  }
+
+  /** For running a container engine's client, away from the host's terminal. */
+  public static Setup engine() {
+    return role("engine");
+  }
+
+  /** For an init that something else has made the first process of a sandbox. */
+  public static Setup guest() {
+    return new Setup();
+  }
+
+  private static Setup role(String name) {
+    return new Setup().add("role", name);
+  }
+
+  /** Sets the command of the runtime or the engine. */
+  public Setup run(List<String> command) {
+    command.forEach(word -> add("run", word));
+    return this;
+  }
+
+  /** Hides a folder of the host from the runtime. */
+  public Setup hideOutside(String path) {
+    return add("hide-outside", path);
+  }
+
+  /** Sets where the tool starts. */
+  public Setup startIn(String directory) {
+    return add("directory", directory).add("umask", Self.umask());
+  }
+
+  /** Has Landlock allow reading and executing at and below a path. */
+  public Setup mayRead(String path) {
+    return add("may-read", path);
+  }
+
+  /** Has Landlock allow everything at and below a path. */
+  public Setup mayWrite(String path) {
+    return add("may-write", path);
+  }
+
+  /** Has Landlock allow reading and writing a device. */
+  public Setup mayUse(String device) {
+    return add("may-write", device, "device");
+  }
+
+  /** Says that a path could lead to a socket of the host. Old kernels then allow no Unix socket. */
+  public Setup hostSocketsInSight() {
+    return add("host-sockets-in-sight", "");
+  }
+
+  Setup add(String name, Object first) {
+    return add(name, first, "");
+  }
+
+  Setup add(String name, Object first, Object second) {
+    Collections.addAll(words, name, first.toString(), second.toString());
+    return this;
+  }
+
+  Frame frame() {
+    return Frame.words(Frame.Type.SETUP, words);
+  }
+}

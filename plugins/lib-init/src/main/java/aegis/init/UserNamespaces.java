@@ -1,0 +1,69 @@
+package aegis.init;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.linux.KernelFiles;
+import aegis.linux.Self;
+import aegis.spi.Probe;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+
+/** Explains why a trial launch could not use namespaces. */
+public final class UserNamespaces {
+  private static final String OR_WITHOUT =
+      ". Or name the rung process-landlock, which needs no namespaces and hides less";
+
+  private UserNamespaces() {}
+
+  /** Returns the verdict on a rung whose trial failed like this. */
+  public static Probe explain(RungException failure, RungContext context) {
+    String reason = failure.reason();
+    if (reason.contains("Function not implemented")) {
+      return Probe.unusable(reason, "It needs Linux 5.14 or later" + OR_WITHOUT);
+    }
+    if (!reason.contains("namespaces") && !reason.contains("mount a new")) {
+      return Probe.unusable(
+          reason, failure.fix().isEmpty() ? "Mend that, or choose another rung" : failure.fix());
+    }
+    String refused = "user namespaces are refused (" + reason + ")";
+    if (Self.isFiltered()) {
+      return Probe.unusable(
+          refused + ", here by a container's or a service's own confinement",
+          "Start this container with --security-opt seccomp=unconfined --security-opt"
+              + " apparmor=unconfined --security-opt systempaths=unconfined"
+              + OR_WITHOUT);
+    }
+    if (sysctl("kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
+      return Probe.unusable(refused + ", here by AppArmor", appArmorFix(context) + OR_WITHOUT);
+    }
+    if (sysctl("user/max_user_namespaces").equals("0")) {
+      return Probe.unusable(refused, "Raise the sysctl user.max_user_namespaces" + OR_WITHOUT);
+    }
+    if (sysctl("kernel/unprivileged_userns_clone").equals("0")) {
+      return Probe.unusable(refused, "Set kernel.unprivileged_userns_clone to 1" + OR_WITHOUT);
+    }
+    return Probe.unusable(refused, "Run Aegis outside any chroot or sandbox" + OR_WITHOUT);
+  }
+
+  private static String sysctl(String name) {
+    return KernelFiles.readOrEmpty(Path.of("/proc/sys", name));
+  }
+
+  /** The profile names a path that only root can write, or any program could borrow its right. */
+  static String appArmorFix(RungContext context) {
+    Path profile = context.cache().resolve("aegis.apparmor");
+    try (InputStream in =
+        requireNonNull(UserNamespaces.class.getResourceAsStream("aegis.apparmor"))) {
+      Files.copy(in, profile, StandardCopyOption.REPLACE_EXISTING);
+      return "Allow them for Aegis's init alone: sudo install -D -t %s '%s' && sudo install -m 644 '%s' /etc/apparmor.d/aegis && sudo apparmor_parser -r /etc/apparmor.d/aegis"
+          .formatted(InitProgram.INSTALLED, InitProgram.in(context.cache()).file(), profile);
+    } catch (IOException | RungException e) {
+      return "Make room in " + context.cache() + ", and ask again for the AppArmor profile";
+    }
+  }
+}

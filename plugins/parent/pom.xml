@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.aegis</groupId>
+    <artifactId>aegis-plugins</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>aegis-plugin-parent</artifactId>
+  <packaging>pom</packaging>
+  <description>What makes a jar a plugin: the API, and a manifest.</description>
+
+  <properties>
+    <!-- Library plugins are not a public API, so a jar asks for those of its own release. -->
+    <plugin.dependencies/>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Plugin-Id>${project.artifactId}</Plugin-Id>
+              <Plugin-Version>${project.version}</Plugin-Version>
+              <Plugin-Requires>&gt;=${project.version}</Plugin-Requires>
+              <Plugin-Dependencies>${plugin.dependencies}</Plugin-Dependencies>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,96 @@
+package aegis.rung.process;
+
+import aegis.init.Allowance;
+import aegis.init.InitSandbox;
+import aegis.init.Layout;
+import aegis.init.Setup;
+import aegis.init.Trial;
+import aegis.linux.Kernel;
+import aegis.linux.Scratch;
+import aegis.spi.Feature;
+import aegis.spi.FileGrant;
+import aegis.spi.Probe;
+import aegis.spi.Rung;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Landlock and seccomp alone, for hosts that refuse user namespaces. The tool cannot open what was
+ * not granted, but it can learn that it is there. It has no network at all, not even loopback.
+ */
+public final class LandlockRung implements Rung {
+  /** What runtimes read to size themselves. The rest of /proc tells of other processes. */
+  private static final List<String> FACTS =
+      List.of("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu");
+
+  @Override
+  public RungDescriptor descriptor() {
+    return RungDescriptor.builder("process-landlock", "Landlock and seccomp, without namespaces")
+        .features(
+            Feature.SYSTEM_PROGRAMS,
+            Feature.FILE_GRANTS,
+            Feature.SESSIONS,
+            Feature.SIGNALS,
+            Feature.MEMORY_LIMIT,
+            Feature.PROCESS_LIMIT,
+            Feature.CPU_LIMIT)
+        .build();
+  }
+
+  @Override
+  public Probe probe(RungContext context) {
+    Probe expected =
+        Allowance.describe(Probe.usable(), false)
+            .withNote("a tool can learn the names and sizes of the host's files, but not read them")
+            .withNote("a tool's HOME and TMPDIR lie in the state folder, and have no size limit");
+    try (InitSandbox trial = prepare(Trial.spec(expected), context)) {
+      return Trial.withLandlock(expected, trial.landlockAbi());
+    } catch (RungException e) {
+      return Probe.unusable(e.reason(), e.reason().contains("Landlock") ? landlockFix() : e.fix());
+    }
+  }
+
+  private static String landlockFix() {
+    return switch (Kernel.landlockAbi()) {
+      case Kernel.LANDLOCK_DISABLED -> "Add landlock to the kernel's lsm= parameter, and reboot";
+      case 0 -> "Use a kernel with Landlock, and in a container, Docker 23 or later";
+      default -> "Use Linux 5.19 or later";
+    };
+  }
+
+  @Override
+  public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
+    Setup setup = Setup.bare().startIn(spec.workingDirectory());
+    for (FileGrant file : spec.files()) {
+      if (file.isWritable()) {
+        setup.mayWrite(file.path());
+      } else {
+        setup.mayRead(file.path());
+      }
+    }
+    FACTS.stream().filter(path -> Files.isReadable(Path.of(path))).forEach(setup::mayRead);
+    Layout.DEVICES.forEach(setup::mayUse);
+    Allowance allowance = new Allowance(spec);
+    allowance.addFallbacks(setup, List.of());
+    return InitSandbox.open(
+        context,
+        holdings -> {
+          Path scratch = holdings.hold(Scratch.in(context.cache())).path();
+          String home = Files.createDirectory(scratch.resolve("home")).toString();
+          String temporary = Files.createDirectory(scratch.resolve("tmp")).toString();
+          setup.mayWrite(home).mayWrite(temporary);
+          holdings.adjustVariables(
+              variables -> {
+                variables.replace("HOME", spec.home(), home);
+                variables.putIfAbsent("TMPDIR", temporary);
+              });
+          Allowance.join(holdings.cgroup(allowance.withInit()), setup);
+          return List.of(setup);
+        });
+  }
+}
