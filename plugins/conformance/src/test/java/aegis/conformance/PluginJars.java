@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 final class PluginJars {
   private PluginJars() {}
 
-  /** Returns the folder, which then holds a jar with the template's rung and the leaky ones. */
+  /** Returns the folder, which then holds a jar with the template's rung and its variants. */
   static Path in(Path folder) {
     Manifest manifest = new Manifest();
     Map.of("Manifest-Version", "1.0", "Plugin-Id", "rungs", "Plugin-Version", "1.0.0")
@@ -30,7 +30,9 @@ final class PluginJars {
         Files.copy(file, jar);
       }
       jar.putNextEntry(new JarEntry("META-INF/services/aegis.spi.Rung"));
-      jar.write("aegis.template.BubblewrapRung\n".getBytes(UTF_8));
+      jar.write(
+          "aegis.template.BubblewrapRung\naegis.conformance.LeakyRung\naegis.conformance.BareRung"
+              .getBytes(UTF_8));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
