@@ -2,8 +2,6 @@ package aegis.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedInputStream;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -16,8 +14,8 @@ public final class KernelFiles {
 
   /** Returns the text without its last line break, or nothing if the file cannot be read. */
   public static String readOrEmpty(Path file) {
-    // One large read: a sysctl gives nothing to a second one.
-    try (InputStream in = new BufferedInputStream(new FileInputStream(file.toString()))) {
+    // Not Files.readString, which starts with one byte: a sysctl gives nothing to a second read.
+    try (InputStream in = Files.newInputStream(file)) {
       return new String(in.readAllBytes(), UTF_8).stripTrailing();
     } catch (IOException absent) {
       return "";
