@@ -40,6 +40,7 @@ class ProgramTest extends HostFixture {
     assertThat(failure(tool("./plain.sh")))
         .hasMessageContaining("chmod +x ./plain.sh")
         .matches(CommandException::found);
+    assertThat(failure(tool("/usr/bin/wc -w"))).hasMessageContaining("a word of its own");
     assertThat(failure(tool("/usr")))
         .hasMessageContaining("Name a file")
         .matches(CommandException::found);

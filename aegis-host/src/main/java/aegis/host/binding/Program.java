@@ -81,10 +81,12 @@ record Program(Optional<Route> file, SearchPath path, List<String> hints) {
   }
 
   private static Route executable(Tool tool, FileView view, String name, Path file) {
+    String advice = name.contains(" ") ? "Give each argument as a word of its own" : "Check it";
     Route route =
         Route.ifAny(file)
             .orElseThrow(
-                () -> missing(tool, name + " does not exist, or is closed to this user. Check it"));
+                () ->
+                    missing(tool, name + " does not exist, or is closed to this user. " + advice));
     if (!SearchPath.isProgram(route.real())) {
       String fix = route.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
       throw new CommandException(

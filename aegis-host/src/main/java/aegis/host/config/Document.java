@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.stream.Stream;
 
 /** Turns a config's bytes into nodes, however an editor saved them. */
 final class Document {
@@ -18,7 +19,7 @@ final class Document {
       throw new LineException(1, "the config is larger than 1 MiB. Split it into several");
     }
     String text = decode(bytes).replace("\r\n", "\n").replace('\r', '\n');
-    if (!namedJson && !text.stripLeading().startsWith("{")) {
+    if (!namedJson && Stream.of("{", "//", "/*").noneMatch(text.stripLeading()::startsWith)) {
       return YamlReader.read(text);
     }
     // YAML has no tab indentation and no // comments, so what looks like JSON is tried as JSON.

@@ -64,7 +64,8 @@ final class JsonReader {
       }
       return new Node.Mapping(line, entries);
     }
-    return new Node.Scalar(line, parser.getText(), parser.currentToken() != JsonToken.VALUE_STRING);
+    String text = parser.currentToken() == JsonToken.VALUE_NULL ? "" : parser.getText();
+    return new Node.Scalar(line, text, parser.currentToken() != JsonToken.VALUE_STRING);
   }
 
   private static int line(JsonParser parser) {

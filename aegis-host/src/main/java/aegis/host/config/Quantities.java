@@ -74,7 +74,7 @@ final class Quantities {
       return unset.withOutput(bytes);
     }
     if (limit == Limit.PROCESSES) {
-      long count = text.contains(".") ? -1 : sum(text, Map.of("", 1L), 1);
+      long count = sum(text, Map.of("", 1L), 1);
       require(count > 0 && count <= MOST_PROCESSES, limit, written, "a whole number, such as 64");
       return unset.withProcesses((int) count);
     }
@@ -90,7 +90,8 @@ final class Quantities {
     int end = 0;
     for (int terms = 0; terms < mostTerms && term.find(); terms++) {
       Long scale = units.get(term.group(2));
-      if (scale == null) {
+      // Nothing has a part of a byte or a process, and 1.000 may be meant as a thousand.
+      if (scale == null || (scale == 1 && term.group(1).contains("."))) {
         return -1;
       }
       total = total.add(new BigDecimal(term.group(1)).multiply(BigDecimal.valueOf(scale)));

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.math.BigDecimal;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Writes a parameter's schema as JSON. Only here do plain scalars get types, by JSON's rules. */
@@ -12,35 +14,43 @@ final class SchemaText {
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d{0,99})(\\.\\d{1,99})?([eE][-+]?\\d{1,3})?");
 
+  private static final Set<String> VALUES = Set.of("enum", "const", "default");
+
   private SchemaText() {}
 
   static String of(Setting schema) {
     if (!(schema.node() instanceof Node.Mapping)) {
       throw schema.wrong("must be a JSON Schema, such as {type: string}");
     }
-    return json(schema).toString();
+    return json(schema, false).toString();
   }
 
-  private static JsonNode json(Setting setting) {
+  private static JsonNode json(Setting setting, boolean asText) {
     JsonNodeFactory nodes = JsonNodeFactory.instance;
     if (setting.node() instanceof Node.Scalar scalar) {
       String text = scalar.text();
       if (scalar.isNull()) {
         return nodes.nullNode();
       }
-      if (scalar.plain() && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))) {
+      boolean typed = scalar.plain() && !asText;
+      if (typed && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))) {
         return nodes.booleanNode(Boolean.parseBoolean(text));
       }
-      boolean number = scalar.plain() && NUMBER.matcher(text).matches();
+      boolean number = typed && NUMBER.matcher(text).matches();
       return number ? nodes.numberNode(new BigDecimal(text)) : nodes.textNode(text);
     }
     if (setting.node() instanceof Node.Sequence) {
       ArrayNode array = nodes.arrayNode();
-      setting.items().forEach(item -> array.add(json(item)));
+      setting.items().forEach(item -> array.add(json(item, asText)));
       return array;
     }
     ObjectNode object = nodes.objectNode();
-    setting.entries(key -> key).forEach((key, value) -> object.set(key, json(value)));
+    Map<String, Setting> entries = setting.entries(key -> key);
+    Setting type = entries.get("type");
+    // In {type: string, enum: [3.9, 3.10]}, no value could ever equal a number.
+    boolean ofText =
+        type != null && type.node() instanceof Node.Scalar name && name.text().equals("string");
+    entries.forEach((key, value) -> object.set(key, json(value, ofText && VALUES.contains(key))));
     return object;
   }
 }

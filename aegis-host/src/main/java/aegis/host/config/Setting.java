@@ -104,6 +104,15 @@ record Setting(String subject, int line, Node node) {
             : "must be one value here, not a list");
   }
 
+  /** Reads one value where YAML's null could mean either that word or no value at all. */
+  String definiteText() {
+    String text = text();
+    if (node instanceof Node.Scalar scalar && scalar.isNull()) {
+      throw wrong("is null. Remove it, or write \"" + text + "\" in quotes if you mean that text");
+    }
+    return text;
+  }
+
   /** Reads a path, in which a leading {@code ~} is the user's home. */
   Path path() {
     String text = text();

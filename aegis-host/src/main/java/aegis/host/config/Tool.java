@@ -1,5 +1,6 @@
 package aegis.host.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import aegis.api.Label;
@@ -221,7 +222,7 @@ public final class Tool {
       if (words.isEmpty() || words.get(0).isBlank()) {
         throw new ConfigException("the command is empty. Name a program, as in [wc, -w]");
       }
-      words.forEach(word -> withoutNul("an argument", word));
+      words.forEach(word -> passable("an argument", word));
       command = List.copyOf(words);
       return this;
     }
@@ -239,7 +240,7 @@ public final class Tool {
     public Builder option(String rung, String key, String value) {
       options
           .computeIfAbsent(folded(rung), unused -> new LinkedHashMap<>())
-          .put(folded(key), withoutNul("an option", value));
+          .put(folded(key), passable("an option", value));
       return this;
     }
 
@@ -273,7 +274,7 @@ public final class Tool {
     /** Gives the tool an environment variable. */
     public Builder env(String variable, String value) {
       hostVariables.remove(variableName(variable));
-      variables.put(variable, withoutNul("the value of " + variable, value));
+      variables.put(variable, passable("the value of " + variable, value));
       return this;
     }
 
@@ -357,9 +358,12 @@ public final class Tool {
       return variable;
     }
 
-    private static String withoutNul(String what, String text) {
+    private static String passable(String what, String text) {
       if (text.indexOf('\0') >= 0) {
         throw new ConfigException(what + " holds a NUL, which no program can take. Remove it");
+      }
+      if (!UTF_8.newEncoder().canEncode(text)) {
+        throw new ConfigException(what + " is not valid Unicode. Remove the lone surrogate");
       }
       return text;
     }

@@ -87,7 +87,7 @@ final class ToolReader {
       case "description" -> tool.description(value.items().isEmpty() ? "" : value.text());
       case "command" -> value.apply(() -> tool.command(command(value)));
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
-      case "image" -> value.apply(() -> tool.image(value.text()));
+      case "image" -> value.apply(() -> tool.image(value.definiteText()));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
       case "write" -> eachItem(key, value, item -> tool.write(item.path()));
       case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
@@ -137,7 +137,7 @@ final class ToolReader {
             }
             tool.envFromHost(name, source.text());
           } else {
-            tool.env(name, given.text());
+            tool.env(name, given.definiteText());
           }
         });
   }

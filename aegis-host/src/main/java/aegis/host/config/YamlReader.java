@@ -35,7 +35,8 @@ final class YamlReader {
   private int deepest;
 
   private YamlReader(String text) {
-    LoadSettings settings = LoadSettings.builder().build();
+    // The reader copies its window at each refill, which is quadratic for a long value.
+    LoadSettings settings = LoadSettings.builder().setBufferSize(text.length() + 1).build();
     events = new ParserImpl(settings, new StreamReader(settings, text));
   }
 
@@ -43,9 +44,7 @@ final class YamlReader {
     try {
       return new YamlReader(text).document();
     } catch (MarkedYamlEngineException e) {
-      int line = lineOf(e.getProblemMark());
-      throw new LineException(
-          line, "this is not valid YAML: " + e.getProblem() + ". " + fix(text, line));
+      throw malformed(text, e);
     } catch (ReaderException e) {
       long breaks = text.codePoints().limit(e.getPosition()).filter(c -> c == '\n').count();
       throw new LineException(
@@ -54,6 +53,17 @@ final class YamlReader {
     } catch (YamlEngineException | IllegalArgumentException e) {
       throw new LineException(1, "this is not valid YAML: " + e.getMessage());
     }
+  }
+
+  /** A missing quote, colon or bracket is noticed only on a later line. */
+  private static LineException malformed(String text, MarkedYamlEngineException e) {
+    String context = String.valueOf(e.getContext());
+    int opened = lineOf(e.getContextMark());
+    int line = context.startsWith("while scanning a ") ? opened : lineOf(e.getProblemMark());
+    boolean inBrackets = context.matches(".* flow (sequence|mapping)") && opened < line;
+    String where = inBrackets ? ", inside the bracket of line " + opened : "";
+    return new LineException(
+        line, "this is not valid YAML: " + e.getProblem() + where + ". " + fix(text, line));
   }
 
   private static String fix(String text, int line) {
@@ -138,6 +148,9 @@ final class YamlReader {
       if (!(value(keyEvent, depth + 1) instanceof Node.Scalar key)) {
         throw new LineException(line, "a key must be a single word. If this is text, quote it");
       }
+      if (key.plain() && key.text().indexOf('\u00A0') >= 0) {
+        throw new LineException(key.line(), "this key has no-break spaces. Type plain ones");
+      }
       Node value = value((NodeEvent) events.next(), depth + 1);
       if (key.plain() && key.text().equals("<<")) {
         merged.addAll(entriesToMerge(value));
@@ -153,6 +166,8 @@ final class YamlReader {
 
   private static List<Node.Entry> entriesToMerge(Node value) {
     if (value instanceof Node.Mapping mapping) {
+      // Merging keeps the first of each key, which would hide a repeat.
+      new Setting("what is merged", mapping.line(), mapping).entries(key -> key);
       return mapping.entries();
     }
     if (value instanceof Node.Sequence sequence) {
