@@ -23,6 +23,24 @@
     </dependency>
 
     <!-- plugins/ -->
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-linux</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-init</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-rung-process</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- The tests -->
     <dependency>

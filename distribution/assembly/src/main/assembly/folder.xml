@@ -18,7 +18,10 @@
   </files>
   <fileSets>
     <fileSet>
-      <directory>${root}/plugins/rung-process/src/main/apparmor</directory>
+      <directory>${root}/plugins/lib-init/src/main/resources/aegis/init</directory>
+      <includes>
+        <include>*.apparmor</include>
+      </includes>
       <outputDirectory>share/apparmor</outputDirectory>
       <fileMode>0644</fileMode>
     </fileSet>

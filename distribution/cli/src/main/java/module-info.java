@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The {@code aegis} command. It exports nothing: its contract is the command line. */
 @NullMarked
 module aegis.cli {
+  requires aegis.conformance;
   requires aegis.host;
   requires com.fasterxml.jackson.core;
   requires info.picocli;

@@ -63,7 +63,8 @@ class LauncherIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"run", "call", "check", "doctor", "demo", "bundle", "completion"})
+  @ValueSource(
+      strings = {"run", "call", "check", "doctor", "demo", "conform", "bundle", "completion"})
   void eachCommandIsListedAndHasHelp(String command) throws IOException {
     assertThat(here.aegis("--help").succeed().stdout()).contains("\n  " + command + " ");
     assertThat(here.aegis(command, "--help").succeed().stdout())

@@ -32,6 +32,7 @@ public final class Main implements IVersionProvider {
     COMMANDS.put("check", CheckCommand.class);
     COMMANDS.put("doctor", DoctorCommand.class);
     COMMANDS.put("demo", DemoCommand.class);
+    COMMANDS.put("conform", ConformCommand.class);
     COMMANDS.put("bundle", BundleCommand.class);
     COMMANDS.put("completion", CompletionCommand.class);
   }

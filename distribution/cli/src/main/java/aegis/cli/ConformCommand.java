@@ -1,0 +1,102 @@
+package aegis.cli;
+
+import aegis.conformance.Check;
+import aegis.conformance.Conformance;
+import aegis.conformance.Result;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs the conformance kit, and reports each check as it ends. */
+@Command(
+    name = "conform",
+    description = "Test that an installed rung keeps its promises on this machine.",
+    footer = "%nExit status: 0 if no check failed, and otherwise 1.")
+final class ConformCommand extends Subcommand {
+  private static final List<String> VERDICTS = List.of("passed", "skipped", "failed");
+
+  private record Finding(Check check, Result result) implements Json.Fields {
+    String verdict() {
+      return result.passed() ? "passed" : result.skipped() ? "skipped" : "failed";
+    }
+
+    @Override
+    public void write(JsonGenerator json) throws IOException {
+      json.writeStringField("group", check.group());
+      json.writeStringField("name", check.name());
+      json.writeStringField("result", verdict());
+      json.writeStringField("detail", result.detail());
+    }
+  }
+
+  @Parameters(paramLabel = "RUNG", description = "The rung's name, as doctor prints it.")
+  private String rung = "";
+
+  @Option(names = "--json", description = "Print one JSON object, at the end.")
+  private boolean json;
+
+  @Option(
+      names = "--option",
+      paramLabel = "KEY=VALUE",
+      description = "Set an option of the rung. Repeatable.")
+  private List<String> options = new ArrayList<>();
+
+  @Option(
+      names = "--calls",
+      paramLabel = "COUNT",
+      description = "How many calls the stress check makes from its 16 threads.")
+  private @Nullable Integer calls;
+
+  private final List<Finding> findings = new ArrayList<>();
+
+  @Override
+  int execute() {
+    if (calls != null && calls < 1) {
+      return misused("--calls " + calls + " would test nothing. Give 1 or more");
+    }
+    try (Conformance kit = Conformance.of(Installation.plugins(), rung)) {
+      Assignment.parseAll("--option", options).forEach(kit::withOption);
+      if (calls != null) {
+        kit.withCalls(calls);
+      }
+      // A run is long enough to be interrupted, and the kit has files to remove.
+      Runtime.getRuntime().addShutdownHook(new Thread(kit::close));
+      kit.checks().forEach(this::run);
+    }
+    if (json) {
+      Json.print(
+          out -> {
+            out.writeStringField("rung", rung);
+            for (String verdict : VERDICTS) {
+              out.writeNumberField(verdict, count(verdict));
+            }
+            Json.objects(out, "checks", findings, finding -> finding);
+          });
+    } else {
+      System.out.printf(
+          "%n%s: %s%n",
+          rung, VERDICTS.stream().map(v -> count(v) + " " + v).collect(Collectors.joining(", ")));
+    }
+    return count("failed") == 0 ? 0 : 1;
+  }
+
+  private void run(Check check) {
+    Finding finding = new Finding(check, check.run());
+    findings.add(finding);
+    if (!json) {
+      System.out.printf(
+          "%-8s %s%n", finding.result().failed() ? "FAILED" : finding.verdict(), check);
+      finding.result().detail().lines().forEach(line -> System.out.printf("%11s%s%n", "", line));
+    }
+  }
+
+  private long count(String verdict) {
+    return findings.stream().filter(finding -> finding.verdict().equals(verdict)).count();
+  }
+}
