@@ -19,6 +19,9 @@ final class Document {
       throw new LineException(1, "the config is larger than 1 MiB. Split it into several");
     }
     String text = decode(bytes).replace("\r\n", "\n").replace('\r', '\n');
+    if (text.stripLeading().startsWith("```")) {
+      throw new LineException(1, "the config is inside a Markdown fence. Remove the ``` lines");
+    }
     if (!namedJson && Stream.of("{", "//", "/*").noneMatch(text.stripLeading()::startsWith)) {
       return YamlReader.read(text);
     }

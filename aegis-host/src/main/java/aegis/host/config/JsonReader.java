@@ -33,7 +33,8 @@ final class JsonReader {
       return root;
     } catch (JsonProcessingException e) {
       JsonLocation at = e.getLocation();
-      String cause = e.getOriginalMessage().replaceFirst("(?s)\\s*\\([^(]*\\[Source:.*", "");
+      String cause =
+          e.getOriginalMessage().replaceFirst("(?s)(\\s*\\([^(]*\\[Source:|: enable `).*", "");
       throw new LineException(
           at == null ? 1 : Math.max(1, at.getLineNr()),
           "this is not valid JSON: " + cause + ". Check the quotes, commas and brackets");

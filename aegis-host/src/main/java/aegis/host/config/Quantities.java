@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +17,8 @@ import java.util.regex.Pattern;
 /** Reads limits as people write them, and refuses what could be read in two ways. */
 final class Quantities {
   private static final Pattern TERM =
-      Pattern.compile("\\G(\\d{1,20}(?:\\.\\d{1,12})?|\\.\\d{1,12})\\h*([a-z]*)\\h*");
+      Pattern.compile(
+          "\\G(\\d{1,20}(?:\\.\\d{1,12})?|\\.\\d{1,12})(e[-+]?\\d\\d?)?\\h*([a-z]*)\\h*");
   private static final Set<String> NONE = Set.of("none", "unlimited");
   private static final long LEAST_MEMORY = 4L << 20;
 
@@ -89,16 +91,21 @@ final class Quantities {
     BigDecimal total = BigDecimal.ZERO;
     int end = 0;
     for (int terms = 0; terms < mostTerms && term.find(); terms++) {
-      Long scale = units.get(term.group(2));
-      // Nothing has a part of a byte or a process, and 1.000 may be meant as a thousand.
-      if (scale == null || (scale == 1 && term.group(1).contains("."))) {
+      Long scale = units.get(term.group(3));
+      BigDecimal number = new BigDecimal(term.group(1) + Objects.toString(term.group(2), ""));
+      if (scale == null || (scale == 1 && !isCount(number))) {
         return -1;
       }
-      total = total.add(new BigDecimal(term.group(1)).multiply(BigDecimal.valueOf(scale)));
+      total = total.add(number.multiply(BigDecimal.valueOf(scale)));
       end = term.end();
     }
     BigInteger whole = total.toBigInteger();
     return end == text.length() && whole.bitLength() < Long.SIZE - 1 ? whole.longValue() : -1;
+  }
+
+  /** Programs write a count as 64.0, but a person who writes 1.000 may mean a thousand. */
+  private static boolean isCount(BigDecimal number) {
+    return number.scale() != 3 && number.stripTrailingZeros().scale() <= 0;
   }
 
   private static void require(boolean valid, Limit limit, String written, String expected) {

@@ -71,8 +71,10 @@ final class YamlReader {
     if (source.contains("\t")) {
       return "Use spaces, not tabs";
     }
-    if (source.contains("\u00A0")) {
-      return "The line has no-break spaces; type plain ones";
+    // A colon before a no-break space ends no key, and that is noticed only on the next line.
+    if (source.contains("\u00A0")
+        || text.lines().limit(line).anyMatch(it -> it.contains(":\u00A0"))) {
+      return "This line or one above has no-break spaces; type plain ones";
     }
     return "Check the indentation, and quote values that hold any of : # { } [ ] , * &";
   }

@@ -81,6 +81,7 @@ class BadConfigTest {
           just words                               | 1 | the config must hold lines
           version: 1;tools:                        | 2 | tools defines no tool
           version: 2                               | 1 | reads version 1
+          version:\u00A01;tools: {}                | 2 | no-break spaces
           version: 1;tool: {}                      | 2 | Did you mean "tools"?
           defaults:;  read: [.]                    | 2 | defaults has an unknown key "read"
           defaults: {limits: {cpus: x}};tools: {t: {}} | 1 | defaults: limits: cpus
@@ -121,6 +122,11 @@ class BadConfigTest {
   @ValueSource(strings = {"mcp", "network", "secrets", "warm", "cleared", "refuse-taints"})
   void aKeyThatNothingEnforcesIsRefused(String key) {
     assertRefused(() -> toolWith(key + ": []"), 4, "unknown key \"" + key + "\"");
+  }
+
+  @Test
+  void aConfigPastedWithItsMarkdownFenceIsToldSo() {
+    assertRefused(() -> parse("```yaml\ntools: {}\n```"), 1, "Markdown fence");
   }
 
   @Test

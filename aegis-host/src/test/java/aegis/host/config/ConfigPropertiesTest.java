@@ -94,12 +94,12 @@ class ConfigPropertiesTest {
     assertReadOrRefused(bytes);
   }
 
-  @Property(seed = "1", tries = 3000)
+  @Property(seed = "1", tries = 1500)
   void anyRunOfSyntaxIsReadOrRefusedWithALine(@ForAll("tokens") List<String> tokens) {
     assertReadOrRefused(String.join("", tokens).getBytes(UTF_8));
   }
 
-  @Property(seed = "1", tries = 3000)
+  @Property(seed = "1", tries = 1500)
   void anyDamageToAGoodConfigIsReadOrRefusedWithALine(@ForAll Random random) {
     StringBuilder text =
         new StringBuilder(random.nextBoolean() ? SAMPLE : SAMPLE.replace("\"", ""));

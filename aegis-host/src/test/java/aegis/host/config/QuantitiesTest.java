@@ -40,6 +40,9 @@ class QuantitiesTest {
     "processes, 064, 64",
     "cpus, 0.5, 0.5",
     "cpus, 250m, 0.25",
+    "cpus, 5E-01, 0.5",
+    "processes, 64.0, 64",
+    "output, 1.024e3, 1KiB",
     "cpus, 2, 2"
   })
   void aQuantityIsReadAsMeant(String name, String written, String meant) {
@@ -56,7 +59,7 @@ class QuantitiesTest {
     "memory, 50%",
     "memory, 99999999999T",
     "output, ''",
-    "output, 1e6",
+    "output, 1e99",
     "output, 1.000",
     "output, 1_000",
     "time, 30",
