@@ -6,8 +6,10 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What a rung says of itself. Immutable. */
 public final class RungDescriptor {
@@ -15,12 +17,16 @@ public final class RungDescriptor {
 
   private final String name;
   private final String mechanism;
+  private final String assurance;
+  private final @Nullable String machine;
   private final Set<Feature> features;
   private final Map<String, String> options;
 
   private RungDescriptor(Builder builder) {
     name = builder.name;
     mechanism = builder.mechanism;
+    assurance = builder.assurance;
+    machine = builder.machine;
     features = Set.copyOf(builder.features);
     options = Collections.unmodifiableMap(new LinkedHashMap<>(builder.options));
   }
@@ -58,6 +64,18 @@ public final class RungDescriptor {
     return mechanism;
   }
 
+  /** Returns a few words on why the mechanism can be believed, such as {@code tested}. */
+  public String assurance() {
+    return assurance;
+  }
+
+  /**
+   * Returns what a tool must be built for, as {@code uname -m} spells it, unless it is the host's.
+   */
+  public Optional<String> machine() {
+    return Optional.ofNullable(machine);
+  }
+
   /** Returns the most that the rung offers. A {@link Probe} may find less on a given machine. */
   public Set<Feature> features() {
     return features;
@@ -75,9 +93,26 @@ public final class RungDescriptor {
     private final Set<Feature> features = new HashSet<>();
     private final Map<String, String> options = new LinkedHashMap<>();
 
+    private String assurance = "none claimed";
+    private @Nullable String machine;
+
     private Builder(String name, String mechanism) {
       this.name = name;
       this.mechanism = mechanism;
+    }
+
+    /** Says why the mechanism can be believed. Claim a proof only for what it covers. */
+    public Builder assurance(String words) {
+      assurance = requireNonNull(words);
+      return this;
+    }
+
+    /**
+     * Says that tools run on this kind of machine, such as {@code aarch64}, whatever the host is.
+     */
+    public Builder machine(String kind) {
+      machine = requireNonNull(kind);
+      return this;
     }
 
     /** Declares features. */

@@ -31,6 +31,7 @@ public final class LandlockRung implements Rung {
   @Override
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("process-landlock", "Landlock and seccomp, without namespaces")
+        .assurance("tested; trusts all of the host's kernel")
         .features(
             Feature.SYSTEM_PROGRAMS,
             Feature.FILE_GRANTS,
