@@ -63,7 +63,7 @@
             </goals>
             <configuration>
               <executable>gcc</executable>
-              <commandlineArgs>-std=c11 -Os -Wall -Wextra -Werror -static -s -o probe-${os.arch} "${project.basedir}/src/main/c/probe.c"</commandlineArgs>
+              <commandlineArgs>-Os ${c.flags} -static -s -o probe-${os.arch} "${project.basedir}/src/main/c/probe.c"</commandlineArgs>
               <workingDirectory>${project.build.outputDirectory}/aegis/conformance/trial</workingDirectory>
             </configuration>
           </execution>

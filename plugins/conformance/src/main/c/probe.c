@@ -109,9 +109,11 @@ static int try_create(char **a) {
   return fd < 0 ? -1 : close(fd);
 }
 
+/* Gives the time of the last change, which no copy of the file shares. */
 static int try_stat(char **a) {
   struct stat status;
-  return lstat(a[0], &status);
+  if (lstat(a[0], &status) < 0) return -1;
+  return snprintf(detail, sizeof detail, "%ld.%ld", (long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 /* Succeeds if the folder lists the name. */
@@ -358,6 +360,13 @@ static int act_idle(char **a) {
   return 0;
 }
 
+/* Leaves a beating child in a session of its own, which holds the standard streams open. */
+static int act_helper(char **a) {
+  pid_t child = fork();
+  if (child == 0) _exit(setsid() < 0 || act_beat(a) < 0);
+  return child;
+}
+
 static int act_nap(char **a) {
   nap(number(a[0]));
   return 0;
@@ -392,7 +401,7 @@ static const struct step {
     ATTEMPT(touch, 1), ATTEMPT(spawn, 2), ATTEMPT(spin, 1),
     ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(exec, 1), ACT(arguments, 0),
     ACT(environment, 0), ACT(cat, 0), ACT(flood, 2), ACT(detach, 0), ACT(catch, 1),
-    ACT(beat, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
+    ACT(beat, 1), ACT(helper, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
 };
 
 static const struct step *find(const char *name) {

@@ -30,6 +30,7 @@ public final class Conformance implements AutoCloseable {
   private final Path plugins;
   private final String rung;
   private final Map<String, String> options = new TreeMap<>();
+  private String image = "";
   private int calls = USUAL_CALLS;
   private @Nullable Lab lab;
   private boolean closed;
@@ -52,6 +53,18 @@ public final class Conformance implements AutoCloseable {
   public synchronized Conformance withOption(String key, String value) {
     requireUnused();
     options.put(requireNonNull(key), requireNonNull(value));
+    return this;
+  }
+
+  /**
+   * Runs the kit's own tool in this image, in every check, and returns this kit. The tool is
+   * static, so the image may be empty.
+   *
+   * @throws IllegalStateException after {@link #checks}
+   */
+  public synchronized Conformance withImage(String reference) {
+    requireUnused();
+    image = requireNonNull(reference);
     return this;
   }
 
@@ -88,7 +101,7 @@ public final class Conformance implements AutoCloseable {
       throw new IllegalStateException("the kit is closed. Make another");
     }
     if (lab == null) {
-      lab = Lab.create(new Subject(plugins, rung, Map.copyOf(options)));
+      lab = Lab.create(new Subject(plugins, rung, image, Map.copyOf(options)));
     }
     Lab loaded = lab;
     return Catalog.of(loaded.features(), calls).entrySet().stream()

@@ -4,6 +4,7 @@ import aegis.spi.Feature;
 import aegis.spi.FileGrant;
 import aegis.spi.Launch;
 import aegis.spi.SandboxSpec;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -83,6 +84,14 @@ enum Leak {
     }
   },
   HIDES_THE_EXIT_CODE,
+  CLAIMS_IMAGES(Feature.IMAGES) {
+    @Override
+    Stream<FileGrant> extraFiles(SandboxSpec spec, Path cache) {
+      return Stream.of("/usr", "/bin", "/lib", "/lib64")
+          .filter(path -> Files.exists(Path.of(path)))
+          .map(path -> FileGrant.system(path, true));
+    }
+  },
   CLAIMS_SIGNALS(Feature.SIGNALS),
   CLAIMS_A_MEMORY_LIMIT(Feature.MEMORY_LIMIT),
   CLAIMS_A_PROCESS_LIMIT(Feature.PROCESS_LIMIT),

@@ -22,13 +22,20 @@ class LeakyRungTest {
   }
 
   private static Result run(Leak leak, String words) {
-    try (Conformance kit =
-        Conformance.of(plugins, "leaky").withOption("leak", leak.name()).withCalls(8)) {
-      List<Check> checks =
-          kit.checks().stream().filter(check -> check.name().contains(words)).toList();
-      assertThat(checks).hasSize(1);
-      return checks.get(0).run();
+    try (Conformance kit = kit(leak)) {
+      return run(kit, words);
     }
+  }
+
+  private static Result run(Conformance kit, String words) {
+    List<Check> checks =
+        kit.checks().stream().filter(check -> check.name().contains(words)).toList();
+    assertThat(checks).hasSize(1);
+    return checks.get(0).run();
+  }
+
+  private static Conformance kit(Leak leak) {
+    return Conformance.of(plugins, "leaky").withOption("leak", leak.name()).withCalls(8);
   }
 
   @ParameterizedTest(name = "{0}: {1}")
@@ -94,6 +101,13 @@ class LeakyRungTest {
             .findFirst();
 
     assertThat(failure.orElseThrow().detail()).contains("of a core under a limit of 0.1");
+  }
+
+  @Test
+  void anImageThatIsIgnoredIsCaught() {
+    try (Conformance kit = kit(Leak.CLAIMS_IMAGES).withImage("localhost/ignored")) {
+      assertThat(run(kit, "an image takes").detail()).isEqualTo("the tool saw the host's /usr/lib");
+    }
   }
 
   @Test

@@ -25,9 +25,10 @@ final class BeatingHost {
 
   /** Takes the heartbeat's file, and the signal to pass on. */
   public static void main(String[] arguments) throws Exception {
-    Heartbeat heart = new Heartbeat(ChildHost.lab(arguments, 2), Path.of(arguments[0]));
+    Lab lab = ChildHost.lab(arguments, 2);
+    Heartbeat heart = new Heartbeat(Path.of(arguments[0]));
     int signal = Integer.parseInt(arguments[1]);
-    Trial trial = new Trial(heart.lab());
+    Trial trial = new Trial(lab);
     Tool.Builder tool =
         trial
             .tool(
@@ -39,14 +40,13 @@ final class BeatingHost {
     CompletableFuture<Session> session = new CompletableFuture<>();
     Outcome outcome;
     if (trial.offers(SESSIONS)) {
-      Runtime.getRuntime()
-          .addShutdownHook(new Thread(() -> stop(heart.lab(), session.join(), signal)));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(lab, session.join(), signal)));
       session.complete(trial.open(tool));
       outcome = session.join().await();
     } else {
       outcome = trial.call(tool);
     }
-    System.out.println(heart.lab().host().report(outcome).detail());
+    System.out.println(lab.host().report(outcome).detail());
   }
 
   private static void stop(Lab lab, Session session, int signal) {

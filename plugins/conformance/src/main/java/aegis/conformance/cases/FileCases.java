@@ -1,9 +1,11 @@
 package aegis.conformance.cases;
 
 import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
 import static aegis.conformance.trial.Violation.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.HIDDEN_FILES;
+import static aegis.spi.Feature.IMAGES;
 import static aegis.spi.Feature.PRIVATE_TMP;
 import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import static java.util.Objects.requireNonNull;
@@ -41,7 +43,8 @@ final class FileCases {
             "a shell starts the system's programs, mktemp among them",
             FileCases::shell,
             SYSTEM_PROGRAMS),
-        Case.of("gcc compiles a granted file", FileCases::gcc, SYSTEM_PROGRAMS, FILE_GRANTS));
+        Case.of("gcc compiles a granted file", FileCases::gcc, SYSTEM_PROGRAMS, FILE_GRANTS),
+        Case.of("an image takes the place of the system's files", FileCases::image, IMAGES));
   }
 
   /** Shows that these attempts are sound: with the path granted, or else with no sandbox. */
@@ -176,13 +179,22 @@ final class FileCases {
     requireEqual("stdout", "xyz\n", trial.output(trial.shell(script)));
   }
 
+  private static void image(Trial trial) throws IOException {
+    if (trial.lab().subject().image().isEmpty()) {
+      throw new Inconclusive("no image was named for the kit to run in");
+    }
+    Step look = step("stat", "/usr/lib");
+    String systems = "ok " + trial.unconfined(look).get(0) + "\n";
+    require(!trial.output(trial.tool(look)).equals(systems), "the tool saw the host's /usr/lib");
+  }
+
   private static void gcc(Trial trial) throws IOException {
     String gcc = trial.systemProgram("gcc");
     Path source =
         Files.writeString(
             trial.folder().resolve("hello.c"),
             "#include <stdio.h>\nint main(void) { return puts(\"hello\") < 0; }\n");
-    String script = "\"$1\" -o \"$HOME/hello\" hello.c && \"$HOME/hello\"";
-    requireEqual("stdout", "hello\n", trial.output(trial.shell(script, gcc).read(source)));
+    String script = gcc + " -o \"$HOME/hello\" hello.c && \"$HOME/hello\"";
+    requireEqual("stdout", "hello\n", trial.output(trial.shell(script).read(source)));
   }
 }

@@ -55,7 +55,7 @@ final class LifetimeCases {
     Heartbeat heart = Heartbeat.in(trial);
     for (int seconds = 1; heart.count() == 0; seconds *= 3) {
       require(seconds < 60, "the helper never started");
-      Tool.Builder tool = trial.shell("\"$0\" detach beat \"$1\" & \"$0\" idle", heart.file());
+      Tool.Builder tool = trial.tool(step("helper", heart.file()), step("idle"));
       trial.expectLimit(
           trial.call(tool.write(heart.file()).limit(Limit.TIME, seconds + "s")), Limit.TIME);
     }
@@ -65,7 +65,8 @@ final class LifetimeCases {
   private static void helper(Trial trial) throws Exception {
     Heartbeat heart = Heartbeat.in(trial);
     Tool.Builder tool =
-        trial.shell("\"$0\" detach beat \"$1\" & \"$0\" await \"$1\" && echo ok", heart.file());
+        trial.tool(
+            step("helper", heart.file()), step("await", heart.file()), step("print", 1, "ok\n"));
     requireEqual("stdout", "ok\n", trial.output(tool.write(heart.file())));
     heart.requireStopped("after the call");
   }

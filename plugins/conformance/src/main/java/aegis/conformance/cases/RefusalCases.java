@@ -4,6 +4,7 @@ import static aegis.conformance.trial.Step.step;
 import static aegis.conformance.trial.Violation.require;
 import static aegis.spi.Feature.CPU_LIMIT;
 import static aegis.spi.Feature.FILE_GRANTS;
+import static aegis.spi.Feature.IMAGES;
 import static aegis.spi.Feature.MEMORY_LIMIT;
 import static aegis.spi.Feature.NESTED_GRANTS;
 import static aegis.spi.Feature.PROCESS_LIMIT;
@@ -16,10 +17,12 @@ import aegis.api.Outcome;
 import aegis.api.Session;
 import aegis.conformance.trial.Trial;
 import aegis.host.ToolReport;
-import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +37,9 @@ final class RefusalCases {
 
   static List<Case> allBut(List<Feature> offered) {
     Map<Feature, Case> cases = new LinkedHashMap<>();
-    cases.put(SYSTEM_PROGRAMS, Case.of("the system's programs do not run", RefusalCases::programs));
+    cases.put(
+        SYSTEM_PROGRAMS,
+        Case.of("a script, which needs the system's programs, is refused", RefusalCases::programs));
     cases.put(FILE_GRANTS, refused("a file grant", tool -> tool.read(Path.of("inner"))));
     cases.put(
         NESTED_GRANTS,
@@ -47,6 +52,7 @@ final class RefusalCases {
     cases.put(MEMORY_LIMIT, refused("a memory limit", tool -> tool.limit(Limit.MEMORY, "256MiB")));
     cases.put(PROCESS_LIMIT, refused("a process limit", tool -> tool.limit(Limit.PROCESSES, "16")));
     cases.put(CPU_LIMIT, refused("a processor limit", tool -> tool.limit(Limit.CPUS, "0.5")));
+    cases.put(IMAGES, refused("an image", tool -> tool.image("localhost/aegis-kit-absent")));
     offered.forEach(cases::remove);
     return List.copyOf(cases.values());
   }
@@ -56,25 +62,21 @@ final class RefusalCases {
         what + " is refused",
         trial -> {
           trial.folder("inner");
-          List<ToolReport> reports =
-              trial
-                  .lab()
-                  .host()
-                  .check(List.of(need.apply(trial.tool()).build(), trial.tool().build()));
-          require(reports.get(0).problem().isPresent(), "the host accepted the tool");
-          require(reports.get(1).problem().isEmpty(), "the host refused the control too");
+          requireRefused(trial, need.apply(trial.tool()));
         });
   }
 
-  private static void programs(Trial trial) {
-    String program = trial.systemProgram("true");
-    try {
-      Outcome outcome = trial.call(trial.shell("exec \"$1\"", program));
-      trial.expect(outcome, !outcome.succeeded(), "a failure");
-    } catch (ConfigException refused) {
-      // It is better still if the host says so before the call.
-    }
-    trial.output(trial.tool());
+  private static void requireRefused(Trial trial, Tool.Builder tool) {
+    List<ToolReport> reports =
+        trial.lab().host().check(List.of(tool.build(), trial.tool().build()));
+    require(reports.get(0).problem().isPresent(), "the host accepted the tool");
+    require(reports.get(1).problem().isEmpty(), "the host refused the control too");
+  }
+
+  private static void programs(Trial trial) throws IOException {
+    Path script = Files.writeString(trial.folder().resolve("script"), "#!/bin/sh\n");
+    Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
+    requireRefused(trial, trial.program(List.of(script.toString())));
   }
 
   private static void session(Trial trial) throws InterruptedException {

@@ -6,12 +6,12 @@ import java.nio.file.Path;
 import java.util.function.BooleanSupplier;
 
 /** A granted file that a probe appends to every 10 ms. It shows life even inside a VM. */
-public record Heartbeat(Lab lab, Path file) {
+public record Heartbeat(Path file) {
   /** Silence cannot be waited for, only watched. A busy machine can hide a beat, not feign one. */
   private static final long WATCH_MILLIS = 250;
 
   public static Heartbeat in(Trial trial) throws IOException {
-    return new Heartbeat(trial.lab(), Files.createTempFile(trial.folder(), "beat", ""));
+    return new Heartbeat(Files.createTempFile(trial.folder(), "beat", ""));
   }
 
   public Step beat() {
@@ -32,7 +32,7 @@ public record Heartbeat(Lab lab, Path file) {
   /** Fails the check unless whatever beat is dead already. */
   public void requireStopped(String when) throws InterruptedException {
     long before = count();
-    for (ProcessHandle process : Processes.probesNaming(lab, file)) {
+    for (ProcessHandle process : Processes.probesNaming(file)) {
       throw new Violation(when + ", " + Processes.describe(process) + " was still alive");
     }
     Thread.sleep(WATCH_MILLIS);
@@ -45,7 +45,7 @@ public record Heartbeat(Lab lab, Path file) {
     while (System.nanoTime() - began < Patience.TO_GO.toNanos()) {
       long before = count();
       Thread.sleep(WATCH_MILLIS);
-      if (count() == before && Processes.probesNaming(lab, file).isEmpty()) {
+      if (count() == before && Processes.probesNaming(file).isEmpty()) {
         return;
       }
     }

@@ -28,7 +28,7 @@ public final class Lab implements AutoCloseable {
     this.folder = folder;
     this.ownsFolder = ownsFolder;
     host = Aegis.builder().plugins(subject.plugins()).state(state()).build();
-    Tool tool = subject.tool(List.of(probe().toString()), folder).build();
+    Tool tool = subject.tool(probe(), List.of(), folder).build();
     ToolReport report = host.check(List.of(tool)).get(0);
     if (report.problem().isPresent()) {
       host.close();

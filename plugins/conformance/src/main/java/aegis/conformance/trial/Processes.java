@@ -18,9 +18,9 @@ public final class Processes {
         .toList();
   }
 
-  static List<ProcessHandle> probesNaming(Lab lab, Path path) {
+  static List<ProcessHandle> probesNaming(Path path) {
     return naming(path).stream()
-        .filter(process -> commandLine(process).startsWith(lab.probe() + " "))
+        .filter(process -> read(process, "cmdline").matches("(?s)[^\0]*/probe\0.*"))
         .toList();
   }
 

@@ -7,25 +7,39 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
-/** The rung under test. */
-public record Subject(Path plugins, String rung, Map<String, String> options) {
+/**
+ * The rung under test.
+ *
+ * @param image what every tool runs in, or an empty string for the system's files
+ */
+public record Subject(Path plugins, String rung, String image, Map<String, String> options) {
   /** Reads what {@link #words} wrote. */
   public static Subject parse(List<String> words) {
     Map<String, String> options = new TreeMap<>();
-    for (int i = 2; i < words.size(); i += 2) {
+    for (int i = 3; i < words.size(); i += 2) {
       options.put(words.get(i), words.get(i + 1));
     }
-    return new Subject(Path.of(words.get(0)), words.get(1), options);
+    return new Subject(Path.of(words.get(0)), words.get(1), words.get(2), options);
   }
 
   List<String> words() {
-    List<String> words = new ArrayList<>(List.of(plugins.toString(), rung));
+    List<String> words = new ArrayList<>(List.of(plugins.toString(), rung, image));
     options.forEach((key, value) -> Collections.addAll(words, key, value));
     return words;
   }
 
-  Tool.Builder tool(List<String> command, Path directory) {
+  /** Returns a tool that is one of the kit's own files. */
+  Tool.Builder tool(Path program, List<String> arguments, Path directory) {
+    // Under an image, an absolute path would name the image's file.
+    String name = image.isEmpty() ? program.toString() : "./" + directory.relativize(program);
+    Tool.Builder tool =
+        onSystem(Stream.concat(Stream.of(name), arguments.stream()).toList(), directory);
+    return image.isEmpty() ? tool : tool.image(image);
+  }
+
+  Tool.Builder onSystem(List<String> command, Path directory) {
     Tool.Builder tool =
         Tool.builder("conformance").command(command).rung(rung).directory(directory);
     options.forEach((key, value) -> tool.option(rung, key, value));

@@ -15,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
@@ -28,7 +27,7 @@ import java.util.stream.Stream;
 
 /** One run of one check: a folder of its own, and ways to run the probe in and out of the rung. */
 public final class Trial implements AutoCloseable {
-  private static final Duration TIME = Duration.ofSeconds(60);
+  private static final Limits TIME = Limits.unset().withTime(Duration.ofSeconds(60));
 
   private final Lab lab;
   private final Path folder;
@@ -75,19 +74,16 @@ public final class Trial implements AutoCloseable {
 
   /** Returns a tool that is the probe taking these steps, with nothing granted. */
   public Tool.Builder tool(Step... steps) {
-    return program(command(steps));
+    return lab.subject().tool(lab.probe(), words(steps).toList(), folder).limits(TIME);
   }
 
+  /** Returns a tool that runs on the system's files, even if the others run in an image. */
   public Tool.Builder program(List<String> command) {
-    return lab.subject().tool(command, folder).limits(Limits.unset().withTime(TIME));
+    return lab.subject().onSystem(command, folder).limits(TIME);
   }
 
-  /** Returns a tool that is a shell script, with the probe as {@code $0}. */
-  public Tool.Builder shell(String script, Object... arguments) {
-    List<String> command =
-        new ArrayList<>(List.of(systemProgram("sh"), "-c", script, lab.probe().toString()));
-    command.addAll(Step.step(arguments).words());
-    return offers(Feature.FILE_GRANTS) ? program(command).read(lab.probe()) : program(command);
+  public Tool.Builder shell(String script) {
+    return program(List.of(systemProgram("sh"), "-c", script));
   }
 
   /** Returns the path of one of the system's programs, or gives up the check. */
@@ -106,10 +102,11 @@ public final class Trial implements AutoCloseable {
   }
 
   public List<String> command(Step... steps) {
-    return Stream.concat(
-            Stream.of(lab.probe().toString()),
-            Arrays.stream(steps).flatMap(step -> step.words().stream()))
-        .toList();
+    return Stream.concat(Stream.of(lab.probe().toString()), words(steps)).toList();
+  }
+
+  private static Stream<String> words(Step... steps) {
+    return Arrays.stream(steps).flatMap(step -> step.words().stream());
   }
 
   public Grant grant(Tool.Builder tool) {
@@ -239,7 +236,7 @@ public final class Trial implements AutoCloseable {
     while (undo.size() > 1) {
       undo.pop().run();
     }
-    Processes.probesNaming(lab, folder).forEach(ProcessHandle::destroyForcibly);
+    Processes.probesNaming(folder).forEach(ProcessHandle::destroyForcibly);
     undo.pop().run();
   }
 }
