@@ -54,11 +54,10 @@ public final class Aegis implements AutoCloseable {
         folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
     rungs = new Rungs(loaded, plugins.rejected(), source, state.cache(), workers);
 
-    List<Path> guarded = new ArrayList<>(builder.guarded);
-    guarded.add(state.root());
-    guarded.addAll(folders);
-    guarded.addAll(plugins.files());
-    binder = new Binder(rungs, guarded);
+    List<Path> trusted = new ArrayList<>(List.of(state.root()));
+    trusted.addAll(folders);
+    trusted.addAll(plugins.files());
+    binder = new Binder(rungs, trusted, builder.guarded);
   }
 
   /** Starts a host whose folders are those that the environment names. */
@@ -150,8 +149,8 @@ public final class Aegis implements AutoCloseable {
     }
 
     /**
-     * Keeps a path unwritable even inside a write grant, as the plugins and the state are. While
-     * the path does not exist, a grant that could create it is refused.
+     * Keeps a path unwritable even inside a write grant, as the plugins and the state are. This
+     * holds for each tool that is granted while the path exists.
      */
     public Builder protect(Path path) {
       guarded.add(requireNonNull(path));

@@ -153,6 +153,18 @@ class FileBindingTest extends HostFixture {
   }
 
   @Test
+  void aProtectedPathIsGuardedOnceItExists() throws IOException {
+    Aegis host = start(builder().rung(rung).protect(work.resolve("aegis.yaml")));
+    Tool tool = tool("true").write(work).build();
+    assertThat(granted(specOf(host.grant(tool).capability()))).containsExactly("write work");
+
+    file("aegis.yaml", "");
+
+    assertThat(granted(specOf(host.grant(tool).capability())))
+        .containsExactly("write work", "read work/aegis.yaml");
+  }
+
+  @Test
   void aToolThatCouldRedirectTheWayToThePluginsIsRefused() throws IOException {
     folder("../real");
     link("hop", "../real");

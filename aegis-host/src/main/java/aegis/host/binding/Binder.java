@@ -17,11 +17,13 @@ import java.util.stream.Stream;
 /** Checks tools against this machine, and settles all that can be settled before a call. */
 public final class Binder {
   private final Rungs rungs;
+  private final List<Path> trusted;
   private final List<Path> guarded;
   private final List<Route> system = SystemFiles.find();
 
-  /** Takes the paths that no tool may change. */
-  public Binder(Rungs rungs, List<Path> guarded) {
+  /** Takes the paths that no tool may change or create, and those that none may change. */
+  public Binder(Rungs rungs, List<Path> trusted, List<Path> guarded) {
+    this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
     this.guarded = List.copyOf(guarded);
   }
@@ -41,7 +43,7 @@ public final class Binder {
     Map<String, String> variables = variables(tool);
     Path directory = directory(tool);
     FileView view = new FileView(system, Grants.resolve(tool), guarded(tool), List.of());
-    Optional<String> breach = view.breach().or(() -> creatable(tool, view));
+    Optional<String> breach = view.breach().or(() -> creatable(view));
     if (breach.isPresent()) {
       throw Complaint.about(tool, "write", "write: " + breach.get());
     }
@@ -64,21 +66,20 @@ public final class Binder {
   }
 
   private List<Route> guarded(Tool tool) {
-    return guardedPaths(tool).flatMap(path -> Route.ifAny(path).stream()).toList();
-  }
-
-  private Stream<Path> guardedPaths(Tool tool) {
-    return Stream.concat(guarded.stream(), tool.source().stream()).map(Path::toAbsolutePath);
+    return Stream.of(trusted.stream(), guarded.stream(), tool.source().stream())
+        .flatMap(paths -> paths)
+        .flatMap(path -> Route.ifAny(path.toAbsolutePath()).stream())
+        .toList();
   }
 
   /** What does not exist cannot be made read-only, and a tool could put its own plugin there. */
-  private Optional<String> creatable(Tool tool, FileView view) {
-    return guardedPaths(tool)
+  private Optional<String> creatable(FileView view) {
+    return trusted.stream()
         .filter(path -> !Files.exists(path) && view.mayCreate(path))
         .findFirst()
         .map(
             path ->
-                "the tool could create %s, where Aegis looks for its config, plugins or state. Create it yourself, or grant less"
+                "the tool could create %s, where Aegis looks for plugins. Create it yourself, or grant less"
                     .formatted(path));
   }
 
