@@ -112,6 +112,28 @@ class FaultyRungTest extends HostFixture {
   }
 
   @Test
+  void theRungsOwnCauseWinsOverAStreamThatBrokeFirst() {
+    faulty.stdout = FaultyRungTest::broken;
+    faulty.onAwait =
+        () -> {
+          faulty.killed.await();
+          throw new RungException("the zebra bolted", "Shut the gate");
+        };
+
+    assertFailed(capability().invoke(Request.empty()), "bolted. Shut the gate");
+  }
+
+  @Test
+  void aKillThatHangsAfterAFailureDoesNotHoldTheCaller() {
+    faulty.onStart = FaultyRungTest::broken;
+    faulty.onKill = ScriptedRung.hanging();
+
+    Grant grant = bind(new Patience(LONG, LONG, LONG, BRIEF), tool("true"));
+
+    assertFailed(grant.capability().invoke(Request.empty()), "did not end the tool");
+  }
+
+  @Test
   void aRungThatGivesNoExitFailsTheCall() {
     faulty.exit = null;
 

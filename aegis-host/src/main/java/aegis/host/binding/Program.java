@@ -23,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 record Program(Optional<Route> file, SearchPath path, List<String> hints) {
   static Program locate(Tool tool, FileView view, @Nullable String grantedPath) {
-    return tool.image().isPresent() ? inImage(tool, view) : onHost(tool, view, grantedPath);
+    return tool.image().isPresent()
+        ? inImage(tool, view)
+        : onHost(tool, view, grantedPath, SearchPath.ofHost());
   }
 
   /** The host cannot see into an image, so it leaves programs and interpreters to the rung. */
@@ -41,8 +43,8 @@ record Program(Optional<Route> file, SearchPath path, List<String> hints) {
    * Finds the command as the caller's shell would, but prefers what the tool can see: a version
    * manager's shim is no use without the tree behind it.
    */
-  private static Program onHost(Tool tool, FileView view, @Nullable String grantedPath) {
-    SearchPath outside = grantedPath == null ? SearchPath.ofHost() : SearchPath.parse(grantedPath);
+  static Program onHost(Tool tool, FileView view, @Nullable String grantedPath, SearchPath hosts) {
+    SearchPath outside = grantedPath == null ? hosts : SearchPath.parse(grantedPath);
     List<Path> folders = new ArrayList<>(outside.folders());
     if (grantedPath == null) {
       folders.removeIf(folder -> !isReachable(view, folder));

@@ -168,10 +168,12 @@ public final class Call {
     } catch (Throwable failure) {
       LOG.debug("{} failed on {}", plan.tool(), plan.rung(), failure);
       stepDown();
+      Verdict last = settleFailure(failure);
       if (prepared != null) {
+        after(workers.patience().toDie(), this::abandon);
         guarded("kill", prepared::kill);
       }
-      finish(settle(Verdict.of(failure, plan.rung())));
+      finish(last);
     } finally {
       stepDown();
       if (prepared != null) {
@@ -204,6 +206,18 @@ public final class Call {
       verdict = natural;
     }
     return verdict;
+  }
+
+  /** When a sandbox breaks, so do its streams, and often first. Only the rung knows why it did. */
+  private synchronized Verdict settleFailure(Throwable failure) {
+    boolean ran = started.isDone();
+    if (ran
+        && failure instanceof RungException
+        && verdict != null
+        && verdict.kind() == Verdict.Kind.FAILED) {
+      verdict = null;
+    }
+    return settle(Verdict.of(failure, plan.rung()));
   }
 
   private Verdict run(Sandbox prepared, Launch launch, Consumer<OutputStream> feeder)

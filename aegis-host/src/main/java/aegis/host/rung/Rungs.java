@@ -26,10 +26,15 @@ import java.util.stream.Collectors;
  * The installed rungs. Each is probed when it is first needed, and once for each set of options.
  */
 public final class Rungs {
-  private record Key(String name, Map<String, String> options) {}
 
   private final Map<String, List<LoadedRung>> claims = new TreeMap<>();
-  private final Map<Key, FutureTask<ProbedRung>> probed = new ConcurrentHashMap<>();
+
+  /**
+   * By name and options. A record as the key would cost every start the linking of its hashCode.
+   */
+  private final Map<Map.Entry<String, Map<String, String>>, FutureTask<ProbedRung>> probed =
+      new ConcurrentHashMap<>();
+
   private final Map<Path, String> rejected;
   private final String source;
   private final Path cache;
@@ -89,9 +94,9 @@ public final class Rungs {
     List<LoadedRung> rivals = requireNonNull(claims.get(name));
     FutureTask<ProbedRung> task =
         probed.computeIfAbsent(
-            new Key(name, Map.copyOf(options)),
+            Map.entry(name, Map.copyOf(options)),
             key -> {
-              FutureTask<ProbedRung> first = new FutureTask<>(() -> run(rivals, key.options()));
+              FutureTask<ProbedRung> first = new FutureTask<>(() -> run(rivals, key.getValue()));
               workers.execute(first);
               return first;
             });
