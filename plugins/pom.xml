@@ -14,6 +14,10 @@
     <module>parent</module>
     <module>lib-linux</module>
     <module>lib-init</module>
+    <module>lib-oci</module>
     <module>rung-process</module>
+    <module>rung-container</module>
+    <module>rung-gvisor</module>
+    <module>rung-sel4</module>
   </modules>
 </project>

@@ -41,6 +41,30 @@
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-oci</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-rung-container</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-rung-gvisor</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-rung-sel4</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- The tests -->
     <dependency>

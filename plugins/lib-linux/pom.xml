@@ -10,6 +10,10 @@
   <artifactId>aegis-lib-linux</artifactId>
   <description>Library plugin: cgroups, and questions to the kernel.</description>
 
+  <properties>
+    <plugin.libraries>jna-jpms</plugin.libraries>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.java.dev.jna</groupId>
@@ -17,25 +21,4 @@
       <version>5.19.1</version>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>prepare-package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeArtifactIds>jna-jpms</includeArtifactIds>
-              <stripVersion>true</stripVersion>
-              <outputDirectory>${project.build.outputDirectory}/META-INF/lib</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -13,6 +13,8 @@
   <properties>
     <!-- Library plugins are not a public API, so a jar asks for those of its own release. -->
     <plugin.dependencies/>
+    <!-- The artifacts to nest in META-INF/lib. -->
+    <plugin.libraries>none</plugin.libraries>
   </properties>
 
   <dependencies>
@@ -37,6 +39,22 @@
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>${plugin.libraries}</includeArtifactIds>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/lib</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -11,7 +11,7 @@
   <description>The process and process-landlock rungs.</description>
 
   <properties>
-    <plugin.dependencies>aegis-lib-init@${project.version}, aegis-lib-linux@${project.version}</plugin.dependencies>
+    <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
   </properties>
 
   <dependencies>

@@ -69,6 +69,12 @@ void namespaces_furnish(void);
 int root_build(const char *place);
 void root_enter(int root);
 
+/* readback.c: what a container engine really did. */
+void readback_check(void);
+bool readback_limits_memory(void);
+bool readback_limits_tasks(void);
+bool readback_ran_out_of_memory(void);
+
 /* privileges.c, landlock.c, policy.c: what the tool loses. */
 void privileges_drop(void);
 void privileges_limit(void);

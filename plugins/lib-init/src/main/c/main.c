@@ -58,6 +58,7 @@ int main(void) {
     enter(role);
   } else {
     cgroup_join_passed();
+    readback_check();
   }
   /* Ending the sandbox is kill(-1) unless it shares the host's pids, so be sure which it is. */
   if (!setting("shared-host") && getpid() != 1) {

@@ -62,13 +62,15 @@ static void add_process(pid_t pid, void *total) {
 }
 
 static uint64_t used(bool exact) {
+  if (readback_limits_memory()) return readback_ran_out_of_memory() ? UINT64_MAX : 0;
+  struct total total = {exact, 0};
   if (setting("own-kernel")) {
     struct sysinfo machine;
     MUST(sysinfo(&machine), "measure the sandbox's memory");
-    return (uint64_t)(machine.totalram - machine.freeram) * machine.mem_unit;
+    total.bytes = (uint64_t)(machine.totalram - machine.freeram) * machine.mem_unit;
+  } else {
+    for_each_process(add_process, &total);
   }
-  struct total total = {exact, 0};
-  for_each_process(add_process, &total);
   FOR_STEPS(step) {
     struct statfs files;
     if (is(step, "meter-files") && statfs(step->first, &files) == 0) {
@@ -118,5 +120,5 @@ bool meter_tripped(void) {
   pthread_mutex_lock(&lock);
   stopped = true;
   pthread_mutex_unlock(&lock);
-  return tripped;
+  return tripped || readback_ran_out_of_memory();
 }

@@ -125,7 +125,7 @@ int policy_apply(pid_t last_own_task) {
   forbid_set_id_files();
   shield_init(shared, abi, (uint32_t)last_own_task);
   choose_sockets(shared, abi);
-  if (setting("only-metered-memory")) forbid_unmetered_memory();
+  if (setting("only-metered-memory") && !readback_limits_memory()) forbid_unmetered_memory();
   if (shared) stand_in_for_namespaces(abi);
   int listener =
       filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);

@@ -41,5 +41,5 @@ void privileges_limit(void) {
   struct rlimit core;
   MUST(getrlimit(RLIMIT_CORE, &core), "read the core limit");
   limit(RLIMIT_CORE, core.rlim_max > 0, core.rlim_max > 0);
-  if (setting("tasks")) limit_tasks(setting_number("tasks"));
+  if (setting("tasks") && !readback_limits_tasks()) limit_tasks(setting_number("tasks"));
 }

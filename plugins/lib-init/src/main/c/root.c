@@ -115,8 +115,12 @@ static void take(const struct step *step) {
     int mount = make(path, true);
     restrict_mount(mount, 0, MOUNT_ATTR_RDONLY, path);
     close(mount);
-  } else if (is(step, "hide-outside") && access(path, F_OK) == 0) {
-    MUST(syscall(SYS_mount, "none", path, "tmpfs", MS_RDONLY, ""), "hide %s", path);
+  } else if (is(step, "freeze-outside")) {
+    int mount = open(path, O_PATH | O_CLOEXEC);
+    /* If it is missing or is no mount, there is nothing to write to. */
+    struct mount_attr how = {.attr_set = MOUNT_ATTR_RDONLY};
+    syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | AT_RECURSIVE, &how, sizeof how);
+    close(mount);
   }
 }
 

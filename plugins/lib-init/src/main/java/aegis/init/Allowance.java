@@ -9,15 +9,11 @@ import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.SandboxSpec;
 import java.util.List;
-import java.util.Optional;
 
 /** Decides what enforces each limit: a cgroup if the host may make one, and otherwise the init. */
 public final class Allowance {
   public static final String DELEGATE =
       "Run Aegis in a cgroup of its own: systemd-run --user --scope -p Delegate=yes aegis ...";
-
-  /** The init's own process. It has a second thread only while it meters. */
-  private static final int OWN_TASKS = 1;
 
   private final SandboxSpec spec;
   private final Cgroups cgroups = Cgroups.here();
@@ -47,6 +43,24 @@ public final class Allowance {
     } else {
       probe = probe.without(Feature.PROCESS_LIMIT, "No pids cgroup is delegated. " + DELEGATE);
     }
+    return describeCpu(probe);
+  }
+
+  /** The same for a sandbox with a kernel of its own, whose memory is limited in this way. */
+  public static Probe describeOwnKernel(Probe usable, String memory) {
+    Cgroups cgroups = Cgroups.here();
+    String outside =
+        cgroups.enforces(Limit.MEMORY)
+            ? ", and bounded from outside by " + cgroups.describe(Limit.MEMORY)
+            : "";
+    return describeCpu(
+        usable
+            .withNote("memory is " + memory + outside)
+            .withNote("processes are limited by the sandbox's own kernel"));
+  }
+
+  private static Probe describeCpu(Probe probe) {
+    Cgroups cgroups = Cgroups.here();
     return cgroups.enforces(Limit.CPUS)
         ? probe.withNote("CPU is limited by " + cgroups.describe(Limit.CPUS))
         : probe.without(Feature.CPU_LIMIT, "No cpu cgroup is delegated. " + DELEGATE);
@@ -54,38 +68,63 @@ public final class Allowance {
 
   /** Returns the limits for a cgroup that holds the init and the tool. */
   public Limits withInit() {
-    Limits limits = spec.limits();
-    return tasks().map(limits::withProcesses).orElse(limits);
+    return withOwnTasks(isMetered());
+  }
+
+  private Limits withMeteringInit() {
+    return withOwnTasks(spec.limits().bounds(Limit.MEMORY));
   }
 
   private boolean isMetered() {
     return spec.limits().bounds(Limit.MEMORY) && !cgroups.enforces(Limit.MEMORY);
   }
 
-  private Optional<Integer> tasks() {
-    return spec.limits().processes().map(count -> count + OWN_TASKS + (isMetered() ? 1 : 0));
+  /** The init is one task, and has a second thread while it meters. */
+  private Limits withOwnTasks(boolean metering) {
+    Limits limits = spec.limits();
+    return limits.processes().map(n -> limits.withProcesses(n + (metering ? 2 : 1))).orElse(limits);
   }
 
   /** Has the init enforce what no cgroup does. These private folders count as memory. */
   public void addFallbacks(Setup setup, List<String> memoryFolders) {
     if (isMetered()) {
-      setup.add("meter", spec.limits().memory().orElseThrow());
-      memoryFolders.forEach(path -> setup.add("meter-files", path));
-      if (spec.isAsked(Limit.MEMORY)) {
-        setup.add("only-metered-memory", "");
-      }
+      addMeter(setup, memoryFolders);
+      addStrictness(setup);
     }
     if (!cgroups.enforces(Limit.PROCESSES)) {
-      tasks().ifPresent(count -> setup.add("tasks", count));
+      withInit().processes().ifPresent(count -> setup.add("tasks", count));
     }
   }
 
   /** Has an init that has a kernel to itself enforce memory and processes within it. */
-  public void addWithinOwnKernel(Setup setup) {
-    Limits limits = spec.limits();
-    limits.memory().ifPresent(bytes -> setup.add("meter", bytes).add("own-kernel", ""));
-    int own = OWN_TASKS + (limits.bounds(Limit.MEMORY) ? 1 : 0);
-    limits.processes().ifPresent(count -> setup.add("tasks", count + own));
+  public void addWithinOwnKernel(Setup setup, List<String> memoryFolders) {
+    addMeter(setup.add("own-kernel", ""), memoryFolders);
+    withMeteringInit().processes().ifPresent(count -> setup.add("tasks", count));
+  }
+
+  /**
+   * Has the init read back the limits that an engine was given, which it may have dropped without a
+   * word, and enforce or refuse those that are missing. Returns what to give the engine.
+   */
+  public Limits addReadBack(Setup setup, List<String> memoryFolders) {
+    Limits limits = withMeteringInit();
+    addMeter(setup.add("read-back", ""), memoryFolders);
+    addStrictness(setup);
+    limits.processes().ifPresent(count -> setup.add("tasks", count));
+    limits.cpus().ifPresent(cores -> setup.add("millicores", Math.round(cores * 1000)));
+    return limits;
+  }
+
+  private void addMeter(Setup setup, List<String> memoryFolders) {
+    spec.limits().memory().ifPresent(bytes -> setup.add("meter", bytes));
+    memoryFolders.forEach(path -> setup.add("meter-files", path));
+  }
+
+  /** A limit that someone asked for must have no way round it. A default must break nothing. */
+  private void addStrictness(Setup setup) {
+    if (spec.isAsked(Limit.MEMORY)) {
+      setup.add("only-metered-memory", "");
+    }
   }
 
   /** Has the guard's child join a cgroup. */

@@ -38,15 +38,9 @@ public final class Holdings implements Closeable {
     return thing;
   }
 
-  /**
-   * For a sandbox that has no guard, because its processes are a container engine's.
-   *
-   * @param kill ends it if hanging up has not; it may block
-   * @param ranOutOfMemory is asked once the tool has died
-   */
-  public void unguarded(Runnable kill, BooleanSupplier ranOutOfMemory) {
+  /** For a sandbox whose processes are an engine's: takes what ends it if hanging up has not. */
+  public void unguarded(Runnable kill) {
     killer = kill;
-    outOfMemory = ranOutOfMemory;
   }
 
   /** For a sandbox whose private folders are not where the host expects them. */

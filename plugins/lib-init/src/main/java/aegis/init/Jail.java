@@ -24,7 +24,8 @@ public final class Jail {
   public static InitSandbox open(SandboxSpec spec, RungContext context) throws RungException {
     Setup setup = Setup.jail(uid(), gid());
     Layout layout = new Layout(spec);
-    layout.addKernelFolders(setup);
+    Layout.addProc(setup);
+    Layout.addDevices(setup);
     layout.addFiles(setup, uid(), gid());
     Layout.seal(setup);
     layout.addRules(setup);

@@ -90,10 +90,14 @@ public final class Layout {
         .anyMatch(shown -> path.startsWith(shown) && (path + "/").charAt(shown.length()) == '/');
   }
 
-  /** Adds the steps for /proc and /dev, where no runtime provides them. */
-  public void addKernelFolders(Setup setup) {
+  /** Adds the steps for /proc, which only a process in the sandbox's pid namespace can take. */
+  public static void addProc(Setup setup) {
     setup.add("proc", "/proc");
     MASKED.forEach(path -> setup.add("bind-device", path, "/dev/null"));
+  }
+
+  /** Adds the steps for /dev. */
+  public static void addDevices(Setup setup) {
     DEVICES.forEach(path -> setup.add("bind-device", path, path));
     setup.add("devpts", "/dev/pts", "ptmxmode=666,mode=620,max=64");
     setup.add("link", "/dev/ptmx", "pts/ptmx").add("link", "/dev/fd", "/proc/self/fd");

@@ -49,9 +49,14 @@ public final class Setup {
     return this;
   }
 
-  /** Hides a folder of the host from the runtime. */
-  public Setup hideOutside(String path) {
-    return add("hide-outside", path);
+  /** Makes a folder of the host read-only for the runtime. */
+  public Setup freezeOutside(String path) {
+    return add("freeze-outside", path);
+  }
+
+  /** Has the init make sure that an engine mounted this very file, and not one swapped in. */
+  public Setup expect(String path, String deviceAndInode) {
+    return add("expect", path, deviceAndInode);
   }
 
   /** Sets where the tool starts. */

@@ -4,9 +4,26 @@ import aegis.api.Limits;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.SandboxSpec;
+import java.util.List;
 
 /** What a probe needs to judge a rung by a real launch. */
 public final class Trial {
+  /** What a rung offers if it gives the init a Linux of its own, or what looks like one. */
+  public static final List<Feature> EVERY_LINUX_FEATURE =
+      List.of(
+          Feature.SYSTEM_PROGRAMS,
+          Feature.FILE_GRANTS,
+          Feature.NESTED_GRANTS,
+          Feature.HIDDEN_FILES,
+          Feature.HIDDEN_PROCESSES,
+          Feature.PRIVATE_TMP,
+          Feature.LOOPBACK,
+          Feature.SESSIONS,
+          Feature.SIGNALS,
+          Feature.MEMORY_LIMIT,
+          Feature.PROCESS_LIMIT,
+          Feature.CPU_LIMIT);
+
   private Trial() {}
 
   /**

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,9 +24,7 @@ public final class Cgroups {
 
   private static final class Here {
     static final Cgroups FOUND =
-        find(
-            KernelFiles.readOrEmpty(Path.of("/proc/self/cgroup")),
-            KernelFiles.readOrEmpty(Path.of("/proc/self/mountinfo")));
+        find(KernelFiles.readOrEmpty(Path.of("/proc/self/cgroup")), Mount.all());
   }
 
   private final Map<Limit, Home> homes;
@@ -40,7 +39,7 @@ public final class Cgroups {
   }
 
   /** Finds the homes from the two files of {@code /proc/self}, and clears dead hosts' cgroups. */
-  static Cgroups find(String membership, String mounts) {
+  static Cgroups find(String membership, List<Mount> mounts) {
     Map<Limit, Home> homes = new HashMap<>();
     Set<String> wanted = new TreeSet<>();
     CONTROLLERS.forEach(

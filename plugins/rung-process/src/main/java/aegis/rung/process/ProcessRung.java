@@ -19,19 +19,7 @@ public final class ProcessRung implements Rung {
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("process", "namespaces, Landlock and seccomp")
         .assurance("tested; trusts all of the host's kernel")
-        .features(
-            Feature.SYSTEM_PROGRAMS,
-            Feature.FILE_GRANTS,
-            Feature.NESTED_GRANTS,
-            Feature.HIDDEN_FILES,
-            Feature.HIDDEN_PROCESSES,
-            Feature.PRIVATE_TMP,
-            Feature.LOOPBACK,
-            Feature.SESSIONS,
-            Feature.SIGNALS,
-            Feature.MEMORY_LIMIT,
-            Feature.PROCESS_LIMIT,
-            Feature.CPU_LIMIT)
+        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
         .build();
   }
 

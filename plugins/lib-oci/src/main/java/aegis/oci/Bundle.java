@@ -1,0 +1,115 @@
+package aegis.oci;
+
+import aegis.init.Holdings;
+import aegis.init.InitProgram;
+import aegis.init.Layout;
+import aegis.init.Setup;
+import aegis.linux.Scratch;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import com.fasterxml.jackson.jr.ob.JSON;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * An OCI bundle for one sandbox, whose process is the init.
+ *
+ * <p>The runtime runs under a guard, as root of a user namespace, over a root that the guard has
+ * built. So it needs no privilege, follows no link that a tool could plant, dies with the host, and
+ * behaves alike for root and others. It gets no cgroup to manage, since a runtime without privilege
+ * may drop a limit silently.
+ */
+public final class Bundle {
+  private static final String INIT = "/.init";
+
+  private final Path folder;
+  private final Setup guard;
+  private final List<Map<String, Object>> mounts = new ArrayList<>();
+  private final Map<String, Object> linux = new TreeMap<>();
+
+  /** Makes the bundle's folder, which lasts as long as the sandbox. */
+  public Bundle(Layout layout, RungContext context, Holdings holdings)
+      throws IOException, RungException {
+    folder = holdings.hold(Scratch.in(context.cache())).path();
+    guard = Setup.runtime(Files.createDirectory(root()));
+    Layout.addDevices(guard);
+    Layout.addFolder(guard, "/proc");
+    Layout.addProgram(guard, INIT, InitProgram.in(context.cache()).file());
+    layout.addFiles(guard, 0, 0);
+    Layout.seal(guard);
+    guard.freezeOutside("/sys/fs/cgroup");
+    mounts.add(mount("/proc", "proc", "proc", "nosuid", "nodev", "noexec", "ro"));
+    linux.put(
+        "namespaces",
+        Stream.of("pid", "mount", "ipc", "uts", "network", "cgroup")
+            .map(type -> Map.of("type", type))
+            .toList());
+  }
+
+  private Path root() {
+    return folder.resolve("root");
+  }
+
+  private static Map<String, Object> mount(
+      String destination, String type, String source, String... options) {
+    return Map.of(
+        "destination", destination, "type", type, "source", source, "options", List.of(options));
+  }
+
+  /** Returns the setup of the guard. */
+  public Setup guard() {
+    return guard;
+  }
+
+  /** Tells the runtime of a part of the root, as a mount of its own. */
+  public void declare(String path, String... options) {
+    mounts.add(mount(path, "bind", root() + path, options));
+  }
+
+  /** Has the runtime cover these files. */
+  public void mask(List<String> paths) {
+    linux.put("maskedPaths", paths);
+  }
+
+  /** Writes the bundle, and has the guard run {@code RUNTIME FLAGS run RUN_FLAGS} on it. */
+  public Setup runWith(Path runtime, List<String> flags, List<String> runFlags) throws IOException {
+    Map<String, Object> process =
+        Map.of(
+            "args", List.of(INIT),
+            "cwd", "/",
+            "env", List.of("HOME=/"),
+            "user", Map.of("uid", 0, "gid", 0),
+            "capabilities",
+                Stream.of("bounding", "effective", "inheritable", "permitted", "ambient")
+                    .collect(Collectors.toMap(set -> set, set -> List.of())),
+            "noNewPrivileges", true);
+    Map<String, Object> config =
+        Map.of(
+            "ociVersion",
+            "1.0.2",
+            "hostname",
+            Setup.HOSTNAME,
+            "root",
+            Map.of("path", root().toString(), "readonly", true),
+            "process",
+            process,
+            "mounts",
+            mounts,
+            "linux",
+            linux);
+    Files.write(folder.resolve("config.json"), JSON.std.asBytes(config));
+    return guard
+        .run(List.of(runtime.toString(), "--root", folder.resolve("state").toString()))
+        .run(flags)
+        .run(List.of("run", "--bundle", folder.toString()))
+        .run(runFlags)
+        .run(List.of(folder.toFile().getName()));
+  }
+}

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.aegis</groupId>
+    <artifactId>aegis-plugin-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../parent</relativePath>
+  </parent>
+  <artifactId>aegis-rung-container</artifactId>
+  <description>The container rung.</description>
+
+  <properties>
+    <plugin.dependencies>aegis-lib-oci@${project.version}</plugin.dependencies>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-oci</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

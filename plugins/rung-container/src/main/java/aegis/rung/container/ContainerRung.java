@@ -1,0 +1,86 @@
+package aegis.rung.container;
+
+import aegis.init.Allowance;
+import aegis.init.InitSandbox;
+import aegis.init.Layout;
+import aegis.init.Programs;
+import aegis.init.Setup;
+import aegis.init.Trial;
+import aegis.init.UserNamespaces;
+import aegis.linux.Cgroup;
+import aegis.oci.Bundle;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.Rung;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Path;
+import java.util.List;
+
+/** An OCI container: by runc or crun over the host's programs, or by an engine in an image. */
+public final class ContainerRung implements Rung {
+  @Override
+  public RungDescriptor descriptor() {
+    return RungDescriptor.builder("container", "an OCI runtime, Landlock and seccomp")
+        .assurance("tested; trusts all of the host's kernel, and the runtime")
+        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .features(Feature.IMAGES)
+        .option("runtime", "runc or crun, by name or path; by default the first on PATH")
+        .option("engine", "podman or docker, by name or path, for a tool with an image")
+        .build();
+  }
+
+  @Override
+  public Probe probe(RungContext context) {
+    Probe probe = Allowance.describe(Probe.usable(), true);
+    try (InitSandbox trial = prepare(Trial.spec(probe), context)) {
+      probe = Trial.withLandlock(probe, trial.landlockAbi()).withNote("runs " + runtime(context));
+    } catch (RungException e) {
+      return UserNamespaces.explain(e, context);
+    }
+    try {
+      return probe.withNote("images run in " + Engine.program(context));
+    } catch (RungException e) {
+      return probe.without(Feature.IMAGES, e.reason() + ". " + e.fix());
+    }
+  }
+
+  private static Path runtime(RungContext context) throws RungException {
+    return Programs.find(context, "runtime", "runc", "runc", "crun");
+  }
+
+  @Override
+  public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
+    Layout layout = new Layout(spec);
+    Setup guest = Setup.guest();
+    layout.addRules(guest);
+    if (layout.hasGrantedFolders()) {
+      guest.hostSocketsInSight();
+    }
+    if (spec.image().isPresent()) {
+      return ImageSandbox.open(spec, guest, context);
+    }
+    Path runtime = runtime(context);
+    Allowance allowance = new Allowance(spec);
+    allowance.addFallbacks(guest, layout.scratch());
+    return InitSandbox.open(
+        context,
+        holdings -> {
+          Bundle bundle = new Bundle(layout, context, holdings);
+          // Given a /dev, the runtime adds no device of its own.
+          bundle.declare("/dev", "rbind");
+          bundle.mask(Layout.MASKED);
+          Cgroup cgroup = holdings.cgroup(allowance.withInit());
+          Allowance.joinFromInside(cgroup, bundle.guard(), guest);
+          boolean crun = runtime.toFile().getName().contains("crun");
+          return List.of(
+              bundle.runWith(
+                  runtime,
+                  List.of(crun ? "--cgroup-manager=disabled" : "--rootless=true"),
+                  List.of("--no-new-keyring", "--preserve-fds", "" + cgroup.entrances().size())),
+              guest);
+        });
+  }
+}

@@ -1,0 +1,90 @@
+package aegis.rung.container;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.init.Allowance;
+import aegis.init.InitProgram;
+import aegis.init.InitSandbox;
+import aegis.init.Layout;
+import aegis.init.Setup;
+import aegis.linux.Leftovers;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Has an engine run the init in the operator's image, hardened as a bundle is. */
+final class ImageSandbox {
+  private static final String INIT = "/.init";
+
+  private ImageSandbox() {}
+
+  static InitSandbox open(SandboxSpec spec, Setup guest, RungContext context) throws RungException {
+    Engine engine = Engine.of(context);
+    String image = spec.image().orElseThrow();
+    String name = Leftovers.newName();
+    Layout layout = new Layout(spec);
+    List<String> command = new ArrayList<>(List.of(engine.program().toString(), "run"));
+    Collections.addAll(
+        command,
+        "--name=" + name,
+        "--rm",
+        "--interactive",
+        "--pull=never",
+        "--log-driver=none",
+        "--no-healthcheck",
+        "--sig-proxy=false",
+        "--init=false",
+        "--network=none",
+        "--ipc=private",
+        "--read-only",
+        "--cap-drop=ALL",
+        "--security-opt=no-new-privileges",
+        // Otherwise SELinux would hide the grants, unless the user's files were relabelled.
+        "--security-opt=label=disable",
+        "--hostname=" + Setup.HOSTNAME,
+        "--user=" + engine.user(),
+        "--entrypoint=" + INIT);
+    if (engine.isPodman()) {
+      Collections.addAll(
+          command,
+          "--read-only-tmpfs=false",
+          "--image-volume=ignore",
+          "--http-proxy=false",
+          "--systemd=false",
+          "--ulimit=host");
+    }
+    command.addAll(limits(new Allowance(spec).addReadBack(guest, layout.scratch())));
+    command.add(ImageMounts.bind(InitProgram.in(context.cache()).file().toString(), INIT, false));
+    try {
+      return InitSandbox.open(
+          context,
+          holdings -> {
+            command.addAll(ImageMounts.flags(spec, engine, guest));
+            command.add(image);
+            holdings.unguarded(() -> engine.remove(name));
+            return List.of(Setup.engine().run(command), guest);
+          });
+    } catch (RungException e) {
+      if (e.reason().contains("image not known") || e.reason().contains("No such image")) {
+        throw new RungException(
+            "the image " + image + " is not on this machine, and Aegis downloads nothing",
+            "Fetch it: " + engine.program() + " pull " + image,
+            e);
+      }
+      throw e;
+    }
+  }
+
+  private static List<String> limits(Limits limits) {
+    List<String> flags = new ArrayList<>();
+    limits
+        .memory()
+        .ifPresent(n -> Collections.addAll(flags, "--memory=" + n, "--memory-swap=" + n));
+    flags.add("--pids-limit=" + limits.processes().orElse(-1));
+    limits.cpus().ifPresent(cores -> flags.add("--cpus=" + limits.describe(Limit.CPUS)));
+    return flags;
+  }
+}

@@ -1,0 +1,84 @@
+package aegis.rung.gvisor;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.init.Allowance;
+import aegis.init.InitSandbox;
+import aegis.init.Layout;
+import aegis.init.Programs;
+import aegis.init.Setup;
+import aegis.init.Trial;
+import aegis.init.UserNamespaces;
+import aegis.oci.Bundle;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.Rung;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** gVisor's own kernel answers the tool's system calls. runsc runs alone, with no daemon. */
+public final class GvisorRung implements Rung {
+  /** What gVisor's kernel and file server may use beside the tool's own memory. */
+  private static final long OWN_MEMORY = 192L << 20;
+
+  @Override
+  public RungDescriptor descriptor() {
+    return RungDescriptor.builder("gvisor", "gVisor's kernel in user space")
+        .assurance("tested; trusts gVisor, or else the few host calls that it makes")
+        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .option("runsc", "the program, by name or path")
+        .option("platform", "how gVisor catches system calls: systrap, ptrace or kvm")
+        .build();
+  }
+
+  @Override
+  public Probe probe(RungContext context) {
+    Probe probe = Allowance.describeOwnKernel(Probe.usable(), "sampled by gVisor's count");
+    try (InitSandbox trial = prepare(Trial.spec(probe), context)) {
+      return probe.withNote("runs " + runsc(context));
+    } catch (RungException e) {
+      return UserNamespaces.explain(e, context);
+    }
+  }
+
+  private static Path runsc(RungContext context) throws RungException {
+    return Programs.find(context, "runsc", "runsc", "runsc");
+  }
+
+  @Override
+  public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
+    Path runsc = runsc(context);
+    List<String> flags =
+        new ArrayList<>(
+            List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
+    context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
+    Layout layout = new Layout(spec);
+    Setup guest = Setup.guest().startIn(spec.workingDirectory());
+    new Allowance(spec).addWithinOwnKernel(guest, layout.scratch());
+    return InitSandbox.open(
+        context,
+        holdings -> {
+          Bundle bundle = new Bundle(layout, context, holdings);
+          // gVisor caches its root, which suits only the system's files.
+          layout.scratch().forEach(path -> bundle.declare(path, "rbind", "rw"));
+          layout.covers().forEach(path -> bundle.declare(path, "rbind", "ro"));
+          spec.files().stream()
+              .filter(file -> !file.isSystem())
+              .forEach(
+                  file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
+          Allowance.join(holdings.cgroup(outside(spec.limits())), bundle.guard());
+          return List.of(bundle.runWith(runsc, flags, List.of()), guest);
+        });
+  }
+
+  /** The host's cgroup holds gVisor too, whose threads are not the tool's. */
+  private static Limits outside(Limits limits) {
+    Limits shared = limits.without(Limit.PROCESSES);
+    return limits.memory().map(bytes -> shared.withMemory(bytes + OWN_MEMORY)).orElse(shared);
+  }
+}

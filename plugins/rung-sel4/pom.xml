@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.aegis</groupId>
+    <artifactId>aegis-plugin-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../parent</relativePath>
+  </parent>
+  <artifactId>aegis-rung-sel4</artifactId>
+  <description>The sel4 rung.</description>
+
+  <properties>
+    <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-init</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
