@@ -3,10 +3,12 @@ package aegis.cli;
 import aegis.conformance.Check;
 import aegis.conformance.Conformance;
 import aegis.conformance.Result;
+import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -53,6 +55,18 @@ final class ConformCommand extends Subcommand {
       description = "How many calls the stress check makes from its 16 threads.")
   private @Nullable Integer calls;
 
+  @Option(
+      names = "--image",
+      paramLabel = "IMAGE",
+      description = "Run every check in this container image.")
+  private @Nullable String image;
+
+  @Option(
+      names = "--only",
+      paramLabel = "TEXT",
+      description = "Run only the checks whose group or name holds this text. Repeatable.")
+  private List<String> only = new ArrayList<>();
+
   private final List<Finding> findings = new ArrayList<>();
 
   @Override
@@ -65,9 +79,12 @@ final class ConformCommand extends Subcommand {
       if (calls != null) {
         kit.withCalls(calls);
       }
+      if (image != null) {
+        kit.withImage(image);
+      }
       // A run is long enough to be interrupted, and the kit has files to remove.
       Runtime.getRuntime().addShutdownHook(new Thread(kit::close));
-      kit.checks().forEach(this::run);
+      chosen(kit.checks()).forEach(this::run);
     }
     if (json) {
       Json.print(
@@ -84,6 +101,25 @@ final class ConformCommand extends Subcommand {
           rung, VERDICTS.stream().map(v -> count(v) + " " + v).collect(Collectors.joining(", ")));
     }
     return count("failed") == 0 ? 0 : 1;
+  }
+
+  private List<Check> chosen(List<Check> all) {
+    for (String text : only) {
+      if (all.stream().noneMatch(check -> matches(check, text))) {
+        throw new ConfigException(
+            "--only \"%s\" is in no check's group or name. The groups are: %s"
+                .formatted(
+                    text,
+                    all.stream().map(Check::group).distinct().collect(Collectors.joining(", "))));
+      }
+    }
+    return all.stream()
+        .filter(check -> only.isEmpty() || only.stream().anyMatch(text -> matches(check, text)))
+        .toList();
+  }
+
+  private static boolean matches(Check check, String text) {
+    return check.toString().toLowerCase(Locale.ROOT).contains(text.toLowerCase(Locale.ROOT));
   }
 
   private void run(Check check) {
