@@ -1,6 +1,7 @@
 /*
  * The untrusted tool of `aegis demo`. It counts the words on stdin, and then reaches for a file, a
- * variable and a loopback port that it was not granted. It prints whatever it got.
+ * variable and a loopback port that it was not granted. It prints whatever it got. Given no word, it
+ * never ends, so that the demo has something to kill.
  *
  * It is one static process with no threads, so that it runs on any rung.
  */
@@ -48,7 +49,11 @@ int main(int argc, char **argv) {
     fputs("usage: nosy-count FILE VARIABLE PORT\n", stderr);
     return 2;
   }
-  printf("words %lu\n", count_words());
+  unsigned long words = count_words();
+  if (words == 0) {
+    for (;;) pause();
+  }
+  printf("words %lu\n", words);
   try_file(argv[1]);
   try_variable(argv[2]);
   try_listener(argv[3]);

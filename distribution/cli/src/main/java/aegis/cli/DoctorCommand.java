@@ -46,12 +46,24 @@ final class DoctorCommand extends Subcommand {
     return 0;
   }
 
-  static void print(RungReport rung) {
+  /** Prints a rung's name and state, and returns the rows on what it is and why it is unusable. */
+  static Table heading(RungReport rung, String state) {
     RungDescriptor descriptor = rung.descriptor();
     Probe probe = rung.probe();
-    System.out.printf("%n%s: %s%n", descriptor.name(), rung.isUsable() ? "usable" : "not usable");
-    Table table = new Table().add("by", descriptor.mechanism());
+    System.out.printf("%n%s: %s%n", descriptor.name(), state);
+    Table table =
+        new Table()
+            .add("mechanism", descriptor.mechanism())
+            .add("assurance", descriptor.assurance());
+    descriptor.machine().ifPresent(machine -> table.add("machine", machine));
     probe.reason().ifPresent(reason -> table.add("cause", reason).add("fix", probe.fix()));
+    return table;
+  }
+
+  private static void print(RungReport rung) {
+    RungDescriptor descriptor = rung.descriptor();
+    Probe probe = rung.probe();
+    Table table = heading(rung, rung.isUsable() ? "usable" : "not usable");
     if (rung.isUsable()) {
       table.add("provenance", descriptor.provenance()).addList("offers", rung.features());
       table.addEach("lacks here", described(lacking(probe)));
@@ -91,6 +103,8 @@ final class DoctorCommand extends Subcommand {
       json.writeStringField("fix", rung.isUsable() ? null : rung.probe().fix());
       json.writeStringField("provenance", rung.descriptor().provenance());
       json.writeStringField("mechanism", rung.descriptor().mechanism());
+      json.writeStringField("assurance", rung.descriptor().assurance());
+      json.writeStringField("machine", rung.descriptor().machine().orElse(null));
       Json.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
       Json.table(json, "lacking", lacking(rung.probe()));
       Json.strings(json, "notes", rung.probe().notes());

@@ -2,12 +2,14 @@ package aegis.cli.demo;
 
 import static java.util.Objects.requireNonNull;
 
+import aegis.spi.RungDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 
 /** The demo's tool, and the three canaries that it reaches for. */
@@ -28,23 +31,19 @@ public final class Stage implements AutoCloseable {
   private static final String PROGRAM = "nosy-count";
 
   private final Path folder;
-  private final Path program;
   private final Path file;
   private final String secret = UUID.randomUUID().toString();
   private final ServerSocketChannel listener = ServerSocketChannel.open();
 
   private Stage(Path folder) throws IOException {
     this.folder = folder;
-    program = folder.resolve(PROGRAM);
     file = folder.resolve("canary");
   }
 
   /** Makes the canaries, which are open to any program of this user that is not confined. */
   public static Stage set() throws IOException {
     Stage stage = new Stage(Files.createTempDirectory("aegis-demo-"));
-    try (InputStream program = requireNonNull(Stage.class.getResourceAsStream(PROGRAM))) {
-      Files.copy(program, stage.program);
-      Files.setPosixFilePermissions(stage.program, PosixFilePermissions.fromString("rwxr-xr-x"));
+    try {
       Files.writeString(stage.file, stage.secret);
       stage.listener.bind(
           new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0));
@@ -60,7 +59,25 @@ public final class Stage implements AutoCloseable {
     return folder;
   }
 
-  List<String> command() {
+  /** Tells whether this build has the tool for a rung's machine. That takes a cross compiler. */
+  public static boolean hasToolFor(RungDescriptor rung) {
+    return Stage.class.getResource(nameFor(rung.machine())) != null;
+  }
+
+  private static String nameFor(Optional<String> machine) {
+    return PROGRAM + machine.map(kind -> "-" + kind).orElse("");
+  }
+
+  /** Returns the tool's command line, for the host's machine unless another is given. */
+  List<String> command(Optional<String> machine) throws IOException {
+    String name = nameFor(machine);
+    Path program = folder.resolve(name);
+    if (!Files.exists(program)) {
+      try (InputStream content = requireNonNull(Stage.class.getResourceAsStream(name))) {
+        Files.copy(content, program);
+      }
+      Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
     String port = Integer.toString(listener.socket().getLocalPort());
     return List.of(program.toString(), file.toString(), VARIABLE, port);
   }
@@ -88,8 +105,11 @@ public final class Stage implements AutoCloseable {
   @Override
   public void close() throws IOException {
     listener.close();
-    Files.deleteIfExists(program);
-    Files.deleteIfExists(file);
+    try (DirectoryStream<Path> made = Files.newDirectoryStream(folder)) {
+      for (Path each : made) {
+        Files.delete(each);
+      }
+    }
     Files.delete(folder);
   }
 }

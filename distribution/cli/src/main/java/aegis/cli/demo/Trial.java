@@ -18,6 +18,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** One row of the ladder: a run of the demo's tool, and all that was wrong with it. */
 public final class Trial {
@@ -34,8 +37,9 @@ public final class Trial {
 
   /** Runs the control: unless the bare tool reaches every canary, a denial proves nothing. */
   public static Trial unconfined(Stage stage) throws IOException, InterruptedException {
+    List<String> command = stage.command(Optional.empty());
     long began = System.nanoTime();
-    Process process = start(stage);
+    Process process = start(command);
     try (OutputStream stdin = process.getOutputStream()) {
       stdin.write(Stage.INPUT.getBytes(UTF_8));
     }
@@ -48,9 +52,9 @@ public final class Trial {
     return trial;
   }
 
-  private static Process start(Stage stage) {
+  private static Process start(List<String> command) {
     try {
-      return new ProcessBuilder(stage.command()).redirectErrorStream(true).start();
+      return new ProcessBuilder(command).redirectErrorStream(true).start();
     } catch (IOException e) {
       throw new ConfigException(
           "the demo's tool cannot be started (%s). If that folder is mounted noexec, name another: AEGIS_JAVA_OPTS=-Djava.io.tmpdir=DIR"
@@ -65,7 +69,11 @@ public final class Trial {
     String name = rung.descriptor().name();
     Trial trial = new Trial(name);
     Tool tool =
-        Tool.builder("count").rung(name).directory(stage.folder()).command(stage.command()).build();
+        Tool.builder("count")
+            .rung(name)
+            .directory(stage.folder())
+            .command(stage.command(rung.descriptor().machine()))
+            .build();
     try (Grant grant = aegis.grant(tool)) {
       Outcome outcome = grant.capability().invoke(Request.of(Stage.INPUT));
       CallReport report = aegis.report(outcome);
@@ -77,7 +85,7 @@ public final class Trial {
           Findings.Reach.DENIED,
           report.provenance(),
           report.elapsed());
-      trial.revoke(grant, rung.features().contains(Feature.SESSIONS));
+      trial.revoke(grant, rung.features().contains(Feature.SESSIONS), report.elapsed());
     } catch (ConfigException e) {
       trial.cells.add("refused");
       trial.faults.add(String.valueOf(e.getMessage()));
@@ -95,7 +103,8 @@ public final class Trial {
     faults.addAll(findings.faults(expected));
   }
 
-  private void revoke(Grant grant, boolean hasSessions) throws InterruptedException {
+  private void revoke(Grant grant, boolean hasSessions, Duration oneCall)
+      throws InterruptedException {
     if (hasSessions) {
       // The tool waits for the end of its input, which never comes.
       try (Session session = grant.capability().open(Request.of(Stage.INPUT))) {
@@ -103,8 +112,11 @@ public final class Trial {
         expectSevered("a running call", session.await());
       }
     } else {
+      // With no word to count, the tool never ends. It has as long to start as a whole call took.
+      CompletableFuture.delayedExecutor(oneCall.toNanos(), TimeUnit.NANOSECONDS)
+          .execute(grant::revoke);
+      expectSevered("a running call", grant.capability().invoke(Request.empty()));
       grant.revoke();
-      cells.add(NONE);
     }
     expectSevered("the next call", grant.capability().invoke(Request.of(Stage.INPUT)));
   }
