@@ -136,7 +136,7 @@ class TemplateIT {
   /** The template's own build has run the kit as the builder, so this takes the other user. */
   @Test
   void itPassesAegisConform() throws IOException {
-    User user = User.all().get(User.all().size() - 1);
+    User user = User.leastPrivileged();
 
     Result result = Workspace.of(user).using(distribution).aegis("conform", "bubblewrap").succeed();
 
