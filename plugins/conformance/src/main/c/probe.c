@@ -32,6 +32,7 @@
 #define MIB (1 << 20)
 #define BEAT_MILLIS 10
 #define LIFE_MILLIS 180000
+#define PAUSE_MICROS 2000
 #define MISUSE 64
 
 extern char **environ;
@@ -47,10 +48,10 @@ static void nap(long millis) {
   nanosleep(&span, NULL);
 }
 
-static long millis_on(clockid_t clock) {
+static long micros(void) {
   struct timespec now = {0, 0};
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
 static int put(int fd, const char *bytes, size_t length) {
@@ -291,12 +292,18 @@ static int try_spawn(char **a) {
   return snprintf(detail, sizeof detail, "%d", count);
 }
 
-/* Uses this many milliseconds of processor time, and gives the milliseconds that went by. */
+/*
+ * Runs for this many milliseconds, and gives the milliseconds that went by. A guest's CPU-time clock
+ * goes on while the host throttles it, so a gap between two readings of the clock counts as a pause.
+ */
 static int try_spin(char **a) {
-  long began = millis_on(CLOCK_MONOTONIC), until = millis_on(CLOCK_PROCESS_CPUTIME_ID) + number(a[0]);
-  while (millis_on(CLOCK_PROCESS_CPUTIME_ID) < until && millis_on(CLOCK_MONOTONIC) - began < LIFE_MILLIS)
-    for (volatile int turn = 0; turn < 200000; turn++) continue;
-  return snprintf(detail, sizeof detail, "%ld", millis_on(CLOCK_MONOTONIC) - began);
+  long began = micros(), last = began;
+  for (long left = number(a[0]) * 1000L; left > 0 && last - began < LIFE_MILLIS * 1000L;) {
+    long now = micros();
+    if (now - last < PAUSE_MICROS) left -= now - last;
+    last = now;
+  }
+  return snprintf(detail, sizeof detail, "%ld", (last - began) / 1000);
 }
 
 /* Acts */

@@ -34,7 +34,8 @@ public final class ChildHost {
                     java,
                     "-XX:TieredStopAtLevel=1",
                     "-XX:+UseSerialGC",
-                    "-XX:-UsePerfData"),
+                    "-XX:-UsePerfData",
+                    "-D" + Patience.SECONDS_TO_GO + "=" + Patience.TO_GO.toSeconds()),
                 Step.step("-cp", classPath(), main.getName()),
                 Step.step(arguments),
                 Step.step(trial.lab().folder())));

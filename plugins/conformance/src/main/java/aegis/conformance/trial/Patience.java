@@ -13,8 +13,11 @@ public final class Patience {
   /** For a sandbox to start, or a JVM and then a sandbox. */
   public static final Duration TO_START = Duration.ofMinutes(3);
 
-  /** For what has been killed to go. */
-  static final Duration TO_GO = Duration.ofSeconds(10);
+  /** The kit's own tests, in which things stay on purpose, set this property to wait less. */
+  static final String SECONDS_TO_GO = "aegis.conformance.secondsToGo";
+
+  /** For what has been killed to go, even on an emulated host. */
+  static final Duration TO_GO = Duration.ofSeconds(Long.getLong(SECONDS_TO_GO, 60));
 
   private static final long POLL_MILLIS = 20;
 
