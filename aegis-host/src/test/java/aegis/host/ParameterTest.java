@@ -1,11 +1,15 @@
 package aegis.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -119,6 +123,23 @@ class ParameterTest extends HostFixture {
     String schema = "{\"$ref\": \"" + file("other.json", "{}").toUri() + "\"}";
 
     assertThat(refusal(tool("echo", "{value}").parameter("value", schema))).contains("unsound");
+  }
+
+  @Test
+  void aSchemaFetchesNoUrl() throws IOException {
+    try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      String schema = "{\"$ref\": \"http://127.0.0.1:" + server.getLocalPort() + "/a.json\"}";
+
+      assertThat(refusal(tool("echo", "{value}").parameter("value", schema))).contains("unsound");
+      server.setSoTimeout(1);
+      assertThatThrownBy(server::accept).isInstanceOf(InterruptedIOException.class);
+    }
+  }
+
+  @Test
+  void aFormatIsNotChecked() {
+    assertThat(call(echo("{\"type\": \"string\", \"format\": \"date-time\"}"), "soon").stdoutText())
+        .isEqualTo("[soon]");
   }
 
   @Test
