@@ -47,6 +47,18 @@ public final class Feature {
   /** Runs the tool in a container image of the operator's, in place of the system's files. */
   public static final Feature IMAGES = new Feature("images");
 
+  /**
+   * Takes the tool's look-ups and TCP connections to {@link Launch#network}, with no help from the
+   * tool, and puts {@link Launch#homeFiles} in place.
+   */
+  public static final Feature NETWORK = new Feature("network");
+
+  /**
+   * Holds back writes to grants until {@link Running#commit}, so only a completed call changes
+   * files.
+   */
+  public static final Feature STAGED_WRITES = new Feature("staged-writes");
+
   private final String name;
 
   private Feature(String name) {
@@ -68,7 +80,9 @@ public final class Feature {
         MEMORY_LIMIT,
         PROCESS_LIMIT,
         CPU_LIMIT,
-        IMAGES);
+        IMAGES,
+        NETWORK,
+        STAGED_WRITES);
   }
 
   /** Returns the name that {@code aegis doctor} prints, such as {@code file-grants}. */

@@ -1,5 +1,7 @@
 package aegis.spi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -9,15 +11,46 @@ import java.util.TreeMap;
 public final class Launch {
   private final List<String> command;
   private final Map<String, String> environment;
+  private final Network network;
+  private final Map<String, byte[]> homeFiles;
 
-  private Launch(List<String> command, Map<String, String> environment) {
+  private Launch(
+      List<String> command,
+      Map<String, String> environment,
+      Network network,
+      Map<String, byte[]> homeFiles) {
     this.command = List.copyOf(command);
     this.environment = Collections.unmodifiableMap(new TreeMap<>(environment));
+    this.network = requireNonNull(network);
+    this.homeFiles = homeFiles;
   }
 
-  /** Returns a launch of this command with exactly these variables. */
+  /** Returns a launch of this command with exactly these variables, and no network. */
   public static Launch of(List<String> command, Map<String, String> environment) {
-    return new Launch(command, environment);
+    return new Launch(command, environment, Network.none(), Map.of());
+  }
+
+  /** Returns a copy with this network. */
+  public Launch withNetwork(Network other) {
+    return new Launch(command, environment, other, homeFiles);
+  }
+
+  /** Returns a copy with these files for the tool's home, each under a name with no slash. */
+  public Launch withHomeFiles(Map<String, byte[]> files) {
+    for (String name : files.keySet()) {
+      if (!name.matches("\\.?\\w[\\w.-]*")) {
+        throw new IllegalArgumentException("\"" + name + "\" is not a plain file name");
+      }
+    }
+    return new Launch(command, environment, network, copyOf(files));
+  }
+
+  private static Map<String, byte[]> copyOf(Map<String, byte[]> files) {
+    Map<String, byte[]> copy = new TreeMap<>(files);
+    for (Map.Entry<String, byte[]> file : copy.entrySet()) {
+      file.setValue(file.getValue().clone());
+    }
+    return Collections.unmodifiableMap(copy);
   }
 
   /**
@@ -34,5 +67,20 @@ public final class Launch {
    */
   public Map<String, String> environment() {
     return environment;
+  }
+
+  /**
+   * Returns where a rung with {@link Feature#NETWORK} takes the tool's look-ups and connections.
+   */
+  public Network network() {
+    return network;
+  }
+
+  /**
+   * Returns the files to put directly in {@link SandboxSpec#home} before the tool starts, by name.
+   * They may be some hundred KiB. Only a rung with {@link Feature#NETWORK} is given any.
+   */
+  public Map<String, byte[]> homeFiles() {
+    return copyOf(homeFiles);
   }
 }

@@ -1,6 +1,7 @@
 package aegis.spi;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 
 /**
@@ -19,4 +20,16 @@ public interface RungContext {
 
   /** Looks for a program on the host's {@code PATH}; a name with a slash is taken as a path. */
   Optional<Path> findProgram(String name);
+
+  /**
+   * Tells the operator of slow work, such as {@code building the guest image, once}. The probe and
+   * the preparations under way then have two more minutes, so repeat it while the work goes on.
+   * Words that are empty or the same as the last are not shown.
+   */
+  default void progress(String words) {}
+
+  /** Stretches a deadline of the rung's own, as far as the operator asked for a slow machine. */
+  default Duration patience(Duration usual) {
+    return usual;
+  }
 }

@@ -28,6 +28,12 @@ public interface Running {
    */
   Exit await() throws InterruptedException, RungException;
 
+  /**
+   * Applies the writes that were held back. The host calls this once, after {@link #await}, and
+   * only if the call completed. Needed only with {@link Feature#STAGED_WRITES}.
+   */
+  default void commit() throws RungException {}
+
   /** Sends a signal to the tool's process group. Needed only with {@link Feature#SIGNALS}. */
   default void signal(int number) {
     throw new UnsupportedOperationException("this rung declares signals but does not send them");

@@ -23,6 +23,7 @@ public final class SandboxSpec {
   private final Limits limits;
   private final Limits asked;
   private final @Nullable String image;
+  private final List<Endpoint> network;
 
   private SandboxSpec(Builder builder) {
     workingDirectory = builder.workingDirectory;
@@ -31,6 +32,7 @@ public final class SandboxSpec {
     limits = builder.limits;
     asked = builder.asked;
     image = builder.image;
+    network = builder.network;
   }
 
   /** Starts a spec with no files and no limits, working in the root folder. */
@@ -85,6 +87,14 @@ public final class SandboxSpec {
     return Optional.ofNullable(image);
   }
 
+  /**
+   * Returns the endpoints that the tool may reach, so that the rung knows where to listen. Only
+   * {@link Launch#network} decides on a connection. Needs {@link Feature#NETWORK}.
+   */
+  public List<Endpoint> network() {
+    return network;
+  }
+
   /** Builds a {@link SandboxSpec}. Each method sets what its namesake there returns. */
   public static final class Builder {
     private String workingDirectory = "/";
@@ -95,7 +105,15 @@ public final class SandboxSpec {
 
     private @Nullable String image;
 
+    private List<Endpoint> network = List.of();
+
     private Builder() {}
+
+    /** Sets the endpoints. */
+    public Builder network(List<Endpoint> endpoints) {
+      network = List.copyOf(endpoints);
+      return this;
+    }
 
     /** Sets the image. */
     public Builder image(String reference) {

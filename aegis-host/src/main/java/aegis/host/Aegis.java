@@ -5,15 +5,14 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
-import aegis.host.binding.Binder;
+import aegis.host.binding.Plan;
 import aegis.host.call.Receipt;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Membrane;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
-import aegis.host.plugin.PluginFolder;
-import aegis.host.rung.Rungs;
+import aegis.host.rung.Loan;
 import aegis.host.rung.StateFolder;
 import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
@@ -22,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,25 +39,22 @@ import org.jspecify.annotations.Nullable;
 public final class Aegis implements AutoCloseable {
   private final Workers workers;
   private final Membrane membrane;
-  private final Rungs rungs;
-  private final Binder binder;
+  private final Installed.Sources sources;
+  private final Loan loan;
+  private final Conversation byDefault;
+  private volatile Installed installed;
 
   private Aegis(Builder builder) {
-    workers = new Workers(builder.patience);
+    workers = new Workers(builder.patience.times(Patience.factor()));
     membrane = new Membrane(workers);
     StateFolder state = StateFolder.open(builder.state);
     List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
-    PluginFolder plugins = PluginFolder.load(folders, state.cache(), workers);
-    List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
-    builder.rungs.forEach(rung -> loaded.add(LoadedRung.of(rung, List.of())));
-    String source =
-        folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
-    rungs = new Rungs(loaded, plugins.rejected(), source, state.cache(), workers);
-
-    List<Path> trusted = new ArrayList<>(List.of(state.root()));
-    trusted.addAll(folders);
-    trusted.addAll(plugins.files());
-    binder = new Binder(rungs, trusted, builder.guarded);
+    List<LoadedRung> given =
+        builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList();
+    sources = new Installed.Sources(folders, given, state.root(), List.copyOf(builder.guarded));
+    loan = new Loan(state.cache(), workers, builder.progress);
+    installed = Installed.load(sources, loan, null);
+    byDefault = new Conversation(this, membrane.conversation("default"));
   }
 
   /** Starts a host whose folders are those that the environment names. */
@@ -72,27 +69,67 @@ public final class Aegis implements AutoCloseable {
 
   /**
    * Binds a tool to its rung and its files, and returns the right to run it. Links among the grants
-   * are followed now, once.
+   * are followed now, once. The capability belongs to the default {@link #conversation()}.
    *
    * @throws ConfigException unless the tool can run here exactly as it asks
    */
   public Grant grant(Tool tool) {
-    return membrane.grant(binder.bind(tool));
+    return byDefault.grant(tool);
+  }
+
+  Plan bind(Tool tool) {
+    return installed.binder().bind(tool);
+  }
+
+  /** Returns the conversation that the capabilities from {@link #grant} share. */
+  public Conversation conversation() {
+    return byDefault;
+  }
+
+  /**
+   * Starts a conversation that holds nothing. The name is for the audit log, so put no secret in
+   * it.
+   */
+  public Conversation newConversation(String name) {
+    return new Conversation(this, membrane.conversation(requireNonNull(name)));
+  }
+
+  /**
+   * Reads a config and binds all its tools.
+   *
+   * @throws ConfigException unless every one can run here exactly as it asks
+   */
+  public Toolbox load(Path config) {
+    Toolbox toolbox = new Toolbox(this, membrane, config);
+    toolbox.refresh();
+    return toolbox;
+  }
+
+  synchronized Installed refreshPlugins() {
+    if (!installed.plugins().isCurrent(sources.folders())) {
+      installed = Installed.load(sources, loan, installed);
+    }
+    return installed;
+  }
+
+  /** Returns the state folder, which exists and which no tool can write to. */
+  public Path state() {
+    return sources.state();
   }
 
   /** Says how each tool would be bound, or why it cannot be, and runs none of them. */
   public List<ToolReport> check(List<Tool> tools) {
-    return ToolReport.of(tools, binder);
+    return ToolReport.of(tools, installed.binder());
   }
 
   /** Probes every installed rung, and returns them by name. */
   public List<RungReport> rungs() {
-    return rungs.probeAll().stream().map(RungReport::new).toList();
+    return installed.rungs().probeAll().stream().map(RungReport::new).toList();
   }
 
   /** Returns each jar in the plugin folder that was rejected, with the cause and the fix. */
   public Map<Path, String> rejectedJars() {
-    return rungs.rejected();
+    return installed.rungs().rejected();
   }
 
   /**
@@ -101,7 +138,8 @@ public final class Aegis implements AutoCloseable {
    * @throws IllegalArgumentException if another host made the outcome
    */
   public CallReport report(Outcome outcome) {
-    if (MintedOutcome.receiptOf(outcome) instanceof Receipt receipt && rungs.owns(receipt.rung())) {
+    if (MintedOutcome.receiptOf(outcome) instanceof Receipt receipt
+        && installed.rungs().owns(receipt.rung())) {
       return new CallReport(receipt);
     }
     throw new IllegalArgumentException("this outcome is from another host");
@@ -123,7 +161,17 @@ public final class Aegis implements AutoCloseable {
 
     private Patience patience = Patience.USUAL;
 
+    private Consumer<String> progress = words -> {};
+
     private Builder() {}
+
+    /**
+     * Sets who is told of a rung's slow work, such as building an image. Any thread may call it.
+     */
+    public Builder progress(Consumer<String> listener) {
+      progress = requireNonNull(listener);
+      return this;
+    }
 
     /** Sets the folder of rung jars, in place of {@code AEGIS_PLUGINS}. They are trusted code. */
     public Builder plugins(Path folder) {

@@ -77,6 +77,11 @@ public final class ToolReport {
     return Optional.ofNullable(plan).map(bound -> new RungReport(bound.rung()));
   }
 
+  /** Returns the command that would run on that rung. */
+  public List<String> command() {
+    return plan == null ? tool.command() : plan.command();
+  }
+
   /** Returns the files that the tool would see, the system's and its own program included. */
   public List<FileGrant> files() {
     return plan == null ? List.of() : plan.spec().files();

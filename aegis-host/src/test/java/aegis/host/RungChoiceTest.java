@@ -84,7 +84,7 @@ class RungChoiceTest extends HostFixture {
 
     for (String program : List.of("./x.sh", "./linked", "sh")) {
       assertThat(refusal(tool(program).rung("bare"), bare))
-          .contains("not a statically linked program", "Choose a rung that has system-programs");
+          .contains("not a statically linked program", "-linux-gnu-gcc -static");
     }
     assertThat(check(tool("sh").rung("bare", "unconfined"), bare).problem()).isEmpty();
     assertThat(check(tool("./standalone").rung("bare"), bare).files())
@@ -95,6 +95,7 @@ class RungChoiceTest extends HostFixture {
     return ByteBuffer.allocate(120)
         .order(ByteOrder.LITTLE_ENDIAN)
         .put(new byte[] {0x7F, 'E', 'L', 'F', 2, 1})
+        .putChar(18, (char) (System.getProperty("os.arch").equals("aarch64") ? 183 : 62))
         .putLong(32, 64)
         .putChar(54, (char) 56)
         .putChar(56, (char) 1)

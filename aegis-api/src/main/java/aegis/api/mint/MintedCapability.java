@@ -28,6 +28,11 @@ public final class MintedCapability implements Capability {
     this.backing = backing;
   }
 
+  /** Returns the backing. It is static so that no serializer finds it as a property. */
+  public static Backing backingOf(Capability capability) {
+    return ((MintedCapability) capability).backing;
+  }
+
   @Override
   public String name() {
     return name;

@@ -39,7 +39,7 @@ public final class Binder {
   }
 
   private Plan plan(Tool tool) {
-    CommandTemplate command = new CommandTemplate(tool);
+
     Map<String, String> variables = variables(tool);
     Path directory = directory(tool);
     FileView view = new FileView(system, Grants.resolve(tool), guarded(tool), List.of());
@@ -51,7 +51,9 @@ public final class Binder {
     RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
     boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
     FileView shown = seesSystem ? view : view.withoutSystem();
-    Program program = Program.locate(tool, shown, variables.get("PATH"));
+    CommandTemplate command =
+        new CommandTemplate(tool, choice.rung().commandOf(tool).orElseThrow());
+    Program program = Program.locate(tool, command.words().get(0), shown, variables.get("PATH"));
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());

@@ -28,6 +28,11 @@ record Bounds(Limits own, Limits delegated) {
     return new Bounds(own, delegated.tightest(more));
   }
 
+  /** A server's own time and output limits are for each request, not for its whole life. */
+  Bounds forServer() {
+    return new Bounds(own.without(Limit.TIME).without(Limit.OUTPUT), delegated);
+  }
+
   Limits asked() {
     return own.tightest(delegated);
   }

@@ -21,8 +21,8 @@ final class CommandTemplate {
   private final List<String> words;
   private final Map<String, Parameter> parameters = new LinkedHashMap<>();
 
-  CommandTemplate(Tool tool) {
-    words = tool.command();
+  CommandTemplate(Tool tool, List<String> words) {
+    this.words = words;
     tool.parameters()
         .forEach(
             (name, schema) -> {
@@ -44,6 +44,10 @@ final class CommandTemplate {
                     tool, key, subject + "has an unsound JSON Schema: " + e.getMessage());
               }
             });
+  }
+
+  List<String> words() {
+    return words;
   }
 
   /** Returns the words that look like a parameter's place but name none. */

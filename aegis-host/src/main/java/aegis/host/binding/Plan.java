@@ -1,5 +1,6 @@
 package aegis.host.binding;
 
+import aegis.api.Label;
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Request;
@@ -50,7 +51,10 @@ public final class Plan {
             .workingDirectory(fixed.directory().toString())
             .files(view.files())
             .links(view.links())
-            .limits(bounds.inForce(fixed.rung(), true), bounds.asked())
+            .network(fixed.tool().network())
+            .limits(
+                (fixed.tool().isMcp() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
+                bounds.asked())
             .build();
   }
 
@@ -60,6 +64,48 @@ public final class Plan {
 
   public ProbedRung rung() {
     return fixed.rung();
+  }
+
+  public List<String> command() {
+    return fixed.command().words();
+  }
+
+  public Label label() {
+    return tool().label();
+  }
+
+  /** Tells whether the tool can keep or send what it is given. */
+  public boolean canLeak() {
+    return !spec.network().isEmpty() || view.grants().stream().anyMatch(FileView.Access::writable);
+  }
+
+  /** Tells whether the two run the same thing with the same authority. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean sameAs(Plan other) {
+    return rung().context() == other.rung().context() && terms().equals(other.terms());
+  }
+
+  private List<Object> terms() {
+    Tool tool = tool();
+    return List.of(
+        command(),
+        tool.parameters(),
+        tool.isMcp(),
+        tool.prefix(),
+        tool.allowed(),
+        label(),
+        tool.cleared(),
+        tool.refusedTaints(),
+        variables,
+        fixed.path().toString(),
+        callLimits,
+        bounds.asked(),
+        spec.limits(),
+        spec.workingDirectory(),
+        spec.files(),
+        spec.links(),
+        spec.image(),
+        spec.network());
   }
 
   public SandboxSpec spec() {

@@ -22,15 +22,14 @@ import org.jspecify.annotations.Nullable;
  * @param hints what to tell the operator if the tool then fails
  */
 record Program(Optional<Route> file, SearchPath path, List<String> hints) {
-  static Program locate(Tool tool, FileView view, @Nullable String grantedPath) {
+  static Program locate(Tool tool, String name, FileView view, @Nullable String grantedPath) {
     return tool.image().isPresent()
-        ? inImage(tool, view)
-        : onHost(tool, view, grantedPath, SearchPath.ofHost());
+        ? inImage(tool, name, view)
+        : onHost(tool, name, view, grantedPath, SearchPath.ofHost());
   }
 
   /** The host cannot see into an image, so it leaves programs and interpreters to the rung. */
-  private static Program inImage(Tool tool, FileView view) {
-    String name = tool.command().get(0);
+  private static Program inImage(Tool tool, String name, FileView view) {
     boolean relative = name.indexOf('/') > 0;
     Optional<Route> file =
         relative
@@ -43,14 +42,15 @@ record Program(Optional<Route> file, SearchPath path, List<String> hints) {
    * Finds the command as the caller's shell would, but prefers what the tool can see: a version
    * manager's shim is no use without the tree behind it.
    */
-  static Program onHost(Tool tool, FileView view, @Nullable String grantedPath, SearchPath hosts) {
+  static Program onHost(
+      Tool tool, String name, FileView view, @Nullable String grantedPath, SearchPath hosts) {
     SearchPath outside = grantedPath == null ? hosts : SearchPath.parse(grantedPath);
     List<Path> folders = new ArrayList<>(outside.folders());
     if (grantedPath == null) {
       folders.removeIf(folder -> !isReachable(view, folder));
       folders.addAll(SystemFiles.PATH.folders());
     }
-    String name = tool.command().get(0);
+
     List<String> hints = new ArrayList<>();
     Path file;
     if (name.contains("/")) {

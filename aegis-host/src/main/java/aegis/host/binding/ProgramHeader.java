@@ -9,6 +9,7 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /** Reads what the kernel does when it starts a program. A file that cannot be read says nothing. */
@@ -21,7 +22,31 @@ final class ProgramHeader {
   private static final int ELFDATA2LSB = 1;
   private static final int PT_INTERP = 3;
 
+  /** By e_machine. */
+  private static final Map<Integer, String> MACHINES =
+      Map.of(
+          3, "i386", 21, "ppc64le", 22, "s390x", 40, "arm", 62, "x86_64", 183, "aarch64", 243,
+          "riscv64");
+
   private ProgramHeader() {}
+
+  /** Returns the kind of machine that an ELF file is built for. */
+  static Optional<String> machine(Path program) {
+    try (FileChannel file = FileChannel.open(program)) {
+      ByteBuffer header = read(file, 0, 20);
+      if (header.getInt(0) != ELF_MAGIC) {
+        return Optional.empty();
+      }
+      int number = header.order(orderOf(header)).getChar(18);
+      return Optional.of(MACHINES.getOrDefault(number, "ELF machine " + number));
+    } catch (IOException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  private static ByteOrder orderOf(ByteBuffer header) {
+    return header.get(5) == ELFDATA2LSB ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
+  }
 
   /** Returns what follows the {@code #!} of a script. */
   static Optional<String> shebang(Path program) {
@@ -45,7 +70,7 @@ final class ProgramHeader {
         return false;
       }
       boolean wide = header.get(4) == ELFCLASS64;
-      header.order(header.get(5) == ELFDATA2LSB ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
+      header.order(orderOf(header));
       long table = wide ? header.getLong(32) : header.getInt(28);
       long entrySize = header.getChar(wide ? 54 : 42);
       int entries = header.getChar(wide ? 56 : 44);

@@ -68,6 +68,12 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
       return lacks(
           rung, feature, "limits." + beyond.get(), "enforce the " + beyond.get() + " limit");
     }
+    if (!tool.network().isEmpty() && !rung.offers(Feature.NETWORK)) {
+      return lacks(rung, Feature.NETWORK, "network", "grant network access");
+    }
+    if (tool.isMcp() && !rung.offers(Feature.SESSIONS)) {
+      return lacks(rung, Feature.SESSIONS, "mcp", "keep an MCP server running");
+    }
     if (!view.grants().isEmpty() && !rung.offers(Feature.FILE_GRANTS)) {
       String key = tool.readable().isEmpty() ? "write" : "read";
       return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
@@ -84,25 +90,45 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
 
   private static Optional<Obstacle> unrunnable(
       Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung) {
+    Optional<List<String>> command = rung.commandOf(tool);
+    if (command.isEmpty()) {
+      return Optional.of(
+          new Obstacle(
+              "command",
+              "%s runs %s programs, and the tool has no command for that machine. Add one, as in command: {%2$s: [./tool]}"
+                  .formatted(rung, rung.machine())));
+    }
     if (tool.image().isPresent()) {
       return rung.offers(Feature.IMAGES)
           ? Optional.empty()
           : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
     }
-    if (rung.offers(Feature.SYSTEM_PROGRAMS)) {
+    if (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty()) {
       return Optional.empty();
     }
-    return Program.locate(tool, view, grantedPath)
+    return Program.locate(tool, command.get().get(0), view, grantedPath)
         .file()
-        .map(Route::real)
-        .filter(ProgramHeader::needsOthers)
-        .flatMap(
-            file ->
-                lacks(
-                    rung,
-                    Feature.SYSTEM_PROGRAMS,
-                    "command",
-                    "run " + file + ", which is not a statically linked program"));
+        .flatMap(file -> misfit(file.real(), rung));
+  }
+
+  private static Optional<Obstacle> misfit(Path program, ProbedRung rung) {
+    List<String> faults = new ArrayList<>();
+    if (!rung.offers(Feature.SYSTEM_PROGRAMS) && ProgramHeader.needsOthers(program)) {
+      faults.add("not a statically linked program");
+    }
+    ProgramHeader.machine(program)
+        .filter(built -> !built.equals(rung.machine()))
+        .ifPresent(built -> faults.add("built for " + built));
+    if (faults.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Obstacle(
+            "command",
+            ("%s cannot run %s, which is %s. Build a static %4$s program, as with"
+                    + " %4$s-linux-gnu-gcc -static -o tool tool.c. A config can name one for each"
+                    + " machine: command: {default: [...], %4$s: [./tool]}")
+                .formatted(rung, program, String.join(" and is ", faults), rung.machine())));
   }
 
   private static Optional<Obstacle> lacks(

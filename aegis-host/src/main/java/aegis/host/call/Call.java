@@ -6,8 +6,10 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.host.binding.Plan;
+import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Exit;
+import aegis.spi.Feature;
 import aegis.spi.Launch;
 import aegis.spi.RungException;
 import aegis.spi.Running;
@@ -51,6 +53,7 @@ public final class Call {
   private @Nullable Sandbox sandbox;
   private @Nullable Thread supervisor;
   private boolean finished;
+  private volatile boolean launched;
 
   Call(Plan plan, Limits limits, Workers workers, Sink stdout, Sink stderr) {
     this.plan = plan;
@@ -73,6 +76,11 @@ public final class Call {
   /** Completes with the tool once it runs, or with nothing if it never will. */
   CompletableFuture<Optional<Running>> started() {
     return started;
+  }
+
+  /** Tells whether the rung was told to start the tool, so that the outcome may depend on it. */
+  public boolean hasStarted() {
+    return launched;
   }
 
   /** Runs the call in the background, unless it has been ended already. */
@@ -141,9 +149,15 @@ public final class Call {
   }
 
   private void endIfNotStarted() {
-    if (!started.isDone()) {
+    Duration extension = plan.rung().context().extension();
+    if (!started.isDone() && !extension.isNegative()) {
+      after(extension, this::endIfNotStarted);
+    } else if (!started.isDone()) {
       long seconds = workers.patience().toPrepare().toSeconds();
-      end(Verdict.failed(plan.rung() + " did not start the tool within " + seconds + " s"));
+      end(
+          Verdict.failed(
+              "%s did not start the tool within %d s. %s"
+                  .formatted(plan.rung(), seconds, Patience.ADVICE)));
       interruptSupervisor();
     }
   }
@@ -162,7 +176,7 @@ public final class Call {
         after(workers.patience().toPrepare(), this::endIfNotStarted);
         prepared = plan.rung().prepare(plan.spec());
         if (adopt(prepared)) {
-          finish(settle(run(prepared, launch, feeder)));
+          finish(commit(settle(run(prepared, launch, feeder))));
         }
       }
     } catch (Throwable failure) {
@@ -198,7 +212,8 @@ public final class Call {
   /** Tells whether the call may go on. From here, ending it kills the sandbox. */
   private synchronized boolean adopt(Sandbox prepared) {
     sandbox = prepared;
-    return verdict == null;
+    launched = verdict == null;
+    return launched;
   }
 
   private synchronized Verdict settle(Verdict natural) {
@@ -235,6 +250,20 @@ public final class Call {
     stderr.drain();
     pumps.await();
     return Verdict.of(exit, limits);
+  }
+
+  /** The verdict is final by now, so no limit or revocation can come between it and the writes. */
+  private Verdict commit(Verdict settled) {
+    if (settled.kind() != Verdict.Kind.COMPLETED || !plan.rung().offers(Feature.STAGED_WRITES)) {
+      return settled;
+    }
+    after(workers.patience().toPrepare(), this::abandon);
+    try {
+      started.join().orElseThrow().commit();
+      return settled;
+    } catch (Throwable failure) {
+      return Verdict.of(failure, plan.rung());
+    }
   }
 
   private void endAt(Limit limit) {

@@ -86,7 +86,7 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
     boolean silent = kind == Kind.REFUSED || kind == Kind.SEVERED;
     MintedOutcome.Body body =
         new MintedOutcome.Body(
-            kind == Kind.REFUSED ? Label.empty() : plan.tool().label(),
+            kind == Kind.REFUSED ? Label.empty() : plan.label(),
             message,
             silent ? new byte[0] : stdout,
             silent ? new byte[0] : stderr,

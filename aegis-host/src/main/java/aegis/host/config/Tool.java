@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Label;
 import aegis.api.Limit;
 import aegis.api.Limits;
+import aegis.host.spelling.Spelling;
+import aegis.spi.Endpoint;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,11 +15,14 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +35,17 @@ public final class Tool {
   private static final Pattern PARAMETER = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]*");
   private static final Pattern TAG = Pattern.compile("[^\\s,\\p{Cntrl}]+");
 
+  private static final Set<String> CLIENT_REQUESTS = Set.of("sampling", "elicitation", "roots");
+
   private final String name;
   private final String description;
-  private final List<String> command;
+  private final Map<String, List<String>> commands;
+  private final boolean mcp;
+  private final String prefix;
+  private final Set<String> allowed;
+  private final List<Endpoint> network;
+  private final Set<String> cleared;
+  private final Set<String> refusedTaints;
   private final List<String> rungs;
   private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
   private final @Nullable String image;
@@ -50,7 +63,13 @@ public final class Tool {
   private Tool(Builder builder) {
     name = builder.name;
     description = builder.description;
-    command = builder.command;
+    commands = Collections.unmodifiableMap(new LinkedHashMap<>(builder.commands));
+    mcp = builder.mcp;
+    prefix = Objects.requireNonNullElse(builder.prefix, name + "__");
+    allowed = Collections.unmodifiableSet(new TreeSet<>(builder.allowed));
+    network = List.copyOf(builder.network);
+    cleared = Collections.unmodifiableSet(new TreeSet<>(builder.cleared));
+    refusedTaints = Collections.unmodifiableSet(new TreeSet<>(builder.refusedTaints));
     rungs = builder.rungs;
     builder.options.forEach((rung, values) -> options.put(rung, frozen(values)));
     image = builder.image;
@@ -93,9 +112,54 @@ public final class Tool {
     return description;
   }
 
-  /** Returns the program and its arguments, with a {@code {name}} for each parameter. */
+  /**
+   * Returns the program and its arguments, with a {@code {name}} for each parameter. Of commands
+   * for several machines, this is the host's, or else the first.
+   */
   public List<String> command() {
-    return command;
+    return commandFor(Machines.ofHost()).orElse(commands.values().iterator().next());
+  }
+
+  /** Returns the command for a kind of machine, such as {@code aarch64}, if the tool has one. */
+  public Optional<List<String>> commandFor(String machine) {
+    return Optional.ofNullable(
+        commands.getOrDefault(Machines.folded(machine), commands.get(Machines.ANY)));
+  }
+
+  /** Tells whether the command is a long-lived MCP server on stdio. */
+  public boolean isMcp() {
+    return mcp;
+  }
+
+  /**
+   * Returns what comes before the names of an MCP server's tools: by default, its own and {@code
+   * __}.
+   */
+  public String prefix() {
+    return prefix;
+  }
+
+  /**
+   * Returns what an MCP server may ask of the client: {@code sampling}, {@code elicitation}, {@code
+   * roots}.
+   */
+  public Set<String> allowed() {
+    return allowed;
+  }
+
+  /** Returns the endpoints that the tool may connect to. */
+  public List<Endpoint> network() {
+    return network;
+  }
+
+  /** Returns the secrecy tags that may flow into the tool, besides those of its own output. */
+  public Set<String> cleared() {
+    return cleared;
+  }
+
+  /** Returns the taints that bar a conversation from the tool. */
+  public Set<String> refusedTaints() {
+    return refusedTaints;
   }
 
   /** Returns the rungs that the tool may run on, best first. */
@@ -185,7 +249,13 @@ public final class Tool {
   public static final class Builder {
     private final String name;
     private String description = "";
-    private List<String> command = List.of();
+    private final Map<String, List<String>> commands = new LinkedHashMap<>();
+    private boolean mcp;
+    private @Nullable String prefix;
+    private final Set<String> allowed = new HashSet<>();
+    private final Set<Endpoint> network = new LinkedHashSet<>();
+    private final Set<String> cleared = new HashSet<>();
+    private final Set<String> refusedTaints = new HashSet<>();
     private List<String> rungs = List.of("process");
     private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
     private @Nullable String image;
@@ -219,11 +289,66 @@ public final class Tool {
 
     /** Sets the program and its arguments. No shell sees them. */
     public Builder command(List<String> words) {
+      return commandFor(Machines.ANY, words);
+    }
+
+    /** Sets the command for rungs that run one kind of machine, such as {@code aarch64}. */
+    public Builder commandFor(String machine, List<String> words) {
       if (words.isEmpty() || words.get(0).isBlank()) {
         throw new ConfigException("the command is empty. Name a program, as in [wc, -w]");
       }
       words.forEach(word -> passable("an argument", word));
-      command = List.copyOf(words);
+      commands.put(Machines.checked(machine), List.copyOf(words));
+      return this;
+    }
+
+    /** Says that the command is a long-lived MCP server on stdio. */
+    public Builder mcp() {
+      mcp = true;
+      return this;
+    }
+
+    /** Sets what comes before the names of an MCP server's tools. It may be empty. */
+    public Builder prefix(String text) {
+      if (!text.matches("[\\w-]{0,32}")) {
+        throw new ConfigException(
+            "\"" + text + "\" cannot start a tool's name. Use up to 32 letters, digits, _ and -");
+      }
+      prefix = text;
+      return this;
+    }
+
+    /**
+     * Lets an MCP server ask the client for {@code sampling}, {@code elicitation} or {@code roots}.
+     */
+    public Builder allow(String request) {
+      if (!CLIENT_REQUESTS.contains(folded(request))) {
+        throw new ConfigException(
+            "\"%s\" is nothing that a server asks of a client. %s"
+                .formatted(request, Spelling.advice(folded(request), CLIENT_REQUESTS)));
+      }
+      allowed.add(folded(request));
+      return this;
+    }
+
+    /**
+     * Lets the tool connect to {@code host:port} or {@code *.domain:port}, and taints it {@code
+     * network}.
+     */
+    public Builder network(String endpoint) {
+      network.add(Endpoints.parse(endpoint));
+      return taint("network");
+    }
+
+    /** Lets data with this secrecy tag flow into the tool, although it can write or send. */
+    public Builder cleared(String tag) {
+      cleared.add(tag(tag));
+      return this;
+    }
+
+    /** Refuses the tool to a conversation that holds this taint. */
+    public Builder refuseTaint(String tag) {
+      refusedTaints.add(tag(tag));
       return this;
     }
 
@@ -324,7 +449,17 @@ public final class Tool {
 
     /** Returns the tool. */
     public Tool build() {
-      if (command.isEmpty()) {
+      if (mcp && !parameters.isEmpty()) {
+        throw new ConfigException(
+            "an MCP server declares its own parameters. Remove them, or write command in place of"
+                + " mcp");
+      }
+      if (!mcp && (!allowed.isEmpty() || prefix != null)) {
+        throw new ConfigException(
+            "allow and prefix are for an MCP server. Remove them, or write mcp in place of"
+                + " command");
+      }
+      if (commands.isEmpty()) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");
       }
       return new Tool(this);

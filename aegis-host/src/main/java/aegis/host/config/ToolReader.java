@@ -19,6 +19,12 @@ final class ToolReader {
       Set.of(
           "description",
           "command",
+          "mcp",
+          "prefix",
+          "allow",
+          "network",
+          "cleared",
+          "refuse-taints",
           "rung",
           "image",
           "parameters",
@@ -53,7 +59,11 @@ final class ToolReader {
       rungs.forEach(reader::options);
       defaults.forEach(reader::set);
       refuseLooseLimits(own);
-      own.section(TOOL_KEYS).forEach(reader::set);
+      Map<String, Setting> settings = own.section(TOOL_KEYS);
+      if (settings.containsKey("command") && settings.containsKey("mcp")) {
+        throw own.wrong("has both command and mcp. Keep mcp for an MCP server, or else command");
+      }
+      settings.forEach(reader::set);
       return tool.build();
     } catch (ConfigException e) {
       throw new LineException(own.line(), own.subject() + ": " + e.getMessage());
@@ -85,7 +95,16 @@ final class ToolReader {
     tool.line(key, value.line());
     switch (key) {
       case "description" -> tool.description(value.items().isEmpty() ? "" : value.text());
-      case "command" -> value.apply(() -> tool.command(command(value)));
+      case "command" -> commands(value);
+      case "mcp" -> {
+        tool.mcp().line("command", value.line());
+        commands(value);
+      }
+      case "prefix" -> value.apply(() -> tool.prefix(value.definiteText()));
+      case "allow" -> eachItem(key, value, item -> tool.allow(item.text()));
+      case "network" -> eachItem(key, value, item -> tool.network(item.text()));
+      case "cleared" -> eachItem(key, value, item -> tool.cleared(item.text()));
+      case "refuse-taints" -> eachItem(key, value, item -> tool.refuseTaint(item.text()));
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
       case "image" -> value.apply(() -> tool.image(value.definiteText()));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
@@ -104,6 +123,17 @@ final class ToolReader {
               value.section(LIMITS.keySet()),
               (name, amount) -> tool.limit(requireNonNull(LIMITS.get(name)), amount.text()));
       default -> throw new IllegalStateException("no reader for the key " + key);
+    }
+  }
+
+  private void commands(Setting value) {
+    if (value.node() instanceof Node.Mapping) {
+      eachEntry(
+          "command",
+          value.entries(Machines::folded),
+          (machine, words) -> tool.commandFor(machine, command(words)));
+    } else {
+      value.apply(() -> tool.command(command(value)));
     }
   }
 

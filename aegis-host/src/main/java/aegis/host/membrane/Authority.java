@@ -1,5 +1,6 @@
 package aegis.host.membrane;
 
+import aegis.api.Capability;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.Request;
@@ -13,46 +14,70 @@ import aegis.host.call.Call;
 import aegis.host.call.LiveSession;
 import aegis.host.call.OneShot;
 import aegis.host.call.Verdict;
-import aegis.host.thread.Workers;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
 import java.util.Optional;
 
 /** What stands behind a capability. Every call passes through here. */
-record Authority(Plan plan, Lineage lineage, Workers workers) implements MintedCapability.Backing {
+record Authority(Plan plan, Lineage lineage, Scope scope) implements MintedCapability.Backing {
+  Capability capability() {
+    return new MintedCapability(plan.tool().name(), this);
+  }
+
   Grant grant() {
     return new MintedGrant(
-        new MintedCapability(plan.tool().name(), this),
-        () -> lineage.revoke(Verdict.severed("the capability was revoked")));
+        capability(), () -> lineage.revoke(Verdict.severed("the capability was revoked")));
   }
 
   @Override
   public Outcome invoke(Request request) {
-    OneShot shot = new OneShot(plan, workers);
-    admit(shot.call(), request).ifPresent(launch -> shot.begin(launch, request));
-    return shot.await();
+    OneShot shot = new OneShot(plan, scope.workers());
+    admit(shot.call(), request, objection()).ifPresent(launch -> shot.begin(launch, request));
+    Outcome outcome = shot.await();
+    if (shot.call().hasStarted()) {
+      scope.receive(outcome.label());
+    }
+    return outcome;
   }
 
   @Override
   public Session open(Request request) {
-    LiveSession session = new LiveSession(plan, workers);
-    if (plan.rung().offers(Feature.SESSIONS)) {
-      admit(session.call(), request).ifPresent(launch -> session.begin(launch, request));
-    } else {
-      session.call().end(lineage.severance().orElse(Verdict.refused("this tool has no sessions")));
-    }
-    return new MintedSession(plan.tool().label(), session);
+    return new MintedSession(plan.label(), new CheckedSession(start(request, objection()), this));
+  }
+
+  /** Opens a session that is given nothing of the agent's, and so needs no flow check yet. */
+  Session openUnchecked() {
+    return new MintedSession(plan.label(), start(Request.empty(), Optional.empty()));
+  }
+
+  private LiveSession start(Request request, Optional<Verdict> objection) {
+    LiveSession session = new LiveSession(plan, scope.workers());
+    Optional<Verdict> obstacle =
+        plan.rung().offers(Feature.SESSIONS)
+            ? objection
+            : Optional.of(Verdict.refused("this tool has no sessions"));
+    admit(session.call(), request, obstacle).ifPresent(launch -> session.begin(launch, request));
+    return session;
   }
 
   @Override
   public Grant delegate(Restriction restriction) {
     // A severed capability must not go on answering questions about the files that it had.
     Plan narrower = lineage.severance().isPresent() ? plan : plan.narrowed(restriction);
-    return new Authority(narrower, lineage.child(restriction), workers).grant();
+    return new Authority(narrower, lineage.child(restriction), scope).grant();
   }
 
-  /** Returns what to launch, or else ends the call. Unfit arguments cost none of the budget. */
-  private Optional<Launch> admit(Call call, Request request) {
+  /** Returns why the conversation may not now send anything to the tool. */
+  Optional<Verdict> objection() {
+    return scope.flow().objection(plan).map(Verdict::refused);
+  }
+
+  /** Returns what to launch, or else ends the call. A refusal costs none of the budget. */
+  private Optional<Launch> admit(Call call, Request request, Optional<Verdict> obstacle) {
+    if (obstacle.isPresent()) {
+      call.end(lineage.severance().orElse(obstacle.get()));
+      return Optional.empty();
+    }
     Launch launch;
     try {
       launch = plan.launch(request);

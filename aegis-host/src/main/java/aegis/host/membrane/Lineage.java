@@ -5,8 +5,10 @@ import aegis.host.call.Call;
 import aegis.host.call.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -24,34 +26,36 @@ final class Lineage {
   /** One lock for a host's whole tree, so that admission and revocation cannot interleave. */
   private final Object lock;
 
-  private final @Nullable Lineage parent;
+  /** This link, and all that it hangs from. */
+  private final List<Lineage> chain = new ArrayList<>();
+
   private final long born = System.nanoTime();
   private final Duration lease;
   private final Set<Call> inFlight = new HashSet<>();
   private long callsLeft;
   private @Nullable Verdict revoked;
 
-  private Lineage(Object lock, @Nullable Lineage parent, Restriction restriction) {
+  private Lineage(Object lock, Collection<Lineage> above, Restriction restriction) {
     this.lock = lock;
-    this.parent = parent;
+    chain.add(this);
+    chain.addAll(above);
     lease = restriction.lease().filter(asked -> asked.compareTo(FOREVER) < 0).orElse(FOREVER);
     callsLeft = restriction.calls().orElse(Long.MAX_VALUE);
   }
 
   static Lineage root() {
-    return new Lineage(new Object(), null, Restriction.none());
+    return new Lineage(new Object(), List.of(), Restriction.none());
   }
 
   Lineage child(Restriction restriction) {
-    return new Lineage(lock, this, restriction);
+    return new Lineage(lock, chain, restriction);
   }
 
-  private List<Lineage> chain() {
-    List<Lineage> chain = new ArrayList<>();
-    for (Lineage link = this; link != null; link = link.parent) {
-      chain.add(link);
-    }
-    return chain;
+  /** Returns a link that hangs from both this and another. */
+  Lineage within(Lineage other) {
+    Set<Lineage> both = new LinkedHashSet<>(chain);
+    both.addAll(other.chain);
+    return new Lineage(lock, both, Restriction.none());
   }
 
   private Duration leaseLeft() {
@@ -61,7 +65,7 @@ final class Lineage {
   /** Returns why no call can ever be made again, if that is so. */
   Optional<Verdict> severance() {
     synchronized (lock) {
-      for (Lineage link : chain()) {
+      for (Lineage link : chain) {
         if (link.revoked != null) {
           return Optional.of(link.revoked);
         }
@@ -73,10 +77,8 @@ final class Lineage {
     }
   }
 
-  /** Enters a call and charges it to every budget, or returns why it may not run. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
-  Optional<Verdict> admit(Call call) {
-    List<Lineage> chain = chain();
+  /** Charges one call to every budget, or returns why it may not be made. */
+  Optional<Verdict> charge() {
     synchronized (lock) {
       Optional<Verdict> severance = severance();
       if (severance.isPresent()) {
@@ -85,12 +87,24 @@ final class Lineage {
       if (chain.stream().anyMatch(link -> link.callsLeft == 0)) {
         return Optional.of(Verdict.refused("the capability's call budget is spent"));
       }
+      chain.forEach(link -> link.callsLeft--);
+      return Optional.empty();
+    }
+  }
+
+  /** Charges a call and enters it, or returns why it may not run. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
+  Optional<Verdict> admit(Call call) {
+    synchronized (lock) {
+      Optional<Verdict> denial = charge();
+      if (denial.isPresent()) {
+        return denial;
+      }
       for (Lineage link : chain) {
-        link.callsLeft--;
         link.inFlight.add(call);
       }
     }
-    call.released().thenRun(() -> leave(chain, call));
+    call.released().thenRun(() -> leave(call));
     chain.stream()
         .filter(link -> !link.lease.equals(FOREVER))
         .map(Lineage::leaseLeft)
@@ -99,7 +113,7 @@ final class Lineage {
     return Optional.empty();
   }
 
-  private void leave(List<Lineage> chain, Call call) {
+  private void leave(Call call) {
     synchronized (lock) {
       chain.forEach(link -> link.inFlight.remove(call));
     }

@@ -1,6 +1,5 @@
 package aegis.host.membrane;
 
-import aegis.api.Grant;
 import aegis.api.Restriction;
 import aegis.host.binding.Plan;
 import aegis.host.call.Call;
@@ -24,8 +23,12 @@ public final class Membrane {
     this.workers = workers;
   }
 
-  public Grant grant(Plan plan) {
-    return new Authority(plan, root.child(Restriction.none()), workers).grant();
+  public Scope conversation(String name) {
+    return new Scope(name, root.child(Restriction.none()), workers);
+  }
+
+  public Binding bind(Plan plan) {
+    return new Binding(plan, root.child(Restriction.none()));
   }
 
   /** Severs every capability, and waits until the rungs have freed their sandboxes. */

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 import org.pf4j.DependencyResolver;
 import org.pf4j.JarPluginRepository;
 import org.pf4j.PluginDependency;
@@ -37,25 +38,55 @@ public final class PluginFolder {
   private final Map<String, List<PluginJar>> byId = new HashMap<>();
   private final Map<String, Linked> linked = new HashMap<>();
 
-  private PluginFolder(List<Path> files) {
-    this.files = files;
+  private final Map<Path, String> stamps;
+
+  /** By the stamps of a jar and of all that it needs. */
+  private final Map<List<String>, Started> started = new HashMap<>();
+
+  private record Started(Linked plugin, List<LoadedRung> rungs) {}
+
+  /** Kept from load to load, so that old and new jars see one API module. */
+  private final Linker linker;
+
+  private PluginFolder(Map<Path, String> stamps, Linker linker) {
+    this.linker = linker;
+    this.stamps = stamps;
+    files = List.copyOf(stamps.keySet());
   }
 
-  /** Loads every jar in these folders. */
-  public static PluginFolder load(List<Path> folders, Path cache, Workers workers) {
+  private static Map<Path, String> survey(List<Path> folders) {
+    Map<Path, String> stamps = new TreeMap<>();
+    for (Path jar : new JarPluginRepository(folders).getPluginPaths()) {
+      stamps.put(jar, Stamps.of(jar));
+    }
+    return stamps;
+  }
+
+  /** Tells whether the folders still hold the very jars that were loaded. */
+  public boolean isCurrent(List<Path> folders) {
+    return stamps.equals(survey(folders));
+  }
+
+  /** Loads every jar in these folders, but for those that have not changed since {@code before}. */
+  public static PluginFolder load(
+      List<Path> folders, Path cache, Workers workers, @Nullable PluginFolder before) {
     PluginFolder loaded =
-        new PluginFolder(
-            new JarPluginRepository(folders).getPluginPaths().stream().sorted().toList());
+        new PluginFolder(survey(folders), before == null ? new Linker(cache) : before.linker);
     List<PluginJar> jars = loaded.read();
     // A jar's closure is larger than that of each of its dependencies, so it comes after them.
     IdentityHashMap<PluginJar, List<PluginJar>> closures = new IdentityHashMap<>();
     jars.forEach(jar -> closures.put(jar, loaded.closure(jar)));
     jars.sort(Comparator.comparingInt(jar -> requireNonNull(closures.get(jar)).size()));
-    Linker linker = new Linker(cache);
+    Linker linker = loaded.linker;
     for (PluginJar jar : jars) {
       try {
         List<PluginJar> closure = requireNonNull(closures.get(jar));
-        loaded.start(linker.link(jar, loaded.dependencies(jar, closure)), closure, workers);
+        List<Linked> dependencies = loaded.dependencies(jar, closure);
+        List<String> key =
+            closure.stream().map(part -> loaded.stamps.getOrDefault(part.file(), "")).toList();
+        Started known = before == null ? null : before.started.get(key);
+        loaded.enter(
+            key, known != null ? known : start(linker.link(jar, dependencies), closure, workers));
       } catch (PluginException e) {
         loaded.reject(jar.file(), e);
       }
@@ -164,7 +195,7 @@ public final class PluginFolder {
     }
   }
 
-  private void start(Linked plugin, List<PluginJar> closure, Workers workers)
+  private static Started start(Linked plugin, List<PluginJar> closure, Workers workers)
       throws PluginException {
     List<Path> jars = closure.stream().map(PluginJar::file).toList();
     List<LoadedRung> found;
@@ -182,7 +213,13 @@ public final class PluginFolder {
           "it lists rungs in META-INF/services, but provides none. In module-info.java, write:"
               + " provides aegis.spi.Rung with YOUR_CLASS");
     }
-    rungs.addAll(found);
+    return new Started(plugin, found);
+  }
+
+  private void enter(List<String> key, Started jar) throws PluginException {
+    Linked plugin = jar.plugin();
+    started.put(key, jar);
+    rungs.addAll(jar.rungs());
     List<PluginJar> twins = requireNonNull(byId.get(plugin.jar().id()));
     if (twins.size() > 1) {
       throw new PluginException(
@@ -190,6 +227,6 @@ public final class PluginFolder {
               .formatted(twins.stream().map(PluginJar::file).toList(), plugin.jar().id()));
     }
     linked.put(plugin.jar().id(), plugin);
-    LOG.debug("Loaded {} with {} rungs", plugin.jar().file(), found.size());
+    LOG.debug("Loaded {} with {} rungs", plugin.jar().file(), jar.rungs().size());
   }
 }

@@ -1,15 +1,37 @@
 package aegis.host.rung;
 
+import aegis.host.thread.Patience;
 import aegis.spi.RungContext;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** What the host lends a rung under one set of options. */
-record HostContext(Map<String, String> options, Path cache) implements RungContext {
+public final class HostContext implements RungContext {
+  private final Map<String, String> options;
+  private final Loan loan;
+  private final AtomicReference<String> lastWords = new AtomicReference<>("");
+  private volatile long busyUntil = System.nanoTime();
+
+  HostContext(Map<String, String> options, Loan loan) {
+    this.options = options;
+    this.loan = loan;
+  }
+
+  Loan loan() {
+    return loan;
+  }
+
   @Override
   public Optional<String> option(String key) {
     return Optional.ofNullable(options.get(key));
+  }
+
+  @Override
+  public Path cache() {
+    return loan.cache();
   }
 
   @Override
@@ -18,5 +40,25 @@ record HostContext(Map<String, String> options, Path cache) implements RungConte
       return Optional.of(Path.of(name).toAbsolutePath()).filter(SearchPath::isProgram);
     }
     return SearchPath.ofHost().find(name).stream().findFirst();
+  }
+
+  @Override
+  public void progress(String words) {
+    busyUntil = System.nanoTime() + loan.workers().patience().toPrepare().toNanos();
+    if (!words.isEmpty() && !words.equals(lastWords.getAndSet(words))) {
+      loan.progress().accept(words);
+    }
+  }
+
+  @Override
+  public Duration patience(Duration usual) {
+    return usual.multipliedBy(Patience.factor());
+  }
+
+  /**
+   * Returns how much longer the rung's last sign of progress entitles it to. It may be negative.
+   */
+  public Duration extension() {
+    return Duration.ofNanos(busyUntil - System.nanoTime());
   }
 }

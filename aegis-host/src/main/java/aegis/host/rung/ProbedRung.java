@@ -2,17 +2,30 @@ package aegis.host.rung;
 
 import static java.util.Objects.requireNonNull;
 
+import aegis.host.config.Tool;
 import aegis.host.plugin.LoadedRung;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
-import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
 import aegis.spi.Sandbox;
 import aegis.spi.SandboxSpec;
+import java.util.List;
+import java.util.Optional;
 
 /** A rung under one set of options, and what it found on this machine. */
-public record ProbedRung(LoadedRung loaded, RungContext context, Probe probe) {
+public record ProbedRung(LoadedRung loaded, HostContext context, Probe probe) {
+  /** Returns the kind of machine that its tools must be built for. */
+  public String machine() {
+    return descriptor()
+        .machine()
+        .orElseGet(() -> System.getProperty("os.arch").replace("amd64", "x86_64"));
+  }
+
+  public Optional<List<String>> commandOf(Tool tool) {
+    return tool.commandFor(machine());
+  }
+
   public RungDescriptor descriptor() {
     return loaded.descriptor();
   }

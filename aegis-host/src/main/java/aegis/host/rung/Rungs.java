@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import aegis.host.config.ConfigException;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.spelling.Spelling;
+import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Probe;
-import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +20,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
 /**
@@ -37,16 +38,11 @@ public final class Rungs {
 
   private final Map<Path, String> rejected;
   private final String source;
-  private final Path cache;
+  private final Loan loan;
   private final Workers workers;
 
   /** Takes, as {@code source}, words for where rung jars belong. */
-  public Rungs(
-      List<LoadedRung> rungs,
-      Map<Path, String> rejectedJars,
-      String source,
-      Path cache,
-      Workers workers) {
+  public Rungs(List<LoadedRung> rungs, Map<Path, String> rejectedJars, String source, Loan loan) {
     for (LoadedRung rung : rungs) {
       claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
     }
@@ -59,8 +55,21 @@ public final class Rungs {
                     .flatMap(rival -> rival.jars().stream().limit(1))
                     .forEach(jar -> rejected.putIfAbsent(jar, conflict(rivals) + ". Keep one")));
     this.source = source;
-    this.cache = cache;
-    this.workers = workers;
+    this.loan = loan;
+    workers = loan.workers();
+  }
+
+  /** Takes over what was found of each rung that is still the only one of its name. */
+  @SuppressWarnings("ReferenceEquality")
+  public void keepProbesOf(Rungs before) {
+    before.probed.forEach(
+        (key, task) -> {
+          List<LoadedRung> now = claims.getOrDefault(key.getKey(), List.of());
+          List<LoadedRung> then = requireNonNull(before.claims.get(key.getKey()));
+          if (now.size() == 1 && then.size() == 1 && now.get(0) == then.get(0)) {
+            probed.put(key, task);
+          }
+        });
   }
 
   public Set<String> names() {
@@ -113,8 +122,7 @@ public final class Rungs {
   /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
   @SuppressWarnings("ReferenceEquality")
   public boolean owns(ProbedRung rung) {
-    return claims.getOrDefault(rung.descriptor().name(), List.of()).stream()
-        .anyMatch(claim -> claim == rung.loaded());
+    return rung.context().loan() == loan;
   }
 
   /** Probes every rung at once, with no options. */
@@ -125,15 +133,20 @@ public final class Rungs {
 
   private ProbedRung run(List<LoadedRung> rivals, Map<String, String> options) {
     LoadedRung rung = rivals.get(0);
-    RungContext context = new HostContext(options, cache);
+    HostContext context = new HostContext(options, loan);
     Probe probe;
     if (rivals.size() > 1) {
       probe = Probe.unusable(conflict(rivals), "Remove all but one");
     } else {
       try {
-        probe = workers.guarded(workers.patience().toProbe(), () -> rung.rung().probe(context));
+        probe =
+            workers.guarded(
+                workers.patience().toProbe(), context::extension, () -> rung.rung().probe(context));
       } catch (ExecutionException e) {
-        probe = Probe.unusable("its probe " + e.getMessage(), "Update or remove " + rung.origin());
+        String more = e.getCause() instanceof TimeoutException ? ". " + Patience.ADVICE : "";
+        probe =
+            Probe.unusable(
+                "its probe " + e.getMessage(), "Update or remove " + rung.origin() + more);
       }
     }
     return new ProbedRung(rung, context, probe);

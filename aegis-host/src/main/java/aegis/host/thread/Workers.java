@@ -13,6 +13,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The host's threads. All are daemons, so a plugin that hangs cannot keep the JVM alive. */
@@ -65,9 +66,26 @@ public final class Workers implements Executor {
    * @throws ExecutionException with a message that completes the sentence "It ..."
    */
   public <T> T guarded(Duration timeout, Callable<T> code) throws ExecutionException {
+    return guarded(timeout, () -> Duration.ZERO, code);
+  }
+
+  /**
+   * As {@link #guarded(Duration, Callable)}, but past the timeout it waits on for each extension.
+   */
+  public <T> T guarded(Duration timeout, Supplier<Duration> extension, Callable<T> code)
+      throws ExecutionException {
     Future<T> result = pool.submit(() -> requireNonNull(code.call(), "it returned null"));
     try {
-      return result.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+      for (long wait = timeout.toNanos(); ; ) {
+        try {
+          return result.get(wait, TimeUnit.NANOSECONDS);
+        } catch (TimeoutException late) {
+          wait = extension.get().toNanos();
+          if (wait <= 0) {
+            throw late;
+          }
+        }
+      }
     } catch (ExecutionException e) {
       throw new ExecutionException("threw " + describe(e.getCause()), e.getCause());
     } catch (TimeoutException e) {

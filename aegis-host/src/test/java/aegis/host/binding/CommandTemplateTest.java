@@ -12,13 +12,13 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 
 class CommandTemplateTest {
-  private static final CommandTemplate TEMPLATE =
-      new CommandTemplate(
-          Tool.builder("t")
-              .command("grep", "{a}{b}", "--x={a}", "{other}", "--", "{b}")
-              .parameter("a", "{\"type\": \"string\"}")
-              .parameter("b", "{\"type\": \"string\"}")
-              .build());
+  private static final Tool TOOL =
+      Tool.builder("t")
+          .command("grep", "{a}{b}", "--x={a}", "{other}", "--", "{b}")
+          .parameter("a", "{\"type\": \"string\"}")
+          .parameter("b", "{\"type\": \"string\"}")
+          .build();
+  private static final CommandTemplate TEMPLATE = new CommandTemplate(TOOL, TOOL.command());
 
   @Property(seed = "1", tries = 1000)
   void aValueStaysInItsWordUnchangedAndNeverBecomesAnOption(

@@ -32,7 +32,8 @@ class ShimTest {
   private Program locate(Tool.Builder builder) {
     Tool tool = builder.build();
     FileView view = new FileView(SystemFiles.find(), Grants.resolve(tool), List.of(), List.of());
-    return Program.onHost(tool, view, null, SearchPath.parse(shims + ":relative::/usr/bin"));
+    return Program.onHost(
+        tool, tool.command().get(0), view, null, SearchPath.parse(shims + ":relative::/usr/bin"));
   }
 
   @Test

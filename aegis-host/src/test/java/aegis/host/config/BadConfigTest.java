@@ -119,7 +119,7 @@ class BadConfigTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"mcp", "network", "secrets", "warm", "cleared", "refuse-taints"})
+  @ValueSource(strings = {"secrets", "warm"})
   void aKeyThatNothingEnforcesIsRefused(String key) {
     assertRefused(() -> toolWith(key + ": []"), 4, "unknown key \"" + key + "\"");
   }

@@ -1,0 +1,37 @@
+package aegis.host;
+
+import aegis.host.binding.Binder;
+import aegis.host.plugin.LoadedRung;
+import aegis.host.plugin.PluginFolder;
+import aegis.host.rung.Loan;
+import aegis.host.rung.Rungs;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The plugins and rungs of a host at one moment, and the binder that chooses among them. */
+record Installed(PluginFolder plugins, Rungs rungs, Binder binder) {
+  /** Where a host's rungs come from, and what no tool may change. */
+  record Sources(List<Path> folders, List<LoadedRung> given, Path state, List<Path> guarded) {}
+
+  /** Loads the folders. A jar that is as it was in {@code before} keeps its rungs and probes. */
+  static Installed load(Sources sources, Loan loan, @Nullable Installed before) {
+    List<Path> folders = sources.folders();
+    PluginFolder plugins =
+        PluginFolder.load(
+            folders, loan.cache(), loan.workers(), before == null ? null : before.plugins());
+    List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
+    loaded.addAll(sources.given());
+    String source =
+        folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
+    Rungs rungs = new Rungs(loaded, plugins.rejected(), source, loan);
+    if (before != null) {
+      rungs.keepProbesOf(before.rungs());
+    }
+    List<Path> trusted = new ArrayList<>(List.of(sources.state()));
+    trusted.addAll(folders);
+    trusted.addAll(plugins.files());
+    return new Installed(plugins, rungs, new Binder(rungs, trusted, sources.guarded()));
+  }
+}
