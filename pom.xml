@@ -19,6 +19,7 @@
   <modules>
     <module>aegis-api</module>
     <module>aegis-host</module>
+    <module>aegis-secrets</module>
     <module>plugins</module>
     <module>distribution</module>
   </modules>

@@ -22,6 +22,13 @@
       <version>${project.version}</version>
     </dependency>
 
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-secrets</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+
     <!-- plugins/ -->
     <dependency>
       <groupId>dev.aegis</groupId>
@@ -67,6 +74,18 @@
     </dependency>
 
     <!-- The tests -->
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-core</artifactId>
+      <version>2.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-json-jackson2</artifactId>
+      <version>2.1.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
@@ -157,6 +176,8 @@
           </environmentVariables>
           <systemPropertyVariables>
             <aegis.root>${root}</aegis.root>
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
             <aegis.version>${project.version}</aegis.version>
             <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>

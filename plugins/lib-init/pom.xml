@@ -39,7 +39,7 @@
             </goals>
             <configuration>
               <executable>sh</executable>
-              <commandlineArgs>src/main/c/build.sh target/classes/aegis/init ${c.flags}</commandlineArgs>
+              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/init/init -static -pthread ${c.flags}</commandlineArgs>
             </configuration>
           </execution>
         </executions>

@@ -34,11 +34,12 @@ static void enter(const char *role) {
     cgroup_join();
     MUST(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the tool's orphans");
   } else if (!strcmp(role, "runtime")) {
+    /* First, since the runtime's own view of the cgroups will be read-only. */
+    cgroup_pass();
     guard_fork(CLONE_NEWUSER | CLONE_NEWNS);
     cgroup_join();
     namespaces_map(uid, gid);
     root_build(setting("bundle-root"));
-    cgroup_pass();
     become_carrier();
   } else {
     /* An engine's client has no guard: what it starts is the engine's to end. */

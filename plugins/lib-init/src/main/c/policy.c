@@ -83,14 +83,18 @@ static void forbid_unmetered_memory(void) {
   RULE(SYS_mmap, DENY(EPERM), {3, HAS_ANY, MAP_SHARED}, {3, HAS_ANY, MAP_ANONYMOUS});
 }
 
+static void forbid_attributes(void) {
+  ALL(DENY(EOPNOTSUPP), SYS_getxattr, SYS_lgetxattr, SYS_listxattr, SYS_llistxattr, SYS_setxattr,
+      SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
+}
+
 /* What namespaces would have kept apart, and Landlock does not. */
 static void stand_in_for_namespaces(int abi) {
   /* All stay in one process group, which a single kill() ends however fast they fork. */
   ALL(DENY(0), SYS_setsid, SYS_setpgid);
   ALL(DENY(ENOSYS), SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop,
       SYS_semctl, SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_pidfd_open);
-  ALL(DENY(EOPNOTSUPP), SYS_getxattr, SYS_lgetxattr, SYS_listxattr, SYS_llistxattr, SYS_setxattr,
-      SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
+  forbid_attributes();
   ALL(SECCOMP_RET_USER_NOTIF, SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat);
 #ifdef __x86_64__
   ALL(SECCOMP_RET_USER_NOTIF, SYS_chmod, SYS_chown, SYS_lchown);
@@ -127,6 +131,7 @@ int policy_apply(pid_t last_own_task) {
   choose_sockets(shared, abi);
   if (setting("only-metered-memory") && !readback_limits_memory()) forbid_unmetered_memory();
   if (shared) stand_in_for_namespaces(abi);
+  if (setting("no-attributes")) forbid_attributes();
   int listener =
       filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
   MUST(listener, "install the seccomp filter");

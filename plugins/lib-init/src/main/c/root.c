@@ -121,6 +121,10 @@ static void take(const struct step *step) {
     struct mount_attr how = {.attr_set = MOUNT_ATTR_RDONLY};
     syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | AT_RECURSIVE, &how, sizeof how);
     close(mount);
+  } else if (is(step, "hide-outside")) {
+    int cover = create("tmpfs", "", INERT | MOUNT_ATTR_RDONLY);
+    syscall(SYS_move_mount, cover, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
+    close(cover);
   }
 }
 

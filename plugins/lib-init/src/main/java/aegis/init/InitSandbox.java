@@ -64,7 +64,7 @@ public final class InitSandbox implements Sandbox {
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */
   public static InitSandbox open(RungContext context, Recipe recipe) throws RungException {
     ProcessBuilder builder =
-        new ProcessBuilder(InitProgram.in(context.cache()).executable().toString());
+        new ProcessBuilder(PackedProgram.init(context).executable().toString());
     Holdings holdings = new Holdings();
     InitSandbox sandbox = null;
     boolean ready = false;

@@ -4,6 +4,7 @@ import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,6 +40,8 @@ public final class Layout {
   private static final long UNLIMITED_SCRATCH = 8L << 30;
 
   private final SandboxSpec spec;
+  private final Map<String, Path> ownFiles = new TreeMap<>();
+  private final Map<String, String> ownTexts = new TreeMap<>();
 
   public Layout(SandboxSpec spec) {
     this.spec = spec;
@@ -114,6 +117,7 @@ public final class Layout {
       setup.add(file.isWritable() ? "bind-write" : "bind-read", file.path(), file.path());
     }
     spec.links().forEach((path, target) -> setup.add("link", path, target));
+    ownFiles.forEach((path, source) -> setup.add("bind-read", path, source));
     settings(uid, gid).forEach((path, text) -> setup.add("file", path, text));
     if (!isShown(spec.workingDirectory())) {
       setup.add("folder", spec.workingDirectory());
@@ -126,9 +130,27 @@ public final class Layout {
     setup.add("folder", path);
   }
 
-  /** Shows a file of the host under another name. */
-  public static void addProgram(Setup setup, String path, Path source) {
-    setup.add("bind-read", path, source);
+  /** Has {@link #addFiles} show a file of the rung's own. */
+  public void show(String path, Path source) {
+    ownFiles.put(path, source);
+  }
+
+  /** Has {@link #addFiles} write a file of /etc, unless a grant covers it. */
+  public void write(String path, String text) {
+    ownTexts.put(path, text);
+  }
+
+  /** Returns the mounts below /dev, outer before inner. */
+  public List<String> mountsInDev() {
+    return Stream.of(
+            DEVICES,
+            List.of("/dev/pts"),
+            scratch(),
+            covers(),
+            spec.files().stream().map(FileGrant::path).toList())
+        .flatMap(Collection::stream)
+        .filter(path -> path.startsWith("/dev/"))
+        .toList();
   }
 
   /** Adds the step that makes the root read-only. */
@@ -148,7 +170,7 @@ public final class Layout {
   /** Stands in for the files of /etc that would tell of the host's users and network. */
   private Map<String, String> settings(long uid, long gid) {
     String nobody = "nobody:x:65534:65534::/:/bin/false\n";
-    Map<String, String> files = new TreeMap<>();
+    Map<String, String> files = new TreeMap<>(ownTexts);
     files.put(
         "/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + spec.home() + ":/bin/sh\n" + nobody);
     files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");

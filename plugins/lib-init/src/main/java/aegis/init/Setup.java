@@ -54,6 +54,11 @@ public final class Setup {
     return add("freeze-outside", path);
   }
 
+  /** Covers a folder of the host, if it is there, for the runtime. */
+  public Setup hideOutside(String path) {
+    return add("hide-outside", path);
+  }
+
   /** Has the init make sure that an engine mounted this very file, and not one swapped in. */
   public Setup expect(String path, String deviceAndInode) {
     return add("expect", path, deviceAndInode);
@@ -82,6 +87,11 @@ public final class Setup {
   /** Says that a path could lead to a socket of the host. Old kernels then allow no Unix socket. */
   public Setup hostSocketsInSight() {
     return add("host-sockets-in-sight", "");
+  }
+
+  /** Has files seem to lack extended attributes, where asking for them gives odd errors. */
+  public Setup withoutAttributes() {
+    return add("no-attributes", "");
   }
 
   Setup add(String name, Object first) {

@@ -61,7 +61,7 @@ public final class UserNamespaces {
         requireNonNull(UserNamespaces.class.getResourceAsStream("aegis.apparmor"))) {
       Files.copy(in, profile, StandardCopyOption.REPLACE_EXISTING);
       return "Allow them for Aegis's init alone: sudo install -D -t %s '%s' && sudo install -m 644 '%s' /etc/apparmor.d/aegis && sudo apparmor_parser -r /etc/apparmor.d/aegis"
-          .formatted(InitProgram.INSTALLED, InitProgram.in(context.cache()).file(), profile);
+          .formatted(PackedProgram.INSTALLED, PackedProgram.init(context).file(), profile);
     } catch (IOException | RungException e) {
       return "Make room in " + context.cache() + ", and ask again for the AppArmor profile";
     }

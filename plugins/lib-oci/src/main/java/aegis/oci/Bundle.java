@@ -1,8 +1,8 @@
 package aegis.oci;
 
 import aegis.init.Holdings;
-import aegis.init.InitProgram;
 import aegis.init.Layout;
+import aegis.init.PackedProgram;
 import aegis.init.Setup;
 import aegis.linux.Scratch;
 import aegis.spi.RungContext;
@@ -32,6 +32,7 @@ public final class Bundle {
   private final Path folder;
   private final Setup guard;
   private final List<Map<String, Object>> mounts = new ArrayList<>();
+  private final List<Map<String, String>> namespaces = new ArrayList<>();
   private final Map<String, Object> linux = new TreeMap<>();
 
   /** Makes the bundle's folder, which lasts as long as the sandbox. */
@@ -41,16 +42,22 @@ public final class Bundle {
     guard = Setup.runtime(Files.createDirectory(root()));
     Layout.addDevices(guard);
     Layout.addFolder(guard, "/proc");
-    Layout.addProgram(guard, INIT, InitProgram.in(context.cache()).file());
+    layout.show(INIT, PackedProgram.init(context).file());
     layout.addFiles(guard, 0, 0);
     Layout.seal(guard);
     guard.freezeOutside("/sys/fs/cgroup");
     mounts.add(mount("/proc", "proc", "proc", "nosuid", "nodev", "noexec", "ro"));
-    linux.put(
-        "namespaces",
-        Stream.of("pid", "mount", "ipc", "uts", "network", "cgroup")
-            .map(type -> Map.of("type", type))
-            .toList());
+    linux.put("namespaces", namespaces);
+    Stream.of("pid", "mount", "ipc", "uts", "network", "cgroup")
+        .forEach(type -> namespaces.add(Map.of("type", type)));
+  }
+
+  /** Nests a user namespace, so that RLIMIT_NPROC does not count the runtime's own threads. */
+  public void separateUser() {
+    namespaces.add(Map.of("type", "user"));
+    List<Map<String, Integer>> same = List.of(Map.of("containerID", 0, "hostID", 0, "size", 1));
+    linux.put("uidMappings", same);
+    linux.put("gidMappings", same);
   }
 
   private Path root() {

@@ -72,9 +72,17 @@ public final class ContainerRung implements Rung {
           // Given a /dev, the runtime adds no device of its own.
           bundle.declare("/dev", "rbind");
           bundle.mask(Layout.MASKED);
+          bundle.separateUser();
           Cgroup cgroup = holdings.cgroup(allowance.withInit());
           Allowance.joinFromInside(cgroup, bundle.guard(), guest);
           boolean crun = runtime.toFile().getName().contains("crun");
+          if (crun) {
+            // crun 1.8 refuses to start beside both versions of cgroups, though it is to use
+            // neither.
+            bundle.guard().hideOutside("/sys/fs/cgroup/unified");
+            // And it takes rbind for bind.
+            layout.mountsInDev().forEach(path -> bundle.declare(path, "rbind"));
+          }
           return List.of(
               bundle.runWith(
                   runtime,

@@ -1,23 +1,13 @@
 package aegis.rung.container;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import aegis.init.Programs;
 import aegis.linux.Self;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
-import java.io.File;
-import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Podman or Docker, and where the two differ.
@@ -25,7 +15,6 @@ import java.util.concurrent.TimeUnit;
  * @param rootless whether root in a container is the calling user outside
  */
 record Engine(Path program, boolean isPodman, boolean rootless) {
-  private static final Duration TO_ANSWER = Duration.ofSeconds(30);
   private static final Map<Path, Engine> KNOWN = new ConcurrentHashMap<>();
 
   static Path program(RungContext context) throws RungException {
@@ -65,29 +54,7 @@ record Engine(Path program, boolean isPodman, boolean rootless) {
   }
 
   private static String ask(Path program, String... words) throws RungException {
-    List<String> command = new ArrayList<>(List.of(program.toString()));
-    Collections.addAll(command, words);
-    String fix = "Make sure that `" + program + " info` works for this user";
-    try {
-      Process process =
-          new ProcessBuilder(command)
-              .redirectInput(Redirect.from(new File("/dev/null")))
-              .redirectErrorStream(true)
-              .start();
-      if (!process.waitFor(TO_ANSWER.toSeconds(), TimeUnit.SECONDS)) {
-        process.destroyForcibly();
-        throw new RungException(program + " does not answer", fix);
-      }
-      String answer = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-      if (process.exitValue() != 0) {
-        throw new RungException(program + " failed: " + answer.replace('\n', ' '), fix);
-      }
-      return answer;
-    } catch (IOException e) {
-      throw new RungException(program + " cannot be started: " + e.getMessage(), fix, e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new RungException("interrupted while asking " + program, "", e);
-    }
+    return Programs.ask(
+        program, "Make sure that `" + program + " info` works for this user", words);
   }
 }

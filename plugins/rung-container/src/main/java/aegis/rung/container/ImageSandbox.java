@@ -3,9 +3,9 @@ package aegis.rung.container;
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.init.Allowance;
-import aegis.init.InitProgram;
 import aegis.init.InitSandbox;
 import aegis.init.Layout;
+import aegis.init.PackedProgram;
 import aegis.init.Setup;
 import aegis.linux.Leftovers;
 import aegis.spi.RungContext;
@@ -57,7 +57,7 @@ final class ImageSandbox {
           "--ulimit=host");
     }
     command.addAll(limits(new Allowance(spec).addReadBack(guest, layout.scratch())));
-    command.add(ImageMounts.bind(InitProgram.in(context.cache()).file().toString(), INIT, false));
+    command.add(ImageMounts.bind(PackedProgram.init(context).file().toString(), INIT, false));
     try {
       return InitSandbox.open(
           context,

@@ -58,7 +58,8 @@ public final class GvisorRung implements Rung {
             List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
     Layout layout = new Layout(spec);
-    Setup guest = Setup.guest().startIn(spec.workingDirectory());
+    StatShim.addIfNeeded(layout, runsc, context);
+    Setup guest = Setup.guest().startIn(spec.workingDirectory()).withoutAttributes();
     new Allowance(spec).addWithinOwnKernel(guest, layout.scratch());
     return InitSandbox.open(
         context,

@@ -15,6 +15,7 @@ import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +28,8 @@ public final class LandlockRung implements Rung {
   /** What runtimes read to size themselves. The rest of /proc tells of other processes. */
   private static final List<String> FACTS =
       List.of("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu");
+
+  private static final String GIT_CONFIG = "/etc/gitconfig";
 
   @Override
   public RungDescriptor descriptor() {
@@ -89,6 +92,10 @@ public final class LandlockRung implements Rung {
               variables -> {
                 variables.replace("HOME", spec.home(), home);
                 variables.putIfAbsent("TMPDIR", temporary);
+                // git gives up on a file that it can see but not read.
+                if (new File(GIT_CONFIG).exists() && !new Layout(spec).isShown(GIT_CONFIG)) {
+                  variables.putIfAbsent("GIT_CONFIG_NOSYSTEM", "1");
+                }
               });
           Allowance.join(holdings.cgroup(allowance.withInit()), setup);
           return List.of(setup);

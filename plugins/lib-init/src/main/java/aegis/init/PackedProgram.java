@@ -3,6 +3,7 @@ package aegis.init;
 import aegis.linux.Kernel;
 import aegis.linux.Scratch;
 import aegis.linux.Self;
+import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,43 +14,62 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
-/** The init as a file that can be executed. It travels in this jar, and is unpacked once. */
-public final class InitProgram {
+/** A program that travels in a plugin's jar, as a file that can be executed. */
+public final class PackedProgram {
   /** Where root may put a copy, for a security policy to name. Users cannot replace it there. */
   public static final Path INSTALLED = Path.of("/usr/local/libexec/aegis");
 
-  private static final Map<Path, InitProgram> BY_CACHE = new HashMap<>();
+  private static final Map<Path, PackedProgram> UNPACKED = new HashMap<>();
 
   private final Path file;
   private final Path executable;
 
-  private InitProgram(Path file, Path executable) {
+  private PackedProgram(Path file, Path executable) {
     this.file = file;
     this.executable = executable;
   }
 
-  /** Unpacks the init as needed. The first time, this also clears what dead hosts left there. */
-  public static synchronized InitProgram in(Path cache) throws RungException {
-    InitProgram known = BY_CACHE.get(cache);
+  public static PackedProgram init(RungContext context) throws RungException {
+    return of("init", PackedProgram.class::getResourceAsStream, context);
+  }
+
+  /**
+   * Unpacks the resource {@code NAME-MACHINE} as needed. The first time, this also clears what dead
+   * hosts left in the cache.
+   *
+   * @param resources opens a resource, which only its own module may do
+   */
+  public static synchronized PackedProgram of(
+      String name, Function<String, @Nullable InputStream> resources, RungContext context)
+      throws RungException {
+    Path cache = context.cache();
+    PackedProgram known = UNPACKED.get(cache.resolve(name));
     if (known != null && known.file.toFile().exists()) {
       return known;
     }
-    try {
-      InitProgram program = unpack(cache);
+    try (InputStream in = resources.apply(name + "-" + Self.machine())) {
+      if (in == null) {
+        throw new RungException(
+            "this build has no " + name + " for " + Self.machine(),
+            "Build Aegis on this machine. It runs on x86_64 and aarch64");
+      }
+      PackedProgram program = unpack(name, in.readAllBytes(), cache);
       Scratch.sweep(cache);
-      BY_CACHE.put(cache, program);
+      UNPACKED.put(cache.resolve(name), program);
       return program;
     } catch (IOException e) {
       throw new RungException(
-          "the init cannot be unpacked into " + cache + " (" + e + ")",
+          "the " + name + " cannot be unpacked into " + cache + " (" + e + ")",
           "Set AEGIS_STATE to a folder with free space, from which programs may run",
           e);
     }
   }
 
-  /** Returns the copy in the cache. */
+  /** Returns the copy in the cache, whose name tells its content. */
   public Path file() {
     return file;
   }
@@ -59,11 +79,10 @@ public final class InitProgram {
     return executable;
   }
 
-  private static InitProgram unpack(Path cache) throws IOException, RungException {
-    byte[] content = content();
+  private static PackedProgram unpack(String stem, byte[] content, Path cache) throws IOException {
     CRC32 sum = new CRC32();
     sum.update(content);
-    String name = "init-" + Long.toHexString(sum.getValue());
+    String name = stem + "-" + Long.toHexString(sum.getValue());
     Path file = cache.resolve(name);
     if (!holds(file, content)) {
       try (Scratch scratch = Scratch.in(Files.createDirectories(cache))) {
@@ -73,24 +92,13 @@ public final class InitProgram {
       }
     }
     if (holds(INSTALLED.resolve(name), content)) {
-      return new InitProgram(file, INSTALLED.resolve(name));
+      return new PackedProgram(file, INSTALLED.resolve(name));
     }
-    return new InitProgram(
+    return new PackedProgram(
         file, Files.isExecutable(file) ? file : Kernel.programInMemory(name, content));
   }
 
   private static boolean holds(Path file, byte[] content) throws IOException {
     return Files.isReadable(file) && Arrays.equals(Files.readAllBytes(file), content);
-  }
-
-  private static byte[] content() throws IOException, RungException {
-    try (InputStream in = InitProgram.class.getResourceAsStream("init-" + Self.machine())) {
-      if (in == null) {
-        throw new RungException(
-            "this build has no init for " + Self.machine(),
-            "Build Aegis on this machine. It runs on x86_64 and aarch64");
-      }
-      return in.readAllBytes();
-    }
   }
 }
