@@ -4,10 +4,16 @@ import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** The distribution that this command runs from, as {@code bin/aegis} names it. */
 final class Installation {
   static final String CONFIG = "aegis.yaml";
+
+  private static final AtomicReference<@Nullable FutureTask<Aegis>> AHEAD = new AtomicReference<>();
 
   private Installation() {}
 
@@ -29,7 +35,39 @@ final class Installation {
 
   /** Returns a host whose tools can change neither Aegis nor the config that it reads unasked. */
   static Aegis host() {
-    return Aegis.builder().plugins(plugins()).protect(home()).protect(Path.of(CONFIG)).build();
+    FutureTask<Aegis> ahead = AHEAD.getAndSet(null);
+    try {
+      return ahead == null ? newHost() : ahead.get();
+    } catch (ExecutionException e) {
+      // Whatever went wrong is best thrown from this thread.
+      return newHost();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ConfigException("interrupted while loading the plugins", e);
+    }
+  }
+
+  /** Begins to load, on another thread, the host that {@link #host} will return next. */
+  static void loadHostAhead() {
+    FutureTask<Aegis> task = new FutureTask<>(Installation::newHost);
+    AHEAD.set(task);
+    Thread thread = new Thread(task, "aegis-load");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static Aegis newHost() {
+    Logging.configure();
+    return builder().build();
+  }
+
+  /** Returns the makings of that host, for a command with more to protect. */
+  static Aegis.Builder builder() {
+    return Aegis.builder()
+        .progress(Subcommand::say)
+        .plugins(plugins())
+        .protect(home())
+        .protect(Path.of(CONFIG));
   }
 
   static String noRungs() {

@@ -1,0 +1,17 @@
+package aegis.cli;
+
+/**
+ * Where {@code bin/aegis} enters. A tool's start waits for the parser and the host, so they
+ * overlap.
+ */
+public final class Start {
+  private Start() {}
+
+  /** Runs the command, and exits with its status. */
+  public static void main(String[] arguments) {
+    if (arguments.length > 0 && (arguments[0].equals("run") || arguments[0].equals("call"))) {
+      Installation.loadHostAhead();
+    }
+    Main.main(arguments);
+  }
+}
