@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** {@code call} and {@code check}, with one config in which only the rung's name changes. */
+@Rungs(
+    value = "process",
+    once = {"container", "gvisor"})
 class ConfiguredToolsIT extends OnEachRung {
   @BeforeEach
   void writeConfig() throws IOException {

@@ -4,21 +4,37 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Each shipped rung passes the conformance kit. */
+@Rungs({"process", "process-landlock", "container", "gvisor"})
 class ConformIT extends OnEachRung {
   @Test
   void noCheckFails() throws IOException {
-    Result result = here.aegis("conform", rung, "--json").run();
+    assertPassed(here.aegis("conform", rung, "--json").run());
+  }
+
+  /**
+   * Asserts that the crowd ran, and that a check was skipped only for want of a feature or an
+   * image.
+   */
+  static void assertPassed(Result result) throws IOException {
     List<JsonNode> checks = result.json().path("checks").valueStream().toList();
     assertThat(checks)
-        .filteredOn(check -> check.path("result").asText().equals("failed"))
-        .isEmpty();
-    assertThat(result.assertStatus(0).json().path("passed").asInt())
-        .isGreaterThan(checks.size() / 2);
+        .filteredOn(check -> !check.path("result").asText().equals("passed"))
+        .allSatisfy(
+            check ->
+                assertThat(check.path("detail").asText())
+                    .as("%s", check)
+                    .matches("the rung does not offer.*|no image was named.*"));
+    assertThat(checks)
+        .filteredOn(check -> check.path("result").asText().equals("passed"))
+        .hasSizeGreaterThan(checks.size() / 2)
+        .anyMatch(check -> check.path("name").asText().contains("16 threads"));
+    result.assertStatus(0);
   }
 }

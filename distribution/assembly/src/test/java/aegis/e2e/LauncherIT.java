@@ -97,6 +97,11 @@ class LauncherIT {
   }
 
   @Test
+  void anOptionOfTheCallersMayChooseAnotherCollector() throws IOException {
+    here.aegis("--version").env("JAVA_OPTS", "-XX:+UseG1GC").run().assertPrinted(VERSION_LINE);
+  }
+
+  @Test
   void theLogIsSilentUnlessALevelIsNamed() throws IOException {
     assertThat(here.aegis("doctor").succeed().stderr()).isEmpty();
     assertThat(here.aegis("doctor").env("AEGIS_LOG", "debug").succeed().stderr()).contains("DEBUG");

@@ -10,7 +10,7 @@ import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 /** Unmodified programs give the same results on every rung. */
-@Rungs({"process", "gvisor"})
+@Rungs({"process", "process-landlock", "container", "gvisor"})
 class RealProgramsIT extends OnEachRung {
   @Test
   void pythonReadsOneGrantAndWritesAnother() throws IOException {
@@ -46,6 +46,20 @@ class RealProgramsIT extends OnEachRung {
         .run()
         .assertPrinted("");
     run("--", "out/main").run().assertPrinted("42\n");
+  }
+
+  @Test
+  void coreutilsListAndCopyATreeAsTheyDoOutside() throws IOException {
+    here.write("tree/deep/note", "text\n");
+    here.mkdir("out");
+    String script =
+        "cp -R tree out && cd out/tree/deep && ls -gG --time-style=+ note && stat -c %s note &&"
+            + " find . -type f && rm -r ../../tree";
+    String outside = here.command("sh", "-c", "umask 022; " + script).succeed().stdout();
+    assertThat(outside).startsWith("-rw-r--r-- 1 5 ");
+    run("--read", "tree", "--write", "out", "--", "sh", "-c", "umask 022; " + script)
+        .run()
+        .assertPrinted(outside);
   }
 
   @Test

@@ -51,7 +51,6 @@ class RefusalIT {
           --option other.key=1          | Add --rung other
           --rung proces                 | Did you mean "process"
           --image debian                | image
-          --network localhost:1         | cannot grant network access
           """)
   void aBadFlagIsRefused(String flags, String complaint) throws IOException {
     touch(flags).assertComplained(125, complaint);

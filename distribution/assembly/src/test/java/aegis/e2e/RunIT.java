@@ -6,6 +6,7 @@ import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -16,6 +17,9 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What {@code aegis run} gives a tool, and what it reports. */
+@Rungs(
+    value = "process",
+    once = {"process-landlock", "container", "gvisor"})
 class RunIT extends OnEachRung {
   @Test
   void bytesAndStatusComeThroughUnchanged() throws IOException {

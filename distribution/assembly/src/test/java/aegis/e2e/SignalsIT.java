@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.OnEachRung;
+import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.Started;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What becomes of a tool when the host is signalled. */
+@Rungs(value = "process", once = "gvisor")
 class SignalsIT extends OnEachRung {
   private static final String WAIT = "echo ready; while :; do sleep 0.1; done";
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
+import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.Started;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -11,6 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** {@code aegis run} as a part of a pipeline. */
+@Rungs(value = "process", once = "gvisor")
 class StreamsIT extends OnEachRung {
   @Test
   void aGibibyteStreamsThroughASmallHeap() throws IOException {

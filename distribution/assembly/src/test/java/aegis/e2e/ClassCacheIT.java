@@ -1,0 +1,62 @@
+package aegis.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Distribution;
+import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The archive of classes that {@code bin/aegis} keeps, to start sooner. */
+class ClassCacheIT {
+  private Workspace here;
+
+  /** Runs a tool, and tells whether the host's classes came from an archive. */
+  private boolean runsFromArchive(String setting) throws IOException {
+    here.aegis("run", "--", "cat")
+        .input("intact")
+        .env("AEGIS_CLASS_CACHE", setting)
+        .env("AEGIS_JAVA_OPTS", "-Xlog:class+load:file=loaded::filecount=0")
+        .run()
+        .assertPrinted("intact");
+    return Files.readString(here.path("loaded")).contains(" aegis.host.Aegis source: shared");
+  }
+
+  private List<Path> archives() throws IOException {
+    try (Stream<Path> files = Files.walk(here.state())) {
+      return files.filter(file -> file.toString().endsWith(".jsa")).toList();
+    }
+  }
+
+  @Test
+  void itIsMadeAtTheSecondStartAndUsedOnlyWhileItCanBeTrusted() throws IOException {
+    User user = User.leastPrivileged();
+    // Java 17 archives no class from a path that has a space in it.
+    Path plain = Scratch.folder("plain", user).resolve("aegis");
+    Distribution own = new Distribution(Files.move(Distribution.unpack(user).home(), plain));
+    here = Workspace.of(user).require("process").using(own).withOwnState();
+    assertThat(runsFromArchive("on")).as("at the first start").isFalse();
+    assertThat(runsFromArchive("on")).as("at the second").isTrue();
+    assertThat(runsFromArchive("off")).as("when turned off").isFalse();
+
+    Path archive = archives().get(0);
+    here.command("chmod", "750", archive.getParent().toString()).succeed();
+    assertThat(runsFromArchive("on")).as("from a folder that is not private").isFalse();
+    here.command("chmod", "700", archive.getParent().toString()).succeed();
+
+    here.shell("chmod u+w \"$0\" && truncate -s 1M \"$0\"").with(archive.toString()).succeed();
+    assertThat(runsFromArchive("on")).as("when it was cut short").isFalse();
+
+    here.shell("for jar in \"$0\"/lib/aegis-host-*; do cp -p \"$jar\" new && mv new \"$jar\"; done")
+        .with(own.home().toString())
+        .succeed();
+    assertThat(runsFromArchive("on")).as("after a jar of the same size and time came").isTrue();
+    assertThat(archives()).hasSize(2);
+  }
+}
