@@ -11,6 +11,7 @@
 
   <modules>
     <module>cli</module>
+    <module>bench</module>
     <module>assembly</module>
   </modules>
 </project>

@@ -1,0 +1,100 @@
+package aegis.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The rows that go through {@code aegis serve}, and a bare MCP client on stdio for them. */
+final class Gateway {
+  private final Stage stage;
+  private final BufferedWriter requests;
+  private final BufferedReader replies;
+  private int id;
+
+  private Gateway(Stage stage, List<String> server) throws IOException {
+    this.stage = stage;
+    Process process = stage.program(server).start();
+    stage.atEnd(
+        () -> {
+          process.destroy();
+          process.onExit().join();
+        });
+    requests = process.outputWriter(UTF_8);
+    replies = process.inputReader(UTF_8);
+    ask(
+        "initialize",
+        "{'protocolVersion':'2025-06-18','capabilities':{},'clientInfo':{'name':'bench','version':'1'}}");
+    send("{'jsonrpc':'2.0','method':'notifications/initialized'}");
+    ask("tools/list", "{}");
+  }
+
+  static List<Figure> command(Stage stage, Target target) throws IOException, InterruptedException {
+    Gateway gateway = serve(stage, new Confined(stage, "process", Job.TRUE, 2));
+    return stage.race(
+        new Contender("aegis serve", () -> gateway.call("tool", "{}", "")),
+        Peers.bubblewrap(stage, Job.TRUE),
+        target,
+        25);
+  }
+
+  static List<Figure> echo(Stage stage, Target target) throws IOException, InterruptedException {
+    Path modules = Peers.nodeModules(stage);
+    Job server =
+        Job.printing(
+            "everything",
+            "",
+            Peers.find("node", "nodejs"),
+            modules.resolve("@modelcontextprotocol/server-everything/dist/index.js").toString(),
+            "stdio");
+    Gateway gateway =
+        serve(
+            stage,
+            new Confined(stage, "process", server, 0).asServer().grant("read", modules.toString()));
+    Gateway direct = new Gateway(stage, server.command);
+    return stage.race(
+        new Contender(
+            "aegis serve", () -> gateway.call("tool__echo", "{'message':'hello'}", "hello")),
+        new Contender(
+            "the server directly", () -> direct.call("echo", "{'message':'hello'}", "hello")),
+        target,
+        1);
+  }
+
+  private static Gateway serve(Stage stage, Confined tool) throws IOException {
+    return new Gateway(
+        stage, List.of(Stage.LAUNCHER, "serve", "--config", tool.write(1).toString()));
+  }
+
+  private void call(String tool, String arguments, String expected) throws IOException {
+    JsonNode result = ask("tools/call", "{'name':'" + tool + "','arguments':" + arguments + "}");
+    if (result.path("isError").asBoolean()
+        || !result.at("/content/0/text").asText().contains(expected)) {
+      throw stage.failure(tool + " answered " + result);
+    }
+  }
+
+  private JsonNode ask(String method, String parameters) throws IOException {
+    id++;
+    send("{'jsonrpc':'2.0','id':" + id + ",'method':'" + method + "','params':" + parameters + "}");
+    for (String line; (line = replies.readLine()) != null; ) {
+      JsonNode reply = Stage.JSON.readTree(line);
+      if (reply.has("error")) {
+        throw stage.failure(method + " failed with " + reply.path("error"));
+      }
+      if (reply.has("result") && reply.path("id").asInt() == id) {
+        return reply.path("result");
+      }
+    }
+    throw stage.failure("the server ended");
+  }
+
+  private void send(String json) throws IOException {
+    requests.write(json.replace('\'', '"') + "\n");
+    requests.flush();
+  }
+}

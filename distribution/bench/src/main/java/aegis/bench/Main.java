@@ -1,0 +1,106 @@
+package aegis.bench;
+
+import aegis.host.config.ConfigException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Chooses rows, measures them, and reports. */
+@Command(
+    name = "distribution/bench/run",
+    description = "Measure Aegis beside its peers, and write a table, JSON and a chart.",
+    footer = "%nExit status: 0 if every chosen row was measured, whatever its ratio; otherwise 1.")
+public final class Main implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "ROW",
+      description = "Measure the rows whose names hold this text (default: all).")
+  private List<String> wanted = new ArrayList<>();
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "N",
+      description = "How long to measure each row (default: 5).")
+  private double seconds = 5;
+
+  @Option(
+      names = "--calls",
+      paramLabel = "N",
+      description = "The calls of the row \"flat\" (default: 50000).")
+  private int calls = 50_000;
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "Where the files go (default: the benchmark's target/).")
+  private Path out = Stage.MODULE.resolve("target");
+
+  @Option(names = "--list", description = "List the rows.")
+  private boolean list;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  private Main() {}
+
+  /** Runs the benchmark, and exits with its status. */
+  public static void main(String[] arguments) {
+    System.exit(new CommandLine(new Main()).execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (!(seconds > 0) || calls < 10) {
+      return complain("--seconds must be more than 0, and --calls 10 or more");
+    }
+    Map<String, Row> rows = Rows.all(calls);
+    for (String text : wanted) {
+      if (rows.keySet().stream().noneMatch(name -> name.contains(text))) {
+        return complain("no row's name holds \"" + text + "\". See --list");
+      }
+    }
+    rows.keySet().removeIf(name -> !wanted.isEmpty() && wanted.stream().noneMatch(name::contains));
+    if (list) {
+      rows.keySet().forEach(System.out::println);
+      return 0;
+    }
+    Files.createDirectories(out);
+    Report report = measure(rows);
+    System.out.print(report.table());
+    Files.writeString(out.resolve("results.json"), report.json());
+    Files.writeString(out.resolve("results.svg"), Chart.of(report.figures()));
+    System.err.println("bench: wrote results.json and results.svg in " + out);
+    return report.isWhole() ? 0 : 1;
+  }
+
+  private Report measure(Map<String, Row> rows) throws IOException, InterruptedException {
+    Report report = new Report();
+    Path scratch = Stage.scratch();
+    for (Map.Entry<String, Row> row : rows.entrySet()) {
+      System.err.println("bench: " + row.getKey());
+      try (Stage stage =
+          new Stage(row.getKey(), scratch, Duration.ofMillis((long) (seconds * 1000)))) {
+        row.getValue().measure(stage).forEach(report::add);
+      } catch (IOException | ConfigException e) {
+        report.miss(row.getKey(), String.valueOf(e.getMessage()));
+      }
+    }
+    return report;
+  }
+
+  private static int complain(String text) {
+    System.err.println("bench: " + text);
+    return 2;
+  }
+}

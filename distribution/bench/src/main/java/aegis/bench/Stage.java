@@ -1,0 +1,100 @@
+package aegis.bench;
+
+import aegis.host.Aegis;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * What one row works with: a folder, a host and the clock. Closing it ends all that the row began.
+ */
+final class Stage implements AutoCloseable {
+  static final Path HOME = Path.of(System.getProperty("aegis.home", "."));
+  static final Path MODULE = Path.of(System.getProperty("aegis.bench", "."));
+  static final String LAUNCHER = HOME.resolve("bin/aegis").toString();
+  static final ObjectMapper JSON = new ObjectMapper();
+
+  private final String row;
+  private final Path folder;
+  private final Path state;
+  private final Duration time;
+  private final Aegis host;
+  private final Deque<Runnable> endings = new ArrayDeque<>();
+
+  Stage(String row, Path scratch, Duration time) throws IOException {
+    this.row = row;
+    this.time = time;
+    folder = Files.createDirectory(scratch.resolve(row));
+    state = scratch.resolve("state");
+    host = Aegis.builder().plugins(HOME.resolve("plugins")).state(state).build();
+  }
+
+  /** Returns a folder for all the rows, which keeps their calls out of the user's own audit log. */
+  static Path scratch() throws IOException {
+    Path scratch = Files.createTempDirectory("aegis-bench-");
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(scratch)));
+    return scratch;
+  }
+
+  private static void remove(Path scratch) {
+    try {
+      new ProcessBuilder("rm", "-rf", "--one-file-system", scratch.toString()).start().waitFor();
+    } catch (IOException | InterruptedException e) {
+      System.err.println("bench: " + scratch + " is left: " + e);
+    }
+  }
+
+  static boolean isRoot() throws IOException {
+    return Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  Path state() {
+    return state;
+  }
+
+  Aegis host() {
+    return host;
+  }
+
+  void atEnd(Runnable ending) {
+    endings.push(ending);
+  }
+
+  /** Returns a program to start in the row's folder. Its stderr goes to a log. */
+  ProcessBuilder program(List<String> command) {
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder.environment().put("AEGIS_STATE", state.toString());
+    return builder.redirectError(
+        ProcessBuilder.Redirect.appendTo(folder.resolve("stderr").toFile()));
+  }
+
+  /** Returns a failure that ends with what the row's programs last said. */
+  IOException failure(String what) throws IOException {
+    Path log = folder.resolve("stderr");
+    List<String> lines = Files.exists(log) ? Files.readAllLines(log) : List.of();
+    return new IOException(
+        what + ": " + String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size())));
+  }
+
+  /** Races two contenders, with this many milliseconds of rest before each run. */
+  List<Figure> race(Contender ours, Contender peer, Target target, int rest)
+      throws IOException, InterruptedException {
+    List<Series> both = Race.run(ours, peer, time, Duration.ofMillis(rest));
+    return List.of(new Figure(row, "ms", both.get(0), both.get(1), target));
+  }
+
+  @Override
+  public void close() {
+    endings.forEach(Runnable::run);
+    host.close();
+  }
+}

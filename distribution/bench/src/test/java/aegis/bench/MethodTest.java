@@ -1,0 +1,82 @@
+package aegis.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.io.StringReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+import org.xml.sax.InputSource;
+
+/** The arithmetic and the order of turns. Nothing here depends on how long anything takes. */
+class MethodTest {
+  private static Figure figure(double ours, double peer, Target target) {
+    return new Figure(
+        "a<b", "ms", new Series("ours", List.of(ours)), new Series("peer", List.of(peer)), target);
+  }
+
+  @Test
+  void aPercentileIsASampleByItsRank() {
+    Series series = new Series("", IntStream.range(0, 200).mapToObj(i -> 200.0 - i).toList());
+    assertThat(series.median()).isEqualTo(100);
+    assertThat(series.percentile(99)).isEqualTo(198);
+    assertThat(new Series("", List.of(3.0, 9.0, 1.0)).percentile(99)).isEqualTo(9);
+  }
+
+  @Test
+  void aCostShouldBeLowAndASpeedHigh() {
+    assertThat(figure(4, 5, Target.cost(0.8)).isMissed()).isFalse();
+    assertThat(figure(4.1, 5, Target.cost(0.8)).isMissed()).isTrue();
+    assertThat(figure(4, 5, Target.speed(1.2)).isMissed()).isFalse();
+    assertThat(figure(5, 4, Target.speed(1.2)).isMissed()).isTrue();
+    assertThat(figure(5, 4, Target.speed(1.2).unbound()).isMissed()).isFalse();
+  }
+
+  @Test
+  void theSidesTakeTurnsToGoFirstAndTheWarmUpIsNotCounted() throws Exception {
+    StringBuilder order = new StringBuilder();
+    List<Series> both =
+        Race.run(
+            new Contender("a", () -> order.append('a')),
+            new Contender("b", () -> order.append('b')),
+            Duration.ZERO,
+            Duration.ZERO);
+    assertThat(order).hasToString("abba" + "abbaabbaab");
+    assertThat(both).allSatisfy(series -> assertThat(series.samples()).hasSize(5));
+  }
+
+  @Test
+  void oneWrongAnswerInACrowdFailsTheSample() {
+    AtomicInteger made = new AtomicInteger();
+    Contender flaky =
+        new Contender(
+            "a",
+            () -> {
+              if (made.incrementAndGet() == 7) {
+                throw new IOException("wrong");
+              }
+            });
+    assertThatThrownBy(flaky.crowded(20)::time).hasMessageContaining("wrong");
+  }
+
+  @Test
+  void eachFormOfTheReportShowsAMissedTargetAndAnUnmeasuredRow() throws Exception {
+    Report report = new Report();
+    report.add(figure(6, 4, Target.cost(1.2)));
+    report.miss("other", "its peer is absent");
+    assertThat(report.table()).contains("1.5×", "≤ 1.2×, missed", "other: its peer is absent");
+    assertThat(Stage.JSON.readTree(report.json()).at("/rows/0/met").asText()).isEqualTo("false");
+    assertThat(
+            DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(Chart.of(report.figures()))))
+                .getDocumentElement()
+                .getTextContent())
+        .contains("a<b, beside peer", "1.5×");
+  }
+}
