@@ -4,8 +4,6 @@
 #include <linux/sched.h>
 #include <sys/eventfd.h>
 
-enum { FIRST_PASSED = 3 };
-
 static bool born_inside;
 
 /* Forks, if possible straight into a v2 cgroup: moving later waits for an RCU grace period. */
@@ -50,6 +48,12 @@ void cgroup_join_passed(void) {
     MUST(write(FIRST_PASSED + i, "0", 1), "join a cgroup from inside the container");
     close(FIRST_PASSED + i);
   }
+}
+
+/* Takes the text of memory.events, or in version 1 of memory.oom_control. */
+bool counts_oom_kill(const char *events) {
+  const char *count = strstr(events, "oom_kill ");
+  return count && atoll(count + strlen("oom_kill ")) > 0;
 }
 
 /* Version 1 kills one process at the limit, not all. Returns what becomes readable then, or -1. */

@@ -1,6 +1,5 @@
 #include "init.h"
 
-#include <poll.h>
 #include <stdarg.h>
 #include <sys/uio.h>
 
@@ -31,15 +30,20 @@ void channel_read(void *bytes, size_t length) {
   }
 }
 
-/* Reads a frame of NUL-terminated words, and returns them with three NULLs after the last. */
-char **channel_read_words(enum frame_type type) {
-  struct frame frame;
-  channel_read(&frame, sizeof frame);
+/* Returns the payload with a NUL after it. */
+char *channel_read_payload(struct frame frame) {
   errno = EPROTO;
-  if (frame.type != type || frame.length > MOST_WORDS_LENGTH) fail("read frame %d", type);
-  char *text = calloc(frame.length + 1, 1);
-  if (!text) fail("allocate frame %d", type);
+  char *text = frame.length > MOST_WORDS_LENGTH ? NULL : calloc(frame.length + 1, 1);
+  if (!text) fail("allocate frame %d", frame.type);
   channel_read(text, frame.length);
+  return text;
+}
+
+/* Reads a payload of NUL-terminated words, and returns them with three NULLs after the last. */
+char **channel_read_words(struct frame frame, enum frame_type type) {
+  errno = EPROTO;
+  if (frame.type != type) fail("read frame %d", type);
+  char *text = channel_read_payload(frame);
   size_t count = 0;
   for (size_t i = 0; i < frame.length; i++) count += !text[i];
   char **words = calloc(count + 3, sizeof *words);
@@ -68,7 +72,7 @@ void channel_send_number(enum frame_type type, int stream, uint32_t number) {
   channel_send(type, stream, &number, sizeof number);
 }
 
-/* Tells the host which step failed, and why by errno, and gives up. */
+/* Tells the host which step failed, and why by errno, and gives up. With no channel, by stderr. */
 void fail(const char *format, ...) {
   int error = errno;
   char step[3000], text[sizeof step + 200];
@@ -77,6 +81,7 @@ void fail(const char *format, ...) {
   vsnprintf(step, sizeof step, format, arguments);
   va_end(arguments);
   snprintf(text, sizeof text, "cannot %s: %s", step, strerror(error));
-  channel_send(ERROR, error & 0xff, text, (uint32_t)strlen(text));
+  if (channel_out < 0) dprintf(2, "%s\n", text);
+  if (channel_out >= 0) channel_send(ERROR, error & 0xff, text, (uint32_t)strlen(text));
   _exit(1);
 }

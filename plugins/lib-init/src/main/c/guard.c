@@ -5,12 +5,11 @@
  */
 #include "init.h"
 
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-/* InitSandbox.java reads this. */
+/* Guard.java reads this. */
 enum { STATUS_OUT_OF_MEMORY = 77 };
 
 /* A child stays ours until we reap it, so neither its pid nor its group's can be someone else's. */

@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,9 +22,11 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* channel.c: frames to and from the host. Frame.java describes the format. */
-enum frame_type { SETUP = 1, READY, ERROR, LAUNCH, DATA, END, CREDIT, SIGNAL, EXIT };
+enum frame_type {
+  SETUP = 1, READY, ERROR, LAUNCH, DATA, END, CREDIT, SIGNAL, EXIT, HOME_FILE, OPEN, CLOSE, DATAGRAM
+};
 enum exit_kind { EXITED, SIGNALLED, OUT_OF_MEMORY, NOT_STARTED };
-enum { MOST_DATA = 64 << 10, WINDOW = 512 << 10 };
+enum { MOST_DATA = 64 << 10, WINDOW = 512 << 10, STREAMS = 3 + 128 };
 struct frame {
   uint8_t type, stream;
   uint16_t zero;
@@ -31,7 +34,8 @@ struct frame {
 };
 extern int channel_in, channel_out;
 void channel_read(void *bytes, size_t length);
-char **channel_read_words(enum frame_type type);
+char *channel_read_payload(struct frame frame);
+char **channel_read_words(struct frame frame, enum frame_type type);
 void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
 void channel_send_number(enum frame_type type, int stream, uint32_t number);
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
@@ -58,16 +62,33 @@ ssize_t read_file(const char *path, char *text, size_t size);
 void for_each_process(void (*visit)(pid_t pid, void *data), void *data);
 
 /* guard.c, cgroup.c, namespaces.c, root.c: the way in. */
+enum { FIRST_PASSED = 3 };
 void guard_fork(uint64_t namespaces);
 pid_t cgroup_clone(uint64_t namespaces);
 void cgroup_join(void);
 void cgroup_pass(void);
 void cgroup_join_passed(void);
 int cgroup_watch_memory(void);
+bool counts_oom_kill(const char *events);
 void namespaces_map(uid_t uid, gid_t gid);
 void namespaces_furnish(void);
+void namespaces_name(void);
+void namespaces_raise_loopback(void);
+void root_detach(void);
 int root_build(const char *place);
 void root_enter(int root);
+
+/* helper.c: programs that the host runs for a sandbox. */
+void helper_listen(void);
+void helper_confine(void);
+__attribute__((noreturn)) void helper_execute(void);
+
+/* machine.c, remote.c: the way in, in a guest. */
+void machine_boot(const char *link);
+void machine_enter(void);
+void machine_limit_tool(void);
+bool machine_ran_out_of_memory(void);
+void remote_mount(const char *path, int link);
 
 /* readback.c: what a container engine really did. */
 void readback_check(void);
@@ -96,5 +117,19 @@ __attribute__((noreturn)) void relay(struct tool tool);
 pid_t meter_start(void);
 bool meter_tripped(void);
 void broker_answer(int listener, pid_t leader);
+
+/* streams.c, network.c: what crosses the channel meanwhile. */
+int streams_vacancy(void);
+void streams_open(int id, int fd);
+void streams_break(int id);
+bool streams_receive(struct frame frame);
+int streams_watch(struct pollfd *events);
+void streams_serve(const struct pollfd *events, int count);
+void network_open(void);
+int network_resolver(void);
+int network_listeners(void);
+void network_ask(void);
+void network_accept(void);
+bool network_receive(struct frame frame);
 
 #endif

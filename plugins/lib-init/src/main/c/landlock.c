@@ -56,6 +56,7 @@ static void allow(int ruleset, int file, const char *path, uint64_t rights) {
 void landlock_apply(void) {
   bool shared = setting("shared-host");
   int abi = landlock_abi();
+  if (setting("own-kernel")) return;
   if (!abi) {
     errno = EOPNOTSUPP;
     if (shared) fail("use Landlock");
@@ -74,6 +75,9 @@ void landlock_apply(void) {
       const char *path = step->first;
       allow(ruleset, shared ? open_without_links(AT_FDCWD, path) : open(path, O_PATH | O_CLOEXEC),
             path, is(step, "may-read") ? READING : how.handled_access_fs & ~(uint64_t)NEVER);
+    } else if (is(step, "may-connect") && abi >= 9) {
+      allow(ruleset, open(step->first, O_PATH | O_CLOEXEC), step->first,
+            LANDLOCK_ACCESS_FS_RESOLVE_UNIX);
     }
   }
   if (shared) allow(ruleset, open("/proc/self", O_PATH | O_CLOEXEC), "/proc/self", READING);

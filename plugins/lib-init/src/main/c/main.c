@@ -3,32 +3,20 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
-/* Becomes the program that starts a container. The init in there reads a SETUP of its own. */
-static void become_carrier(void) {
-  size_t count = 0;
-  FOR_STEPS(step) count++;
-  const char **words = calloc(count + 1, sizeof *words);
-  if (!words) fail("allocate the runtime's command");
-  count = 0;
-  FOR_STEPS(step) if (is(step, "run")) words[count++] = step->first;
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, NULL);
-  execv(words[0], (char **)words);
-  fail("start %s", words[0]);
-}
+enum { APART = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNET };
 
 /* Turns the process that the host started into a guard, and returns in the sandbox's first. */
 static void enter(const char *role) {
   uid_t uid = geteuid();
   gid_t gid = getegid();
   if (!strcmp(role, "jail")) {
-    guard_fork(CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS |
-               CLONE_NEWNET);
+    helper_listen();
+    guard_fork(CLONE_NEWUSER | APART);
     cgroup_join();
     namespaces_map(uid, gid);
     namespaces_furnish();
     root_enter(root_build("/"));
+    if (setting("run")) helper_confine();
   } else if (!strcmp(role, "bare")) {
     guard_fork(0);
     cgroup_join();
@@ -40,11 +28,16 @@ static void enter(const char *role) {
     cgroup_join();
     namespaces_map(uid, gid);
     root_build(setting("bundle-root"));
-    become_carrier();
+  } else if (!strcmp(role, "jailer")) {
+    guard_fork(APART);
+    cgroup_join();
+    root_detach();
+    root_build(setting("bundle-root"));
+  } else if (!strcmp(role, "machine")) {
+    machine_enter();
   } else {
     /* An engine's client has no guard: what it starts is the engine's to end. */
     MUST(setsid(), "leave the host's session");
-    become_carrier();
   }
 }
 
@@ -53,7 +46,11 @@ int main(void) {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
   signal(SIGCHLD, SIG_DFL);
+  /* A guest kernel turns this word of its command line into a variable. */
+  const char *link = getenv("aegis_link");
+  if (link && getpid() == 1) machine_boot(link);
   setup_read();
+  if (setting("no-channel")) channel_out = -1;
   const char *role = setting("role");
   if (role) {
     enter(role);
@@ -61,11 +58,13 @@ int main(void) {
     cgroup_join_passed();
     readback_check();
   }
+  if (setting("run")) helper_execute();
   /* Ending the sandbox is kill(-1) unless it shares the host's pids, so be sure which it is. */
   if (!setting("shared-host") && getpid() != 1) {
     errno = EPERM;
     fail("become the sandbox's first process");
   }
+  network_open();
   privileges_drop();
   /* This closes /proc/PID/fd and /proc/PID/mem, and so the channel, to the tool. */
   MUST(prctl(PR_SET_DUMPABLE, 0), "make the init untraceable");

@@ -120,5 +120,5 @@ bool meter_tripped(void) {
   pthread_mutex_lock(&lock);
   stopped = true;
   pthread_mutex_unlock(&lock);
-  return tripped || readback_ran_out_of_memory();
+  return tripped || readback_ran_out_of_memory() || machine_ran_out_of_memory();
 }

@@ -21,8 +21,16 @@ void namespaces_map(uid_t uid, gid_t gid) {
 void namespaces_furnish(void) {
   /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
   MUST(unshare(CLONE_NEWCGROUP), "use namespaces (hide the cgroups)");
+  namespaces_name();
+  namespaces_raise_loopback();
+}
+
+void namespaces_name(void) {
   const char *name = setting("hostname");
   MUST(sethostname(name, strlen(name)), "use namespaces (set the host name)");
+}
+
+void namespaces_raise_loopback(void) {
   int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
   MUST(ioctl(any, SIOCSIFFLAGS, &loopback), "use namespaces (bring up loopback)");

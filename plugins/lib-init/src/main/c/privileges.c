@@ -5,11 +5,18 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+/* Not through libc, so that the threads that carry files stay root's, and out of the tool's reach. */
+static void become(uint64_t uid, uint64_t gid) {
+  MUST(syscall(SYS_setresgid, gid, gid, gid), "take the tool's group");
+  MUST(syscall(SYS_setresuid, uid, uid, uid), "become the tool's user");
+}
+
 /* For the init and the tool alike. With no new privileges, not even uid 0 regains any by exec. */
 void privileges_drop(void) {
   MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
   /* This needs CAP_SETPCAP. Without that, the line above has made the bounding set moot. */
   for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) capability++;
+  if (setting("become")) become(setting_number("uid"), setting_number("gid"));
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
   MUST(syscall(SYS_capset, &header, none), "drop capabilities");

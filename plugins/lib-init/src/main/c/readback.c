@@ -54,6 +54,5 @@ bool readback_limits_tasks(void) {
 bool readback_ran_out_of_memory(void) {
   if (!memory_limited) return false;
   char text[512];
-  const char *count = strstr(own("memory.events", "memory/memory.oom_control", text), "oom_kill ");
-  return count && atoll(count + strlen("oom_kill ")) > 0;
+  return counts_oom_kill(own("memory.events", "memory/memory.oom_control", text));
 }

@@ -51,7 +51,7 @@ static void attach(int mount, const char *path) {
   close(mount);
 }
 
-static void bind(const char *source, const char *path, uint64_t attributes) {
+static int copy(const char *source, const char *path, uint64_t attributes) {
   int file = open_without_links(AT_FDCWD, source);
   MUST(file, errno == ELOOP ? "show %s, which has been replaced by a link" : "show %s", source);
   int mount = (int)syscall(SYS_open_tree, file, "",
@@ -59,20 +59,24 @@ static void bind(const char *source, const char *path, uint64_t attributes) {
   MUST(mount, "bind %s", source);
   close(file);
   restrict_mount(mount, AT_RECURSIVE, attributes, path);
-  attach(mount, path);
+  return mount;
+}
+
+static void bind(const char *source, const char *path, uint64_t attributes) {
+  attach(copy(source, path, attributes), path);
 }
 
 /* Returns a new, unattached file system. Its options are written as for mount(8). */
 static int create(const char *type, const char *options, unsigned attributes) {
   int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
   MUST(context, "use namespaces (create a %s)", type);
-  char *copy = strdup(options), *rest = copy;
+  char *words = strdup(options), *rest = words;
   for (char *value; (value = strsep(&rest, ",")) && *value;) {
     char *key = strsep(&value, "=");
     MUST(syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0), "set %s on a %s", key,
          type);
   }
-  free(copy);
+  free(words);
   MUST(syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0), "mount a new %s", type);
   int mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
   MUST(mount, "mount a new %s", type);
@@ -130,11 +134,19 @@ static void take(const struct step *step) {
 
 /* Builds the root on top of a folder of the host, whose own files stay in reach meanwhile. */
 int root_build(const char *place) {
-  root = create("tmpfs", "mode=755", INERT);
+  const char *source = setting("root-from");
+  /* A jailer makes the devices that its VMM needs. */
+  unsigned attributes = setting("root-takes-devices") ? MOUNT_ATTR_NOSUID : INERT;
+  root = source ? copy(source, "/", INERT) : create("tmpfs", "mode=755", attributes);
   MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
        "mount the sandbox's root");
   FOR_STEPS(step) take(step);
   return root;
+}
+
+/* Without a new user namespace, a new mount would otherwise show on the host too. */
+void root_detach(void) {
+  MUST(syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "part from the host's mounts");
 }
 
 void root_enter(int built) {

@@ -3,7 +3,9 @@
 const struct step *steps;
 
 void setup_read(void) {
-  char **words = channel_read_words(SETUP);
+  struct frame frame;
+  channel_read(&frame, sizeof frame);
+  char **words = channel_read_words(frame, SETUP);
   size_t count = 0;
   while (words[3 * count] && words[3 * count + 2]) count++;
   struct step *read = calloc(count + 1, sizeof *read);

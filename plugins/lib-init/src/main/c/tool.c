@@ -30,9 +30,24 @@ static int execute(char **command, char **environment) {
   return error;
 }
 
+/* The payload is a path, a NUL, and the content. */
+static void write_home_file(struct frame frame) {
+  char *path = channel_read_payload(frame);
+  size_t skip = strlen(path) + 1;
+  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+  if (fd < 0 || skip > frame.length ||
+      write(fd, path + skip, frame.length - skip) != (ssize_t)(frame.length - skip)) {
+    fail("write %s", path);
+  }
+  close(fd);
+  free(path);
+}
+
 /* The words are the variables, an empty word, and the command. */
 static int launch(void) {
-  char **environment = channel_read_words(LAUNCH), **gap = environment;
+  struct frame frame;
+  while (channel_read(&frame, sizeof frame), frame.type == HOME_FILE) write_home_file(frame);
+  char **environment = channel_read_words(frame, LAUNCH), **gap = environment;
   while (*gap && **gap) gap++;
   if (!gap[0] || !gap[1]) return EINVAL;
   *gap = NULL;
@@ -69,6 +84,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t l
   MUST(channel[0] | channel[1], "move the channel");
   channel_in = channel[0];
   channel_out = channel[1];
+  machine_limit_tool();
   for (int stream = 0; stream < 3; stream++) MUST(dup2(ends[stream], stream), "connect a stream");
   /* Whatever a runtime left open. CLOSE_RANGE_CLOEXEC, Linux 5.11. */
   if (syscall(SYS_close_range, 3, ~0U, 1U << 2) < 0) {

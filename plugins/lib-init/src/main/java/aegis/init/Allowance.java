@@ -102,6 +102,12 @@ public final class Allowance {
     withMeteringInit().processes().ifPresent(count -> setup.add("tasks", count));
   }
 
+  /** Has a guest's kernel hold the tool, and not the init, to its limits. */
+  public void addInGuest(Setup setup) {
+    spec.limits().memory().ifPresent(bytes -> setup.add("guest-limit", "memory.max", bytes));
+    spec.limits().processes().ifPresent(count -> setup.add("guest-limit", "pids.max", count));
+  }
+
   /**
    * Has the init read back the limits that an engine was given, which it may have dropped without a
    * word, and enforce or refuse those that are missing. Returns what to give the engine.

@@ -2,10 +2,12 @@ package aegis.init;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -13,15 +15,21 @@ import java.util.concurrent.CompletableFuture;
 final class Channel {
   private final InputStream in;
   private final OutputStream out;
-  private final Outbox stdin = new Outbox(this::send);
+  private final Outbox stdin = new Outbox(0, this::send);
+  private final Tunnels tunnels;
   private final Inbox stdout = new Inbox(1, this::send);
   private final Inbox stderr = new Inbox(2, this::send);
   private final CompletableFuture<Optional<Frame>> ready = new CompletableFuture<>();
   private final CompletableFuture<Optional<Frame>> last = new CompletableFuture<>();
 
-  Channel(InputStream in, OutputStream out) {
+  Channel(InputStream in, OutputStream out, List<Endpoint> granted) {
     this.in = in;
     this.out = out;
+    tunnels = new Tunnels(granted, this::send);
+  }
+
+  Tunnels tunnels() {
+    return tunnels;
   }
 
   OutputStream stdin() {
@@ -59,14 +67,9 @@ final class Channel {
     }
   }
 
-  /** Ends the channel, and with it the sandbox. */
-  void hangUp() {
+  /** Fails all further writes to the tool. */
+  void endInput() {
     stdin.end();
-    try {
-      out.close();
-    } catch (IOException gone) {
-      // The other end closed first.
-    }
   }
 
   /** Takes frames until the channel ends, or one is an error. It never waits for a reader. */
@@ -87,12 +90,18 @@ final class Channel {
       stdin.end();
       stdout.end();
       stderr.end();
+      tunnels.closeAll();
     }
   }
 
   private void take(Frame frame) throws ProtocolException {
     if (ready.isDone() == (frame.type() == Frame.Type.READY)) {
       throw new ProtocolException(frame.type() + " out of turn");
+    }
+    if (frame.type() == Frame.Type.DATAGRAM
+        || (frame.stream() >= Frame.FIRST_CONNECTION && frame.type() != Frame.Type.EXIT)) {
+      tunnels.take(frame);
+      return;
     }
     Inbox inbox = frame.stream() == 1 ? stdout : stderr;
     switch (frame.type()) {

@@ -23,6 +23,17 @@ record Frame(Type type, int stream, byte[] payload) {
   /** The bytes that either end may send on a stream before the other gives credit for more. */
   static final int WINDOW = 512 << 10;
 
+  /** Streams from this number on are connections. */
+  static final int FIRST_CONNECTION = 3;
+
+  static final int STREAMS = FIRST_CONNECTION + 128;
+
+  /** The bytes of an address in OPEN, and of the asker's own in DATAGRAM. */
+  static final int ADDRESS = 16;
+
+  static final int PEER = 16;
+
+  private static final int MOST_DATAGRAM = 512;
   private static final int MOST_TEXT = 4096;
 
   /** As {@code enum frame_type} in init.h. */
@@ -36,12 +47,20 @@ record Frame(Type type, int stream, byte[] payload) {
     /** To the init: the variables, an empty word, and the command. */
     LAUNCH(4),
     DATA(5),
-    /** From a stream's writer, its end; from its reader, that it has gone. */
+    /** From a stream's writer, its end; from the reader of one of the first three, its going. */
     END(6),
     CREDIT(7),
     SIGNAL(8),
     /** From the init: all are dead. Holds a number, and its kind as the stream. */
-    EXIT(9);
+    EXIT(9),
+    /** To the init, before LAUNCH: a path, a NUL, and what to write there. */
+    HOME_FILE(10),
+    /** From the init: the tool has connected to this address and big-endian port. */
+    OPEN(11),
+    /** A connection is over, by a reset unless its number is 0. The host's frees the stream. */
+    CLOSE(12),
+    /** A query to the sandbox's name server, or its reply, after the asker's socket address. */
+    DATAGRAM(13);
 
     private static final Type[] ALL = values();
     private final int code;
@@ -72,13 +91,23 @@ record Frame(Type type, int stream, byte[] payload) {
     return new Frame(type, 0, text.toString().getBytes(UTF_8));
   }
 
+  static Frame file(String path, byte[] content) {
+    byte[] name = (path + "\0").getBytes(UTF_8);
+    ByteBuffer payload = ByteBuffer.allocate(name.length + content.length).put(name).put(content);
+    return new Frame(Type.HOME_FILE, 0, payload.array());
+  }
+
   int number() {
     return buffer(payload).getInt();
   }
 
   /** Returns the payload as one line that is safe to print. */
   String text() {
-    return new String(payload, UTF_8).replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    return printable(new String(payload, UTF_8));
+  }
+
+  static String printable(String text) {
+    return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
   }
 
   byte[] encoded() {
@@ -114,13 +143,18 @@ record Frame(Type type, int stream, byte[] payload) {
   }
 
   private static boolean mayArrive(Type type, int stream, int length) {
+    boolean connection = stream >= FIRST_CONNECTION && stream < STREAMS;
     return switch (type) {
-      case READY, CREDIT -> stream == 0 && length == Integer.BYTES;
+      case READY -> stream == 0 && length == Integer.BYTES;
+      case CREDIT -> (stream == 0 || connection) && length == Integer.BYTES;
+      case OPEN -> connection && length == ADDRESS + Character.BYTES;
+      case CLOSE -> connection && length == Integer.BYTES;
+      case DATAGRAM -> stream == 0 && length > PEER && length <= PEER + MOST_DATAGRAM;
       case ERROR -> length >= 0 && length <= MOST_TEXT;
-      case DATA -> (stream == 1 || stream == 2) && length > 0 && length <= MOST_DATA;
-      case END -> stream <= 2 && length == 0;
+      case DATA -> stream > 0 && stream < STREAMS && length > 0 && length <= MOST_DATA;
+      case END -> stream < STREAMS && length == 0;
       case EXIT -> stream <= 3 && length == Integer.BYTES;
-      case SETUP, LAUNCH, SIGNAL -> false;
+      case SETUP, LAUNCH, SIGNAL, HOME_FILE -> false;
     };
   }
 

@@ -3,12 +3,13 @@ package aegis.init;
 import aegis.api.Limits;
 import aegis.linux.Cgroup;
 import aegis.linux.Cgroups;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -21,10 +22,9 @@ public final class Holdings implements Closeable {
   private final Deque<Closeable> held = new ArrayDeque<>();
   private BooleanSupplier outOfMemory = () -> false;
   private @Nullable Runnable killer;
+  private @Nullable Carrier carrier;
 
   private Consumer<Map<String, String>> adjustment = variables -> {};
-
-  Holdings() {}
 
   /** Makes a cgroup with those of these limits that one can enforce here. */
   public Cgroup cgroup(Limits limits) throws IOException {
@@ -54,8 +54,13 @@ public final class Holdings implements Closeable {
     return copy;
   }
 
-  Optional<Runnable> killer() {
-    return Optional.ofNullable(killer);
+  /** For a sandbox whose init is running already, and not under a guard of its own. */
+  public void carriedBy(Carrier running) {
+    carrier = running;
+  }
+
+  Carrier carrier(RungContext context) throws IOException, RungException {
+    return carrier != null ? carrier : Guard.start(context, killer);
   }
 
   boolean ranOutOfMemory() {

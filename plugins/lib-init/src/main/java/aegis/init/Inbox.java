@@ -13,7 +13,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One of the tool's output streams. It holds no more than the credit that it gave. */
+/** A stream from the tool. It holds no more than the credit that it gave. */
 final class Inbox extends InputStream {
   /** Smaller frames are joined, so that a flood of them costs no more than their bytes. */
   private static final int LEAST_CHUNK = 2048;

@@ -1,7 +1,5 @@
 package aegis.init;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import aegis.api.Limit;
 import aegis.spi.Exit;
 import aegis.spi.Launch;
@@ -9,7 +7,7 @@ import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.Running;
 import aegis.spi.Sandbox;
-import java.io.File;
+import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -18,11 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A sandbox whose first process is the init. Rungs differ only in the setups that they give it. */
@@ -32,48 +27,34 @@ public final class InitSandbox implements Sandbox {
     List<Setup> make(Holdings holdings) throws IOException, RungException;
   }
 
-  private static final Executor THREADS =
-      Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "aegis-channel");
-            thread.setDaemon(true);
-            return thread;
-          });
-
   private static final Duration TO_GET_READY = Duration.ofSeconds(100);
-  private static final Duration TO_HANG_UP = Duration.ofSeconds(3);
-  private static final Duration TO_DIE = Duration.ofSeconds(15);
+  private static final Duration TO_DELIVER = Duration.ofSeconds(2);
 
-  /** As STATUS_OUT_OF_MEMORY in guard.c. */
-  private static final int GUARD_SAW_OUT_OF_MEMORY = 77;
-
-  private static final int MOST_COMPLAINT = 1 << 16;
-
-  private final Process process;
+  private final SandboxSpec spec;
+  private final RungContext context;
+  private final Carrier carrier;
   private final Holdings holdings;
   private final Channel channel;
-  private final AtomicBoolean killed = new AtomicBoolean();
+  private volatile boolean killed;
   private int landlockAbi;
 
-  private InitSandbox(Process process, Holdings holdings) {
-    this.process = process;
+  private InitSandbox(SandboxSpec spec, RungContext context, Carrier carrier, Holdings holdings) {
+    this.spec = spec;
+    this.context = context;
+    this.carrier = carrier;
     this.holdings = holdings;
-    channel = new Channel(process.getInputStream(), process.getOutputStream());
+    channel = new Channel(carrier.in(), carrier.out(), spec.network());
   }
 
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */
-  public static InitSandbox open(RungContext context, Recipe recipe) throws RungException {
-    ProcessBuilder builder =
-        new ProcessBuilder(PackedProgram.init(context).executable().toString());
+  public static InitSandbox open(SandboxSpec spec, RungContext context, Recipe recipe)
+      throws RungException {
     Holdings holdings = new Holdings();
     InitSandbox sandbox = null;
     boolean ready = false;
     try {
       List<Setup> setups = recipe.make(holdings);
-      if (holdings.killer().isEmpty()) {
-        builder.environment().clear();
-      }
-      sandbox = new InitSandbox(builder.directory(new File("/")).start(), holdings);
+      sandbox = new InitSandbox(spec, context, holdings.carrier(context), holdings);
       sandbox.getReady(setups);
       ready = true;
       return sandbox;
@@ -87,24 +68,26 @@ public final class InitSandbox implements Sandbox {
   }
 
   private void getReady(List<Setup> setups) throws RungException {
-    THREADS.execute(channel::listen);
+    Threads.POOL.execute(channel::listen);
     setups.forEach(setup -> channel.send(setup.frame()));
     try {
-      Optional<Frame> ready = channel.ready().get(TO_GET_READY.toSeconds(), TimeUnit.SECONDS);
+      Optional<Frame> ready =
+          channel.ready().get(context.patience(TO_GET_READY).toSeconds(), TimeUnit.SECONDS);
       if (ready.isEmpty()) {
         Optional<Frame> error = channel.last().get();
         awaitDeath();
         if (ranOutOfMemory()) {
           throw new RungException("the memory limit is too low to start a sandbox", "Raise it");
         }
-        throw new RungException(error.map(Frame::text).orElseGet(this::complaint), "");
+        throw new RungException(error.map(Frame::text).orElseGet(carrier::complaint), "");
       }
       landlockAbi = ready.get().number();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new RungException("interrupted while making a sandbox", "", e);
     } catch (ExecutionException | TimeoutException e) {
-      throw new RungException("the sandbox did not get ready in time", "", e);
+      throw new RungException(
+          "the sandbox did not get ready in time", "On a slow machine, set AEGIS_PATIENCE=10", e);
     }
   }
 
@@ -119,7 +102,11 @@ public final class InitSandbox implements Sandbox {
     holdings.adjusted(launch.environment()).forEach((name, value) -> words.add(name + "=" + value));
     words.add("");
     words.addAll(launch.command());
-    if (!killed.get()) {
+    channel.tunnels().leadTo(launch.network());
+    if (!killed) {
+      launch
+          .homeFiles()
+          .forEach((name, content) -> channel.send(Frame.file(spec.home() + "/" + name, content)));
       channel.send(Frame.words(Frame.Type.LAUNCH, words));
     }
     return new Running() {
@@ -139,7 +126,7 @@ public final class InitSandbox implements Sandbox {
       }
 
       @Override
-      public Exit await() throws RungException {
+      public Exit await() throws InterruptedException, RungException {
         return awaitExit(launch.command().get(0));
       }
 
@@ -150,13 +137,15 @@ public final class InitSandbox implements Sandbox {
     };
   }
 
-  private Exit awaitExit(String program) throws RungException {
+  private Exit awaitExit(String program) throws InterruptedException, RungException {
     Optional<Frame> last = channel.last().join();
-    if (last.isPresent() && last.get().type() == Frame.Type.EXIT && !killed.get()) {
+    if (last.isPresent() && last.get().type() == Frame.Type.EXIT && !killed) {
+      carrier.toolEnded();
+      channel.tunnels().awaitDelivery(context.patience(TO_DELIVER));
       // The kernel may have killed only a helper, whose parent then gave up.
       return holdings.ranOutOfMemory() ? Exit.atLimit(Limit.MEMORY) : Exits.of(last.get(), program);
     }
-    boolean asked = killed.get();
+    boolean asked = killed;
     awaitDeath();
     if (ranOutOfMemory()) {
       return Exit.atLimit(Limit.MEMORY);
@@ -168,65 +157,19 @@ public final class InitSandbox implements Sandbox {
   }
 
   private boolean ranOutOfMemory() {
-    return process.exitValue() == GUARD_SAW_OUT_OF_MEMORY || holdings.ranOutOfMemory();
-  }
-
-  /** Returns the last that a runtime said before it gave up. No tool can write there. */
-  private String complaint() {
-    String said;
-    try {
-      InputStream errors = process.getErrorStream();
-      said = new String(errors.readNBytes(Math.min(errors.available(), MOST_COMPLAINT)), UTF_8);
-    } catch (IOException e) {
-      said = "";
-    }
-    List<String> lines = said.lines().filter(line -> !line.isBlank()).toList();
-    return lines.isEmpty()
-        ? "the sandbox ended with status " + process.exitValue() + " before it was ready"
-        : String.join("; ", lines.subList(Math.max(0, lines.size() - 3), lines.size()));
+    return carrier.ranOutOfMemory() || holdings.ranOutOfMemory();
   }
 
   @Override
   public void kill() {
-    if (killed.getAndSet(true)) {
-      return;
-    }
-    Optional<Runnable> killer = holdings.killer();
-    if (killer.isEmpty()) {
-      // First, since a writer may hold the channel while the init is starved of CPU.
-      process.toHandle().destroy();
-    } else {
-      THREADS.execute(
-          () -> {
-            if (!hasExitedWithin(TO_HANG_UP)) {
-              killer.get().run();
-              process.toHandle().destroyForcibly();
-            }
-          });
-    }
-    channel.hangUp();
+    killed = true;
+    channel.endInput();
+    carrier.kill();
   }
 
   private void awaitDeath() throws RungException {
     kill();
-    if (!hasExitedWithin(TO_DIE)) {
-      throw new RungException("the sandbox is stuck in the kernel, and has not died yet", "");
-    }
-  }
-
-  /** Waits even if interrupted, since nothing can be freed before the sandbox is dead. */
-  private boolean hasExitedWithin(Duration patience) {
-    boolean interrupted = Thread.interrupted();
-    try {
-      return process.waitFor(patience.toSeconds(), TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      interrupted = true;
-      return hasExitedWithin(patience);
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
+    carrier.awaitDeath();
   }
 
   @Override

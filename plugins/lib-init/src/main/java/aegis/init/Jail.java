@@ -22,7 +22,7 @@ public final class Jail {
   }
 
   public static InitSandbox open(SandboxSpec spec, RungContext context) throws RungException {
-    Setup setup = Setup.jail(uid(), gid());
+    Setup setup = Setup.jail(uid(), gid()).network(spec.network());
     Layout layout = new Layout(spec);
     Layout.addProc(setup);
     Layout.addDevices(setup);
@@ -35,6 +35,7 @@ public final class Jail {
     Allowance allowance = new Allowance(spec);
     allowance.addFallbacks(setup, layout.scratch());
     return InitSandbox.open(
+        spec,
         context,
         holdings -> {
           Allowance.join(holdings.cgroup(allowance.withInit()), setup);

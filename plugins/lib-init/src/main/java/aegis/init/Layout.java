@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The tree that a tool sees when it has a root of its own: the same on every such rung. */
@@ -35,6 +36,9 @@ public final class Layout {
           .map(name -> "/proc/" + name)
           .filter(path -> new File(path).exists())
           .toList();
+
+  /** The text of /etc/resolv.conf. The init is the name server. */
+  public static final String RESOLVER = "nameserver 127.0.0.1\n";
 
   /** Without a memory limit, the private folders still have a size. */
   private static final long UNLIMITED_SCRATCH = 8L << 30;
@@ -110,7 +114,45 @@ public final class Layout {
 
   /** Adds the steps for all else, for a tool that has these numbers. */
   public void addFiles(Setup setup, long uid, long gid) {
+    addScratch(setup);
+    addShown(setup, uid, gid);
+  }
+
+  private void addScratch(Setup setup) {
     scratch().forEach(path -> setup.add("tmpfs", path, String.join(",", scratchOptions())));
+  }
+
+  /** Adds the steps for the root of a guest's file server, with room for the guest's own mounts. */
+  public void addServed(Setup setup) {
+    Stream.concat(Stream.of("/proc", "/dev"), scratch().stream())
+        .forEach(path -> addFolder(setup, path));
+    addShown(setup, Jail.uid(), Jail.gid());
+    seal(setup);
+    setup.mayRead("/");
+    addWriteRules(setup);
+  }
+
+  /** Adds the steps for a guest's root: what its file server shows, under mounts of its own. */
+  public void addInGuest(Setup setup) {
+    String served = "/host";
+    setup.add("root-from", served).add("proc", "/proc", "hidepid=invisible");
+    setup.add("tmpfs", "/dev", "mode=755");
+    addDevices(setup);
+    addScratch(setup);
+    // What those mounts cover is brought up again. The host's mounts decide what is writable.
+    Predicate<String> covered =
+        path ->
+            scratch().contains(path.substring(0, path.lastIndexOf('/'))) || path.equals("/dev/shm");
+    Stream.concat(covers().stream(), spec.files().stream().map(FileGrant::path))
+        .filter(covered)
+        .forEach(path -> setup.add("bind-write", path, served + path));
+    spec.links().entrySet().stream()
+        .filter(link -> covered.test(link.getKey()))
+        .forEach(link -> setup.add("link", link.getKey(), link.getValue()));
+    setup.add("seal", "/dev").startIn(spec.workingDirectory());
+  }
+
+  private void addShown(Setup setup, long uid, long gid) {
     Set<String> covers = covers();
     covers.forEach(path -> setup.add("tmpfs", path, "mode=755"));
     for (FileGrant file : spec.files()) {
@@ -164,6 +206,10 @@ public final class Layout {
     DEVICES.forEach(setup::mayUse);
     setup.mayUse("/dev/pts");
     scratch().forEach(setup::mayWrite);
+    addWriteRules(setup);
+  }
+
+  private void addWriteRules(Setup setup) {
     spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
   }
 
@@ -175,7 +221,8 @@ public final class Layout {
         "/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + spec.home() + ":/bin/sh\n" + nobody);
     files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");
     files.put("/etc/hosts", "127.0.0.1 localhost " + Setup.HOSTNAME + "\n::1 localhost\n");
-    files.put("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
+    files.put("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
+    files.put("/etc/resolv.conf", RESOLVER);
     files.keySet().removeIf(path -> isShown(path) || spec.links().containsKey(path));
     return files;
   }

@@ -7,13 +7,15 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** The tool's input. It sends only what the init has room for, so other frames never queue. */
+/** A stream to the tool. It sends only what the init has room for, so other frames never queue. */
 final class Outbox extends OutputStream {
+  private final int stream;
   private final Consumer<Frame> send;
   private int credit = Frame.WINDOW;
   private boolean ended;
 
-  Outbox(Consumer<Frame> send) {
+  Outbox(int stream, Consumer<Frame> send) {
+    this.stream = stream;
     this.send = send;
   }
 
@@ -55,7 +57,7 @@ final class Outbox extends OutputStream {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
       int to = from + reserve(offset + length - from);
-      send.accept(new Frame(Frame.Type.DATA, 0, Arrays.copyOfRange(bytes, from, to)));
+      send.accept(new Frame(Frame.Type.DATA, stream, Arrays.copyOfRange(bytes, from, to)));
       from = to;
     }
   }
@@ -63,7 +65,7 @@ final class Outbox extends OutputStream {
   @Override
   public void close() {
     if (end()) {
-      send.accept(Frame.end(0));
+      send.accept(Frame.end(stream));
     }
   }
 }

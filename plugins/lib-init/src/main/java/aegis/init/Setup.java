@@ -1,10 +1,14 @@
 package aegis.init;
 
 import aegis.linux.Self;
+import aegis.spi.Endpoint;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** What an init is to do before the tool starts. A step is a name and two words; C reads them. */
 public final class Setup {
@@ -27,6 +31,23 @@ public final class Setup {
   /** For a guard that builds a root in this folder, and runs an OCI runtime as root over it. */
   public static Setup runtime(Path root) {
     return role("runtime").add("uid", 0).add("gid", 0).add("bundle-root", root);
+  }
+
+  /** For a guard that builds a root in this folder, and runs a jailer as the machine's root. */
+  static Setup jailer(Path root) {
+    return role("jailer").add("bundle-root", root).add("root-takes-devices", "");
+  }
+
+  /** For the init of a guest kernel, which must be told the time and a secret seed on waking. */
+  public static Setup machine(Instant now, String seed) {
+    return role("machine")
+        .add("own-kernel", "")
+        .add("micros", ChronoUnit.MICROS.between(Instant.EPOCH, now))
+        .add("seed", seed)
+        .add("become", "")
+        .add("uid", Jail.uid())
+        .add("gid", Jail.gid())
+        .add("hostname", HOSTNAME);
   }
 
   /** For running a container engine's client, away from the host's terminal. */
@@ -62,6 +83,18 @@ public final class Setup {
   /** Has the init make sure that an engine mounted this very file, and not one swapped in. */
   public Setup expect(String path, String deviceAndInode) {
     return add("expect", path, deviceAndInode);
+  }
+
+  /** Gives a helper a socket in this folder as its descriptor 3, listening. */
+  public Setup listenIn(Path folder, String name) {
+    return add("listen", folder, name);
+  }
+
+  /** Has the init resolve names, and take connections to these endpoints. */
+  public Setup network(List<Endpoint> granted) {
+    granted.stream().map(Endpoint::port).distinct().forEach(port -> add("port", port));
+    Addresses.foreign(granted).forEach(address -> add("address", address));
+    return add("resolver", "");
   }
 
   /** Sets where the tool starts. */
@@ -101,6 +134,10 @@ public final class Setup {
   Setup add(String name, Object first, Object second) {
     Collections.addAll(words, name, first.toString(), second.toString());
     return this;
+  }
+
+  boolean has(String name) {
+    return IntStream.range(0, words.size() / 3).anyMatch(i -> words.get(3 * i).equals(name));
   }
 
   Frame frame() {

@@ -18,6 +18,7 @@ public final class Trial {
           Feature.HIDDEN_PROCESSES,
           Feature.PRIVATE_TMP,
           Feature.LOOPBACK,
+          Feature.NETWORK,
           Feature.SESSIONS,
           Feature.SIGNALS,
           Feature.MEMORY_LIMIT,

@@ -29,6 +29,10 @@ import java.util.stream.Stream;
 public final class Bundle {
   private static final String INIT = "/.init";
 
+  /** The init opens its ports, and drops these too before the tool's process is forked. */
+  private static final List<String> FOR_THE_INIT =
+      List.of("CAP_NET_ADMIN", "CAP_NET_BIND_SERVICE", "CAP_SETPCAP");
+
   private final Path folder;
   private final Setup guard;
   private final List<Map<String, Object>> mounts = new ArrayList<>();
@@ -94,8 +98,8 @@ public final class Bundle {
             "env", List.of("HOME=/"),
             "user", Map.of("uid", 0, "gid", 0),
             "capabilities",
-                Stream.of("bounding", "effective", "inheritable", "permitted", "ambient")
-                    .collect(Collectors.toMap(set -> set, set -> List.of())),
+                Stream.of("bounding", "effective", "permitted")
+                    .collect(Collectors.toMap(set -> set, set -> FOR_THE_INIT)),
             "noNewPrivileges", true);
     Map<String, Object> config =
         Map.of(

@@ -54,7 +54,7 @@ public final class ContainerRung implements Rung {
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
     Layout layout = new Layout(spec);
-    Setup guest = Setup.guest();
+    Setup guest = Setup.guest().network(spec.network());
     layout.addRules(guest);
     if (layout.hasGrantedFolders()) {
       guest.hostSocketsInSight();
@@ -66,6 +66,7 @@ public final class ContainerRung implements Rung {
     Allowance allowance = new Allowance(spec);
     allowance.addFallbacks(guest, layout.scratch());
     return InitSandbox.open(
+        spec,
         context,
         holdings -> {
           Bundle bundle = new Bundle(layout, context, holdings);

@@ -8,9 +8,12 @@ import aegis.init.Layout;
 import aegis.init.PackedProgram;
 import aegis.init.Setup;
 import aegis.linux.Leftovers;
+import aegis.linux.Scratch;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -38,6 +41,8 @@ final class ImageSandbox {
         "--sig-proxy=false",
         "--init=false",
         "--network=none",
+        // The init listens as the name server, and on granted ports, with no capability.
+        "--sysctl=net.ipv4.ip_unprivileged_port_start=0",
         "--ipc=private",
         "--read-only",
         "--cap-drop=ALL",
@@ -60,9 +65,13 @@ final class ImageSandbox {
     command.add(ImageMounts.bind(PackedProgram.init(context).file().toString(), INIT, false));
     try {
       return InitSandbox.open(
+          spec,
           context,
           holdings -> {
             command.addAll(ImageMounts.flags(spec, engine, guest));
+            Path resolver = holdings.hold(Scratch.in(context.cache())).path().resolve("resolver");
+            Files.writeString(resolver, Layout.RESOLVER);
+            command.add(ImageMounts.bind(resolver.toString(), "/etc/resolv.conf", false));
             command.add(image);
             holdings.unguarded(() -> engine.remove(name));
             return List.of(Setup.engine().run(command), guest);
@@ -72,6 +81,12 @@ final class ImageSandbox {
         throw new RungException(
             "the image " + image + " is not on this machine, and Aegis downloads nothing",
             "Fetch it: " + engine.program() + " pull " + image,
+            e);
+      }
+      if (e.reason().contains("give the sandbox the address")) {
+        throw new RungException(
+            "a tool in an image cannot be granted a literal address other than loopback's",
+            "Grant the host by its name, or run the tool without an image",
             e);
       }
       throw e;

@@ -59,9 +59,11 @@ public final class GvisorRung implements Rung {
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
     Layout layout = new Layout(spec);
     StatShim.addIfNeeded(layout, runsc, context);
-    Setup guest = Setup.guest().startIn(spec.workingDirectory()).withoutAttributes();
+    Setup guest =
+        Setup.guest().startIn(spec.workingDirectory()).network(spec.network()).withoutAttributes();
     new Allowance(spec).addWithinOwnKernel(guest, layout.scratch());
     return InitSandbox.open(
+        spec,
         context,
         holdings -> {
           Bundle bundle = new Bundle(layout, context, holdings);

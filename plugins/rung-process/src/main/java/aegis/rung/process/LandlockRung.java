@@ -82,6 +82,7 @@ public final class LandlockRung implements Rung {
     Allowance allowance = new Allowance(spec);
     allowance.addFallbacks(setup, List.of());
     return InitSandbox.open(
+        spec,
         context,
         holdings -> {
           Path scratch = holdings.hold(Scratch.in(context.cache())).path();

@@ -1,0 +1,147 @@
+/*
+ * The way in when the init is all that a guest kernel has. What is the same for every tool is done
+ * before the host takes its snapshot, and the rest when a clone gets its SETUP.
+ */
+#include "init.h"
+
+#include <glob.h>
+#include <linux/random.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include <linux/vm_sockets.h>
+
+/* As in Machine.java. Both are ports, of a virtio console or of the host on a vsock. */
+enum link { CHANNEL = 1, FILES = 2 };
+enum { GO = 'g', MOST_FILES = 1 << 19 };
+
+static bool by_vsock;
+static int tool_entrance = -1, tool_events = -1;
+
+static void mount_new(const char *type, const char *path) {
+  mkdir(path, 0755);
+  MUST(mount(type, path, type, 0, NULL), "mount the guest's %s", path);
+}
+
+/* Their names sort in the order that they need. */
+static void load_modules(void) {
+  glob_t found;
+  if (glob("/modules/*", 0, NULL, &found)) return;
+  for (size_t i = 0; i < found.gl_pathc; i++) {
+    int fd = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+    MUST(syscall(SYS_finit_module, fd, "", 0), "load the guest's %s", found.gl_pathv[i]);
+    close(fd);
+    unlink(found.gl_pathv[i]);
+  }
+  globfree(&found);
+}
+
+static int try_link(enum link link) {
+  if (!by_vsock) {
+    char pattern[32];
+    glob_t found;
+    snprintf(pattern, sizeof pattern, "/dev/vport*p%d", link);
+    if (glob(pattern, 0, NULL, &found)) return -1;
+    int port = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
+    globfree(&found);
+    return port;
+  }
+  int fd = socket(AF_VSOCK, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  MUST(fd, "make a vsock");
+  struct sockaddr_vm host = {.svm_family = AF_VSOCK, .svm_port = link, .svm_cid = VMADDR_CID_HOST};
+  if (connect(fd, (struct sockaddr *)&host, sizeof host) == 0) return fd;
+  close(fd);
+  return -1;
+}
+
+static int open_link(enum link link) {
+  int fd;
+  while ((fd = try_link(link)) < 0) usleep(2000);
+  return fd;
+}
+
+/* Echoes bytes until the host says GO. The snapshot falls in here, and a vsock does not outlive it. */
+static int await_host(void) {
+  for (int fd = open_link(CHANNEL);; usleep(1000)) {
+    char byte;
+    while (read(fd, &byte, 1) == 1) {
+      if (byte == GO) return fd;
+      if (write(fd, &byte, 1) < 0) break;
+    }
+    if (by_vsock) {
+      close(fd);
+      fd = open_link(CHANNEL);
+    }
+  }
+}
+
+void machine_boot(const char *link) {
+  by_vsock = !strcmp(link, "vsock");
+  mount_new("devtmpfs", "/dev");
+  /* The kernel may have left these closed, and the channel must not land on one. */
+  int console = open("/dev/console", O_RDWR | O_NOCTTY);
+  if (console < 0) console = open("/dev/null", O_RDWR);
+  for (int fd = 0; fd < 3; fd++) dup2(console, fd);
+  channel_out = -1;
+  mount_new("cgroup2", "/cgroup");
+  MUST(write_file(AT_FDCWD, "/cgroup/cgroup.subtree_control", "+memory +pids"),
+       "have the guest's kernel limit memory and processes");
+  MUST(mkdir("/cgroup/tool", 0755), "make the tool's cgroup");
+  MUST(write_file(AT_FDCWD, "/cgroup/tool/memory.oom.group", "1"), "group the tool's processes");
+  tool_entrance = open("/cgroup/tool/cgroup.procs", O_WRONLY | O_CLOEXEC);
+  tool_events = open("/cgroup/tool/memory.events", O_RDONLY | O_CLOEXEC);
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
+  load_modules();
+  namespaces_raise_loopback();
+  channel_in = channel_out = await_host();
+}
+
+/* Every clone wakes with the snapshot's random state and clock. */
+static void wake(void) {
+  struct {
+    struct rand_pool_info pool;
+    char bytes[128];
+  } seed = {0};
+  seed.pool.buf_size = snprintf(seed.bytes, sizeof seed.bytes, "%s", setting("seed"));
+  seed.pool.entropy_count = 256;
+  int pool = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
+  MUST(ioctl(pool, RNDADDENTROPY, &seed), "seed the guest's randomness");
+  MUST(ioctl(pool, RNDRESEEDCRNG), "reseed the guest's randomness");
+  close(pool);
+  uint64_t now = setting_number("micros");
+  struct timespec time = {(time_t)(now / 1000000), (long)(now % 1000000 * 1000)};
+  MUST(clock_settime(CLOCK_REALTIME, &time), "set the guest's clock");
+}
+
+void machine_enter(void) {
+  wake();
+  FOR_STEPS(step) {
+    if (is(step, "guest-limit")) {
+      char path[64];
+      snprintf(path, sizeof path, "/cgroup/tool/%s", step->first);
+      MUST(write_file(AT_FDCWD, path, step->second), "set the guest's %s", step->first);
+    }
+  }
+  namespaces_name();
+  remote_mount("/host", open_link(FILES));
+  /* The first root cannot be unmounted, so it is covered. It holds nothing of the host's. */
+  int root = root_build("/");
+  MUST(fchdir(root), "enter the sandbox's root");
+  MUST(chroot("."), "switch to the sandbox's root");
+  close(root);
+}
+
+/* Only the tool comes under the limits, so the init lives to say that they were reached. */
+void machine_limit_tool(void) {
+  if (tool_entrance >= 0) MUST(write(tool_entrance, "0", 1), "join the tool's cgroup");
+}
+
+bool machine_ran_out_of_memory(void) {
+  char text[512] = {0};
+  return tool_events >= 0 && pread(tool_events, text, sizeof text - 1, 0) > 0 &&
+         counts_oom_kill(text);
+}

@@ -1,0 +1,135 @@
+/*
+ * The sandbox has only loopback. The init listens there as the name server and on each granted
+ * port, and passes what comes to the host, which decides. Tunnels.java is the other end.
+ */
+#include "init.h"
+
+#include <arpa/inet.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+
+static int resolver = -1, listeners = -1;
+static const int YES = 1, NO = 0;
+
+struct datagram {
+  struct sockaddr_in peer;
+  char message[512];
+};
+
+static void add_address(const char *text) {
+  struct {
+    struct nlmsghdr header;
+    struct ifaddrmsg address;
+    struct rtattr local;
+    char bytes[16];
+  } request = {0};
+  int family = strchr(text, ':') ? AF_INET6 : AF_INET, size = family == AF_INET ? 4 : 16;
+  inet_pton(family, text, request.bytes);
+  request.header.nlmsg_len = (uint32_t)(sizeof request - sizeof request.bytes + (size_t)size);
+  request.header.nlmsg_type = RTM_NEWADDR;
+  request.header.nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE;
+  request.address = (struct ifaddrmsg){(uint8_t)family, (uint8_t)(8 * size), IFA_F_NODAD,
+                                       RT_SCOPE_UNIVERSE, if_nametoindex("lo")};
+  request.local = (struct rtattr){(uint16_t)RTA_LENGTH(size), IFA_LOCAL};
+  struct {
+    struct nlmsghdr header;
+    struct nlmsgerr result;
+    char echo[64];
+  } reply;
+  int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+  MUST(send(kernel, &request, request.header.nlmsg_len, 0), "give the sandbox the address %s", text);
+  MUST(recv(kernel, &reply, sizeof reply, 0), "give the sandbox the address %s", text);
+  errno = -reply.result.error;
+  if (errno) fail("give the sandbox the address %s", text);
+  close(kernel);
+}
+
+static void listen_on(int port) {
+  int kind = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, fd = socket(AF_INET6, kind, 0), bound;
+  if (fd >= 0) {
+    setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &NO, sizeof NO);
+    struct sockaddr_in6 any = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
+    bound = bind(fd, (struct sockaddr *)&any, sizeof any);
+  } else {
+    fd = socket(AF_INET, kind, 0);
+    struct sockaddr_in any = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    bound = bind(fd, (struct sockaddr *)&any, sizeof any);
+  }
+  MUST(bound < 0 ? bound : listen(fd, 1024), "listen on port %d in the sandbox", port);
+  if (listeners < 0) listeners = epoll_create1(EPOLL_CLOEXEC);
+  struct epoll_event event = {.events = EPOLLIN, .data.fd = fd};
+  MUST(epoll_ctl(listeners, EPOLL_CTL_ADD, fd, &event), "watch port %d in the sandbox", port);
+}
+
+/* Low ports and addresses take privileges, so this comes before those are dropped. */
+void network_open(void) {
+  if (!setting("resolver")) return;
+  resolver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  struct sockaddr_in place = {AF_INET, htons(53), {htonl(INADDR_LOOPBACK)}, {0}};
+  MUST(bind(resolver, (struct sockaddr *)&place, sizeof place), "start the sandbox's resolver");
+  FOR_STEPS(step) {
+    if (is(step, "address")) add_address(step->first);
+    if (is(step, "port")) listen_on(atoi(step->first));
+  }
+}
+
+int network_resolver(void) {
+  return resolver;
+}
+
+/* While every stream is taken, callers wait in the kernel's backlog. */
+int network_listeners(void) {
+  return listeners >= 0 && streams_vacancy() >= 0 ? listeners : -1;
+}
+
+void network_ask(void) {
+  struct datagram query;
+  socklen_t size = sizeof query.peer;
+  ssize_t count = recvfrom(resolver, query.message, sizeof query.message, 0,
+                           (struct sockaddr *)&query.peer, &size);
+  if (count > 0) channel_send(DATAGRAM, 0, &query, (uint32_t)(sizeof query.peer + (size_t)count));
+}
+
+bool network_receive(struct frame frame) {
+  struct datagram answer;
+  if (frame.type != DATAGRAM || frame.length < sizeof answer.peer || frame.length > sizeof answer) {
+    return false;
+  }
+  channel_read(&answer, frame.length);
+  sendto(resolver, answer.message, frame.length - sizeof answer.peer, 0,
+         (struct sockaddr *)&answer.peer, sizeof answer.peer);
+  return true;
+}
+
+/* Tells the host which address and port the tool dialled: 16 bytes of IPv6, and 2. */
+static void announce(int id, int fd) {
+  union {
+    struct sockaddr any;
+    struct sockaddr_in four;
+    struct sockaddr_in6 six;
+  } own = {0};
+  socklen_t size = sizeof own;
+  getsockname(fd, &own.any, &size);
+  uint8_t target[18] = {[10] = 0xff, 0xff};
+  if (own.any.sa_family == AF_INET6) {
+    memcpy(target, &own.six.sin6_addr, 16);
+  } else {
+    memcpy(target + 12, &own.four.sin_addr, 4);
+  }
+  memcpy(target + 16, &own.four.sin_port, 2);
+  channel_send(OPEN, id, target, sizeof target);
+}
+
+void network_accept(void) {
+  struct epoll_event event;
+  while (network_listeners() >= 0 && epoll_wait(listeners, &event, 1, 0) > 0) {
+    int fd = accept4(event.data.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0) return;
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &YES, sizeof YES);
+    int id = streams_vacancy();
+    streams_open(id, fd);
+    announce(id, fd);
+  }
+}

@@ -1,0 +1,175 @@
+/* Carries descriptors over the channel, under credit: the tool's three, and then its connections. */
+#include "init.h"
+
+#include <sys/socket.h>
+
+enum { STANDARD = 3 };
+
+static struct stream {
+  int fd;
+  bool taken, reading, writing, complete, released, reset;
+  uint32_t credit, owed;
+  /* What the tool has not read yet. The host sends no more than its credit, which is WINDOW. */
+  char *ring;
+  size_t start, size;
+} streams[STREAMS];
+
+/* No stream from this number on has ever been taken. */
+static int used;
+
+static size_t least(size_t one, size_t other) {
+  return one < other ? one : other;
+}
+
+int streams_vacancy(void) {
+  for (int id = 0; id < STREAMS; id++) {
+    if (!streams[id].taken) return id;
+  }
+  return -1;
+}
+
+void streams_open(int id, int fd) {
+  streams[id] = (struct stream){.fd = fd,
+                                .taken = true,
+                                .reading = id != 0,
+                                .writing = id == 0 || id >= STANDARD,
+                                .credit = WINDOW};
+  if (id >= used) used = id + 1;
+}
+
+static void drop(struct stream *stream) {
+  if (stream->fd >= 0) close(stream->fd);
+  stream->fd = -1;
+  stream->reading = stream->writing = false;
+}
+
+/* The tool's end has gone. A connection keeps its number until the host releases it. */
+void streams_break(int id) {
+  if (streams[id].fd < 0) return;
+  drop(&streams[id]);
+  if (id < STANDARD) {
+    channel_send(END, id, NULL, 0);
+  } else if (!streams[id].released) {
+    channel_send_number(CLOSE, id, 1);
+  }
+}
+
+static void repay(int id, size_t count) {
+  struct stream *stream = &streams[id];
+  stream->owed += (uint32_t)count;
+  if (stream->owed >= WINDOW / 4 && !stream->released) {
+    channel_send_number(CREDIT, id, stream->owed);
+    stream->owed = 0;
+  }
+}
+
+static void feed(int id) {
+  struct stream *stream = &streams[id];
+  if (stream->writing && stream->size) {
+    ssize_t count =
+        write(stream->fd, stream->ring + stream->start, least(stream->size, WINDOW - stream->start));
+    if (count < 0 && errno != EAGAIN) streams_break(id);
+    if (count > 0) {
+      stream->size -= (size_t)count;
+      stream->start = stream->size ? (stream->start + (size_t)count) % WINDOW : 0;
+      repay(id, (size_t)count);
+    }
+  }
+  if (stream->writing && stream->size) return;
+  if (stream->released) {
+    if (stream->reset && stream->fd >= 0) {
+      setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    }
+    drop(stream);
+    free(stream->ring);
+    *stream = (struct stream){.fd = -1};
+  } else if (stream->complete && id < STANDARD) {
+    streams_break(id);
+  } else if (stream->complete && stream->writing) {
+    shutdown(stream->fd, SHUT_WR);
+    stream->writing = false;
+  }
+}
+
+static void forward(int id) {
+  static char bytes[MOST_DATA];
+  struct stream *stream = &streams[id];
+  ssize_t count = read(stream->fd, bytes, least(sizeof bytes, stream->credit));
+  if (count > 0) {
+    stream->credit -= (uint32_t)count;
+    channel_send(DATA, id, bytes, (uint32_t)count);
+  } else if (count == 0 && id >= STANDARD) {
+    stream->reading = false;
+    channel_send(END, id, NULL, 0);
+  } else if (count == 0 || errno != EAGAIN) {
+    streams_break(id);
+  }
+}
+
+/* Moves pages without copying them, as far as both ends are ready and the channel is a pipe. */
+static size_t pass_through(int id, size_t length) {
+  static int may = -1;
+  if (may < 0) may = !setting("own-kernel");
+  if (!may || !streams[id].writing || streams[id].size) return 0;
+  ssize_t count = splice(channel_in, NULL, streams[id].fd, NULL, length, SPLICE_F_NONBLOCK);
+  if (count < 0 && errno == EINVAL) may = false;
+  return count < 0 ? 0 : (size_t)count;
+}
+
+static void take_data(int id, size_t length) {
+  struct stream *stream = &streams[id];
+  size_t passed = pass_through(id, length);
+  length -= passed;
+  if (!stream->ring && !(stream->ring = malloc(WINDOW))) fail("allocate a stream");
+  size_t tail = (stream->start + stream->size) % WINDOW, first = least(length, WINDOW - tail);
+  channel_read(stream->ring + tail, first);
+  channel_read(stream->ring, length - first);
+  stream->size += length;
+  if (passed) repay(id, passed);
+}
+
+/* Takes the rest of a frame that is about a stream. Returns false for any other. */
+bool streams_receive(struct frame frame) {
+  int id = frame.stream;
+  if (id >= STREAMS || !streams[id].taken) return false;
+  struct stream *stream = &streams[id];
+  uint32_t number;
+  if (frame.type == DATA && frame.length <= WINDOW - stream->size) {
+    take_data(id, frame.length);
+  } else if (frame.type == END && frame.length == 0) {
+    stream->complete = true;
+  } else if (frame.type == CREDIT && frame.length == sizeof number) {
+    channel_read(&number, sizeof number);
+    stream->credit += number;
+  } else if (frame.type == CLOSE && id >= STANDARD && frame.length == sizeof number) {
+    channel_read(&number, sizeof number);
+    stream->released = true;
+    stream->reading = false;
+    stream->reset = number;
+  } else {
+    return false;
+  }
+  feed(id);
+  return true;
+}
+
+/* Fills in what each stream waits for, and returns how many there are. */
+int streams_watch(struct pollfd *events) {
+  for (int id = 0; id < used; id++) {
+    struct stream *stream = &streams[id];
+    short wanted = (short)((stream->reading && stream->credit ? POLLIN : 0) |
+                           (stream->writing && stream->size ? POLLOUT : 0));
+    /* Input is always watched, so that the host learns at once when the tool closes it. */
+    events[id] = (struct pollfd){wanted || id == 0 ? stream->fd : -1, wanted, 0};
+  }
+  return used;
+}
+
+void streams_serve(const struct pollfd *events, int count) {
+  for (int id = 0; id < count; id++) {
+    if (!events[id].revents) continue;
+    if (id == 0 && events[id].revents & (POLLERR | POLLHUP)) streams_break(id);
+    if (events[id].events & POLLIN) forward(id);
+    feed(id);
+  }
+}
