@@ -1,0 +1,58 @@
+package aegis.linux;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.jna.Function;
+import com.sun.jna.LastErrorException;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** The very file that a path with no link in it named at one instant, whatever is renamed later. */
+public final class PinnedFile implements Closeable {
+  private static final long SYS_OPENAT2 = 437; // Linux 5.6
+  private static final long SIZE_OF_OPEN_HOW = 24;
+  private static final long[] PATH_CLOEXEC_NO_SYMLINKS = {0x200000 | 0x80000, 0, 4};
+
+  private final int descriptor;
+
+  private PinnedFile(int descriptor) {
+    this.descriptor = descriptor;
+  }
+
+  /** Takes an absolute path. Pinning a device or a FIFO does not open it. */
+  public static PinnedFile at(String path) throws IOException {
+    byte[] name = (path + "\0").getBytes(UTF_8);
+    try {
+      return new PinnedFile(
+          call(
+              "syscall",
+              SYS_OPENAT2,
+              -1L,
+              name,
+              PATH_CLOEXEC_NO_SYMLINKS.clone(),
+              SIZE_OF_OPEN_HOW));
+    } catch (LastErrorException | LinkageError e) {
+      throw new IOException(
+          path + " is gone, or has been replaced by a link: " + e.getMessage(), e);
+    }
+  }
+
+  private static int call(String name, Object... arguments) {
+    return NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
+        .getFunction(name, Function.THROW_LAST_ERROR)
+        .invokeInt(arguments);
+  }
+
+  /** Returns a link to the file, which is good until {@link #close}. */
+  public Path path() {
+    return Path.of("/proc/self/fd/" + descriptor);
+  }
+
+  @Override
+  public void close() {
+    call("close", descriptor);
+  }
+}
