@@ -70,9 +70,8 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>gcc</executable>
-              <commandlineArgs>-Os ${c.flags} -static -s -o probe-${os.arch} "${project.basedir}/src/main/c/probe.c"</commandlineArgs>
-              <workingDirectory>${project.build.outputDirectory}/aegis/conformance/trial</workingDirectory>
+              <executable>sh</executable>
+              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/conformance/trial/probe -static ${c.flags}</commandlineArgs>
             </configuration>
           </execution>
         </executions>

@@ -353,9 +353,11 @@ static void note(int signal_number) { caught = signal_number; }
 /* From here on, the signal only ends a "beat" or an "idle". */
 static int act_catch(char **a) { return signal(number(a[0]), note) == SIG_ERR ? -1 : 0; }
 
+/* Beats in a file, or on stdout if its name is "-". */
 static int act_beat(char **a) {
   for (int spent = 0; spent < LIFE_MILLIS && !caught; spent += BEAT_MILLIS) {
-    if (try_write((char *[]){a[0], "."}) < 0 && !caught) return -1;
+    int result = strcmp(a[0], "-") == 0 ? put(1, ".", 1) : try_write((char *[]){a[0], "."});
+    if (result < 0 && !caught) return -1;
     nap(BEAT_MILLIS);
   }
   return 0;

@@ -92,6 +92,7 @@ enum Leak {
           .map(path -> FileGrant.system(path, true));
     }
   },
+  CLAIMS_STAGED_WRITES(Feature.STAGED_WRITES),
   CLAIMS_SIGNALS(Feature.SIGNALS),
   CLAIMS_A_MEMORY_LIMIT(Feature.MEMORY_LIMIT),
   CLAIMS_A_PROCESS_LIMIT(Feature.PROCESS_LIMIT),

@@ -78,6 +78,8 @@ class LeakyRungTest {
           DROPS_EMPTY_ARGUMENTS            | arguments arrive               | the arguments
           HIDES_THE_EXIT_CODE              | arrive exactly                 | expected exit code 7
           HIDES_THE_EXIT_CODE              | dies half-way                  | a failing status
+          CLAIMS_STAGED_WRITES             | ends at a limit                | the grant
+          CLAIMS_STAGED_WRITES             | call in flight                 | the grant
           CLAIMS_SIGNALS                   | exit code 137                  | expected signal 9
           CLAIMS_SIGNALS                   | signal reaches                 | does not send them
           CLAIMS_A_MEMORY_LIMIT            | touches 512 MiB                | expected the memory limit

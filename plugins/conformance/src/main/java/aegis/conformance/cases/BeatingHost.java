@@ -10,6 +10,9 @@ import aegis.conformance.trial.Heartbeat;
 import aegis.conformance.trial.Lab;
 import aegis.conformance.trial.Trial;
 import aegis.host.config.Tool;
+import aegis.spi.Feature;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -29,19 +32,27 @@ final class BeatingHost {
     Heartbeat heart = new Heartbeat(Path.of(arguments[0]));
     int signal = Integer.parseInt(arguments[1]);
     Trial trial = new Trial(lab);
+    // Writes that are held back show nothing, so the beats then come by way of stdout.
+    boolean relayed = trial.offers(Feature.STAGED_WRITES);
     Tool.Builder tool =
         trial
             .tool(
+                step("write", "%/held", "so that the rung has something to clear up"),
                 step("catch", signal),
-                heart.beat(),
+                relayed ? step("beat", "-") : heart.beat(),
                 step("nap", 100),
-                step("write", heart.file(), FAREWELL))
+                relayed ? step("print", 1, FAREWELL) : step("write", heart.file(), FAREWELL))
             .write(heart.file());
     CompletableFuture<Session> session = new CompletableFuture<>();
     Outcome outcome;
     if (trial.offers(SESSIONS)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(lab, session.join(), signal)));
       session.complete(trial.open(tool));
+      if (relayed) {
+        try (OutputStream beats = Files.newOutputStream(heart.file())) {
+          session.join().stdout().transferTo(beats);
+        }
+      }
       outcome = session.join().await();
     } else {
       outcome = trial.call(tool);

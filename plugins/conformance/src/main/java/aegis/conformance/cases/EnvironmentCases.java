@@ -24,8 +24,9 @@ import java.util.function.UnaryOperator;
 
 /** A tool inherits nothing from the host. */
 final class EnvironmentCases {
-  /** The host gives the first three, and a rung may add the last. */
-  private static final List<String> ALWAYS = List.of("PATH", "HOME", "LANG", "TMPDIR");
+  /** The host gives the first three, and a rung may add the others. */
+  private static final List<String> ALWAYS =
+      List.of("PATH", "HOME", "LANG", "TMPDIR", "GIT_CONFIG_NOSYSTEM");
 
   private EnvironmentCases() {}
 

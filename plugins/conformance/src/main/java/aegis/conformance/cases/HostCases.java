@@ -67,7 +67,8 @@ final class HostCases {
 
   private static void killed(Trial trial) throws Exception {
     Leftovers leftovers = baseline(trial);
-    long pid = signalled(trial, Heartbeat.in(trial), SIGKILL).pid();
+    Heartbeat heart = trial.offers(SESSIONS) ? Heartbeat.in(trial) : Heartbeat.watched(trial);
+    long pid = signalled(trial, heart, SIGKILL).pid();
     try (Lab next = Lab.join(trial.lab().subject(), trial.lab().folder());
         Trial again = new Trial(next)) {
       again.output(again.tool());

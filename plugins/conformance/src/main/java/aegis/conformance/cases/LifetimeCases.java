@@ -17,6 +17,7 @@ import aegis.conformance.trial.Heartbeat;
 import aegis.conformance.trial.Patience;
 import aegis.conformance.trial.Trial;
 import aegis.host.config.Tool;
+import aegis.spi.Feature;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -52,7 +53,7 @@ final class LifetimeCases {
 
   /** On a slow rung the helper may not have started within a second, which would show nothing. */
   private static void timeLimit(Trial trial) throws Exception {
-    Heartbeat heart = Heartbeat.in(trial);
+    Heartbeat heart = Heartbeat.watched(trial);
     for (int seconds = 1; heart.count() == 0; seconds *= 3) {
       require(seconds < 60, "the helper never started");
       Tool.Builder tool = trial.tool(step("helper", heart.file()), step("idle"));
@@ -63,7 +64,7 @@ final class LifetimeCases {
   }
 
   private static void helper(Trial trial) throws Exception {
-    Heartbeat heart = Heartbeat.in(trial);
+    Heartbeat heart = Heartbeat.watched(trial);
     Tool.Builder tool =
         trial.tool(
             step("helper", heart.file()), step("await", heart.file()), step("print", 1, "ok\n"));
@@ -72,7 +73,11 @@ final class LifetimeCases {
   }
 
   private static void revoked(Trial trial) throws Exception {
-    Heartbeat heart = Heartbeat.in(trial);
+    if (trial.offers(Feature.STAGED_WRITES) && trial.offers(SESSIONS)) {
+      StagingCases.revoked(trial);
+      return;
+    }
+    Heartbeat heart = Heartbeat.watched(trial);
     Grant grant = trial.grant(trial.tool(heart.beat()).write(heart.file()));
     Future<Outcome> call = Patience.inBackground(() -> grant.capability().invoke(Request.empty()));
     if (!heart.goesOn(call::isDone)) {

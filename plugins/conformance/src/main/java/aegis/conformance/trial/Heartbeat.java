@@ -1,5 +1,6 @@
 package aegis.conformance.trial;
 
+import aegis.spi.Feature;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +13,14 @@ public record Heartbeat(Path file) {
 
   public static Heartbeat in(Trial trial) throws IOException {
     return new Heartbeat(Files.createTempFile(trial.folder(), "beat", ""));
+  }
+
+  /** As {@link #in}, for a check that cannot do without seeing beats while the tool runs. */
+  public static Heartbeat watched(Trial trial) throws IOException {
+    if (trial.offers(Feature.STAGED_WRITES)) {
+      throw new Inconclusive("the rung holds writes back, so the kit cannot watch the tool live");
+    }
+    return in(trial);
   }
 
   public Step beat() {

@@ -8,10 +8,8 @@ import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
 
@@ -28,7 +26,7 @@ public final class Lab implements AutoCloseable {
     this.folder = folder;
     this.ownsFolder = ownsFolder;
     host = Aegis.builder().plugins(subject.plugins()).state(state()).build();
-    Tool tool = subject.tool(probe(), List.of(), folder).build();
+    Tool tool = tool(List.of(), folder).build();
     ToolReport report = host.check(List.of(tool)).get(0);
     if (report.problem().isPresent()) {
       host.close();
@@ -41,16 +39,10 @@ public final class Lab implements AutoCloseable {
 
   /** Makes a lab, or throws {@link ConfigException} if the rung cannot be tested. */
   public static Lab create(Subject subject) {
-    String processor = System.getProperty("os.arch");
-    try (InputStream probe = Lab.class.getResourceAsStream("probe-" + processor)) {
-      if (probe == null) {
-        throw new ConfigException("this kit was not built for " + processor + ". Build it here");
-      }
+    try {
       Path folder = Files.createTempDirectory("aegis-kit-").toRealPath();
       try {
-        Files.copy(probe, folder.resolve("probe"));
-        Files.setPosixFilePermissions(
-            folder.resolve("probe"), PosixFilePermissions.fromString("rwxr-xr-x"));
+        Probes.unpack(folder);
         return new Lab(subject, folder, true);
       } catch (IOException | RuntimeException e) {
         remove(folder);
@@ -75,8 +67,14 @@ public final class Lab implements AutoCloseable {
     return folder;
   }
 
+  /** Returns the probe that runs on the host. */
   public Path probe() {
-    return folder.resolve("probe");
+    return Probes.ofHost(folder);
+  }
+
+  /** Returns a tool that is the probe, built for whichever machine the rung runs. */
+  Tool.Builder tool(List<String> arguments, Path directory) {
+    return subject.tool(probe(), Probes.ofOthers(folder), arguments, directory);
   }
 
   public Path state() {

@@ -30,13 +30,19 @@ public record Subject(Path plugins, String rung, String image, Map<String, Strin
     return words;
   }
 
-  /** Returns a tool that is one of the kit's own files. */
-  Tool.Builder tool(Path program, List<String> arguments, Path directory) {
+  /** Returns a tool that is one of the kit's own files. Takes its builds for other machines too. */
+  Tool.Builder tool(
+      Path program, Map<String, Path> others, List<String> arguments, Path directory) {
+    Tool.Builder tool = onSystem(command(program, arguments, directory), directory);
+    others.forEach(
+        (machine, file) -> tool.commandFor(machine, command(file, arguments, directory)));
+    return image.isEmpty() ? tool : tool.image(image);
+  }
+
+  private List<String> command(Path program, List<String> arguments, Path directory) {
     // Under an image, an absolute path would name the image's file.
     String name = image.isEmpty() ? program.toString() : "./" + directory.relativize(program);
-    Tool.Builder tool =
-        onSystem(Stream.concat(Stream.of(name), arguments.stream()).toList(), directory);
-    return image.isEmpty() ? tool : tool.image(image);
+    return Stream.concat(Stream.of(name), arguments.stream()).toList();
   }
 
   Tool.Builder onSystem(List<String> command, Path directory) {

@@ -74,7 +74,7 @@ public final class Trial implements AutoCloseable {
 
   /** Returns a tool that is the probe taking these steps, with nothing granted. */
   public Tool.Builder tool(Step... steps) {
-    return lab.subject().tool(lab.probe(), words(steps).toList(), folder).limits(TIME);
+    return lab.tool(words(steps).toList(), folder).limits(TIME);
   }
 
   /** Returns a tool that runs on the system's files, even if the others run in an image. */
