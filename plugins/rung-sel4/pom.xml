@@ -20,5 +20,19 @@
       <artifactId>aegis-lib-init</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <!-- The supervisor travels as source, and is built with the operator's SDK. -->
+      <resource>
+        <directory>src/main/c</directory>
+        <targetPath>aegis/rung/sel4</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -1,0 +1,123 @@
+/* The calls that the host answers, and the buffers that go with each. Nothing else reaches the host. */
+#include "supervisor.h"
+
+#define PATH_MAX 4096
+#define IOV_MAX 1024
+
+enum shape { ABSENT, TEXT, SIZED, COUNTED };
+
+struct buffer {
+  u8 shape, pointer, count;
+  bool optional;
+  u8 size;
+};
+
+/* Each takes the index of the argument that points to it. */
+#define NONE {ABSENT, 0, 0, false, 0}
+#define PATH(at) {TEXT, at, 0, false, 0}
+#define PATH_OR_NULL(at) {TEXT, at, 0, true, 0}
+#define STRUCT(at, size) {SIZED, at, 0, false, size}
+#define STRUCT_OR_NULL(at, size) {SIZED, at, 0, true, size}
+#define ARRAY(at, count, size) {COUNTED, at, count, false, size}
+#define BYTES(at, count) ARRAY(at, count, 1)
+
+static const struct call {
+  u16 number;
+  struct buffer first, second, out;
+} CALLS[] = {
+    {SYS_read, NONE, NONE, BYTES(1, 2)},
+    {SYS_write, BYTES(1, 2), NONE, NONE},
+    {SYS_pread64, NONE, NONE, BYTES(1, 2)},
+    {/* pwrite64 */ 68, BYTES(1, 2), NONE, NONE},
+    {/* getcwd */ 17, NONE, NONE, BYTES(0, 1)},
+    {/* dup */ 23, NONE, NONE, NONE},
+    {/* dup3 */ 24, NONE, NONE, NONE},
+    {/* fcntl */ 25, NONE, NONE, NONE},
+    {/* ioctl */ 29, NONE, NONE, NONE},
+    {/* mkdirat */ 34, PATH(1), NONE, NONE},
+    {/* unlinkat */ 35, PATH(1), NONE, NONE},
+    {/* symlinkat */ 36, PATH(0), PATH(2), NONE},
+    {/* renameat */ 38, PATH(1), PATH(3), NONE},
+    {/* truncate */ 45, PATH(0), NONE, NONE},
+    {/* ftruncate */ 46, NONE, NONE, NONE},
+    {/* faccessat */ 48, PATH(1), NONE, NONE},
+    {/* chdir */ 49, PATH(0), NONE, NONE},
+    {/* fchdir */ 50, NONE, NONE, NONE},
+    {/* fchmod */ 52, NONE, NONE, NONE},
+    {/* fchmodat */ 53, PATH(1), NONE, NONE},
+    {/* fchownat */ 54, PATH(1), NONE, NONE},
+    {/* fchown */ 55, NONE, NONE, NONE},
+    {/* openat */ 56, PATH(1), NONE, NONE},
+    {/* close */ 57, NONE, NONE, NONE},
+    {/* getdents64 */ 61, NONE, NONE, BYTES(1, 2)},
+    {/* lseek */ 62, NONE, NONE, NONE},
+    {/* ppoll */ 73, ARRAY(0, 1, 8), STRUCT_OR_NULL(2, 16), ARRAY(0, 1, 8)},
+    {/* readlinkat */ 78, PATH(1), NONE, BYTES(2, 3)},
+    {/* newfstatat */ 79, PATH(1), NONE, STRUCT(2, 128)},
+    {/* fstat */ 80, NONE, NONE, STRUCT(1, 128)},
+    {/* fsync */ 82, NONE, NONE, NONE},
+    {/* fdatasync */ 83, NONE, NONE, NONE},
+    {/* utimensat */ 88, PATH_OR_NULL(1), STRUCT_OR_NULL(2, 32), NONE},
+    {/* umask */ 166, NONE, NONE, NONE},
+    {/* renameat2 */ 276, PATH(1), PATH(3), NONE},
+    {/* getrandom */ 278, NONE, NONE, BYTES(0, 1)},
+};
+
+static i64 locate_text(u64 address, struct span *span) {
+  u64 most = least(memory_reach(address), PATH_MAX);
+  char *text = memory_span(address, most);
+  *span = (struct span){text, 0};
+  while (span->length < most && text[span->length]) span->length++;
+  return span->length < most ? 0 : most == PATH_MAX ? -ENAMETOOLONG : -EFAULT;
+}
+
+/* A count that is too large is cut, which makes a short read or write. */
+static i64 locate(struct buffer buffer, const u64 argument[6], struct span *span) {
+  u64 address = argument[buffer.pointer];
+  *span = NOTHING;
+  if (buffer.shape == ABSENT || (buffer.optional && address == 0)) return 0;
+  if (buffer.shape == TEXT) return locate_text(address, span);
+  span->length = buffer.size * (buffer.shape == SIZED ? 1 : least(argument[buffer.count], MOST_TRANSFER / buffer.size));
+  span->bytes = memory_span(address, span->length);
+  return span->bytes ? 0 : -EFAULT;
+}
+
+i64 forward(u64 number, const u64 argument[6]) {
+  for (const struct call *call = CALLS; call < CALLS + COUNT(CALLS); call++) {
+    if (call->number != number) continue;
+    struct span first, second, out;
+    i64 failure = locate(call->first, argument, &first);
+    if (!failure) failure = locate(call->second, argument, &second);
+    if (!failure) failure = locate(call->out, argument, &out);
+    return failure ? failure : host_call(call->number, argument, first, second, out);
+  }
+  return -ENOSYS;
+}
+
+/* Walks an iovec, and copies to or from our buffer if asked. A scatter may overwrite the iovec, so each walk checks. */
+static i64 walk(const u64 argument[6], u8 *gather, const u8 *scatter, u64 most) {
+  u64 done = 0;
+  for (u64 i = 0; i < argument[2] && done < most; i++) {
+    struct { u64 address, length; } piece;
+    if (!copy_in(&piece, argument[1] + i * sizeof piece, sizeof piece)) return -EFAULT;
+    u64 length = least(piece.length, most - done);
+    void *bytes = memory_span(piece.address, length);
+    if (!bytes) return -EFAULT;
+    if (gather) memcpy(gather + done, bytes, length);
+    if (scatter) memcpy(bytes, scatter + done, length);
+    done += length;
+  }
+  return (i64)done;
+}
+
+/* Serves readv or writev as one read or write. */
+i64 forward_vector(u32 number, const u64 argument[6]) {
+  static u8 joined[16 * PAGE];
+  if (argument[2] > IOV_MAX) return -EINVAL;
+  i64 length = walk(argument, number == SYS_write ? joined : NULL, NULL, sizeof joined);
+  if (length < 0) return length;
+  struct span span = {joined, (u64)length};
+  if (number == SYS_write) return host_call(number, argument, span, NOTHING, NOTHING);
+  i64 count = host_call(number, argument, NOTHING, NOTHING, span);
+  return count <= 0 ? count : walk(argument, NULL, joined, least((u64)count, span.length));
+}

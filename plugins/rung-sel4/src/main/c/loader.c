@@ -1,0 +1,91 @@
+/* Reads a static aarch64 ELF from the host, straight into the tool's memory. */
+#include "supervisor.h"
+
+enum { ET_EXEC = 2, ET_DYN = 3, EM_AARCH64 = 183, ELFCLASS64 = 2, ELFDATA2LSB = 1 };
+enum { PT_LOAD = 1, PT_INTERP = 3, PF_X = 1, SHT_PROGBITS = 1, SHF_ALLOC_EXECINSTR = 6 };
+
+#define ELF_MAGIC 0x464c457fu
+#define MOST_SEGMENTS 64
+#define MOST_SECTIONS 128
+
+/* Where a static PIE goes, as an ordinary program would be linked. */
+#define PIE_BASE 0x400000ul
+
+struct header {
+  u32 magic;
+  u8 class, data, rest[10];
+  u16 type, machine;
+  u32 version;
+  u64 entry, segments_at, sections_at;
+  u32 flags;
+  u16 size, segment_size, segments, section_size, sections, names;
+};
+
+struct segment {
+  u32 type, flags;
+  u64 offset, address, physical, file_size, memory_size, alignment;
+};
+
+struct section {
+  u32 name, type;
+  u64 flags, address, offset, size;
+  u32 link, info;
+  u64 alignment, entry_size;
+};
+
+static void require(bool holds, enum unfit otherwise) {
+  if (!holds) host_end(END_UNFIT, otherwise);
+}
+
+static void load_segment(const struct segment *segment, u64 address) {
+  require(segment->file_size <= segment->memory_size, UNFIT_DAMAGED);
+  require(address >= MEMORY_BASE && address - MEMORY_BASE < MEMORY_MOST, UNFIT_ADDRESS);
+  u8 *place = memory_span(address, segment->memory_size);
+  if (!place) host_end(END_OUT_OF_MEMORY, 0);
+  require(host_fetch(ASK_PROGRAM, segment->offset, place, segment->file_size), UNFIT_DAMAGED);
+  heap_claim_program(address, address + segment->memory_size);
+}
+
+/*
+ * This is for compatibility, and confines nothing: an "svc" that stays can only use the tool's own
+ * capabilities. It goes by sections, since segments of code also hold constants.
+ */
+static void rewrite_calls(const struct header *header, u64 bias) {
+  static struct section sections[MOST_SECTIONS];
+  u64 count = header->section_size == sizeof *sections ? least(header->sections, MOST_SECTIONS) : 0;
+  if (!host_fetch(ASK_PROGRAM, header->sections_at, sections, count * sizeof *sections)) return;
+  for (const struct section *section = sections; section < sections + count; section++) {
+    if (section->type != SHT_PROGBITS || (section->flags & SHF_ALLOC_EXECINSTR) != SHF_ALLOC_EXECINSTR) continue;
+    u32 *code = section->address % 4 == 0 ? memory_span(section->address + bias, section->size) : NULL;
+    for (u64 i = 0; code && i < section->size / 4; i++)
+      if (code[i] == SVC_INSTRUCTION) code[i] = CALL_INSTRUCTION;
+  }
+}
+
+struct program load_program(void) {
+  static struct segment segments[MOST_SEGMENTS];
+  struct header header;
+  require(host_fetch(ASK_PROGRAM, 0, &header, sizeof header) && header.magic == ELF_MAGIC, UNFIT_NOT_ELF);
+  require(header.class == ELFCLASS64 && header.data == ELFDATA2LSB && header.machine == EM_AARCH64, UNFIT_FOREIGN);
+  require(header.type == ET_EXEC || header.type == ET_DYN, UNFIT_NOT_ELF);
+  require(header.segment_size == sizeof *segments && header.segments <= MOST_SEGMENTS, UNFIT_DAMAGED);
+  require(host_fetch(ASK_PROGRAM, header.segments_at, segments, header.segments * sizeof *segments), UNFIT_DAMAGED);
+  const struct segment *end = segments + header.segments;
+  for (const struct segment *segment = segments; segment < end; segment++)
+    require(segment->type != PT_INTERP, UNFIT_DYNAMIC);
+
+  u64 bias = header.type == ET_DYN ? PIE_BASE : 0;
+  struct program program = {header.entry + bias, 0, header.segments};
+  bool starts_in_code = false;
+  for (const struct segment *segment = segments; segment < end; segment++) {
+    if (segment->type != PT_LOAD || segment->memory_size == 0) continue;
+    u64 address = segment->address + bias;
+    load_segment(segment, address);
+    if ((segment->flags & PF_X) && program.entry - address < segment->file_size) starts_in_code = true;
+    if (header.segments_at - segment->offset < segment->file_size)
+      program.headers = address + (header.segments_at - segment->offset);
+  }
+  require(starts_in_code && header.entry != 0 && header.entry % 4 == 0, UNFIT_DAMAGED);
+  rewrite_calls(&header, bias);
+  return program;
+}

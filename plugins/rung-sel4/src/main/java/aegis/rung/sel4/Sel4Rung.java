@@ -1,0 +1,88 @@
+package aegis.rung.sel4;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.init.Allowance;
+import aegis.init.UserNamespaces;
+import aegis.linux.Cgroups;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.Rung;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.Sandbox;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Path;
+
+/** A static aarch64 Linux program, alone in a Microkit protection domain on a fresh machine. */
+public final class Sel4Rung implements Rung {
+  private static final Limits TRIAL = Limits.unset().withMemory(64L << 20);
+
+  /** Called by the host. */
+  public Sel4Rung() {}
+
+  @Override
+  public RungDescriptor descriptor() {
+    return RungDescriptor.builder("sel4", "an seL4 protection domain, emulated by QEMU")
+        .assurance("tested; seL4's proofs do not cover this configuration")
+        .machine("aarch64")
+        .features(
+            Feature.FILE_GRANTS,
+            Feature.NESTED_GRANTS,
+            Feature.STAGED_WRITES,
+            Feature.HIDDEN_FILES,
+            Feature.HIDDEN_PROCESSES,
+            Feature.PRIVATE_TMP,
+            Feature.SESSIONS,
+            Feature.MEMORY_LIMIT,
+            Feature.PROCESS_LIMIT,
+            Feature.CPU_LIMIT)
+        .option(Toolchain.SDK, "the folder of the Microkit SDK (default: $MICROKIT_SDK)")
+        .option(Toolchain.QEMU, "the emulator (default: qemu-system-aarch64)")
+        .option(
+            Toolchain.COMPILER, "the GCC that builds the image (default: aarch64-linux-gnu-gcc)")
+        .build();
+  }
+
+  @Override
+  public Probe probe(RungContext context) {
+    try {
+      Toolchain tools = Toolchain.find(context);
+      Path image = Image.of(tools, context);
+      try (Machine trial = Machine.powerOn(tools.qemu(), image, TRIAL, context)) {
+        trial.awaitBoot();
+      }
+      Probe probe =
+          Probe.usable()
+              .withNote(
+                  "Microkit "
+                      + tools.sdk().version()
+                      + " in software emulation, which is for development")
+              .withNote(
+                  "runs one static aarch64 program: no fork, threads, signal handlers or network")
+              .withNote("memory is limited by the size of the machine's RAM");
+      return Cgroups.here().enforces(Limit.CPUS)
+          ? probe
+          : probe.without(Feature.CPU_LIMIT, "No cpu cgroup is delegated. " + Allowance.DELEGATE);
+    } catch (RungException e) {
+      return e.fix().isEmpty()
+          ? UserNamespaces.explain(e, context)
+          : Probe.unusable(e.reason(), e.fix());
+    }
+  }
+
+  @Override
+  public Sandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
+    Toolchain tools = Toolchain.find(context);
+    Machine machine =
+        Machine.powerOn(tools.qemu(), Image.of(tools, context), spec.limits(), context);
+    try {
+      machine.awaitBoot();
+      return new Sel4Sandbox(machine, spec, context.cache());
+    } catch (RungException | RuntimeException e) {
+      machine.close();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package aegis.rung.sel4.calls;
+
+import aegis.rung.sel4.files.Errno;
+import aegis.rung.sel4.files.Node;
+
+/** One of the devices that {@link aegis.rung.sel4.files.Tree} makes up. None is the host's. */
+final class OpenDevice extends OpenFile {
+  OpenDevice(Node node, int flags) {
+    super(node, flags);
+  }
+
+  @Override
+  byte[] read(int room) {
+    return switch (node().name()) {
+      case "null" -> new byte[0];
+      case "random", "urandom" -> Entropy.bytes(room);
+      default -> new byte[room];
+    };
+  }
+
+  @Override
+  void write(byte[] bytes) throws Errno {
+    Errno.require(!node().name().equals("full"), Errno.ENOSPC);
+  }
+
+  @Override
+  long seek(long offset, int whence) {
+    return 0;
+  }
+}

@@ -1,0 +1,76 @@
+package aegis.rung.sel4.calls;
+
+import aegis.rung.sel4.files.Errno;
+import aegis.rung.sel4.files.Node;
+import java.io.IOException;
+
+/** What a descriptor stands for. Each kind overrides what it can do. */
+abstract class OpenFile {
+  // As on aarch64.
+  static final int O_RDONLY = 0;
+  static final int O_WRONLY = 1;
+  static final int O_ACCMODE = 3;
+  static final int O_CREAT = 0100;
+  static final int O_EXCL = 0200;
+  static final int O_TRUNC = 01000;
+  static final int O_APPEND = 02000;
+  static final int O_NONBLOCK = 04000;
+  static final int O_DIRECTORY = 040000;
+  static final int O_NOFOLLOW = 0100000;
+  static final int O_CLOEXEC = 02000000;
+  static final int O_TMPFILE = 020000000;
+
+  private static final int SETTABLE = O_APPEND | O_NONBLOCK;
+
+  private final Node node;
+  private int flags;
+
+  OpenFile(Node node, int flags) {
+    this.node = node;
+    this.flags = flags & (O_ACCMODE | SETTABLE);
+  }
+
+  final Node node() {
+    return node;
+  }
+
+  final int flags() {
+    return flags;
+  }
+
+  final void setFlags(int wanted) {
+    flags = (flags & ~SETTABLE) | (wanted & SETTABLE);
+  }
+
+  final boolean has(int flag) {
+    return (flags & flag) != 0;
+  }
+
+  final boolean reads() {
+    return (flags & O_ACCMODE) != O_WRONLY;
+  }
+
+  final boolean writes() {
+    return (flags & O_ACCMODE) != O_RDONLY;
+  }
+
+  byte[] read(int room) throws IOException {
+    throw new Errno(Errno.EBADF);
+  }
+
+  void write(byte[] bytes) throws IOException {
+    throw new Errno(Errno.EBADF);
+  }
+
+  long seek(long offset, int whence) throws IOException {
+    throw new Errno(Errno.ESPIPE);
+  }
+
+  /** Tells whether a read would return at once, having waited up to this long. */
+  boolean isReady(long millis) throws IOException {
+    return true;
+  }
+
+  /** Called when its last descriptor is closed. */
+  void close() throws IOException {}
+}

@@ -1,0 +1,210 @@
+package aegis.rung.sel4.files;
+
+import aegis.linux.PinnedFile;
+import aegis.linux.Self;
+import aegis.spi.RungException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What a tool did in its write grants, to be done again on the host, in order. A file gets its last
+ * content at the first step that touches it, so one that is renamed over another arrives whole.
+ */
+final class Journal {
+  private static final int SET_ID_BITS = 06000;
+
+  private interface Deed {
+    void run(Path path) throws IOException;
+  }
+
+  private record Step(Path path, Deed deed) {}
+
+  private final Store store;
+  private final List<Step> steps = new ArrayList<>();
+  private final Set<Node> written = new HashSet<>();
+
+  Journal(Store store) {
+    this.store = store;
+  }
+
+  private void add(String path, Deed deed) throws Errno {
+    Errno.require(path.getBytes(StandardCharsets.UTF_8).length < Node.PATH_MAX, Errno.ENAMETOOLONG);
+    store.takeHeap(path);
+    steps.add(new Step(Path.of(path), deed));
+  }
+
+  /** A node that has lost its name is no longer the host's business. */
+  private void addFor(Node node, Deed deed) throws Errno {
+    if (node.isStaged() && !node.isRemoved()) {
+      add(node.path(), deed);
+    }
+  }
+
+  void created(Place place, Node node) throws Errno {
+    if (node.isStaged()) {
+      int mode = node.mode();
+      add(place.path(), path -> inFolder(path, entry -> create(entry, path, node, mode)));
+      written.add(node);
+    }
+  }
+
+  void written(Node file) throws Errno {
+    if (file.isStaged() && !written.contains(file)) {
+      addFor(file, path -> write(path, file.content()));
+      written.add(file);
+    }
+  }
+
+  void removed(Place place) throws Errno {
+    addFor(place.existing(), path -> inFolder(path, Files::deleteIfExists));
+  }
+
+  void renamed(Place from, Place to) throws Errno {
+    if (from.existing().isStaged()) {
+      Path source = Path.of(from.path());
+      store.takeHeap(from.path());
+      add(
+          to.path(),
+          path ->
+              inFolder(
+                  source,
+                  old ->
+                      inFolder(
+                          path, entry -> Files.move(old, entry, StandardCopyOption.ATOMIC_MOVE))));
+    }
+  }
+
+  void permitted(Node node, int permissions) throws Errno {
+    addFor(
+        node,
+        path ->
+            pinned(path, file -> Files.setPosixFilePermissions(file, permissions(permissions))));
+  }
+
+  void dated(Node node) throws Errno {
+    if (node.kind() != Node.Kind.LINK) {
+      addFor(node, path -> pinned(path, file -> date(file, node.modified())));
+    }
+  }
+
+  /** Calls that end together take turns, so that no file is a mix of two. */
+  void replay() throws RungException {
+    if (steps.isEmpty()) {
+      return;
+    }
+    synchronized (Journal.class) {
+      for (int done = 0; done < steps.size(); done++) {
+        Step step = steps.get(done);
+        try {
+          step.deed().run(step.path());
+        } catch (IOException e) {
+          throw new RungException(
+              "the tool completed, but only %d of its %d changes were applied, since %s could not be changed (%s)"
+                  .formatted(
+                      done,
+                      steps.size(),
+                      step.path(),
+                      e instanceof FileSystemException known && known.getReason() != null
+                          ? known.getReason()
+                          : e),
+              "Check that the disk has room, and that nothing else changes the grant during a call",
+              e);
+        }
+      }
+    }
+  }
+
+  /** Another call may have made the same file or folder meanwhile, which is no fault. */
+  private static void create(Path entry, Path path, Node node, int mode) throws IOException {
+    FileAttribute<?> permitted = PosixFilePermissions.asFileAttribute(permissions(mode));
+    try {
+      switch (node.kind()) {
+        case LINK -> Files.createSymbolicLink(entry, Path.of(node.target()));
+        case FOLDER -> Files.createDirectory(entry, permitted);
+        default -> {
+          try (FileChannel file =
+              FileChannel.open(
+                  entry,
+                  Set.of(StandardOpenOption.CREATE_NEW, writing(node.content())),
+                  permitted)) {
+            node.content().applyTo(file);
+          }
+        }
+      }
+    } catch (FileAlreadyExistsException e) {
+      if (node.kind() == Node.Kind.FILE) {
+        write(path, node.content());
+      } else if (node.kind() == Node.Kind.LINK
+          || !Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
+        throw e;
+      }
+    }
+  }
+
+  private static OpenOption writing(Content content) {
+    return content.isOnlyAppended() ? StandardOpenOption.APPEND : StandardOpenOption.WRITE;
+  }
+
+  private static void write(Path path, Content content) throws IOException {
+    if (!content.isChanged()) {
+      return;
+    }
+    try (PinnedFile file = PinnedFile.at(path.toString());
+        FileChannel target = Origin.open(file, writing(content))) {
+      // Linux drops these bits when anyone but root writes.
+      int mode = (int) Files.getAttribute(file.path(), "unix:mode");
+      if ((mode & SET_ID_BITS) != 0 && Self.uid() == 0) {
+        Files.setPosixFilePermissions(file.path(), permissions(mode));
+      }
+      content.applyTo(target);
+    }
+  }
+
+  /**
+   * File's own method sets the time by path. That of Files opens the file, which a FIFO would hang.
+   */
+  private static void date(Path file, Instant time) throws IOException {
+    if (!file.toFile().setLastModified(time.toEpochMilli())) {
+      throw new IOException("its time cannot be set");
+    }
+  }
+
+  private static void pinned(Path path, Deed deed) throws IOException {
+    try (PinnedFile file = PinnedFile.at(path.toString())) {
+      deed.run(file.path());
+    }
+  }
+
+  /** Gives the deed a way to the path's last name, which it must not follow if it is a link. */
+  private static void inFolder(Path path, Deed deed) throws IOException {
+    pinned(
+        Objects.requireNonNull(path.getParent()),
+        folder -> deed.run(folder.resolve(Objects.requireNonNull(path.getFileName()))));
+  }
+
+  private static Set<PosixFilePermission> permissions(int mode) {
+    StringBuilder letters = new StringBuilder();
+    for (int bit = 0; bit < 9; bit++) {
+      letters.append((mode & (0400 >> bit)) == 0 ? '-' : "rwx".charAt(bit % 3));
+    }
+    return PosixFilePermissions.fromString(letters.toString());
+  }
+}
