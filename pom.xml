@@ -104,6 +104,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <!-- Otherwise each start of the JVM makes some fifty classes to join strings. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
           <executions>
             <execution>
               <id>default-testCompile</id>
@@ -193,6 +199,7 @@
                 <!-- -module: aegis.api names aegis.host before that is built. -exports: users need no JSpecify.
                      -try: a resource may be held only to be closed. -->
                 <arg>-Xlint:all,-module,-exports,-try,-processing</arg>
+                <arg>-XDstringConcat=inline</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -15,9 +15,12 @@
     <module>lib-linux</module>
     <module>lib-init</module>
     <module>lib-oci</module>
+    <module>lib-vm</module>
     <module>rung-process</module>
     <module>rung-container</module>
     <module>rung-gvisor</module>
+    <module>rung-microvm</module>
+    <module>rung-firecracker</module>
     <module>rung-sel4</module>
   </modules>
 </project>

@@ -2,6 +2,7 @@
 #include "init.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 static void hand_over(int fd) {
@@ -12,12 +13,14 @@ static void hand_over(int fd) {
 void helper_listen(void) {
   FOR_STEPS(step) {
     if (!is(step, "listen")) continue;
-    struct sockaddr_un place = {.sun_family = AF_UNIX};
-    snprintf(place.sun_path, sizeof place.sun_path, "%s", step->second);
+    /* It gets its name last, so that whoever sees it can connect. The folder is what guards it. */
+    struct sockaddr_un place = {.sun_family = AF_UNIX, .sun_path = "unready"};
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     MUST(chdir(step->first), "enter %s", step->first);
     MUST(bind(fd, (struct sockaddr *)&place, sizeof place), "make a socket in %s", step->first);
     MUST(listen(fd, 1), "listen in %s", step->first);
+    MUST(chmod(place.sun_path, 0666), "open up the socket in %s", step->first);
+    MUST(rename(place.sun_path, step->second), "name the socket in %s", step->first);
     hand_over(fd);
   }
 }

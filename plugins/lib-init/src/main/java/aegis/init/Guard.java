@@ -74,6 +74,28 @@ public final class Guard implements Carrier, Closeable {
         .directory(new File("/"));
   }
 
+  /** Has an action run once this has died, for whatever reason. */
+  public void onDeath(Runnable action) {
+    Threads.POOL.execute(
+        () -> {
+          try {
+            process.waitFor();
+            action.run();
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        });
+  }
+
+  public boolean wasKilled() {
+    return killed.get();
+  }
+
+  /** Returns, once it is dead, its child's exit code, or 128 and a signal. */
+  public int status() {
+    return process.exitValue();
+  }
+
   public boolean isAlive() {
     return process.isAlive();
   }

@@ -51,6 +51,18 @@ public final class Programs {
                         : "Install it: sudo apt-get install " + debianPackage));
   }
 
+  /** As {@link #find}, with every link followed, for a jail to show. */
+  public static Path findReal(
+      RungContext context, String option, String debianPackage, String... usual)
+      throws RungException {
+    Path program = find(context, option, debianPackage, usual);
+    try {
+      return program.toRealPath();
+    } catch (IOException e) {
+      throw new RungException(program + " has gone", "Install it again", e);
+    }
+  }
+
   /** Runs a program to its end, and returns the little that it prints. */
   public static String ask(Path program, String fix, String... words) throws RungException {
     List<String> command = new ArrayList<>(List.of(program.toString()));

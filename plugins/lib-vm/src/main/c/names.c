@@ -1,0 +1,92 @@
+/* Operations on the names in a folder. */
+#include "server.h"
+
+#include <stdio.h>
+
+/* Paths are walked afresh for each request, so a folder's kept name still leads to the new one. */
+enum { SECONDS_TO_KEEP_LIVE_FOLDER = 1 };
+
+ssize_t reply_entry(struct request *request, struct stat *file) {
+  struct node *node = node_enter(request->node, request->names[0], request->path, file);
+  if (!node) return -ENOMEM;
+  uint64_t keep = seconds_to_keep(node);
+  *(struct fuse_entry_out *)request->out = (struct fuse_entry_out){
+      .nodeid = node->id,
+      .entry_valid = !keep && S_ISDIR(node->type) ? SECONDS_TO_KEEP_LIVE_FOLDER : keep,
+      .attr_valid = keep,
+      .attr = attributes_of(file)};
+  return sizeof(struct fuse_entry_out);
+}
+
+static ssize_t look_up_after(int status, struct request *request) {
+  struct stat file;
+  return status < 0 || lstat(request->path, &file) < 0 ? -errno : reply_entry(request, &file);
+}
+
+ssize_t do_lookup(struct request *request) {
+  uint64_t keep = seconds_to_keep(request->node);
+  ssize_t result = look_up_after(0, request);
+  if (result != -ENOENT || !keep) return result;
+  /* Node 0 is an absence that the guest may keep. */
+  *(struct fuse_entry_out *)request->out = (struct fuse_entry_out){.entry_valid = keep};
+  return sizeof(struct fuse_entry_out);
+}
+
+ssize_t do_readlink(struct request *request) {
+  ssize_t length = readlink(request->path, request->out, PATH_MAX - 1);
+  return length < 0 ? -errno : length;
+}
+
+ssize_t do_symlink(struct request *request) {
+  return look_up_after(symlink(request->names[1], request->path), request);
+}
+
+ssize_t do_mknod(struct request *request) {
+  const struct fuse_mknod_in *in = request->in;
+  if (S_ISCHR(in->mode) || S_ISBLK(in->mode)) return -EPERM;
+  return look_up_after(mknod(request->path, in->mode, 0), request);
+}
+
+ssize_t do_mkdir(struct request *request) {
+  return look_up_after(mkdir(request->path, ((const struct fuse_mkdir_in *)request->in)->mode), request);
+}
+
+ssize_t do_link(struct request *request) {
+  char existing[PATH_MAX];
+  struct node *old = node_of(((const struct fuse_link_in *)request->in)->oldnodeid);
+  int error = old ? node_path(old, NULL, existing) : -ESTALE;
+  return error ? error : look_up_after(link(existing, request->path), request);
+}
+
+static ssize_t unlink_after(int status, struct request *request) {
+  if (status < 0) return -errno;
+  node_unlink(request->node, request->names[0]);
+  return 0;
+}
+
+ssize_t do_unlink(struct request *request) {
+  return unlink_after(unlink(request->path), request);
+}
+
+ssize_t do_rmdir(struct request *request) {
+  return unlink_after(rmdir(request->path), request);
+}
+
+static ssize_t move(struct request *request, uint64_t folder, unsigned flags) {
+  char target[PATH_MAX];
+  struct node *to = node_of(folder);
+  if (flags & ~(unsigned)(RENAME_NOREPLACE | RENAME_EXCHANGE)) return -EINVAL;
+  int error = to ? node_path(to, request->names[1], target) : -ESTALE;
+  if (!error) error = OR_ERRNO(renameat2(AT_FDCWD, request->path, AT_FDCWD, target, flags));
+  if (!error) node_rename(request->node, request->names[0], to, request->names[1], flags & RENAME_EXCHANGE);
+  return error;
+}
+
+ssize_t do_rename(struct request *request) {
+  return move(request, ((const struct fuse_rename_in *)request->in)->newdir, 0);
+}
+
+ssize_t do_rename2(struct request *request) {
+  const struct fuse_rename2_in *in = request->in;
+  return move(request, in->newdir, in->flags);
+}

@@ -1,0 +1,72 @@
+/*
+ * Serves its own root to one guest, by the FUSE protocol. It runs in a jail whose root holds only
+ * what the tool may see, so the host's kernel enforces the grants, and nothing here has to. The
+ * guest may be hostile: every length and number is checked, and memory is bounded.
+ */
+#ifndef AEGIS_SERVER_H
+#define AEGIS_SERVER_H
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/fuse.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_DATA = 256 << 10, MOST_MESSAGE = MOST_DATA + 4096 };
+
+/* nodes.c: what the guest knows by number. A node is a name in a folder, and holds no descriptor. */
+struct node {
+  uint64_t id, lookups;
+  struct node *parent; /* NULL for the root, and once the name has gone. */
+  char *name;
+  uint32_t holders, opens;
+  int fd; /* One of its open files, or -1. */
+  dev_t device;
+  ino_t inode;
+  mode_t type;
+  bool live; /* It is in a grant, so the guest must keep nothing about it. */
+};
+void nodes_begin(size_t budget, char **live_paths);
+struct node *node_of(uint64_t id);
+int node_path(const struct node *node, const char *name, char path[PATH_MAX]);
+struct node *node_enter(struct node *parent, const char *name, const char *path, struct stat *file);
+void node_forget(struct node *node, uint64_t lookups);
+void node_unlink(struct node *parent, const char *name);
+void node_rename(struct node *from, const char *name, struct node *to, const char *new, bool swap);
+int handle_add(struct node *node, int fd);
+int handle_fd(uint64_t handle);
+int handle_close(uint64_t handle);
+
+/* requests.c. An operation returns the length of its reply, or a negated errno. */
+struct request {
+  struct node *node;
+  const void *in;    /* The fixed part, whole. */
+  const char *names[2];
+  char path[PATH_MAX]; /* The node's, with the last name after it if the operation takes one. */
+  const char *data;
+  size_t size;
+  void *out;
+};
+typedef ssize_t operation(struct request *request);
+size_t serve(const void *message, size_t length, void *reply);
+#define OR_ERRNO(call) ((call) < 0 ? -errno : 0)
+
+/* names.c, attributes.c, contents.c */
+operation do_lookup, do_readlink, do_symlink, do_mknod, do_mkdir, do_unlink, do_rmdir, do_rename,
+    do_rename2, do_link;
+operation do_getattr, do_setattr, do_statfs, do_access;
+operation do_open, do_create, do_opendir, do_read, do_write, do_readdir, do_fsync, do_fallocate,
+    do_release;
+ssize_t reply_entry(struct request *request, struct stat *file);
+struct fuse_attr attributes_of(const struct stat *file);
+uint64_t inode_number(dev_t device, ino_t inode);
+uint64_t seconds_to_keep(const struct node *node);
+
+#endif

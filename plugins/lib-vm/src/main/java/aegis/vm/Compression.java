@@ -1,0 +1,31 @@
+package aegis.vm;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HexFormat;
+import java.util.zip.GZIPInputStream;
+
+/** Unpacks what distributions pack kernels and modules with. */
+final class Compression {
+  private static final int MOST_BYTES = 512 << 20;
+
+  private Compression() {}
+
+  /** Returns the first stream's content, or the bytes themselves if they are in no known form. */
+  static byte[] unpack(byte[] packed) throws IOException {
+    String magic = HexFormat.of().formatHex(packed, 0, Math.min(packed.length, 4));
+    InputStream raw = new ByteArrayInputStream(packed);
+    try (InputStream in =
+        switch (magic) {
+          case "fd377a58" -> new org.tukaani.xz.SingleXZInputStream(raw, MOST_BYTES >> 10);
+          case "28b52ffd" -> new com.github.luben.zstd.ZstdInputStreamNoFinalizer(raw);
+          default -> magic.startsWith("1f8b") ? new GZIPInputStream(raw) : raw;
+        }) {
+      return in.readNBytes(MOST_BYTES);
+    } catch (LinkageError e) {
+      throw new IOException(
+          "zstd cannot be loaded, which needs a temporary folder that allows programs", e);
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package aegis.vm;
+
+import aegis.init.Allowance;
+import aegis.init.InitSandbox;
+import aegis.init.Layout;
+import aegis.init.Setup;
+import aegis.init.Trial;
+import aegis.init.UserNamespaces;
+import aegis.linux.Self;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.Rung;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+
+/**
+ * A rung that gives each tool a fresh virtual machine, cloned from one in which nothing has run.
+ */
+public abstract class VmRung implements Rung {
+  private static final int SEED_BYTES = 32;
+
+  /** Creates the rung. */
+  protected VmRung() {}
+
+  /** Starts a descriptor with what all such rungs offer. */
+  protected static RungDescriptor.Builder describe(String name, String mechanism) {
+    return RungDescriptor.builder(name, mechanism)
+        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .option("kernel", "a folder with boot/ and lib/modules/, as AEGIS_GUEST_KERNEL names one")
+        .option("snapshot", "off, to boot each machine afresh");
+  }
+
+  /** Returns the monitor, or says why there can be none here. */
+  protected abstract Vmm vmm(RungContext context) throws RungException;
+
+  @Override
+  public Probe probe(RungContext context) {
+    Probe probe =
+        Allowance.describeOwnKernel(
+            Probe.usable(), "limited by the guest's kernel, and by the size of the machine");
+    try {
+      if (!Self.machine().equals("x86_64")) {
+        throw new RungException("its guests are made only for x86-64 hosts", "Choose another rung");
+      }
+      prepare(Trial.spec(probe), context).close();
+      return probe
+          .withNote("runs " + vmm(context))
+          .withNote("boots " + GuestKernel.find(context).image());
+    } catch (RungException e) {
+      return UserNamespaces.explain(e, context);
+    }
+  }
+
+  @Override
+  public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
+    Vmm vmm = vmm(context);
+    Guests guests = new Guests(vmm, GuestKernel.find(context), context);
+    Shape shape = Shape.of(spec.limits());
+    if (!usesSnapshots(context)) {
+      Path image = guests.image();
+      return open(spec, context, site -> () -> vmm.boot(image, site).guard());
+    }
+    Path kept = guests.snapshot(shape);
+    try {
+      return open(spec, context, site -> () -> vmm.restore(kept, site));
+    } catch (Machine.Dormant spoilt) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw spoilt;
+      }
+      Cache.discard(kept);
+      Path fresh = guests.snapshot(shape);
+      return open(spec, context, site -> () -> vmm.restore(fresh, site));
+    }
+  }
+
+  private static boolean usesSnapshots(RungContext context) throws RungException {
+    String value = context.option("snapshot").orElse("on");
+    return switch (value.toLowerCase(Locale.ROOT)) {
+      case "on", "true", "yes" -> true;
+      case "off", "false", "no" -> false;
+      default ->
+          throw new RungException(
+              "the option \"snapshot\" is \"" + value + "\"", "Write on or off");
+    };
+  }
+
+  private static InitSandbox open(
+      SandboxSpec spec, RungContext context, Function<Site, Machine.Start> start)
+      throws RungException {
+    return InitSandbox.open(
+        spec,
+        context,
+        holdings -> {
+          Site site = new Site(Shape.of(spec.limits()), spec.limits(), context, holdings);
+          String seed = seed();
+          Machine machine = Machine.start(spec, site, context, start.apply(site));
+          holdings.carriedBy(machine);
+          machine.go();
+          Setup setup = Setup.machine(Instant.now(), seed).network(spec.network());
+          new Layout(spec).addInGuest(setup);
+          new Allowance(spec).addInGuest(setup);
+          return List.of(setup);
+        });
+  }
+
+  private static String seed() throws IOException {
+    try (InputStream random = Files.newInputStream(Path.of("/dev/urandom"))) {
+      return HexFormat.of().formatHex(random.readNBytes(SEED_BYTES));
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package aegis.rung.firecracker;
+
+import aegis.init.Guard;
+import aegis.init.HelperJail;
+import aegis.spi.RungException;
+import aegis.vm.Hardware;
+import aegis.vm.Link;
+import aegis.vm.Site;
+import aegis.vm.Vmm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The Firecracker monitor, with a vsock and a console. */
+record Firecracker(Path program, Optional<Path> jailer) implements Vmm {
+  private static final String API = "api";
+
+  /** A range that no distribution gives to accounts. Each machine gets a user of its own there. */
+  private static final int FIRST_USER = 0x7000_0000;
+
+  private static final int USERS = 1 << 24;
+
+  @Override
+  public Transport transport() {
+    return Transport.VSOCK;
+  }
+
+  @Override
+  public boolean needsElfKernel() {
+    return true;
+  }
+
+  @Override
+  public String identity() throws IOException {
+    return Hardware.stamp(program) + Hardware.here().identity();
+  }
+
+  @Override
+  public Booted boot(Path image, Site site) throws IOException, RungException {
+    Guard guard = start(site, image, "kernel", "initramfs");
+    Api api = new Api(site.connect(API, guard));
+    api.send(Requests.boot(site.shape()));
+    return new Booted() {
+      @Override
+      public Guard guard() {
+        return guard;
+      }
+
+      @Override
+      public void save(Path folder) throws IOException {
+        api.send(Requests.save());
+        for (String name : List.of(Requests.STATE, Requests.MEMORY)) {
+          Files.setOwner(
+              Files.move(site.sockets().resolve(name), folder.resolve(name)),
+              Files.getOwner(folder));
+        }
+      }
+    };
+  }
+
+  @Override
+  public Guard restore(Path snapshot, Site site) throws IOException, RungException {
+    Guard guard = start(site, snapshot, Requests.STATE, Requests.MEMORY);
+    try (Link link = site.connect(API, guard)) {
+      new Api(link).send(Requests.restore());
+    }
+    return guard;
+  }
+
+  private Guard start(Site site, Path folder, String... files) throws IOException, RungException {
+    List<String> command = new ArrayList<>();
+    HelperJail jail;
+    if (jailer.isPresent()) {
+      String id = "aegis";
+      String user = Integer.toString(FIRST_USER + ThreadLocalRandom.current().nextInt(USERS));
+      Path base = site.scratch().toRealPath();
+      // Where the jailer will look for its root, by its own convention.
+      Path root = base.resolve(program.toFile().getName()).resolve(id).resolve("root");
+      jail = HelperJail.forJailer(Files.createDirectories(root));
+      Collections.addAll(
+          command, jailer.get().toString(), "--id", id, "--uid", user, "--gid", user);
+      Collections.addAll(
+          command, "--exec-file", program.toString(), "--chroot-base-dir", base.toString(), "--");
+    } else {
+      jail = HelperJail.create().program(program).device(Hardware.KVM);
+      command.add(program.toString());
+    }
+    for (String name : files) {
+      jail.read("/" + name, folder.resolve(name));
+    }
+    Collections.addAll(command, "--api-sock", Site.SOCKETS + "/" + API, "--level", "Error");
+    return site.start(jail, command);
+  }
+
+  @Override
+  public String toString() {
+    return program + jailer.map(path -> " under " + path).orElse(" in the process rung's jail");
+  }
+}

@@ -1,0 +1,77 @@
+package aegis.rung.firecracker;
+
+import aegis.init.Programs;
+import aegis.linux.Self;
+import aegis.spi.Probe;
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.vm.Hardware;
+import aegis.vm.VmRung;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A Firecracker microVM, under its own jailer where that can run, and otherwise in our jail. */
+public final class FirecrackerRung extends VmRung {
+  private static final String RELEASES =
+      "https://github.com/firecracker-microvm/firecracker/releases";
+
+  /** Why a jailer that was found on PATH could not start Firecracker here. */
+  private final Map<Path, String> unfit = new ConcurrentHashMap<>();
+
+  @Override
+  public RungDescriptor descriptor() {
+    return describe("firecracker", "a Firecracker microVM under KVM, in a jail")
+        .assurance("tested; trusts KVM, and Firecracker or else its jail")
+        .option("firecracker", "the program, by name or path")
+        .option("jailer", "its jailer, by name or path, to insist on it; or off")
+        .build();
+  }
+
+  @Override
+  protected Firecracker vmm(RungContext context) throws RungException {
+    Hardware.here().requireKvm();
+    return new Firecracker(
+        Programs.findReal(context, "firecracker", RELEASES, "firecracker"), jailer(context));
+  }
+
+  private Optional<Path> jailer(RungContext context) throws RungException {
+    Optional<String> named = context.option("jailer");
+    if (named.isEmpty()) {
+      return context
+          .findProgram("jailer")
+          .filter(path -> Self.uid() == 0 && !unfit.containsKey(path));
+    }
+    if (named.get().matches("(?i)off|false|no")) {
+      return Optional.empty();
+    }
+    if (Self.uid() != 0) {
+      throw new RungException(
+          "Firecracker's jailer needs root",
+          "Run Aegis as root, or leave out the option \"jailer\"");
+    }
+    return Optional.of(Programs.findReal(context, "jailer", RELEASES, "jailer"));
+  }
+
+  /** Root in a container, for one, lacks the powers that the jailer needs. */
+  @Override
+  public Probe probe(RungContext context) {
+    Probe probe = super.probe(context);
+    Optional<Path> found =
+        context
+            .findProgram("jailer")
+            .filter(path -> context.option("jailer").isEmpty() && Self.uid() == 0);
+    if (found.isPresent()
+        && probe.reason().isPresent()
+        && unfit.putIfAbsent(found.get(), probe.reason().get()) == null) {
+      probe = super.probe(context);
+      if (probe.reason().isPresent()) {
+        unfit.remove(found.get());
+      }
+    }
+    String why = found.map(unfit::get).orElse(null);
+    return why == null ? probe : probe.withNote("its jailer cannot run here: " + why);
+  }
+}

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.aegis</groupId>
+    <artifactId>aegis-plugin-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../parent</relativePath>
+  </parent>
+  <artifactId>aegis-rung-microvm</artifactId>
+  <description>The microvm and microvm-emulated rungs.</description>
+
+  <properties>
+    <plugin.dependencies>aegis-lib-vm@${project.version}</plugin.dependencies>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-lib-vm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,23 @@
+package aegis.rung.microvm;
+
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.vm.VmRung;
+import aegis.vm.Vmm;
+
+/** The same microVM by software emulation, which QEMU's makers do not hold to be a boundary. */
+public final class EmulatedRung extends VmRung {
+  @Override
+  public RungDescriptor descriptor() {
+    return describe("microvm-emulated", "a QEMU microVM by software emulation, in a jail")
+        .assurance("tested; trusts QEMU's emulator, which is not hardened, or else its jail")
+        .option(Qemu.OPTION, Qemu.OPTION_HELP)
+        .build();
+  }
+
+  @Override
+  protected Vmm vmm(RungContext context) throws RungException {
+    return Qemu.find(context, false);
+  }
+}

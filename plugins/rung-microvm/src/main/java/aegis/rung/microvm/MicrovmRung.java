@@ -1,0 +1,25 @@
+package aegis.rung.microvm;
+
+import aegis.spi.RungContext;
+import aegis.spi.RungDescriptor;
+import aegis.spi.RungException;
+import aegis.vm.Hardware;
+import aegis.vm.VmRung;
+import aegis.vm.Vmm;
+
+/** A QEMU microVM under KVM. */
+public final class MicrovmRung extends VmRung {
+  @Override
+  public RungDescriptor descriptor() {
+    return describe("microvm", "a QEMU microVM under KVM, in a jail")
+        .assurance("tested; trusts KVM, and QEMU or else its jail")
+        .option(Qemu.OPTION, Qemu.OPTION_HELP)
+        .build();
+  }
+
+  @Override
+  protected Vmm vmm(RungContext context) throws RungException {
+    Hardware.here().requireKvm();
+    return Qemu.find(context, true);
+  }
+}

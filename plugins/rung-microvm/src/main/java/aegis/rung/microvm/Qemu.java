@@ -1,0 +1,131 @@
+package aegis.rung.microvm;
+
+import aegis.init.Guard;
+import aegis.init.HelperJail;
+import aegis.init.Programs;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import aegis.vm.Hardware;
+import aegis.vm.Site;
+import aegis.vm.Vmm;
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * QEMU's microvm machine, with two virtio ports and a console. A snapshot is a migration stream,
+ * which a clone can only read: RAM mapped from a file would have to be opened for writing.
+ *
+ * @param flags those that say how the processor is made
+ */
+record Qemu(Path program, boolean kvm, List<String> flags, String kernelArguments) implements Vmm {
+  static final String OPTION = "qemu";
+  static final String OPTION_HELP = "qemu-system-x86_64, by name or path";
+
+  private static final String CONTROL = "control";
+  private static final String STATE = "state";
+
+  static Qemu find(RungContext context, boolean kvm) throws RungException {
+    Path program = Programs.findReal(context, OPTION, "qemu-system-x86", "qemu-system-x86_64");
+    String arguments = Transport.SERIAL.kernelArguments() + " reboot=t";
+    if (kvm) {
+      return new Qemu(program, true, List.of("-accel", "kvm", "-cpu", "host"), arguments);
+    }
+    // The guest's counter is the host's own, and it cannot measure the rate under emulation.
+    return new Qemu(
+        program,
+        false,
+        List.of("-accel", "tcg,tb-size=128", "-cpu", "max,la57=off"),
+        arguments + " tsc=reliable tsc_early_khz=" + Hardware.here().counterRate());
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.SERIAL;
+  }
+
+  @Override
+  public boolean needsElfKernel() {
+    return false;
+  }
+
+  @Override
+  public String identity() throws IOException {
+    return Hardware.stamp(program) + this + (kvm ? Hardware.here().identity() : "");
+  }
+
+  @Override
+  public Booted boot(Path image, Site site) throws IOException, RungException {
+    ServerSocketChannel control = site.listen(CONTROL);
+    ServerSocketChannel state = site.listen(STATE);
+    Guard guard =
+        start(
+            jail()
+                .read("/kernel", image.resolve("kernel"))
+                .read("/initramfs", image.resolve("initramfs")),
+            site,
+            "-kernel",
+            "/kernel",
+            "-initrd",
+            "/initramfs",
+            "-append",
+            kernelArguments,
+            "-chardev",
+            socket(CONTROL),
+            "-mon",
+            "chardev=" + CONTROL + ",mode=control");
+    return new Booted() {
+      @Override
+      public Guard guard() {
+        return guard;
+      }
+
+      /** The guest is left running, so that each clone starts to run as soon as it is loaded. */
+      @Override
+      public void save(Path folder) throws IOException {
+        Qmp qmp = new Qmp(site.accept(control));
+        qmp.migrate(Site.SOCKETS + "/" + STATE);
+        Files.copy(site.accept(state).in(), folder.resolve(STATE));
+        qmp.awaitMigration();
+      }
+    };
+  }
+
+  @Override
+  public Guard restore(Path snapshot, Site site) throws IOException, RungException {
+    HelperJail jail = jail().read("/" + STATE, snapshot.resolve(STATE)).passFile("/" + STATE);
+    return start(jail, site, "-incoming", "fd:3");
+  }
+
+  private HelperJail jail() throws IOException {
+    HelperJail jail = HelperJail.create().program(program, "lib", "lib64", "share/qemu");
+    return kvm ? jail.device(Hardware.KVM) : jail;
+  }
+
+  private static String socket(String name) {
+    return "socket,id=" + name + ",path=" + Site.SOCKETS + "/" + name;
+  }
+
+  private Guard start(HelperJail jail, Site site, String... more)
+      throws IOException, RungException {
+    List<String> command = new ArrayList<>(List.of(program.toString()));
+    command.addAll(flags);
+    Collections.addAll(command, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none");
+    Collections.addAll(
+        command, "-machine", "microvm,acpi=on,rtc=on,mem-merge=off,dump-guest-core=off");
+    Collections.addAll(
+        command, "-m", site.shape().mebibytes() + "M", "-smp", "" + site.shape().processors());
+    Collections.addAll(command, "-serial", "stdio", "-device", "virtio-serial-device,max_ports=3");
+    int number = 1;
+    for (String link : List.of(Site.CHANNEL, Site.FILES)) {
+      Collections.addAll(command, "-chardev", socket(link));
+      Collections.addAll(command, "-device", "virtserialport,chardev=" + link + ",nr=" + number++);
+    }
+    Collections.addAll(command, more);
+    return site.start(jail, command);
+  }
+}

@@ -1,0 +1,49 @@
+package aegis.rung.microvm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.vm.Link;
+import java.io.IOException;
+
+/** The few commands of QEMU's control protocol that take a snapshot. Each reply is one line. */
+final class Qmp {
+  private final Link link;
+
+  Qmp(Link link) throws IOException {
+    this.link = link;
+    execute("qmp_capabilities", "");
+  }
+
+  /** Starts to send the machine to a socket, with no limit on the rate. */
+  void migrate(String socket) throws IOException {
+    execute("migrate-set-parameters", "\"max-bandwidth\": " + (1L << 40));
+    execute("migrate", "\"uri\": \"unix:" + socket + "\"");
+  }
+
+  void awaitMigration() throws IOException {
+    String reply;
+    do {
+      reply = execute("query-migrate", "");
+      if (reply.contains("\"failed\"") || reply.contains("\"cancelled\"")) {
+        throw new IOException("QEMU did not save the machine: " + reply);
+      }
+    } while (!reply.contains("\"completed\""));
+  }
+
+  private String execute(String command, String arguments) throws IOException {
+    link.out()
+        .write(
+            ("{\"execute\": \"" + command + "\", \"arguments\": {" + arguments + "}}\n")
+                .getBytes(UTF_8));
+    while (true) {
+      // Anything else is the greeting or an event.
+      String line = link.readLine();
+      if (line.startsWith("{\"return\"")) {
+        return line;
+      }
+      if (line.startsWith("{\"error\"")) {
+        throw new IOException("QEMU refused " + command + ": " + line);
+      }
+    }
+  }
+}
