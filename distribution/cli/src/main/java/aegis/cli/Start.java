@@ -12,6 +12,9 @@ public final class Start {
     if (arguments.length > 0 && (arguments[0].equals("run") || arguments[0].equals("call"))) {
       Installation.loadHostAhead();
     }
+    // picocli would otherwise load these to convert types that no option has, and look for Groovy.
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    System.setProperty("picocli.disable.closures", "true");
     Main.main(arguments);
   }
 }
