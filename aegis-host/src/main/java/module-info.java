@@ -13,6 +13,9 @@ module aegis.host {
 
   exports aegis.host;
   exports aegis.host.config;
+  exports aegis.host.intercept to
+      aegis.secrets;
 
+  uses aegis.host.intercept.Interceptor;
   uses aegis.spi.Rung;
 }

@@ -22,6 +22,8 @@ public final class Restriction {
   private List<Path> writable = List.of();
   private @Nullable Set<String> variables;
 
+  private @Nullable List<String> network;
+
   private Restriction() {}
 
   /** Returns the restriction that gives up nothing. The delegate can still be revoked by itself. */
@@ -67,11 +69,26 @@ public final class Restriction {
     return copy;
   }
 
-  /** Returns a copy that keeps only these of the granted environment variables. */
+  /** Returns a copy that keeps only these of the granted environment variables and secrets. */
   public Restriction withOnlyVariables(Collection<String> names) {
     Restriction copy = copy();
     copy.variables = Set.copyOf(names);
     return copy;
+  }
+
+  /**
+   * Returns a copy that keeps only these endpoints, each as {@code host:port} within a grant of the
+   * parent.
+   */
+  public Restriction withOnlyNetwork(Collection<String> endpoints) {
+    Restriction copy = copy();
+    copy.network = List.copyOf(endpoints);
+    return copy;
+  }
+
+  /** Returns the endpoints kept, or empty if all the parent's are kept. */
+  public Optional<List<String>> network() {
+    return Optional.ofNullable(network);
   }
 
   /** Returns the lease, if any. */
@@ -112,6 +129,7 @@ public final class Restriction {
     copy.readable = readable;
     copy.writable = writable;
     copy.variables = variables;
+    copy.network = network;
     return copy;
   }
 }

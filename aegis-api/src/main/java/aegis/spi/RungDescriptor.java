@@ -19,6 +19,7 @@ public final class RungDescriptor {
   private final String mechanism;
   private final String assurance;
   private final @Nullable String machine;
+  private final long idleMemory;
   private final Set<Feature> features;
   private final Map<String, String> options;
 
@@ -27,6 +28,7 @@ public final class RungDescriptor {
     mechanism = builder.mechanism;
     assurance = builder.assurance;
     machine = builder.machine;
+    idleMemory = builder.idleMemory;
     features = Set.copyOf(builder.features);
     options = Collections.unmodifiableMap(new LinkedHashMap<>(builder.options));
   }
@@ -76,6 +78,11 @@ public final class RungDescriptor {
     return Optional.ofNullable(machine);
   }
 
+  /** Returns about how many bytes of the host's memory a prepared sandbox holds while it waits. */
+  public long idleMemory() {
+    return idleMemory;
+  }
+
   /** Returns the most that the rung offers. A {@link Probe} may find less on a given machine. */
   public Set<Feature> features() {
     return features;
@@ -94,6 +101,7 @@ public final class RungDescriptor {
     private final Map<String, String> options = new LinkedHashMap<>();
 
     private String assurance = "none claimed";
+    private long idleMemory = 64L << 20;
     private @Nullable String machine;
 
     private Builder(String name, String mechanism) {
@@ -112,6 +120,15 @@ public final class RungDescriptor {
      */
     public Builder machine(String kind) {
       machine = requireNonNull(kind);
+      return this;
+    }
+
+    /** Says what a waiting sandbox holds, in place of 64 MiB. The host bounds its pools by this. */
+    public Builder idleMemory(long bytes) {
+      if (bytes < 0) {
+        throw new IllegalArgumentException("memory cannot be negative: " + bytes);
+      }
+      idleMemory = bytes;
       return this;
     }
 

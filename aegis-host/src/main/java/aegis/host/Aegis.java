@@ -5,15 +5,19 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
+import aegis.host.audit.Journal;
 import aegis.host.binding.Plan;
 import aegis.host.call.Receipt;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Membrane;
+import aegis.host.network.Outside;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
+import aegis.host.pool.Reserve;
 import aegis.host.rung.Loan;
 import aegis.host.rung.StateFolder;
+import aegis.host.thread.Knobs;
 import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Rung;
@@ -37,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Aegis implements AutoCloseable {
+  private static final int USUAL_CONCURRENCY = 64;
+
   private final Workers workers;
   private final Membrane membrane;
   private final Installed.Sources sources;
@@ -46,12 +52,22 @@ public final class Aegis implements AutoCloseable {
 
   private Aegis(Builder builder) {
     workers = new Workers(builder.patience.times(Patience.factor()));
-    membrane = new Membrane(workers);
     StateFolder state = StateFolder.open(builder.state);
+    membrane =
+        new Membrane(
+            workers,
+            new Journal(state.audit(), builder.rotation),
+            builder.outside,
+            new Reserve(builder.reserve, workers),
+            builder.concurrency > 0
+                ? builder.concurrency
+                : Knobs.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY));
     List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
     List<LoadedRung> given =
         builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList();
-    sources = new Installed.Sources(folders, given, state.root(), List.copyOf(builder.guarded));
+    sources =
+        new Installed.Sources(
+            folders, given, state.root(), List.copyOf(builder.guarded), builder.outside);
     loan = new Loan(state.cache(), workers, builder.progress);
     installed = Installed.load(sources, loan, null);
     byDefault = new Conversation(this, membrane.conversation("default"));
@@ -95,13 +111,19 @@ public final class Aegis implements AutoCloseable {
   }
 
   /**
-   * Reads a config and binds all its tools.
+   * Reads a config and binds its tools. One that cannot run here is among the {@link
+   * Toolbox#problems}.
    *
-   * @throws ConfigException unless every one can run here exactly as it asks
+   * @throws ConfigException if the file is malformed
    */
   public Toolbox load(Path config) {
     Toolbox toolbox = new Toolbox(this, membrane, config);
-    toolbox.refresh();
+    try {
+      toolbox.refresh();
+    } catch (ConfigException e) {
+      toolbox.close();
+      throw e;
+    }
     return toolbox;
   }
 
@@ -110,6 +132,11 @@ public final class Aegis implements AutoCloseable {
       installed = Installed.load(sources, loan, installed);
     }
     return installed;
+  }
+
+  /** Returns the audit log, to read or to check. */
+  public AuditLog audit() {
+    return new AuditLog(membrane.journal().folder());
   }
 
   /** Returns the state folder, which exists and which no tool can write to. */
@@ -163,7 +190,51 @@ public final class Aegis implements AutoCloseable {
 
     private Consumer<String> progress = words -> {};
 
+    private Outside outside = Outside.REAL;
+    private Journal.Rotation rotation = Journal.Rotation.USUAL;
+    private Reserve.Terms reserve = Reserve.Terms.USUAL;
+    private int concurrency;
+
     private Builder() {}
+
+    /**
+     * Sets the most sandboxes to keep ready, for all tools together, in place of 32. A host that
+     * makes one call wants 0.
+     */
+    public Builder warm(int most) {
+      if (most < 0) {
+        throw new IllegalArgumentException("a count cannot be negative: " + most);
+      }
+      return reserve(reserve.withCount(most));
+    }
+
+    /**
+     * Sets the most calls that run at once, in place of {@code AEGIS_CONCURRENCY} or 64. Others
+     * wait their turn.
+     */
+    public Builder concurrency(int most) {
+      if (most < 1 || most > Knobs.LARGEST) {
+        throw new IllegalArgumentException(
+            "concurrency is from 1 to " + Knobs.LARGEST + ", not " + most);
+      }
+      concurrency = most;
+      return this;
+    }
+
+    Builder reserve(Reserve.Terms other) {
+      reserve = other;
+      return this;
+    }
+
+    Builder outside(Outside other) {
+      outside = other;
+      return this;
+    }
+
+    Builder rotation(Journal.Rotation other) {
+      rotation = other;
+      return this;
+    }
 
     /**
      * Sets who is told of a rung's slow work, such as building an image. Any thread may call it.
@@ -179,7 +250,10 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
-    /** Sets the folder for caches, in place of {@code AEGIS_STATE} or the XDG default. */
+    /**
+     * Sets the folder for the audit log and caches, in place of {@code AEGIS_STATE} or the XDG
+     * default.
+     */
     public Builder state(Path folder) {
       state = requireNonNull(folder);
       return this;

@@ -2,6 +2,7 @@ package aegis.host;
 
 import aegis.host.call.Receipt;
 import java.time.Duration;
+import java.util.List;
 
 /** The operator's view of one call. */
 public final class CallReport {
@@ -24,6 +25,19 @@ public final class CallReport {
   /** Returns the time from the call to its outcome. */
   public Duration elapsed() {
     return receipt.elapsed();
+  }
+
+  /** Tells whether the sandbox had been prepared ahead of the call. */
+  public boolean wasWarm() {
+    return receipt.warm();
+  }
+
+  /**
+   * Returns a sentence on each name or connection that the tool was refused or could not reach,
+   * with the fix.
+   */
+  public List<String> notes() {
+    return receipt.notes();
   }
 
   /** Returns how the call ended; for a failure, with the rung's own cause and fix. */

@@ -47,6 +47,13 @@ public final class Conversation implements AutoCloseable {
     return new Server(scope.serve(capability));
   }
 
+  /**
+   * Audits a request that a relay refused before it reached any tool. Put no payload in the texts.
+   */
+  public void refused(String tool, String operation, String reason) {
+    scope.refuse(tool, operation, reason);
+  }
+
   /** Returns the join of all that the conversation has been given. */
   public Label label() {
     return scope.label();

@@ -1,6 +1,7 @@
 package aegis.host;
 
 import aegis.host.binding.Binder;
+import aegis.host.network.Outside;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
 import aegis.host.rung.Loan;
@@ -13,7 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** The plugins and rungs of a host at one moment, and the binder that chooses among them. */
 record Installed(PluginFolder plugins, Rungs rungs, Binder binder) {
   /** Where a host's rungs come from, and what no tool may change. */
-  record Sources(List<Path> folders, List<LoadedRung> given, Path state, List<Path> guarded) {}
+  record Sources(
+      List<Path> folders,
+      List<LoadedRung> given,
+      Path state,
+      List<Path> guarded,
+      Outside outside) {}
 
   /** Loads the folders. A jar that is as it was in {@code before} keeps its rungs and probes. */
   static Installed load(Sources sources, Loan loan, @Nullable Installed before) {
@@ -32,6 +38,7 @@ record Installed(PluginFolder plugins, Rungs rungs, Binder binder) {
     List<Path> trusted = new ArrayList<>(List.of(sources.state()));
     trusted.addAll(folders);
     trusted.addAll(plugins.files());
-    return new Installed(plugins, rungs, new Binder(rungs, trusted, sources.guarded()));
+    return new Installed(
+        plugins, rungs, new Binder(rungs, trusted, sources.guarded(), sources.outside()));
   }
 }

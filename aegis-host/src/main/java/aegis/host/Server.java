@@ -35,6 +35,11 @@ public final class Server implements AutoCloseable {
     return new Exchange(relayed.request(operation));
   }
 
+  /** Audits a refusal of the relay's own. Put no payload in either text. */
+  public void refused(String operation, String reason) {
+    relayed.refuse(operation, reason);
+  }
+
   /** Gives the conversation the tool's label, before the agent sees what it did not ask for. */
   public void disclose() {
     relayed.disclose();

@@ -1,10 +1,13 @@
 package aegis.host;
 
+import aegis.api.Label;
 import aegis.api.Limits;
 import aegis.host.binding.Binder;
 import aegis.host.binding.Plan;
+import aegis.host.binding.Sharing;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
+import aegis.host.membrane.Flow;
 import aegis.spi.FileGrant;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +23,8 @@ public final class ToolReport {
   private final @Nullable ConfigException problem;
   private final List<String> notes = new ArrayList<>();
 
+  private List<String> warnings = List.of();
+
   private ToolReport(Tool tool, @Nullable Plan plan, @Nullable ConfigException problem) {
     this.tool = tool;
     this.plan = plan;
@@ -28,12 +33,10 @@ public final class ToolReport {
 
   static List<ToolReport> of(List<Tool> tools, Binder binder) {
     List<ToolReport> reports = tools.stream().map(tool -> bind(tool, binder)).toList();
-    List<Plan> writers =
-        reports.stream()
-            .flatMap(report -> Stream.ofNullable(report.plan))
-            .filter(plan -> !plan.tool().writable().isEmpty())
-            .toList();
-    reports.forEach(report -> report.addNotes(writers));
+    List<Plan> plans = reports.stream().flatMap(report -> Stream.ofNullable(report.plan)).toList();
+    List<Plan> writers = plans.stream().filter(plan -> !plan.tool().writable().isEmpty()).toList();
+    Sharing sharing = new Sharing(plans);
+    reports.forEach(report -> report.addNotes(writers, sharing));
     return reports;
   }
 
@@ -45,10 +48,11 @@ public final class ToolReport {
     }
   }
 
-  private void addNotes(List<Plan> writers) {
+  private void addNotes(List<Plan> writers, Sharing sharing) {
     if (plan == null) {
       return;
     }
+    warnings = List.copyOf(sharing.warningsFor(plan));
     notes.addAll(plan.notes());
     for (Path link : plan.links()) {
       writers.stream()
@@ -90,6 +94,24 @@ public final class ToolReport {
   /** Returns the limits of a one-shot call, defaults included. */
   public Limits limits() {
     return plan == null ? tool.limits() : plan.limits(false);
+  }
+
+  /** Tells whether the tool can keep or send what it is given: it has a write or network grant. */
+  public boolean canLeak() {
+    return plan != null && plan.canLeak();
+  }
+
+  /** Tells whether a conversation that holds this label may call the tool. */
+  public boolean accepts(Label held) {
+    return plan != null && Flow.objection(plan, held.secrecy(), held.taints()).isEmpty();
+  }
+
+  /**
+   * Returns a sentence on each way by which this tool's tagged data or secrets can reach another
+   * through a file.
+   */
+  public List<String> warnings() {
+    return warnings;
   }
 
   /** Returns sentences on what the operator may not expect. */

@@ -146,7 +146,8 @@ class EmbeddingTest extends HostFixture {
 
     assertThat(module.exports())
         .extracting(Object::toString)
-        .containsExactlyInAnyOrder("aegis.host", "aegis.host.config");
+        .containsExactlyInAnyOrder(
+            "aegis.host", "aegis.host.config", "aegis.host.intercept to [aegis.secrets]");
     assertThat(module.opens()).isEmpty();
     assertThat(module.isOpen()).isFalse();
   }

@@ -42,7 +42,10 @@ abstract class HostFixture {
   }
 
   Aegis.Builder builder() {
-    return Aegis.builder().state(scratch.resolve("state")).plugins(scratch.resolve("plugins"));
+    return Aegis.builder()
+        .warm(0)
+        .state(scratch.resolve("state"))
+        .plugins(scratch.resolve("plugins"));
   }
 
   Aegis start(Aegis.Builder builder) {

@@ -2,6 +2,7 @@ package aegis.host.binding;
 
 import aegis.api.Limits;
 import aegis.host.config.Tool;
+import aegis.host.network.Outside;
 import aegis.host.rung.Rungs;
 import aegis.spi.Feature;
 import java.nio.file.Files;
@@ -17,12 +18,14 @@ import java.util.stream.Stream;
 /** Checks tools against this machine, and settles all that can be settled before a call. */
 public final class Binder {
   private final Rungs rungs;
+  private final Outside outside;
   private final List<Path> trusted;
   private final List<Path> guarded;
   private final List<Route> system = SystemFiles.find();
 
   /** Takes the paths that no tool may change or create, and those that none may change. */
-  public Binder(Rungs rungs, List<Path> trusted, List<Path> guarded) {
+  public Binder(Rungs rungs, List<Path> trusted, List<Path> guarded, Outside outside) {
+    this.outside = outside;
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
     this.guarded = List.copyOf(guarded);
@@ -64,6 +67,7 @@ public final class Binder {
         new Plan.Fixed(tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
         shown.withProgram(program.file()),
         variables,
+        Reach.of(tool, view, outside),
         new Bounds(tool.limits(), Limits.unset()));
   }
 

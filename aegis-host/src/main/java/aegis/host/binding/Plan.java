@@ -34,16 +34,26 @@ public final class Plan {
   private final Fixed fixed;
   private final FileView view;
   private final Map<String, String> variables;
+  private final Reach reach;
   private final Bounds bounds;
   private final Limits callLimits;
   private final SandboxSpec spec;
+  private final boolean aroundSource;
 
-  Plan(Fixed fixed, FileView view, Map<String, String> variables, Bounds bounds) {
+  Plan(Fixed fixed, FileView view, Map<String, String> variables, Reach reach, Bounds bounds) {
+    this.reach = reach;
     this.fixed = fixed;
     this.view = view;
     this.variables = variables;
     this.bounds = bounds;
     callLimits = bounds.inForce(fixed.rung(), false);
+    aroundSource =
+        fixed
+            .tool()
+            .source()
+            .flatMap(file -> Route.ifAny(file.toAbsolutePath()))
+            .filter(route -> view.isWritable(route.real()))
+            .isPresent();
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
     spec =
@@ -51,7 +61,7 @@ public final class Plan {
             .workingDirectory(fixed.directory().toString())
             .files(view.files())
             .links(view.links())
-            .network(fixed.tool().network())
+            .network(reach.policy().endpoints())
             .limits(
                 (fixed.tool().isMcp() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
                 bounds.asked())
@@ -68,6 +78,34 @@ public final class Plan {
 
   public List<String> command() {
     return fixed.command().words();
+  }
+
+  public Reach reach() {
+    return reach;
+  }
+
+  /** Returns the real paths of the tool's grants. */
+  List<Path> granted() {
+    return view.grants().stream().map(FileView.Access::path).toList();
+  }
+
+  /** Tells whether the tool's own config lies inside one of its write grants. */
+  public boolean isAroundSource() {
+    return aroundSource;
+  }
+
+  /** Tells whether a narrowed plan can run in the sandboxes of the one that it came from. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean hasSandboxOf(Plan wider) {
+    return view == wider.view
+        && spec.network().equals(wider.spec.network())
+        && rungLimits().equals(wider.rungLimits());
+  }
+
+  private List<Limits> rungLimits() {
+    return Stream.of(spec.limits(), bounds.asked())
+        .map(limits -> limits.without(Limit.TIME).without(Limit.OUTPUT))
+        .toList();
   }
 
   public Label label() {
@@ -90,6 +128,8 @@ public final class Plan {
     return List.of(
         command(),
         tool.parameters(),
+        reach.terms(),
+        tool.warm(),
         tool.isMcp(),
         tool.prefix(),
         tool.allowed(),
@@ -157,7 +197,7 @@ public final class Plan {
     Map<String, String> kept = new TreeMap<>(variables);
     Set<String> names = restriction.variables().orElse(variables.keySet());
     for (String name : names) {
-      if (!variables.containsKey(name)) {
+      if (!variables.containsKey(name) && !reach.secrets().contains(name)) {
         throw new IllegalArgumentException(
             "this capability has no variable " + name + ", and delegation only narrows");
       }
@@ -171,7 +211,7 @@ public final class Plan {
             "a read-only path inside a writable one cannot be enforced for this tool");
       }
     }
-    return new Plan(fixed, fewer, kept, tighter);
+    return new Plan(fixed, fewer, kept, reach.narrowed(restriction), tighter);
   }
 
   private List<Path> absolute(Optional<List<Path>> paths) {

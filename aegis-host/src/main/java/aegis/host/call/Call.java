@@ -5,17 +5,22 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
+import aegis.api.Request;
 import aegis.host.binding.Plan;
+import aegis.host.pool.Pool;
 import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Exit;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
+import aegis.spi.ProgramException;
 import aegis.spi.RungException;
 import aegis.spi.Running;
 import aegis.spi.Sandbox;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,9 +43,19 @@ import org.slf4j.LoggerFactory;
 public final class Call {
   private static final Logger LOG = LoggerFactory.getLogger(Call.class);
 
+  /**
+   * A call that lasts has its sandbox replaced while it runs. A short one is not slowed by that.
+   */
+  private static final Duration BEFORE_REFILL = Duration.ofMillis(50);
+
   private final Plan plan;
   private final Limits limits;
   private final Workers workers;
+  private final @Nullable Pool pool;
+  private final Witness witness;
+  private final AtomicLong bytesIn = new AtomicLong();
+  private final AtomicLong bytesOut = new AtomicLong();
+  private final AtomicLong bytesErr = new AtomicLong();
   private final Sink stdout;
   private final Sink stderr;
   private final long began = System.nanoTime();
@@ -54,13 +69,50 @@ public final class Call {
   private @Nullable Thread supervisor;
   private boolean finished;
   private volatile boolean launched;
+  private volatile boolean warm;
 
-  Call(Plan plan, Limits limits, Workers workers, Sink stdout, Sink stderr) {
+  Call(
+      Plan plan,
+      Limits limits,
+      Workers workers,
+      @Nullable Pool pool,
+      Witness witness,
+      Sink stdout,
+      Sink stderr) {
+    this.pool = pool;
+    this.witness = witness;
     this.plan = plan;
     this.limits = limits;
     this.workers = workers;
     this.stdout = stdout;
     this.stderr = stderr;
+  }
+
+  public Limits limits() {
+    return limits;
+  }
+
+  /** Counts bytes that were handed over for the tool's stdin. */
+  void countInput(long bytes) {
+    bytesIn.addAndGet(bytes);
+  }
+
+  /** Counts a request's input, and returns it. */
+  InputStream counted(Request request) {
+    InputStream input = request.input();
+    try {
+      countInput(input.available());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return input;
+  }
+
+  /** Ends a call that will never begin. */
+  public void forgo(Verdict reason) {
+    end(reason);
+    outcome.join();
+    released.complete(null);
   }
 
   /** Completes when the tool is dead and its output delivered. */
@@ -88,13 +140,12 @@ public final class Call {
     try {
       workers.execute(() -> supervise(launch, feeder));
     } catch (OutOfMemoryError noThread) {
-      end(Verdict.of(noThread, plan.rung()));
-      released.complete(null);
+      forgo(Verdict.of(noThread, plan.rung()));
     }
   }
 
   /** Waits for a step of the call. An interrupt severs the call, and stays set. */
-  <T> T await(CompletableFuture<T> step) {
+  public <T> T await(CompletableFuture<T> step) {
     try {
       return step.get();
     } catch (InterruptedException e) {
@@ -132,6 +183,7 @@ public final class Call {
       finish(reason);
       return;
     }
+    witness.ending();
     after(workers.patience().toDie(), this::abandon);
     if (reason.kind() == Verdict.Kind.SEVERED) {
       stdout.finish(false);
@@ -174,9 +226,21 @@ public final class Call {
     try {
       if (takeOver()) {
         after(workers.patience().toPrepare(), this::endIfNotStarted);
-        prepared = plan.rung().prepare(plan.spec());
-        if (adopt(prepared)) {
-          finish(commit(settle(run(prepared, launch, feeder))));
+        prepared = pool == null ? null : pool.take().orElse(null);
+        Running running = prepared == null ? null : startWarm(prepared, launch);
+        if (running == null && (prepared == null || disown())) {
+          Sandbox dead = prepared;
+          prepared = null;
+          if (dead != null) {
+            guarded("close", dead::close);
+          }
+          prepared = plan.rung().prepare(plan.spec());
+          running = adopt(prepared) ? start(prepared, launch) : null;
+        }
+        if (running != null) {
+          finish(commit(settle(run(running, feeder))));
+        } else {
+          finish(settle(Verdict.severed("the sandbox was killed")));
         }
       }
     } catch (Throwable failure) {
@@ -190,11 +254,38 @@ public final class Call {
       finish(last);
     } finally {
       stepDown();
+      if (pool != null && started.getNow(Optional.empty()).isPresent()) {
+        pool.fill();
+      }
       if (prepared != null) {
         guarded("close", prepared::close);
       }
       released.complete(null);
     }
+  }
+
+  /** Starts the tool, unless the call has been ended or the sandbox died while it waited. */
+  private @Nullable Running startWarm(Sandbox spare, Launch launch) throws ProgramException {
+    try {
+      Running running = adopt(spare) ? start(spare, launch) : null;
+      warm = true;
+      return running;
+    } catch (ProgramException e) {
+      throw e;
+    } catch (RungException e) {
+      LOG.debug("A sandbox of {} failed after it had waited", plan.rung(), e);
+      return null;
+    }
+  }
+
+  private static Running start(Sandbox prepared, Launch launch) throws RungException {
+    return requireNonNull(prepared.start(launch), "the rung started nothing");
+  }
+
+  /** Lets go of a sandbox that ran nothing, and tells whether the call needs another. */
+  private synchronized boolean disown() {
+    sandbox = null;
+    return verdict == null;
   }
 
   /** Tells whether the call still needs a sandbox. */
@@ -235,16 +326,18 @@ public final class Call {
     return settle(Verdict.of(failure, plan.rung()));
   }
 
-  private Verdict run(Sandbox prepared, Launch launch, Consumer<OutputStream> feeder)
+  private Verdict run(Running running, Consumer<OutputStream> feeder)
       throws RungException, InterruptedException {
-    Running running = requireNonNull(prepared.start(launch), "the rung started nothing");
+    if (pool != null) {
+      after(BEFORE_REFILL, pool::fill);
+    }
     limits.time().ifPresent(time -> after(time, () -> endAt(Limit.TIME)));
     started.complete(Optional.of(running));
     AtomicLong allowance = new AtomicLong(limits.output().orElse(Long.MAX_VALUE));
     CountDownLatch pumps = new CountDownLatch(2);
     workers.execute(() -> endOnFailure(() -> feeder.accept(running.stdin())));
-    pump(running::stdout, stdout, allowance, pumps);
-    pump(running::stderr, stderr, allowance, pumps);
+    pump(running::stdout, stdout, allowance, bytesOut, pumps);
+    pump(running::stderr, stderr, allowance, bytesErr, pumps);
     Exit exit = requireNonNull(running.await(), "the rung did not say how the tool ended");
     stdout.drain();
     stderr.drain();
@@ -280,8 +373,12 @@ public final class Call {
   }
 
   private void pump(
-      Supplier<InputStream> source, Sink sink, AtomicLong allowance, CountDownLatch pumps) {
-    Pump pump = new Pump(sink, allowance, () -> endAt(Limit.OUTPUT));
+      Supplier<InputStream> source,
+      Sink sink,
+      AtomicLong allowance,
+      AtomicLong count,
+      CountDownLatch pumps) {
+    Pump pump = new Pump(sink, allowance, count, () -> endAt(Limit.OUTPUT));
     workers.execute(
         () -> {
           try {
@@ -306,10 +403,15 @@ public final class Call {
     Duration elapsed = Duration.ofNanos(System.nanoTime() - began);
     LOG.debug("{} on {}: {}", plan.tool(), plan.rung(), last.detail());
     try {
-      outcome.complete(last.toOutcome(plan, elapsed, stdout.collected(), stderr.collected()));
-    } catch (OutOfMemoryError e) {
-      outcome.complete(
-          Verdict.of(e, plan.rung()).toOutcome(plan, elapsed, new byte[0], new byte[0]));
+      List<String> notes =
+          witness.ended(
+              last, elapsed, new Witness.Tally(bytesIn.get(), bytesOut.get(), bytesErr.get()));
+      Receipt receipt = new Receipt(plan.rung(), elapsed, last, warm, notes);
+      outcome.complete(last.toOutcome(plan, receipt, stdout.collected(), stderr.collected()));
+    } catch (OutOfMemoryError | RuntimeException e) {
+      Verdict failure = Verdict.of(e, plan.rung());
+      Receipt receipt = new Receipt(plan.rung(), elapsed, failure, warm, List.of());
+      outcome.complete(failure.toOutcome(plan, receipt, new byte[0], new byte[0]));
     }
     started.complete(Optional.empty());
   }

@@ -4,6 +4,7 @@ import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.mint.MintedSession;
 import aegis.host.binding.Plan;
+import aegis.host.pool.Pool;
 import aegis.host.thread.Workers;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A call whose streams stay open to the caller. It shows none of the rung's own objects or words.
@@ -35,6 +37,7 @@ public final class LiveSession implements MintedSession.Backing {
           try {
             OutputStream target =
                 fed.join().filter(open -> !call.outcome().isDone()).orElseThrow(IOException::new);
+            call.countInput(length);
             target.write(bytes, offset, length);
             target.flush();
           } catch (IOException | RuntimeException | LinkageError rungsOwnWords) {
@@ -50,8 +53,8 @@ public final class LiveSession implements MintedSession.Backing {
       };
 
   @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
-  public LiveSession(Plan plan, Workers workers) {
-    call = new Call(plan, plan.limits(true), workers, stdout, stderr);
+  public LiveSession(Plan plan, Workers workers, @Nullable Pool pool, Witness witness) {
+    call = new Call(plan, plan.limits(true), workers, pool, witness, stdout, stderr);
     hasSignals = plan.rung().offers(Feature.SIGNALS);
     call.outcome().thenRun(() -> fed.complete(Optional.empty()));
   }
@@ -70,11 +73,12 @@ public final class LiveSession implements MintedSession.Backing {
 
   /** Starts the tool, and waits until it runs or has failed to. */
   public void begin(Launch launch, Request request) {
+    InputStream input = call.counted(request);
     call.begin(
         launch,
         target -> {
           try {
-            request.input().transferTo(target);
+            input.transferTo(target);
             target.flush();
           } catch (IOException unread) {
             // A tool need not read its input.

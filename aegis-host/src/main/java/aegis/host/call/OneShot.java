@@ -3,16 +3,21 @@ package aegis.host.call;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.host.binding.Plan;
+import aegis.host.pool.Pool;
 import aegis.host.thread.Workers;
 import aegis.spi.Launch;
 import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 
 /** A call whose input is given whole and whose output is collected. */
 public final class OneShot {
   private final Call call;
 
-  public OneShot(Plan plan, Workers workers) {
-    call = new Call(plan, plan.limits(false), workers, Sink.collecting(), Sink.collecting());
+  public OneShot(Plan plan, Workers workers, @Nullable Pool pool, Witness witness) {
+    call =
+        new Call(
+            plan, plan.limits(false), workers, pool, witness, Sink.collecting(), Sink.collecting());
   }
 
   public Call call() {
@@ -20,11 +25,12 @@ public final class OneShot {
   }
 
   public void begin(Launch launch, Request request) {
+    InputStream input = call.counted(request);
     call.begin(
         launch,
         stdin -> {
           try (stdin) {
-            request.input().transferTo(stdin);
+            input.transferTo(stdin);
           } catch (IOException unread) {
             // A tool need not read its input.
           }

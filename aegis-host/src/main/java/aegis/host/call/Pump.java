@@ -14,10 +14,12 @@ final class Pump extends Sink {
 
   private final Sink sink;
   private final AtomicLong allowance;
+  private final AtomicLong count;
   private final Runnable atLimit;
 
   /** Takes the bytes that stdout and stderr together may still write. */
-  Pump(Sink sink, AtomicLong allowance, Runnable atLimit) {
+  Pump(Sink sink, AtomicLong allowance, AtomicLong count, Runnable atLimit) {
+    this.count = count;
     this.sink = sink;
     this.allowance = allowance;
     this.atLimit = atLimit;
@@ -40,8 +42,10 @@ final class Pump extends Sink {
     if (left < length) {
       atLimit.run();
     }
+    int allowed = (int) Math.max(0, Math.min(left, length));
+    count.addAndGet(allowed);
     try {
-      sink.write(bytes, offset, (int) Math.max(0, Math.min(left, length)));
+      sink.write(bytes, offset, allowed);
     } catch (IOException readerGone) {
       throw new Stop();
     }

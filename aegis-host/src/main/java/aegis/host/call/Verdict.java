@@ -10,16 +10,19 @@ import aegis.host.rung.ProbedRung;
 import aegis.spi.Exit;
 import aegis.spi.ProgramException;
 import aegis.spi.RungException;
-import java.time.Duration;
+import java.io.IOException;
+import java.util.Locale;
 
 /**
  * How a call ends, in two wordings.
  *
  * @param message for the agent; it never holds a rung's name or a rung's own words
  * @param detail for the operator
+ * @param reason for the audit log; it holds nothing that the agent or the tool wrote
  * @param status as a shell would give it
  */
-public record Verdict(Kind kind, Exit exit, String message, String detail, int status) {
+public record Verdict(
+    Kind kind, Exit exit, String message, String detail, String reason, int status) {
   private static final int LIMITED = 124;
   private static final int NOT_RUN = 125;
   private static final int NOT_EXECUTABLE = 126;
@@ -32,7 +35,36 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
     REFUSED,
     LIMIT_EXCEEDED,
     SEVERED,
-    FAILED
+    FAILED;
+
+    /** Returns the word that {@code --json} and the audit log use. */
+    public String word() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  Verdict(Kind kind, Exit exit, String message, String detail, int status) {
+    this(kind, exit, message, detail, message, status);
+  }
+
+  /** Refuses arguments, in words that may quote them. */
+  public static Verdict unfit(String message) {
+    return new Verdict(
+        Kind.REFUSED,
+        Exit.killed(),
+        message,
+        message,
+        "the arguments do not fit the tool's parameters",
+        NOT_RUN);
+  }
+
+  public static Verdict unaudited(IOException cause) {
+    return new Verdict(
+        Kind.REFUSED,
+        Exit.killed(),
+        "the call could not be audited; the operator can see why",
+        String.valueOf(cause.getMessage()),
+        NOT_RUN);
   }
 
   public static Verdict refused(String message) {
@@ -43,7 +75,7 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
     return new Verdict(Kind.SEVERED, Exit.killed(), message, message, NOT_RUN);
   }
 
-  static Verdict failed(String detail) {
+  public static Verdict failed(String detail) {
     return failed(detail, NOT_RUN);
   }
 
@@ -82,7 +114,7 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
   }
 
   /** Labels the output and seals it, with the operator's facts out of the agent's reach. */
-  public Outcome toOutcome(Plan plan, Duration elapsed, byte[] stdout, byte[] stderr) {
+  Outcome toOutcome(Plan plan, Receipt receipt, byte[] stdout, byte[] stderr) {
     boolean silent = kind == Kind.REFUSED || kind == Kind.SEVERED;
     MintedOutcome.Body body =
         new MintedOutcome.Body(
@@ -90,7 +122,7 @@ public record Verdict(Kind kind, Exit exit, String message, String detail, int s
             message,
             silent ? new byte[0] : stdout,
             silent ? new byte[0] : stderr,
-            new Receipt(plan.rung(), elapsed, this));
+            receipt);
     return switch (kind) {
       case COMPLETED -> new MintedOutcome.Completed(body, exit.code(), exit.signal());
       case REFUSED -> new MintedOutcome.Refused(body);

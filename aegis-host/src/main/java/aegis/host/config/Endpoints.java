@@ -49,8 +49,18 @@ final class Endpoints {
     return Endpoint.of(host(host), port);
   }
 
+  /** Returns the one spelling of a host that may have a port. */
+  static String hostOrEndpoint(String written) {
+    String text = written.strip();
+    if (text.contains(":") && Hosts.canonical(text).isEmpty()) {
+      return parse(text).toString();
+    }
+    String host = host(text);
+    return host.contains(":") ? "[" + host + "]" : host;
+  }
+
   /** Reads a name, a wildcard or an address. */
-  static String host(String text) {
+  private static String host(String text) {
     Optional<String> host = Hosts.pattern(text.strip());
     if (host.isEmpty()) {
       throw new ConfigException(

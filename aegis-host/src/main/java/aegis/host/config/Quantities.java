@@ -85,6 +85,17 @@ final class Quantities {
     return unset.withCpus(milli / 1000.0);
   }
 
+  /** Reads a whole number from 0 up. */
+  static long count(String written) {
+    String text = written.strip().toLowerCase(Locale.ROOT);
+    long count = text.isEmpty() ? -1 : sum(text, Map.of("", 1L), 1);
+    if (count < 0) {
+      throw new ConfigException(
+          "\"" + written + "\" is not a count. Give a whole number, such as 2");
+    }
+    return count;
+  }
+
   /** Adds up terms such as {@code 1m 30s}. Returns -1 if the text is anything else. */
   private static long sum(String text, Map<String, Long> units, int mostTerms) {
     Matcher term = TERM.matcher(text);

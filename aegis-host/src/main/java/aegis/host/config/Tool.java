@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -35,6 +36,7 @@ public final class Tool {
   private static final Pattern PARAMETER = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]*");
   private static final Pattern TAG = Pattern.compile("[^\\s,\\p{Cntrl}]+");
 
+  private static final int MOST_WARM = 1024;
   private static final Set<String> CLIENT_REQUESTS = Set.of("sampling", "elicitation", "roots");
 
   private final String name;
@@ -44,6 +46,8 @@ public final class Tool {
   private final String prefix;
   private final Set<String> allowed;
   private final List<Endpoint> network;
+  private final List<Secret> secrets;
+  private final OptionalInt warm;
   private final Set<String> cleared;
   private final Set<String> refusedTaints;
   private final List<String> rungs;
@@ -68,6 +72,8 @@ public final class Tool {
     prefix = Objects.requireNonNullElse(builder.prefix, name + "__");
     allowed = Collections.unmodifiableSet(new TreeSet<>(builder.allowed));
     network = List.copyOf(builder.network);
+    secrets = List.copyOf(builder.secrets.values());
+    warm = builder.warm;
     cleared = Collections.unmodifiableSet(new TreeSet<>(builder.cleared));
     refusedTaints = Collections.unmodifiableSet(new TreeSet<>(builder.refusedTaints));
     rungs = builder.rungs;
@@ -150,6 +156,16 @@ public final class Tool {
   /** Returns the endpoints that the tool may connect to. */
   public List<Endpoint> network() {
     return network;
+  }
+
+  /** Returns the secrets that the tool may use. */
+  public List<Secret> secrets() {
+    return secrets;
+  }
+
+  /** Returns how many sandboxes to keep ready, unless that is left to the host. */
+  public OptionalInt warm() {
+    return warm;
   }
 
   /** Returns the secrecy tags that may flow into the tool, besides those of its own output. */
@@ -254,6 +270,8 @@ public final class Tool {
     private @Nullable String prefix;
     private final Set<String> allowed = new HashSet<>();
     private final Set<Endpoint> network = new LinkedHashSet<>();
+    private final Map<String, Secret> secrets = new LinkedHashMap<>();
+    private OptionalInt warm = OptionalInt.empty();
     private final Set<String> cleared = new HashSet<>();
     private final Set<String> refusedTaints = new HashSet<>();
     private List<String> rungs = List.of("process");
@@ -338,6 +356,26 @@ public final class Tool {
     public Builder network(String endpoint) {
       network.add(Endpoints.parse(endpoint));
       return taint("network");
+    }
+
+    /** Lets the tool use a secret. It also needs {@link #network} grants for the secret's hosts. */
+    public Builder secret(Secret secret) {
+      if (secret.hosts().isEmpty()) {
+        throw new ConfigException(
+            "a secret needs the hosts that may get it, as in hosts: [api.example.com]");
+      }
+      secrets.put(variableName(secret.name()), secret);
+      return this;
+    }
+
+    /** Sets how many sandboxes to keep ready, from the time that the tool is granted. */
+    public Builder warm(int count) {
+      if (count < 0 || count > MOST_WARM) {
+        throw new ConfigException(
+            "that many cannot be kept ready. Give a number from 0 to " + MOST_WARM);
+      }
+      warm = OptionalInt.of(count);
+      return this;
     }
 
     /** Lets data with this secrecy tag flow into the tool, although it can write or send. */
@@ -458,6 +496,11 @@ public final class Tool {
         throw new ConfigException(
             "allow and prefix are for an MCP server. Remove them, or write mcp in place of"
                 + " command");
+      }
+      for (String secret : secrets.keySet()) {
+        if (variables.containsKey(secret) || hostVariables.containsKey(secret)) {
+          throw new ConfigException(secret + " is both in env and a secret. Remove it from env");
+        }
       }
       if (commands.isEmpty()) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");

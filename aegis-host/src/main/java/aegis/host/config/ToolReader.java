@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 
 /** Puts the settings of a config into one tool, and notes the line of each. */
 final class ToolReader {
-  static final Set<String> DEFAULT_KEYS = Set.of("rung", "limits");
+  static final Set<String> DEFAULT_KEYS = Set.of("rung", "limits", "warm");
   private static final Set<String> TOOL_KEYS =
       Set.of(
           "description",
@@ -23,6 +23,8 @@ final class ToolReader {
           "prefix",
           "allow",
           "network",
+          "secrets",
+          "warm",
           "cleared",
           "refuse-taints",
           "rung",
@@ -103,6 +105,14 @@ final class ToolReader {
       case "prefix" -> value.apply(() -> tool.prefix(value.definiteText()));
       case "allow" -> eachItem(key, value, item -> tool.allow(item.text()));
       case "network" -> eachItem(key, value, item -> tool.network(item.text()));
+      case "secrets" ->
+          eachEntry(
+              key,
+              value.entries(name -> name),
+              (name, given) -> tool.secret(SecretReader.read(name, given)));
+      case "warm" ->
+          value.apply(
+              () -> tool.warm((int) Math.min(Quantities.count(value.text()), Integer.MAX_VALUE)));
       case "cleared" -> eachItem(key, value, item -> tool.cleared(item.text()));
       case "refuse-taints" -> eachItem(key, value, item -> tool.refuseTaint(item.text()));
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));

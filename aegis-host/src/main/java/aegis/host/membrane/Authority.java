@@ -2,6 +2,7 @@ package aegis.host.membrane;
 
 import aegis.api.Capability;
 import aegis.api.Grant;
+import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
@@ -9,30 +10,48 @@ import aegis.api.Session;
 import aegis.api.mint.MintedCapability;
 import aegis.api.mint.MintedGrant;
 import aegis.api.mint.MintedSession;
+import aegis.host.audit.Entry;
 import aegis.host.binding.Plan;
-import aegis.host.call.Call;
 import aegis.host.call.LiveSession;
 import aegis.host.call.OneShot;
 import aegis.host.call.Verdict;
+import aegis.host.pool.Pool;
 import aegis.spi.Feature;
-import aegis.spi.Launch;
+import aegis.spi.RungDescriptor;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** What stands behind a capability. Every call passes through here. */
-record Authority(Plan plan, Lineage lineage, Scope scope) implements MintedCapability.Backing {
+/**
+ * What stands behind a capability. Every call passes through here.
+ *
+ * @param pool where its sandboxes wait; none once a delegation has changed what they must show
+ */
+record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
+    implements MintedCapability.Backing {
   Capability capability() {
     return new MintedCapability(plan.tool().name(), this);
   }
 
-  Grant grant() {
+  /** Takes what else to do at revocation. */
+  Grant grant(Runnable then) {
     return new MintedGrant(
-        capability(), () -> lineage.revoke(Verdict.severed("the capability was revoked")));
+        capability(),
+        () -> {
+          scope.membrane().revoke(lineage, "the capability was revoked", entry("revocation"));
+          then.run();
+        });
   }
 
   @Override
   public Outcome invoke(Request request) {
-    OneShot shot = new OneShot(plan, scope.workers());
-    admit(shot.call(), request, objection()).ifPresent(launch -> shot.begin(launch, request));
+    Passage passage = new Passage(this, false);
+    OneShot shot = new OneShot(plan, scope.membrane().workers(), pool, passage);
+    passage
+        .admit(shot.call(), request, objection())
+        .ifPresent(launch -> shot.begin(launch, request));
     Outcome outcome = shot.await();
     if (shot.call().hasStarted()) {
       scope.receive(outcome.label());
@@ -46,25 +65,53 @@ record Authority(Plan plan, Lineage lineage, Scope scope) implements MintedCapab
   }
 
   /** Opens a session that is given nothing of the agent's, and so needs no flow check yet. */
-  Session openUnchecked() {
-    return new MintedSession(plan.label(), start(Request.empty(), Optional.empty()));
+  LiveSession openUnchecked() {
+    return start(Request.empty(), Optional.empty());
   }
 
   private LiveSession start(Request request, Optional<Verdict> objection) {
-    LiveSession session = new LiveSession(plan, scope.workers());
+    Passage passage = new Passage(this, true);
+    LiveSession session = new LiveSession(plan, scope.membrane().workers(), pool, passage);
     Optional<Verdict> obstacle =
         plan.rung().offers(Feature.SESSIONS)
             ? objection
             : Optional.of(Verdict.refused("this tool has no sessions"));
-    admit(session.call(), request, obstacle).ifPresent(launch -> session.begin(launch, request));
+    passage
+        .admit(session.call(), request, obstacle)
+        .ifPresent(launch -> session.begin(launch, request));
     return session;
   }
 
   @Override
   public Grant delegate(Restriction restriction) {
-    // A severed capability must not go on answering questions about the files that it had.
-    Plan narrower = lineage.severance().isPresent() ? plan : plan.narrowed(restriction);
-    return new Authority(narrower, lineage.child(restriction), scope).grant();
+    Plan narrower;
+    try {
+      // A severed capability must not go on answering questions about the files that it had.
+      narrower = lineage.severance().isPresent() ? plan : plan.narrowed(restriction);
+    } catch (IllegalArgumentException e) {
+      refusal(Verdict.refused("it asks for what the capability lacks"), "delegate");
+      throw e;
+    }
+    Pool shared = narrower.hasSandboxOf(plan) ? pool : null;
+    Authority child = new Authority(narrower, lineage.child(restriction), scope, shared);
+    Entry entry = child.entry("delegation").put("parent", lineage.id());
+    restriction.calls().ifPresent(calls -> entry.put("calls", calls));
+    restriction.lease().ifPresent(lease -> entry.put("lease", lease.toString()));
+    try {
+      scope.membrane().journal().append(entry.put("narrows", narrowed(restriction)));
+    } catch (IOException e) {
+      child.lineage.revoke(Verdict.unaudited(e));
+    }
+    return child.grant(() -> {});
+  }
+
+  private static List<String> narrowed(Restriction restriction) {
+    List<String> kinds = new ArrayList<>();
+    restriction.readable().ifPresent(kept -> kinds.add("files"));
+    restriction.variables().ifPresent(kept -> kinds.add("variables"));
+    restriction.network().ifPresent(kept -> kinds.add("network"));
+    Limit.all().stream().filter(restriction.limits()::bounds).forEach(l -> kinds.add(l.name()));
+    return kinds;
   }
 
   /** Returns why the conversation may not now send anything to the tool. */
@@ -72,21 +119,24 @@ record Authority(Plan plan, Lineage lineage, Scope scope) implements MintedCapab
     return scope.flow().objection(plan).map(Verdict::refused);
   }
 
-  /** Returns what to launch, or else ends the call. A refusal costs none of the budget. */
-  private Optional<Launch> admit(Call call, Request request, Optional<Verdict> obstacle) {
-    if (obstacle.isPresent()) {
-      call.end(lineage.severance().orElse(obstacle.get()));
-      return Optional.empty();
+  /** Starts a record about this capability. */
+  Entry entry(String event) {
+    RungDescriptor rung = plan.rung().descriptor();
+    return scope
+        .entry(event)
+        .put("tool", plan.tool().name())
+        .put("capability", lineage.id())
+        .put("rung", rung.name())
+        .put("provenance", rung.provenance());
+  }
+
+  /** Records that something did not reach the tool. The operation may be empty. */
+  void refusal(Verdict verdict, String operation) {
+    Entry entry = entry("refusal");
+    if (!operation.isEmpty()) {
+      entry.put("operation", operation);
     }
-    Launch launch;
-    try {
-      launch = plan.launch(request);
-    } catch (IllegalArgumentException e) {
-      call.end(lineage.severance().orElse(Verdict.refused(String.valueOf(e.getMessage()))));
-      return Optional.empty();
-    }
-    Optional<Verdict> denial = lineage.admit(call);
-    denial.ifPresent(call::end);
-    return denial.isPresent() ? Optional.empty() : Optional.of(launch);
+    entry.put("outcome", verdict.kind().word()).put("reason", verdict.reason());
+    scope.membrane().journal().note(entry.put("held", scope.label()));
   }
 }

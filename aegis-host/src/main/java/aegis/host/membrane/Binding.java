@@ -1,28 +1,39 @@
 package aegis.host.membrane;
 
+import aegis.host.audit.Entry;
 import aegis.host.binding.Plan;
-import aegis.host.call.Verdict;
+import aegis.host.pool.Pool;
 
 /** A bound tool, from which capabilities are made for any number of conversations. */
 public final class Binding {
   private final Plan plan;
   private final Lineage lineage;
+  private final Membrane membrane;
+  private final Pool pool;
 
-  Binding(Plan plan, Lineage lineage) {
+  Binding(Plan plan, Lineage lineage, Membrane membrane) {
     this.plan = plan;
     this.lineage = lineage;
+    this.membrane = membrane;
+    pool = membrane.pool(plan, lineage);
   }
 
   public Plan plan() {
     return plan;
   }
 
-  Lineage lineage() {
-    return lineage;
+  Authority within(Scope scope, Lineage conversation) {
+    return new Authority(plan, lineage.within(conversation), scope, pool);
+  }
+
+  /** Tells whether the tool has run at any time since this was last asked. */
+  public boolean hasRunSinceAsked() {
+    return lineage.wasBusy();
   }
 
   /** Severs every capability that was made from this. */
   public void revoke(String reason) {
-    lineage.revoke(Verdict.severed(reason));
+    membrane.revoke(lineage, reason, new Entry("revocation").put("tool", plan.tool().name()));
+    pool.drain();
   }
 }

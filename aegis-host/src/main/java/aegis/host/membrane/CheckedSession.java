@@ -3,6 +3,7 @@ package aegis.host.membrane;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedSession;
 import aegis.host.call.LiveSession;
+import aegis.host.call.Verdict;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -27,6 +28,7 @@ final class CheckedSession implements MintedSession.Backing {
         public void write(byte[] bytes, int offset, int length) throws IOException {
           Optional<String> objection = objection();
           if (objection.isPresent()) {
+            authority.refusal(Verdict.refused(objection.get()), "stdin");
             throw new IOException(objection.get());
           }
           live.stdin().write(bytes, offset, length);

@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lineage {
   private static final Verdict EXPIRED = Verdict.severed("the capability's lease has ended");
+  private static final AtomicLong IDS = new AtomicLong();
   private static final Duration FOREVER = Duration.ofDays(36_500);
 
   /** One lock for a host's whole tree, so that admission and revocation cannot interleave. */
@@ -29,10 +31,12 @@ final class Lineage {
   /** This link, and all that it hangs from. */
   private final List<Lineage> chain = new ArrayList<>();
 
+  private final long id = IDS.incrementAndGet();
   private final long born = System.nanoTime();
   private final Duration lease;
   private final Set<Call> inFlight = new HashSet<>();
   private long callsLeft;
+  private boolean busy;
   private @Nullable Verdict revoked;
 
   private Lineage(Object lock, Collection<Lineage> above, Restriction restriction) {
@@ -92,6 +96,27 @@ final class Lineage {
     }
   }
 
+  /** Gives back the charge for a call that was refused after all. */
+  void refund() {
+    synchronized (lock) {
+      chain.forEach(link -> link.callsLeft++);
+    }
+  }
+
+  /** Tells whether a call has been in flight at any time since this was last asked. */
+  boolean wasBusy() {
+    synchronized (lock) {
+      boolean was = busy;
+      busy = !inFlight.isEmpty();
+      return was;
+    }
+  }
+
+  /** Returns the number under which the audit log knows this link. */
+  long id() {
+    return id;
+  }
+
   /** Charges a call and enters it, or returns why it may not run. */
   @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
   Optional<Verdict> admit(Call call) {
@@ -102,6 +127,7 @@ final class Lineage {
       }
       for (Lineage link : chain) {
         link.inFlight.add(call);
+        link.busy = true;
       }
     }
     call.released().thenRun(() -> leave(call));

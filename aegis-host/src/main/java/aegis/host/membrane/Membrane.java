@@ -1,10 +1,17 @@
 package aegis.host.membrane;
 
 import aegis.api.Restriction;
+import aegis.host.audit.Entry;
+import aegis.host.audit.Journal;
 import aegis.host.binding.Plan;
 import aegis.host.call.Call;
 import aegis.host.call.Verdict;
+import aegis.host.network.Outside;
+import aegis.host.pool.Pool;
+import aegis.host.pool.Reserve;
+import aegis.host.pool.Turnstile;
 import aegis.host.thread.Workers;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -12,31 +19,85 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The source of one host's capabilities, and the means to end them all. */
+/** The source of one host's capabilities, what they all share, and the means to end them all. */
 public final class Membrane {
   private static final Logger LOG = LoggerFactory.getLogger(Membrane.class);
 
+  /**
+   * For each call that may run: how many of one conversation may wait, and how many sessions live.
+   */
+  private static final int MULTIPLE = 16;
+
   private final Lineage root = Lineage.root();
   private final Workers workers;
+  private final Journal journal;
+  private final Outside outside;
+  private final Reserve reserve;
+  private final Turnstile calls;
+  private final Turnstile sessions;
 
-  public Membrane(Workers workers) {
+  public Membrane(
+      Workers workers, Journal journal, Outside outside, Reserve reserve, int concurrency) {
     this.workers = workers;
+    this.journal = journal;
+    this.outside = outside;
+    this.reserve = reserve;
+    calls = new Turnstile(concurrency, MULTIPLE * concurrency);
+    // A session may hold its place for days, so none waits for another.
+    sessions = new Turnstile(MULTIPLE * concurrency, 0);
   }
 
   public Scope conversation(String name) {
-    return new Scope(name, root.child(Restriction.none()), workers);
+    return new Scope(name, root.child(Restriction.none()), this);
   }
 
   public Binding bind(Plan plan) {
-    return new Binding(plan, root.child(Restriction.none()));
+    return new Binding(plan, root.child(Restriction.none()), this);
+  }
+
+  Workers workers() {
+    return workers;
+  }
+
+  public Journal journal() {
+    return journal;
+  }
+
+  Outside outside() {
+    return outside;
+  }
+
+  Turnstile turnstile(boolean session) {
+    return session ? sessions : calls;
+  }
+
+  Pool pool(Plan plan, Lineage lineage) {
+    Pool pool = new Pool(plan, reserve, () -> lineage.severance().isEmpty());
+    pool.fill();
+    return pool;
+  }
+
+  /**
+   * Revokes, and records that unless the link was severed before. No failure to record stops it.
+   */
+  void revoke(Lineage lineage, String reason, Entry entry) {
+    boolean live = lineage.severance().isEmpty();
+    List<Call> severed = lineage.revoke(Verdict.severed(reason));
+    if (live) {
+      journal.note(entry.put("reason", reason).put("severed", severed.size()));
+    }
   }
 
   /** Severs every capability, and waits until the rungs have freed their sandboxes. */
   public void close() {
-    List<Call> calls = root.revoke(Verdict.severed("the host was closed"));
+    List<CompletableFuture<Void>> freed = new ArrayList<>();
+    for (Call call : root.revoke(Verdict.severed("the host was closed"))) {
+      freed.add(call.released());
+    }
+    freed.addAll(reserve.close());
+    journal.close();
     try {
-      CompletableFuture.allOf(
-              calls.stream().map(Call::released).toArray(CompletableFuture<?>[]::new))
+      CompletableFuture.allOf(freed.toArray(new CompletableFuture<?>[0]))
           .orTimeout(workers.patience().toDie().toNanos(), TimeUnit.NANOSECONDS)
           .join();
     } catch (CompletionException e) {

@@ -5,21 +5,29 @@ import aegis.api.Grant;
 import aegis.api.Label;
 import aegis.api.Restriction;
 import aegis.api.mint.MintedCapability;
+import aegis.host.audit.Entry;
 import aegis.host.binding.Plan;
-import aegis.host.call.Verdict;
-import aegis.host.thread.Workers;
+import aegis.host.pool.Pool;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 
 /** The membrane's side of a conversation. */
 public final class Scope {
   private final String name;
   private final Lineage lineage;
-  private final Workers workers;
+  private final Membrane membrane;
   private final Flow flow = new Flow();
 
-  Scope(String name, Lineage lineage, Workers workers) {
+  /** Those of its own grants. A pool that holds sandboxes is kept alive by the reserve. */
+  private final Set<Pool> pools = Collections.newSetFromMap(new WeakHashMap<>());
+
+  Scope(String name, Lineage lineage, Membrane membrane) {
     this.name = name;
     this.lineage = lineage;
-    this.workers = workers;
+    this.membrane = membrane;
   }
 
   public String name() {
@@ -30,16 +38,25 @@ public final class Scope {
     return flow;
   }
 
-  Workers workers() {
-    return workers;
+  Membrane membrane() {
+    return membrane;
+  }
+
+  Entry entry(String event) {
+    return new Entry(event).put("conversation", name);
   }
 
   public Grant grant(Plan plan) {
-    return new Authority(plan, lineage.child(Restriction.none()), this).grant();
+    Lineage own = lineage.child(Restriction.none());
+    Pool pool = membrane.pool(plan, own);
+    synchronized (pools) {
+      pools.add(pool);
+    }
+    return new Authority(plan, own, this, pool).grant(pool::drain);
   }
 
   public Capability use(Binding binding) {
-    return new Authority(binding.plan(), binding.lineage().within(lineage), this).capability();
+    return binding.within(this, lineage).capability();
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -59,11 +76,26 @@ public final class Scope {
     flow.receive(label);
   }
 
+  public void refuse(String tool, String operation, String reason) {
+    Entry entry = entry("refusal").put("tool", tool).put("operation", operation);
+    membrane
+        .journal()
+        .note(entry.put("outcome", "refused").put("reason", reason).put("held", label()));
+  }
+
   public void declassify(Label tags) {
+    try {
+      membrane.journal().append(entry("declassification").put("label", tags).put("held", label()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
     flow.forget(tags);
   }
 
   public void close() {
-    lineage.revoke(Verdict.severed("the conversation has ended"));
+    membrane.revoke(lineage, "the conversation has ended", entry("revocation"));
+    synchronized (pools) {
+      pools.forEach(Pool::drain);
+    }
   }
 }

@@ -4,6 +4,7 @@ import java.net.IDN;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -19,7 +20,24 @@ public final class Hosts {
   /** A C resolver reads a name that ends so as an address, such as 0x7f.1 or 2130706433. */
   private static final Pattern NUMBER = Pattern.compile("\\d+|0x[0-9a-f]*");
 
+  static final List<InetAddress> LOOPBACK =
+      List.of(literal("127.0.0.1").orElseThrow(), literal("::1").orElseThrow());
+
   private Hosts() {}
+
+  /** Tells whether a canonical host is {@code localhost}, or one of its two addresses. */
+  static boolean isLocalhost(String host) {
+    return host.equals("localhost") || literal(host).filter(LOOPBACK::contains).isPresent();
+  }
+
+  /**
+   * Tells whether a canonical host means this machine, whatever a name server may say (RFC 6761).
+   */
+  static boolean isLoopback(String host) {
+    return host.equals("localhost")
+        || host.endsWith(".localhost")
+        || literal(host).filter(InetAddress::isLoopbackAddress).isPresent();
+  }
 
   /** Returns the spelling of an ASCII name or a literal address, unless the text is neither. */
   public static Optional<String> canonical(String text) {

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Where the host keeps what outlives it. */
-public record StateFolder(Path root, Path cache) {
+public record StateFolder(Path root, Path cache, Path audit) {
   private static final String FIX = ". Set AEGIS_STATE to a folder of your own";
 
   /** Returns the folder that the environment names. */
@@ -30,22 +30,35 @@ public record StateFolder(Path root, Path cache) {
     return Optional.ofNullable(System.getenv(name)).filter(v -> !v.isEmpty()).map(Path::of);
   }
 
+  private static Object user() throws IOException {
+    return Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+  }
+
+  /**
+   * Creates a folder as needed, and throws {@link ConfigException} if another user can write to it.
+   */
+  public static void makePrivate(Path folder) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      Files.createDirectories(
+          folder,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+    Set<PosixFilePermission> mode = Files.getPosixFilePermissions(folder);
+    if (!Files.getAttribute(folder, "unix:uid").equals(user())
+        || mode.contains(PosixFilePermission.GROUP_WRITE)
+        || mode.contains(PosixFilePermission.OTHERS_WRITE)) {
+      throw new ConfigException("another user can write to " + folder + ". Remove that folder");
+    }
+  }
+
   /** Creates the folder as needed. Programs run from the cache, so no one else may write there. */
   public static StateFolder open(Path root) {
     try {
-      Path self = Path.of("/proc/self");
-      Object user = Files.getAttribute(self, "unix:uid");
-      Path cache = root.resolve("cache-" + user);
-      Files.createDirectories(
-          cache,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-      Set<PosixFilePermission> mode = Files.getPosixFilePermissions(cache);
-      if (!Files.getAttribute(cache, "unix:uid").equals(user)
-          || mode.contains(PosixFilePermission.GROUP_WRITE)
-          || mode.contains(PosixFilePermission.OTHERS_WRITE)) {
-        throw new ConfigException("another user can write to " + cache + ". Remove that folder");
-      }
-      return new StateFolder(root.toAbsolutePath(), cache.toRealPath());
+      Path whole = root.toAbsolutePath();
+      String user = user().toString();
+      Path cache = whole.resolve("cache-".concat(user));
+      makePrivate(cache);
+      return new StateFolder(whole, cache.toRealPath(), whole.resolve("audit-".concat(user)));
     } catch (AccessDeniedException e) {
       throw new ConfigException("this user may not write to the state folder " + root + FIX, e);
     } catch (IOException e) {

@@ -1,8 +1,6 @@
 package aegis.host.thread;
 
-import aegis.host.config.ConfigException;
 import java.time.Duration;
-import java.util.Objects;
 
 /** How long the host waits for a plugin's code at each step, before it counts it as hung. */
 public record Patience(Duration toLoad, Duration toProbe, Duration toPrepare, Duration toDie) {
@@ -17,16 +15,7 @@ public record Patience(Duration toLoad, Duration toProbe, Duration toPrepare, Du
 
   /** Returns how many times longer than usual {@code AEGIS_PATIENCE} says to wait. */
   public static int factor() {
-    String text = Objects.requireNonNullElse(System.getenv("AEGIS_PATIENCE"), "").strip();
-    if (text.isEmpty()) {
-      return 1;
-    }
-    if (!text.matches("[1-9]\\d{0,3}")) {
-      throw new ConfigException(
-          "AEGIS_PATIENCE=%s is not a factor. Give a whole number from 1 to 9999, such as 10"
-              .formatted(text));
-    }
-    return Integer.parseInt(text);
+    return Knobs.number("AEGIS_PATIENCE", 1);
   }
 
   public Patience times(int factor) {

@@ -119,9 +119,37 @@ class BadConfigTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"secrets", "warm"})
-  void aKeyThatNothingEnforcesIsRefused(String key) {
-    assertRefused(() -> toolWith(key + ": []"), 4, "unknown key \"" + key + "\"");
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          network: [example.com]                     | Add the port, as in example.com:443
+          network: ["https://u:pw@example.com/v1"]   | not a URL. Write example.com:443
+          network: ["postgres://db.example.com/x"]   | Write db.example.com:5432
+          network: ["*:443"]                         | "*" is not a host
+          network: ["a.*.com:443"]                   | is not a host
+          network: ["10.0.0.0/8:443"]                | is not a host
+          network: ["0x7f.1:80"]                     | is not a host
+          network: ["010.0.0.1:80"]                  | is not a host
+          network: ["0.0.0.0:80"]                    | write localhost
+          network: ["::1:80"]                        | in brackets
+          network: ["example.com:*"]                 | one port from 1 to 65535
+          network: ["example.com:65536"]             | one port from 1 to 65535
+          network: a.com:1, b.com:2                  | one HOST:PORT at a time
+          secrets: {T: sk-live}                      | never hold it
+          secrets: {T: {hosts: [a.com]}}             | either from-env or from-file
+          secrets: {T: {from-env: T}}                | needs the hosts
+          secrets: {T: {from-env: $T, hosts: a.com}} | with no $
+          secrets: {T: {from-env: T, host: a.com}}   | Did you mean "hosts"
+          secrets: {T: {from-env: T, hosts: a.com, requests: -1}} | is not a count
+          warm: many                                 | is not a count
+          warm: 5000                                 | from 0 to 1024
+          allow: [samplng]                           | Did you mean "sampling"
+          cleared: ["a b"]                           | cannot be a tag
+          """)
+  void aMalformedGrantIsRefusedWithItsFix(String setting, String fix) {
+    assertRefused(() -> toolWith(setting), 4, fix);
   }
 
   @Test

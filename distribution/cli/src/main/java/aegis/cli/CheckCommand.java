@@ -3,6 +3,7 @@ package aegis.cli;
 import aegis.api.Limit;
 import aegis.host.Aegis;
 import aegis.host.ToolReport;
+import aegis.host.config.Secret;
 import aegis.host.config.Tool;
 import aegis.spi.FileGrant;
 import aegis.spi.RungDescriptor;
@@ -16,7 +17,8 @@ import picocli.CommandLine.Mixin;
 /** Shows what each configured tool would be granted, and runs none. */
 @Command(
     name = "check",
-    description = "Validate the config, and print each tool's rung and authority.",
+    description =
+        "Validate the config, and print each tool's rung, its authority and what can flow where.",
     footer = "%nExit status: 0 if every tool can run here as configured, and otherwise 1.")
 final class CheckCommand extends Subcommand {
   @Mixin private ConfigOption config = new ConfigOption();
@@ -26,7 +28,8 @@ final class CheckCommand extends Subcommand {
     List<Tool> tools = config.read().tools();
     int status = 0;
     try (Aegis aegis = Installation.host()) {
-      for (ToolReport report : aegis.check(tools)) {
+      List<ToolReport> reports = aegis.check(tools);
+      for (ToolReport report : reports) {
         if (report.problem().isPresent()) {
           say(String.valueOf(report.problem().get().getMessage()));
           status = 1;
@@ -34,6 +37,7 @@ final class CheckCommand extends Subcommand {
           print(report);
         }
       }
+      FlowReport.print(reports.stream().filter(report -> report.problem().isEmpty()).toList());
     }
     return status;
   }
@@ -49,11 +53,14 @@ final class CheckCommand extends Subcommand {
         .add("rung", rung.name() + " (" + rung.provenance() + ")")
         .addList("image", tool.image().stream().toList())
         .add(
-            "command",
-            tool.command().stream().map(CheckCommand::quoted).collect(Collectors.joining(" ")))
+            tool.isMcp() ? "mcp" : "command",
+            report.command().stream().map(CheckCommand::quoted).collect(Collectors.joining(" ")))
         .addList("parameters", tool.parameters().keySet())
         .addEach("read", paths(report, false))
         .addEach("write", paths(report, true))
+        .addList("allow", tool.allowed())
+        .addEach("network", tool.network())
+        .addEach("secrets", tool.secrets().stream().map(CheckCommand::described).toList())
         .addList("env", variables)
         .addList(
             "limits",
@@ -62,8 +69,17 @@ final class CheckCommand extends Subcommand {
                 .toList())
         .addList("secrecy", tool.label().secrecy())
         .addList("taints", tool.label().taints())
+        .addList("cleared", tool.cleared())
+        .addList("refuse-taints", tool.refusedTaints())
+        .addList("warm", tool.warm().stream().boxed().toList())
         .addEach("note", report.notes())
         .print("  ");
+  }
+
+  private static String described(Secret secret) {
+    String budget =
+        secret.requests().isPresent() ? ", " + secret.requests().getAsLong() + " requests" : "";
+    return secret.name() + " for " + String.join(", ", secret.hosts()) + budget;
   }
 
   private static String quoted(String word) {

@@ -50,6 +50,9 @@ final class OutcomeJson implements Json.Fields {
       json.writeStringField("limit", exceeded.limit().name());
     }
     output(json, stdout, stderr, outcome.label());
+    if (!report.notes().isEmpty()) {
+      Json.strings(json, "notes", report.notes());
+    }
     json.writeStringField("provenance", report.provenance());
     json.writeNumberField("millis", Math.round(report.elapsed().toNanos() / 1e5) / 10.0);
   }

@@ -56,7 +56,10 @@ final class RunCommand extends ToolCommand {
       description = "Set an option of the rung; as RUNG.KEY, of one among several. Repeatable.")
   private List<String> options = new ArrayList<>();
 
-  @Option(names = "--network", paramLabel = "HOST:PORT", hidden = true)
+  @Option(
+      names = "--network",
+      paramLabel = "HOST:PORT",
+      description = "Let the tool connect there; the host may be *.domain. Repeatable.")
   private List<String> endpoints = new ArrayList<>();
 
   @Option(
@@ -103,17 +106,14 @@ final class RunCommand extends ToolCommand {
 
   @Override
   Tool tool() {
-    if (!endpoints.isEmpty()) {
-      throw new ConfigException(
-          "--network: this version cannot grant network access. Fetch the data first, and grant it"
-              + " with --read");
-    }
+
     Tool.Builder tool = Tool.builder(nameOf(command.get(0))).command(command);
     if (!rungs.isEmpty()) {
       tool.rung(rungs.toArray(String[]::new));
     }
     readable.forEach(path -> tool.read(named("--read", path)));
     writable.forEach(path -> tool.write(named("--write", path)));
+    endpoints.forEach(tool::network);
     variables.forEach(variable -> addVariable(tool, variable));
     Assignment.parseAll("--option", options).forEach((key, value) -> addOption(tool, key, value));
     if (image != null) {

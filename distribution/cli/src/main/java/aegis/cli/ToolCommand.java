@@ -66,6 +66,7 @@ abstract class ToolCommand extends Subcommand {
       if (json) {
         Json.print(new OutcomeJson(outcome, report, stdout.toByteArray(), stderr.toByteArray()));
       }
+      report.notes().forEach(Subcommand::say);
       int status = report.exitStatus();
       if (ending.signal().isPresent()) {
         boolean toolsOwn = outcome instanceof Outcome.Completed && status != 0;

@@ -47,7 +47,7 @@ public record Subject(Path plugins, String rung, String image, Map<String, Strin
 
   Tool.Builder onSystem(List<String> command, Path directory) {
     Tool.Builder tool =
-        Tool.builder("conformance").command(command).rung(rung).directory(directory);
+        Tool.builder("conformance").warm(0).command(command).rung(rung).directory(directory);
     options.forEach((key, value) -> tool.option(rung, key, value));
     return tool;
   }

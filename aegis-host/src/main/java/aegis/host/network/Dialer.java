@@ -1,0 +1,100 @@
+package aegis.host.network;
+
+import aegis.spi.Endpoint;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Finds the addresses that a granted host may stand for, and connects to one of those very ones.
+ */
+final class Dialer {
+  /** Makes each socket, so that its owner can close it while it dials. */
+  interface Sockets {
+    Socket next() throws IOException;
+  }
+
+  private static final int ALL_MILLIS = 30_000;
+  private static final int EACH_MILLIS = 4_000;
+
+  private final Policy policy;
+  private final Outside outside;
+
+  Dialer(Policy policy, Outside outside) {
+    this.policy = policy;
+    this.outside = outside;
+  }
+
+  Socket dial(Endpoint target, Sockets sockets) throws IOException {
+    Optional<UpstreamProxy> proxy =
+        Hosts.isLoopback(target.host()) ? Optional.empty() : UpstreamProxy.toward(target, outside);
+    if (proxy.isEmpty()) {
+      return first(permitted(target), target.port(), sockets);
+    }
+    try {
+      permitted(target);
+    } catch (UnknownHostException onlyTheProxyKnows) {
+      // Behind many proxies, no outside name resolves.
+    }
+    Socket socket = first(addresses(proxy.get().host()), proxy.get().port(), sockets);
+    socket.setSoTimeout(ALL_MILLIS);
+    proxy.get().tunnel(socket, target);
+    socket.setSoTimeout(0);
+    return socket;
+  }
+
+  private List<InetAddress> addresses(String host) throws UnknownHostException {
+    Optional<InetAddress> literal = Hosts.literal(host);
+    if (literal.isPresent()) {
+      return List.of(literal.get());
+    }
+    return Hosts.isLoopback(host) ? Hosts.LOOPBACK : outside.resolve(host);
+  }
+
+  private List<InetAddress> permitted(Endpoint target) throws IOException {
+    List<InetAddress> found = addresses(target.host());
+    boolean meansLoopback = Hosts.isLoopback(target.host()) && policy.names(target);
+    List<InetAddress> kept =
+        found.stream()
+            .filter(
+                address ->
+                    meansLoopback
+                        || Addresses.isPublic(address)
+                        || policy.allows(Endpoint.of(address.getHostAddress(), target.port())))
+            .toList();
+    if (kept.isEmpty() && !found.isEmpty()) {
+      Endpoint literal = Endpoint.of(found.get(0).getHostAddress(), target.port());
+      throw new Refusal(
+          "its name resolves to " + literal.host() + ", which is not a public address",
+          policy.howToGrant(literal.toString()));
+    }
+    return kept;
+  }
+
+  private Socket first(List<InetAddress> addresses, int port, Sockets sockets) throws IOException {
+    long began = System.nanoTime();
+    IOException failure = new UnknownHostException("it has no address");
+    for (int i = 0; i < addresses.size(); i++) {
+      int left = ALL_MILLIS - (int) TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
+      if (left <= 0) {
+        break;
+      }
+      Socket socket = sockets.next();
+      try {
+        int millis = i == addresses.size() - 1 ? left : Math.min(left, EACH_MILLIS);
+        outside.dial(socket, new InetSocketAddress(addresses.get(i), port), millis);
+        socket.setTcpNoDelay(true);
+        return socket;
+      } catch (IOException e) {
+        socket.close();
+        failure = i == 0 ? e : failure;
+      }
+    }
+    throw failure;
+  }
+}
