@@ -8,4 +8,8 @@
   </parent>
   <artifactId>aegis-api</artifactId>
   <description>The sealed capability API and the open rung SPI.</description>
+
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
 </project>

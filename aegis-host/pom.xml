@@ -9,6 +9,10 @@
   <artifactId>aegis-host</artifactId>
   <description>Loads rungs, reads configs, and turns tools into capabilities. It knows no rung.</description>
 
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>

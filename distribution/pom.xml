@@ -12,6 +12,7 @@
   <modules>
     <module>cli</module>
     <module>bench</module>
+    <module>bom</module>
     <module>assembly</module>
   </modules>
 </project>

@@ -11,6 +11,10 @@
   <artifactId>aegis-conformance</artifactId>
   <description>Tests that a rung keeps its promises.</description>
 
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>

@@ -28,6 +28,9 @@
 
   <build>
     <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
       <!-- The supervisor travels as source, and is built with the operator's SDK. -->
       <resource>
         <directory>src/main/c</directory>

@@ -73,7 +73,10 @@ public final class Aegis implements AutoCloseable {
     byDefault = new Conversation(this, membrane.conversation("default"));
   }
 
-  /** Starts a host whose folders are those that the environment names. */
+  /**
+   * Starts a host whose folders are those that the environment names. With no plugin folder and no
+   * {@link Builder#rung}, its rungs are those among the application's dependencies.
+   */
   public static Builder builder() {
     return new Builder();
   }

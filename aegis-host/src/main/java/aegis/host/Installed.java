@@ -2,6 +2,7 @@ package aegis.host;
 
 import aegis.host.binding.Binder;
 import aegis.host.network.Outside;
+import aegis.host.plugin.DependencyRungs;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
 import aegis.host.rung.Loan;
@@ -29,8 +30,10 @@ record Installed(PluginFolder plugins, Rungs rungs, Binder binder) {
             folders, loan.cache(), loan.workers(), before == null ? null : before.plugins());
     List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
     loaded.addAll(sources.given());
-    String source =
-        folders.isEmpty() ? "a folder named by AEGIS_PLUGINS" : folders.get(0).toString();
+    if (folders.isEmpty() && loaded.isEmpty()) {
+      loaded.addAll(DependencyRungs.find());
+    }
+    String source = folders.isEmpty() ? DependencyRungs.PLACE : folders.get(0).toString();
     Rungs rungs = new Rungs(loaded, plugins.rejected(), source, loan);
     if (before != null) {
       rungs.keepProbesOf(before.rungs());

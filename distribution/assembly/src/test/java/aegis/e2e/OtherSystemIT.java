@@ -1,0 +1,50 @@
+package aegis.e2e;
+
+import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.Distribution;
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** On a system that is not Linux, each way in says what to do. The system's name is faked. */
+class OtherSystemIT {
+  private static final String FIX = "Run it in a Linux VM or WSL 2";
+
+  private Workspace here;
+
+  @BeforeEach
+  void enterWorkspace() throws IOException {
+    here = Workspace.of(User.BUILDER);
+    here.write("bin/uname", "#!/bin/sh\necho Darwin\n");
+  }
+
+  private Command onDarwin(String... words) throws IOException {
+    return here.command(words).env("PATH", here.path("bin") + ":" + Live.PATH);
+  }
+
+  @Test
+  void theCheckoutBuildsNothing() throws IOException {
+    onDarwin(Distribution.CHECKOUT + "/aegis", "demo").run().assertComplained(125, "Darwin", FIX);
+  }
+
+  @Test
+  void theLauncherStartsNoJava() throws IOException {
+    here.require("process");
+
+    onDarwin(Live.program("bwrap").toString(), "--dev-bind", "/", "/", "--tmpfs", "/proc")
+        .with(here.distribution().launcher().toString(), "demo")
+        .run()
+        .assertComplained(125, "Darwin", FIX);
+  }
+
+  @Test
+  void theHostIsNotBuilt() throws IOException {
+    here.aegis("doctor")
+        .env("AEGIS_JAVA_OPTS", "-Dos.name=FreeBSD")
+        .run()
+        .assertComplained(1, "FreeBSD", FIX);
+  }
+}

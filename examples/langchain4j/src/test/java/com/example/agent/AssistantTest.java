@@ -1,0 +1,93 @@
+package com.example.agent;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import aegis.host.Aegis;
+import aegis.host.Conversation;
+import aegis.host.config.Config;
+import dev.langchain4j.agent.tool.ToolSpecification;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The model is scripted; the tools and their sandboxes are real. */
+class AssistantTest {
+  private final ScriptedModel model = new ScriptedModel();
+  private Path page;
+  private Aegis aegis;
+  private Conversation conversation;
+  private Assistant assistant;
+
+  @BeforeEach
+  void startInACopy(@TempDir Path folder) throws IOException {
+    for (String file : List.of("aegis.yaml", "budget.csv", "notes/stock.txt", "public/page.txt")) {
+      Files.createDirectories(folder.resolve(file).getParent());
+      Files.copy(Path.of(file), folder.resolve(file));
+    }
+    page = folder.resolve("public/page.txt");
+    aegis = Aegis.builder().state(folder.resolve("state")).build();
+    conversation = aegis.newConversation("test");
+    assistant = Assistant.of(model, Config.read(folder.resolve("aegis.yaml")), conversation);
+  }
+
+  @AfterEach
+  void stop() {
+    aegis.close();
+  }
+
+  private String call(String tool, String arguments) {
+    model.willCall(tool, arguments);
+    return assistant.ask("Go on");
+  }
+
+  private static void assertHolds(String part, String answer) {
+    assertTrue(answer.contains(part), answer);
+  }
+
+  @Test
+  void theModelIsOfferedTheConfigsToolsAndGetsTheirOutput() {
+    assertEquals("nuts 75\n", call("search", "{\"word\": \"nuts\"}"));
+    assertEquals(
+        List.of("budget", "publish", "python", "search"),
+        model.offered().stream().map(ToolSpecification::name).sorted().toList());
+  }
+
+  @Test
+  void theModelsCodeReadsWhatIsGrantedAndNoMore() {
+    String program = "{\"input\": \"print(open('%s').readline(), end='')\"}";
+
+    assertEquals("bolts 120\n", call("python", program.formatted("notes/stock.txt")));
+    assertHolds("FileNotFoundError", call("python", program.formatted("budget.csv")));
+  }
+
+  @Test
+  void unfitArgumentsComeBackAsWordsForTheModel() {
+    assertHolds("word", call("search", "{}"));
+    assertHolds("not JSON", call("search", "{word"));
+  }
+
+  @Test
+  void nothingIsPublishedOnceTheModelHasSeenASecret() throws IOException {
+    call("publish", "{\"input\": \"Open on Monday\"}");
+    assertHolds("Open on Monday", Files.readString(page));
+
+    assertHolds("48000", call("budget", "{}"));
+    assertHolds("finance", call("publish", "{\"input\": \"Tooling is 48000\"}"));
+    assertFalse(Files.readString(page).contains("48000"));
+  }
+
+  @Test
+  void closingTheConversationTakesTheToolsAway() {
+    assertEquals("42\n", call("python", "{\"input\": \"print(6 * 7)\"}"));
+    conversation.close();
+
+    assertHolds("has ended", call("python", "{\"input\": \"print(6 * 7)\"}"));
+  }
+}
