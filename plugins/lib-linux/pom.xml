@@ -20,5 +20,9 @@
       <artifactId>jna-jpms</artifactId>
       <version>5.19.1</version>
     </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+    </dependency>
   </dependencies>
 </project>

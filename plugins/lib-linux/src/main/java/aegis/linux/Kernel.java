@@ -1,6 +1,5 @@
 package aegis.linux;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.jna.Function;
 import com.sun.jna.LastErrorException;
@@ -10,17 +9,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.Map;
 
 /** The system calls that Java lacks. JNA loads slowly, so a plain launch never comes here. */
 public final class Kernel {
   private static final long SYS_LANDLOCK_CREATE_RULESET = 444; // Linux 5.13, on every machine
   private static final long LANDLOCK_CREATE_RULESET_VERSION = 1;
-  private static final long SYS_OPENAT2 = 437; // Linux 5.6
-  private static final long AT_FDCWD = -100;
-  private static final long O_PATH = 0x200000;
-  private static final long O_CLOEXEC = 0x80000;
-  private static final long RESOLVE_NO_SYMLINKS = 4;
   private static final int MFD_CLOEXEC = 1;
   private static final int MFD_ALLOW_SEALING = 2;
   private static final int F_ADD_SEALS = 1033;
@@ -32,7 +25,7 @@ public final class Kernel {
 
   private Kernel() {}
 
-  private static Function libc(String name) {
+  static Function libc(String name) {
     return NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
         .getFunction(name, Function.THROW_LAST_ERROR);
   }
@@ -44,25 +37,6 @@ public final class Kernel {
       return libc("syscall").invokeInt(call);
     } catch (LastErrorException e) {
       return e.getErrorCode() == EOPNOTSUPP ? LANDLOCK_DISABLED : 0;
-    }
-  }
-
-  /** Returns "DEVICE:INODE" of the file at a path, which must hold no link at that one instant. */
-  public static String identityWithoutLinks(String path) throws IOException {
-    long[] how = {O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
-    Object[] call = {SYS_OPENAT2, AT_FDCWD, (path + "\0").getBytes(UTF_8), how, 24L};
-    try {
-      int fd = libc("syscall").invokeInt(call);
-      try {
-        Map<String, Object> file =
-            Files.readAttributes(Path.of("/proc/self/fd/" + fd), "unix:dev,ino");
-        return file.get("dev") + ":" + file.get("ino");
-      } finally {
-        libc("close").invokeInt(new Object[] {fd});
-      }
-    } catch (LastErrorException | LinkageError e) {
-      throw new IOException(
-          path + " is gone, or has been replaced by a link: " + e.getMessage(), e);
     }
   }
 

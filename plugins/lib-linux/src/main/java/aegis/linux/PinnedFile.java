@@ -2,13 +2,12 @@ package aegis.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.sun.jna.Function;
 import com.sun.jna.LastErrorException;
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Platform;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** The very file that a path with no link in it named at one instant, whatever is renamed later. */
 public final class PinnedFile implements Closeable {
@@ -41,14 +40,18 @@ public final class PinnedFile implements Closeable {
   }
 
   private static int call(String name, Object... arguments) {
-    return NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
-        .getFunction(name, Function.THROW_LAST_ERROR)
-        .invokeInt(arguments);
+    return Kernel.libc(name).invokeInt(arguments);
   }
 
   /** Returns a link to the file, which is good until {@link #close}. */
   public Path path() {
     return Path.of("/proc/self/fd/" + descriptor);
+  }
+
+  /** Returns "DEVICE:INODE". */
+  public String identity() throws IOException {
+    Map<String, Object> file = Files.readAttributes(path(), "unix:dev,ino");
+    return file.get("dev") + ":" + file.get("ino");
   }
 
   @Override

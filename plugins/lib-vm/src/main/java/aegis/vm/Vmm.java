@@ -27,6 +27,8 @@ public interface Vmm {
     /** Returns the kernel's command line. It boots quietly, and ends the VM if it panics. */
     public String kernelArguments() {
       return "console=ttyS0 quiet panic=-1 pci=off audit=0 cryptomgr.notests init_on_alloc=0"
+          // Otherwise a request for more than the guest has would fail, where a larger host kills.
+          + " sysctl.vm.overcommit_memory=1"
           // These shield the guest's kernel from the tool. The host trusts neither.
           + " mitigations=off aegis_link="
           + name().toLowerCase(Locale.ROOT);

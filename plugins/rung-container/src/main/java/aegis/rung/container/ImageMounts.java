@@ -2,8 +2,8 @@ package aegis.rung.container;
 
 import aegis.init.Layout;
 import aegis.init.Setup;
-import aegis.linux.Kernel;
 import aegis.linux.Mount;
+import aegis.linux.PinnedFile;
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
@@ -42,7 +42,9 @@ final class ImageMounts {
     for (Map.Entry<String, FileGrant> place : places.entrySet()) {
       FileGrant file = place.getValue();
       flags.add(bind(file.path(), place.getKey(), file.isWritable()));
-      guest.expect(place.getKey(), Kernel.identityWithoutLinks(file.path()));
+      try (PinnedFile pinned = PinnedFile.at(file.path())) {
+        guest.expect(place.getKey(), pinned.identity());
+      }
     }
     return flags;
   }

@@ -1,0 +1,54 @@
+package aegis.vm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class GuestKernelTest {
+  @TempDir Path root;
+
+  private Path unpack(String place, String version) throws IOException {
+    Files.createFile(Files.createDirectories(root.resolve("boot")).resolve("vmlinuz-" + version));
+    Path modules = Files.createDirectories(root.resolve(place).resolve(version));
+    Files.writeString(modules.resolve("modules.order"), "a.ko\nb-c.ko\nd.ko\n");
+    Files.writeString(modules.resolve("modules.builtin"), "kernel/built-in.ko\n");
+    return modules;
+  }
+
+  private static byte[] needing(String names) {
+    return ("\0depends=" + names + "\0").getBytes(UTF_8);
+  }
+
+  @Test
+  void theNewestKernelIsTaken() throws Exception {
+    unpack("lib/modules", "6.1.0-9-amd64");
+    Path newest = unpack("usr/lib/modules", "6.1.0-10-amd64");
+    assertThat(GuestKernel.in(root).modules()).isEqualTo(newest);
+  }
+
+  @Test
+  void aFolderWithNoKernelSaysHowToGetOne() {
+    assertThatThrownBy(() -> GuestKernel.in(root))
+        .hasMessageContainingAll(root.toString(), "dpkg -x", "AEGIS_GUEST_KERNEL");
+  }
+
+  @Test
+  void modulesAreUnpackedAndComeAfterWhatTheyNeed() throws Exception {
+    Path folder = unpack("lib/modules", "6.12.0");
+    Files.write(folder.resolve("a.ko.xz"), BootImageTest.Packing.XZ.pack(needing("b-c,built_in")));
+    Files.write(folder.resolve("b-c.ko.zst"), BootImageTest.Packing.ZSTD.pack(needing("")));
+    Modules modules = new Modules(folder);
+    assertThat(modules.inLoadingOrder(List.of("a", "b_c")))
+        .containsExactly(Map.entry("b_c", needing("")), Map.entry("a", needing("b-c,built_in")));
+    assertThatThrownBy(() -> modules.inLoadingOrder(List.of("d")))
+        .hasMessageContaining("lacks the module d");
+  }
+}

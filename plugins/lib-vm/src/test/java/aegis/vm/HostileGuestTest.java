@@ -1,0 +1,149 @@
+package aegis.vm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import aegis.api.Limits;
+import aegis.init.Guard;
+import aegis.init.Holdings;
+import aegis.spi.FileGrant;
+import aegis.spi.SandboxSpec;
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * A guest that is root in its own kernel can send the file server anything. Here the test is that
+ * guest, and the server is the real one in its real jail.
+ */
+class HostileGuestTest {
+  private static final int LOOKUP = 1;
+  private static final int SYMLINK = 6;
+  private static final int UNLINK = 10;
+  private static final int LINK = 13;
+  private static final int OPEN = 14;
+  private static final int CREATE = 35;
+  private static final int O_WRONLY = 1;
+  private static final long ROOT = 1;
+  private static final long ENOENT = -2;
+  private static final long EXDEV = -18;
+  private static final long EINVAL = -22;
+  private static final long EROFS = -30;
+
+  private final Holdings holdings = new Holdings();
+  @TempDir Path host;
+  @TempDir Path cache;
+  private Link server;
+  private long readable;
+  private long writable;
+
+  @BeforeEach
+  void serveTwoGrants() throws Exception {
+    for (String name : List.of("read", "write", "secret")) {
+      Files.writeString(Files.createDirectory(host.resolve(name)).resolve("file"), name);
+    }
+    SandboxSpec spec =
+        SandboxSpec.builder()
+            .files(
+                List.of(
+                    FileGrant.read(host + "/read", true), FileGrant.write(host + "/write", true)))
+            .build();
+    Context context = new Context(cache);
+    Site site = new Site(Shape.of(Limits.unset()), Limits.unset(), context, holdings);
+    Guard guard = FileServer.start(spec, site, context);
+    try {
+      server = site.connect(Site.FILES, guard);
+      readable = walk(host + "/read");
+    } catch (IOException | BufferUnderflowException e) {
+      guard.awaitDeath();
+      assumeTrue(System.getenv("AEGIS_REQUIRE_LIVE") != null, "no jail here: " + guard.complaint());
+      throw e;
+    }
+    writable = walk(host + "/write");
+  }
+
+  @AfterEach
+  void endTheServer() throws IOException {
+    holdings.close();
+  }
+
+  /** Returns a negated errno, or else the first number of the reply, such as a node. */
+  private long ask(int operation, long node, List<Long> fixed, String... names) throws IOException {
+    ByteBuffer request = ByteBuffer.allocate(8192).order(ByteOrder.LITTLE_ENDIAN);
+    request.putInt(4, operation).putLong(16, node).position(40);
+    fixed.forEach(request::putLong);
+    Arrays.stream(names).forEach(name -> request.put((name + "\0").getBytes(UTF_8)));
+    server.out().write(request.putInt(0, request.position()).array(), 0, request.position());
+    ByteBuffer head = read(16);
+    ByteBuffer body = read(head.getInt() - 16);
+    return body.hasRemaining() ? body.getLong() : head.getInt();
+  }
+
+  private ByteBuffer read(int length) throws IOException {
+    return ByteBuffer.wrap(server.in().readNBytes(length)).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private long lookUp(long folder, String name) throws IOException {
+    long node = ask(LOOKUP, folder, List.of(), name);
+    return node == 0 ? ENOENT : node;
+  }
+
+  private long walk(String path) throws IOException {
+    long node = ROOT;
+    for (Path name : Path.of(path)) {
+      node = node < 0 ? node : lookUp(node, name.toString());
+    }
+    return node;
+  }
+
+  private long create(long folder, String name, long mode) throws IOException {
+    return ask(CREATE, folder, List.of(mode << 32 | O_WRONLY, 0L), name);
+  }
+
+  @Test
+  void whatIsNotGrantedIsNotThere() throws IOException {
+    assertThat(walk(host + "/read/file")).isPositive();
+    assertThat(walk(host + "/secret/file")).isEqualTo(ENOENT);
+    assertThat(lookUp(readable, "..")).isEqualTo(EINVAL);
+    assertThat(lookUp(readable, "../secret")).isEqualTo(EINVAL);
+  }
+
+  @Test
+  void aLinkUsedAsAFolderLeadsNoFurtherThanTheGrants() throws IOException {
+    assertThat(lookUp(ask(SYMLINK, writable, List.of(), "in", host + "/read"), "file"))
+        .isPositive();
+    assertThat(lookUp(ask(SYMLINK, writable, List.of(), "out", host + "/secret"), "file"))
+        .isEqualTo(ENOENT);
+  }
+
+  @Test
+  void aReadGrantTakesNoChange() throws IOException {
+    List<Long> writing = List.of((long) O_WRONLY);
+    assertThat(ask(OPEN, lookUp(writable, "file"), writing)).isNotNegative();
+    assertThat(ask(OPEN, lookUp(readable, "file"), writing)).isEqualTo(EROFS);
+    assertThat(create(writable, "new", 0644)).isPositive();
+    assertThat(create(readable, "new", 0644)).isEqualTo(EROFS);
+    assertThat(ask(LINK, writable, List.of(lookUp(writable, "file")), "twin")).isPositive();
+    assertThat(ask(LINK, writable, List.of(lookUp(readable, "file")), "way-in")).isEqualTo(EXDEV);
+    assertThat(ask(UNLINK, writable, List.of(), "file")).isZero();
+    assertThat(ask(UNLINK, readable, List.of(), "file")).isEqualTo(EROFS);
+    assertThat(host.resolve("read/file")).hasContent("read");
+  }
+
+  @Test
+  void noSetUidFileIsLeft() throws IOException {
+    assertThat(create(writable, "plain", 0755)).isPositive();
+    assertThat(create(writable, "powerful", 04755)).isNegative();
+    assertThat(host.resolve("write/powerful")).doesNotExist();
+  }
+}
