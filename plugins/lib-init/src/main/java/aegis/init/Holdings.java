@@ -26,6 +26,9 @@ public final class Holdings implements Closeable {
 
   private Consumer<Map<String, String>> adjustment = variables -> {};
 
+  /** Starts with nothing held. */
+  public Holdings() {}
+
   /** Makes a cgroup with those of these limits that one can enforce here. */
   public Cgroup cgroup(Limits limits) throws IOException {
     Cgroup cgroup = hold(Cgroups.here().create(limits));

@@ -60,8 +60,9 @@ final class NameService {
       if (length > MOST_LABEL || length > in.remaining()) {
         break;
       }
-      name.add(new String(in.array(), in.position(), length, US_ASCII));
-      in.position(in.position() + length);
+      byte[] label = new byte[length];
+      in.get(label);
+      name.add(new String(label, US_ASCII));
     }
     return Optional.empty();
   }

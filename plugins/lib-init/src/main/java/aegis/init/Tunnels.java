@@ -59,8 +59,9 @@ final class Tunnels {
               reply ->
                   ByteBuffer.allocate(Frame.PEER + reply.length)
                       .put(datagram, 0, Frame.PEER)
-                      .put(reply))
-          .ifPresent(reply -> send.accept(new Frame(Frame.Type.DATAGRAM, 0, reply.array())));
+                      .put(reply)
+                      .array())
+          .ifPresent(reply -> send.accept(new Frame(Frame.Type.DATAGRAM, 0, reply)));
     } finally {
       queries.release();
     }

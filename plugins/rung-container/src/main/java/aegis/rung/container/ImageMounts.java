@@ -38,7 +38,7 @@ final class ImageMounts {
     }
     Map<String, FileGrant> places = places(spec);
     readOnly.removeAll(places.keySet());
-    readOnly.forEach(path -> flags.add("--mount=type=tmpfs,readonly," + quoted("target=" + path)));
+    readOnly.forEach(path -> flags.add("--mount=type=tmpfs,ro," + quoted("target=" + path)));
     for (Map.Entry<String, FileGrant> place : places.entrySet()) {
       FileGrant file = place.getValue();
       flags.add(bind(file.path(), place.getKey(), file.isWritable()));
