@@ -11,7 +11,9 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Each shipped rung passes the conformance kit. */
-@Rungs({"process", "process-landlock", "container", "gvisor"})
+@Rungs(
+    value = {"process", "process-landlock", "container", "gvisor"},
+    once = "microvm-emulated")
 class ConformIT extends OnEachRung {
   @Test
   void noCheckFails() throws IOException {
@@ -23,6 +25,13 @@ class ConformIT extends OnEachRung {
    * image.
    */
   static void assertPassed(Result result) throws IOException {
+    assertThat(assertNoneFailed(result))
+        .anyMatch(check -> check.path("name").asText().contains("16 threads"));
+  }
+
+  /** The same for a part of the kit. Returns the checks that passed, which are most. */
+  static List<JsonNode> assertNoneFailed(Result result) throws IOException {
+    assertThat(result.stdout()).as("%s", result).startsWith("{");
     List<JsonNode> checks = result.json().path("checks").valueStream().toList();
     assertThat(checks)
         .filteredOn(check -> !check.path("result").asText().equals("passed"))
@@ -31,10 +40,10 @@ class ConformIT extends OnEachRung {
                 assertThat(check.path("detail").asText())
                     .as("%s", check)
                     .matches("the rung does not offer.*|no image was named.*"));
-    assertThat(checks)
-        .filteredOn(check -> check.path("result").asText().equals("passed"))
-        .hasSizeGreaterThan(checks.size() / 2)
-        .anyMatch(check -> check.path("name").asText().contains("16 threads"));
+    List<JsonNode> passed =
+        checks.stream().filter(check -> check.path("result").asText().equals("passed")).toList();
+    assertThat(passed).hasSizeGreaterThan(checks.size() / 2);
     result.assertStatus(0);
+    return passed;
   }
 }

@@ -14,7 +14,9 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 /** The reference filesystem server under {@code aegis run}, driven by the official client. */
-@Rungs({"process", "container", "gvisor"})
+@Rungs(
+    value = {"process", "container", "gvisor"},
+    once = "microvm-emulated")
 class McpServerIT extends OnEachRung {
   /** The server itself allows the whole workspace, so each refusal is the sandbox's. */
   private JsonNode drive(String... grants) throws IOException {

@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 /** Unmodified programs give the same results on every rung. */
-@Rungs({"process", "process-landlock", "container", "gvisor"})
+@Rungs(
+    value = {"process", "process-landlock", "container", "gvisor"},
+    once = "microvm-emulated")
 class RealProgramsIT extends OnEachRung {
   @Test
   void pythonReadsOneGrantAndWritesAnother() throws IOException {

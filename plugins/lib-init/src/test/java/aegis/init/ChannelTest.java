@@ -59,12 +59,12 @@ class ChannelTest {
   @Property(seed = "2", tries = 1000)
   void anyFramesInAnyOrderEndTheChannelCleanly(@ForAll long seed) {
     Random random = new Random(seed);
+    List<Frame.Type> types = List.of(Frame.Type.values());
     List<Frame> frames = new ArrayList<>(List.of(READY));
     for (int left = random.nextInt(6); left > 0; left--) {
       byte[] payload = new byte[List.of(0, 4, 4, 18, 40).get(random.nextInt(5))];
       random.nextBytes(payload);
-      Frame.Type type = Frame.Type.values()[random.nextInt(Frame.Type.values().length)];
-      frames.add(new Frame(type, random.nextInt(5), payload));
+      frames.add(new Frame(types.get(random.nextInt(types.size())), random.nextInt(5), payload));
     }
     Channel channel = hearing(frames);
     assertThat(channel.last()).isCompleted();

@@ -17,7 +17,7 @@ class FileServerFuzzTest {
         unshare -r true || exit 77
         gcc -std=gnu11 -g -O1 -Wall -Wextra -Werror -fsanitize=address,undefined \
           -fno-sanitize-recover=all -Isrc/main/c -o "$0/fuzz" src/test/c/fuzz.c \
-          $(ls src/main/c/*.c | grep -v main.c)
+          $(ls src/main/c/*.c | grep -vF /main.c)
         mkdir "$0/root"
         ASAN_OPTIONS=detect_leaks=0 unshare -r sh -c '"$0/fuzz" "$0/root" && rm -r "$0/root"' "$0"
         """;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import aegis.spi.RungException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +38,10 @@ class GuestKernelTest {
   @Test
   void aFolderWithNoKernelSaysHowToGetOne() {
     assertThatThrownBy(() -> GuestKernel.in(root))
-        .hasMessageContainingAll(root.toString(), "dpkg -x", "AEGIS_GUEST_KERNEL");
+        .hasMessageContaining(root.toString())
+        .isInstanceOfSatisfying(
+            RungException.class,
+            e -> assertThat(e.fix()).contains("dpkg -x", "AEGIS_GUEST_KERNEL"));
   }
 
   @Test

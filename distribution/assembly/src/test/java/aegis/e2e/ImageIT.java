@@ -1,0 +1,53 @@
+package aegis.e2e;
+
+import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.Engine;
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The container rung with an image, through each engine. */
+@ParameterizedClass(name = "{0}")
+@MethodSource("engines")
+class ImageIT {
+  @Parameter Engine engine;
+
+  static List<Engine> engines() {
+    return List.of(
+        new Engine("podman", User.BUILDER),
+        new Engine("podman", User.NOBODY),
+        new Engine("docker", User.BUILDER));
+  }
+
+  private Command shell(String script) throws IOException {
+    Live.assume(User.BUILDER.isRoot(), "only root can give an engine namespaces of its own");
+    return engine.shell(Workspace.of(engine.user()), "ENGINE=" + engine.name() + "; " + script);
+  }
+
+  /** Each call costs an engine a second, so this leaves out what the init alone decides. */
+  @Test
+  void itPassesTheKitAndLeavesNoContainer() throws IOException {
+    ConformIT.assertNoneFailed(
+        shell(
+                """
+                "$AEGIS" conform container --json --option engine=$ENGINE --image localhost/small \
+                  --only 'an image takes' --only 'cannot be changed' --only 'TCP listener' \
+                  --only privilege --only 'touches 512' --only 'process limit' --only revoking
+                test -z "$($ENGINE ps -aq)"
+                """)
+            .run());
+  }
+
+  @Test
+  void anImageThatIsNotHereIsNeverFetched() throws IOException {
+    shell("\"$AEGIS\" run --rung container --option engine=$ENGINE --image localhost/none -- true")
+        .run()
+        .assertComplained(125, "is not on this machine", "pull localhost/none");
+  }
+}

@@ -1,0 +1,36 @@
+package aegis.e2e;
+
+import aegis.e2e.fixture.Engine;
+import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** Aegis itself in a container with an engine's default settings, which refuse it namespaces. */
+class InsideContainerIT {
+  private static Result inside(String arguments) throws IOException {
+    Workspace here = Workspace.of(User.BUILDER);
+    String script =
+        """
+        for folder in /usr /etc/alternatives /etc/java* "$JAVA_HOME" "${AEGIS%/bin/aegis}"; do
+          [ ! -d "$folder" ] || mounts+=(--volume "$folder:$folder:ro")
+        done
+        podman run --rm --network=none --volume /usr/bin:/bin:ro "${mounts[@]}" --user 1000 \
+          --tmpfs /tmp --tmpfs /state:mode=1777 --env JAVA_HOME --env AEGIS_CLASS_CACHE \
+          --env AEGIS_STATE=/state/aegis --workdir /tmp localhost/small "$AEGIS" \
+        """;
+    return new Engine("podman", User.BUILDER).shell(here, script + arguments).run();
+  }
+
+  @Test
+  void processRefusesAndNamesTheRungThatWorks() throws IOException {
+    inside("run -- echo ran")
+        .assertComplained(125, "user namespaces are refused", "process-landlock");
+  }
+
+  @Test
+  void processLandlockPassesTheKit() throws IOException {
+    ConformIT.assertPassed(inside("conform process-landlock --json"));
+  }
+}

@@ -1,0 +1,83 @@
+package aegis.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.OnEachRung;
+import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.Rungs;
+import aegis.e2e.fixture.Started;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** What only a virtual machine can get wrong. */
+@Rungs(
+    value = {},
+    once = "microvm-emulated")
+class MicrovmIT extends OnEachRung {
+  @Test
+  void eachCloneHasFreshRandomnessTheRightTimeAndNoNetworkDevice() throws IOException {
+    String script =
+        "od -An -N16 -tx8 /dev/urandom; date +%s; tail -n +3 /proc/net/dev | cut -d: -f1";
+    Set<String> drawn = new HashSet<>();
+    for (int clone = 0; clone < 2; clone++) {
+      long before = Instant.now().getEpochSecond();
+      List<String> lines =
+          run("--", "sh", "-c", script).succeed().stdout().lines().map(String::strip).toList();
+      drawn.add(lines.get(0));
+      assertThat(Long.valueOf(lines.get(1))).isBetween(before, Instant.now().getEpochSecond());
+      assertThat(lines.subList(2, lines.size())).containsExactly("lo");
+    }
+    assertThat(drawn).hasSize(2);
+  }
+
+  @Test
+  void aLongLivedToolSeesTheHostsChangesAndItsOwnArriveBeforeItsReply() throws IOException {
+    Path question = here.write("box/question", "one\n");
+    String script = "while read -r turn; do cat box/question >>box/answers; echo done $turn; done";
+    try (Started tool = run("--write", "box", "--", "sh", "-c", script).start()) {
+      StringBuilder answers = new StringBuilder();
+      for (String word : List.of("one\n", "two\n", "three\n")) {
+        Files.writeString(question, word);
+        tool.process().outputWriter().append(word).flush();
+        tool.awaitOutput("done " + word);
+        assertThat(here.path("box/answers")).hasContent(answers.append(word).toString());
+      }
+    }
+  }
+
+  @Test
+  void twoHostsMakeTheFirstSnapshotAtOnceAndASpoiltOneIsMadeAgain() throws IOException {
+    here = here.withOwnState();
+    Result first = shell("run -- echo a >a & run -- echo b >b; wait $! && cat a b").succeed();
+    assertThat(first.stdout()).isEqualTo("a\nb\n");
+    assertThat(first.stderr()).contains("aegis: booting a guest");
+    String spoil =
+        "f=$(find \"$AEGIS_STATE\" -path '*/vm-snapshot-*/state') && chmod u+w \"$f\" && dd"
+            + " if=/dev/zero of=\"$f\" bs=4096 count=1 conv=notrunc status=none && run -- echo c";
+    Result again = shell(spoil).succeed();
+    assertThat(again.stdout()).isEqualTo("c\n");
+    assertThat(again.stderr()).contains("aegis: booting a guest");
+  }
+
+  @Test
+  void withoutVirtualisationTheKvmRungsRefuseAndNoneStandsIn() throws IOException {
+    Live.assume(
+        !Pattern.compile("\\b(vmx|svm)\\b")
+            .matcher(Files.readString(Path.of("/proc/cpuinfo")))
+            .find(),
+        "this processor has virtualisation");
+    for (String kvm : List.of("microvm", "firecracker")) {
+      here.aegis("run", "--rung", kvm, "--", "echo", "ran")
+          .run()
+          .assertComplained(125, kvm, "neither the vmx nor the svm flag");
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package aegis.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Distribution;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The kit, on an init built with the address and undefined sanitizers, which end it at the first
+ * fault. It takes Landlock to be Linux 5.19's, so that what stands in on old kernels runs too.
+ */
+class SanitizedInitIT {
+  @ParameterizedTest
+  @ValueSource(strings = {"process", "process-landlock"})
+  void noCheckFails(String rung) throws IOException {
+    Distribution distribution = Distribution.unpack(User.BUILDER);
+    Workspace here = Workspace.of(User.BUILDER).require(rung).using(distribution).withOwnState();
+    here.shell(
+            """
+            init=aegis/init/init-$(uname -m) && mkdir -p aegis/init &&
+            gcc -std=gnu11 -g -O1 -pthread -fsanitize=address,undefined -fno-sanitize-recover=all \
+              -DMOST_LANDLOCK_ABI=2 -o "$init" "$SOURCES"/*.c &&
+            "$JAVA_HOME/bin/jar" --update --file "$JAR" "$init"
+            """)
+        .env("SOURCES", Distribution.CHECKOUT.resolve("plugins/lib-init/src/main/c"))
+        .env("JAR", distribution.jar("lib-init"))
+        .succeed();
+    assertThat(here.aegis("doctor").succeed().stdout()).contains("Landlock 2");
+    ConformIT.assertPassed(here.aegis("conform", rung, "--json", "--calls", "32").run());
+  }
+}
