@@ -44,6 +44,9 @@ public interface Interceptor {
     /** Returns the one spelling of a host that the tool named, if that is the target's host. */
     Optional<String> asTarget(String host);
 
+    /** Returns each name and address by which the tool may have meant the target. */
+    List<String> names();
+
     /** Tells whether the target is this machine, so that a secret may go to it unencrypted. */
     boolean isLoopback();
 
@@ -51,11 +54,11 @@ public interface Interceptor {
     Map<String, String> swaps();
 
     /**
-     * Charges and audits a request that uses these placeholders, and tells whether it may go.
+     * Charges and audits a request that uses these placeholders, or returns why it may not go.
      *
      * @throws IOException if it cannot be audited
      */
-    boolean charge(Set<String> placeholders) throws IOException;
+    Optional<String> charge(Set<String> placeholders) throws IOException;
 
     /** Records why a request was not passed on. Neither text may hold what the tool sent. */
     void refused(String reason, String fix);

@@ -51,6 +51,10 @@ public final class Credential {
     return requestsLeft.getAndUpdate(left -> Math.max(0, left - 1)) > 0;
   }
 
+  void refund() {
+    requestsLeft.incrementAndGet();
+  }
+
   /** Returns what makes two of these the same authority. It holds the value. */
   public List<Object> terms() {
     return List.of(secret.name(), secret.hosts(), secret.requests(), value);

@@ -70,11 +70,12 @@ public final class Custody {
 
     @Override
     public Optional<String> asTarget(String host) {
-      return Hosts.canonical(host)
-          .filter(
-              name ->
-                  name.equals(target.host())
-                      || (Hosts.isLocalhost(name) && Hosts.isLocalhost(target.host())));
+      return Hosts.canonical(host).filter(names()::contains);
+    }
+
+    @Override
+    public List<String> names() {
+      return Hosts.isLocalhost(target.host()) ? Hosts.LOCALHOST : List.of(target.host());
     }
 
     @Override
@@ -88,13 +89,12 @@ public final class Custody {
     }
 
     @Override
-    public boolean charge(Set<String> used) throws IOException {
-      for (Credential credential : due) {
-        if (!credential.charge()) {
-          refused(
-              "the request budget of the secret " + credential.secret().name() + " is spent",
-              "Raise its requests");
-          return false;
+    public Optional<String> charge(Set<String> used) throws IOException {
+      for (int i = 0; i < due.size(); i++) {
+        if (!due.get(i).charge()) {
+          due.subList(0, i).forEach(Credential::refund);
+          return Optional.of(
+              "the request budget of the secret " + due.get(i).secret().name() + " is spent");
         }
       }
       List<String> names =
@@ -103,7 +103,7 @@ public final class Custody {
               .map(credential -> credential.secret().name())
               .toList();
       trail.journal().append(trail.entry("request", target).put("secrets", names));
-      return true;
+      return Optional.empty();
     }
 
     @Override

@@ -23,11 +23,14 @@ public final class Hosts {
   static final List<InetAddress> LOOPBACK =
       List.of(literal("127.0.0.1").orElseThrow(), literal("::1").orElseThrow());
 
+  /** The canonical spellings of {@code localhost} and its two addresses. */
+  static final List<String> LOCALHOST = List.of("localhost", "127.0.0.1", "0:0:0:0:0:0:0:1");
+
   private Hosts() {}
 
   /** Tells whether a canonical host is {@code localhost}, or one of its two addresses. */
   static boolean isLocalhost(String host) {
-    return host.equals("localhost") || literal(host).filter(LOOPBACK::contains).isPresent();
+    return LOCALHOST.contains(host);
   }
 
   /**

@@ -1,0 +1,116 @@
+package aegis.secrets;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PushbackInputStream;
+import java.net.InetAddress;
+import java.net.Proxy;
+import java.net.Socket;
+
+/**
+ * Two streams in the shape on which the JDK's TLS can be layered. It opens no socket, and closing
+ * it closes nothing: the streams are their owner's.
+ */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized") // It has no state of the base class.
+final class StreamSocket extends Socket {
+  private final PushbackInputStream in;
+  private final OutputStream out;
+  private final Object reading = new Object();
+  private volatile boolean outputShut;
+
+  private final InputStream input =
+      new InputStream() {
+        @Override
+        public int read() throws IOException {
+          synchronized (reading) {
+            return in.read();
+          }
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+          synchronized (reading) {
+            // A PushbackInputStream would wait for more than the byte that it has.
+            int count = in.read(bytes, offset, peeked ? Math.min(length, 1) : length);
+            peeked = false;
+            return count;
+          }
+        }
+      };
+
+  private boolean peeked;
+
+  StreamSocket(InputStream in, OutputStream out) {
+    super(Proxy.NO_PROXY);
+    this.in = new PushbackInputStream(in);
+    this.out = out;
+  }
+
+  /** Waits for the next byte, and leaves it to be read. A reader that comes meanwhile waits too. */
+  int peek() throws IOException {
+    synchronized (reading) {
+      int next = in.read();
+      if (next >= 0) {
+        in.unread(next);
+        peeked = true;
+      }
+      return next;
+    }
+  }
+
+  @Override
+  public InputStream getInputStream() {
+    return input;
+  }
+
+  @Override
+  public OutputStream getOutputStream() {
+    return out;
+  }
+
+  @Override
+  public boolean isConnected() {
+    return true;
+  }
+
+  @Override
+  public InetAddress getInetAddress() {
+    return InetAddress.getLoopbackAddress();
+  }
+
+  @Override
+  public int getPort() {
+    return 0;
+  }
+
+  @Override
+  public int getSoLinger() {
+    return -1;
+  }
+
+  @Override
+  public int getSoTimeout() {
+    return 0;
+  }
+
+  @Override
+  public void setSoTimeout(int millis) {}
+
+  @Override
+  public void shutdownInput() {}
+
+  @Override
+  public void shutdownOutput() throws IOException {
+    outputShut = true;
+    out.close();
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return outputShut;
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,18 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Lets tools use secrets that they never see. A host finds it by itself, so it exports nothing. */
+@NullMarked
+module aegis.secrets {
+  requires aegis.host;
+  requires static org.jspecify;
+  requires io.netty.buffer;
+  requires io.netty.codec;
+  requires io.netty.codec.http;
+  requires io.netty.common;
+  requires io.netty.transport;
+  requires org.bouncycastle.pkix;
+  requires org.bouncycastle.provider;
+
+  provides aegis.host.intercept.Interceptor with
+      aegis.secrets.HttpInterceptor;
+}
