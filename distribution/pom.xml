@@ -10,6 +10,7 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>mcp</module>
     <module>cli</module>
     <module>bench</module>
     <module>bom</module>

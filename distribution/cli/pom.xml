@@ -21,6 +21,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.aegis</groupId>
+      <artifactId>aegis-mcp</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
@@ -53,9 +58,8 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>gcc</executable>
-              <commandlineArgs>-std=gnu11 -Os -s -static -Wall -Wextra -Werror
-                -o target/classes/aegis/cli/demo/nosy-count src/main/c/nosy-count.c</commandlineArgs>
+              <executable>sh</executable>
+              <commandlineArgs>src/main/c/build.sh target/classes/aegis/cli/demo ${c.flags}</commandlineArgs>
             </configuration>
           </execution>
         </executions>

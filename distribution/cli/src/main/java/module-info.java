@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module aegis.cli {
   requires aegis.conformance;
   requires aegis.host;
+  requires aegis.mcp;
   requires com.fasterxml.jackson.core;
   requires info.picocli;
   requires jdk.unsupported;

@@ -30,6 +30,9 @@ public final class Main implements IVersionProvider {
     COMMANDS.put("run", RunCommand.class);
     COMMANDS.put("call", CallCommand.class);
     COMMANDS.put("check", CheckCommand.class);
+    COMMANDS.put("serve", ServeCommand.class);
+    COMMANDS.put("import", ImportCommand.class);
+    COMMANDS.put("pins", PinsCommand.class);
     COMMANDS.put("doctor", DoctorCommand.class);
     COMMANDS.put("demo", DemoCommand.class);
     COMMANDS.put("conform", ConformCommand.class);

@@ -1,0 +1,36 @@
+package aegis.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.cli.relay.StandardOutput;
+import aegis.mcp.importing.Import;
+import aegis.mcp.importing.Machine;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** Converts a client's list of MCP servers. */
+@Command(
+    name = "import",
+    description = "Turn a client's mcpServers JSON into an Aegis config, on stdout.",
+    footer =
+        "%nIt runs nothing, and copies no secret. To use it: aegis import .mcp.json > aegis.yaml")
+final class ImportCommand extends Subcommand {
+  @Parameters(
+      paramLabel = "FILE",
+      description = "The client's settings, such as .mcp.json or claude_desktop_config.json.")
+  private Path file = Path.of("");
+
+  @Override
+  int execute() throws IOException {
+    Import imported = Import.of(file, Machine.current());
+    try {
+      StandardOutput.out().write(imported.yaml().getBytes(UTF_8));
+    } catch (IOException e) {
+      return StandardOutput.loss("stdout", e).map(loss -> stopped(loss, e)).orElse(0);
+    }
+    imported.notes().forEach(Subcommand::say);
+    return 0;
+  }
+}

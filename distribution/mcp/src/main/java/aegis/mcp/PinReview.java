@@ -1,0 +1,59 @@
+package aegis.mcp;
+
+import aegis.host.Aegis;
+import aegis.host.Conversation;
+import aegis.host.Server;
+import aegis.host.config.Config;
+import aegis.host.config.ConfigException;
+import aegis.host.config.Tool;
+import aegis.mcp.catalog.Catalog;
+import aegis.mcp.catalog.Offering;
+import aegis.mcp.link.Interview;
+import aegis.mcp.pins.Difference;
+import aegis.mcp.pins.Pins;
+import aegis.mcp.pins.Sighting;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a server says of itself now, set against its pins. */
+public final class PinReview {
+  private final Offering offering;
+  private final Pins approved;
+  private final List<String> changes = new ArrayList<>();
+
+  private PinReview(Offering offering, Sighting now) {
+    this.offering = offering;
+    Pins old = offering.pinFile().read().orElseGet(Pins::approving);
+    approved = old.after(now);
+    changes.addAll(Difference.between(old, approved));
+  }
+
+  /**
+   * Starts the server in its sandbox, and asks it.
+   *
+   * @throws ConfigException if the config has no such server, or it does not answer
+   */
+  public static PinReview of(Aegis host, Path config, String name) {
+    Tool tool = Config.read(config).tool(name);
+    if (!tool.isMcp()) {
+      throw new ConfigException(
+          tool + " is a command, which only the config describes. Name a tool that has mcp:");
+    }
+    Offering offering = new Offering(tool, Catalog.located(config), host.state());
+    try (Conversation conversation = host.newConversation("pins")) {
+      Server server = conversation.serve(conversation.grant(tool).capability());
+      return new PinReview(offering, Interview.of(offering, server, host));
+    }
+  }
+
+  /** Returns the differences, a line each. There are none if the pins hold. */
+  public List<String> changes() {
+    return List.copyOf(changes);
+  }
+
+  /** Pins exactly what {@link #changes} shows. Running gateways take it up. */
+  public void approve() {
+    offering.pinFile().approve(approved);
+  }
+}

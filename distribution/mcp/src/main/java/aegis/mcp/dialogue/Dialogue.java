@@ -1,0 +1,244 @@
+package aegis.mcp.dialogue;
+
+import aegis.mcp.client.Client;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.client.Outlet;
+import aegis.mcp.relay.Connected;
+import aegis.mcp.relay.Services;
+import aegis.mcp.relay.Upstreams;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Listing;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One conversation, as MCP: it takes a client's messages of either era, from any transport. It has
+ * a label and sandboxes of its own.
+ */
+public final class Dialogue implements AutoCloseable {
+  private static final int MOST_AT_ONCE = 1024;
+
+  private final Services services;
+  private final Client client;
+  private final Upstreams upstreams;
+  private final Greeting greeting;
+  private final Tools tools;
+  private final Prompts prompts;
+  private final Resources resources;
+  private final Subscriptions subscriptions;
+  private final Set<Inquiry> open = ConcurrentHashMap.newKeySet();
+  private final boolean isShared;
+  private final Consumer<Dialogue> whenClosed;
+
+  /**
+   * Starts a conversation.
+   *
+   * @param isShared whether several callers use it, whose ids then mean nothing to each other
+   */
+  public Dialogue(Services services, boolean isShared, Consumer<Dialogue> whenClosed) {
+    this.services = services;
+    this.isShared = isShared;
+    this.whenClosed = whenClosed;
+    client = services.client();
+    upstreams = new Upstreams(services);
+    greeting = new Greeting(services, upstreams);
+    tools = new Tools(services, upstreams);
+    prompts = new Prompts(services, upstreams);
+    resources = new Resources(upstreams);
+    subscriptions = new Subscriptions(services, upstreams, resources);
+    services.catalog().listeners().add(upstreams);
+  }
+
+  /**
+   * Takes a message or a batch, and waits for no tool. The outlet is finished exactly once.
+   *
+   * @return the request, if it was one, for the transport to cancel
+   */
+  public @Nullable Inquiry receive(JsonNode value, Outlet outlet) {
+    if (value.isArray()
+        && !value.isEmpty()
+        && value.size() <= MOST_AT_ONCE
+        && client.version().equals(Protocol.WITH_BATCHES)) {
+      Batch batch = new Batch(value.size(), outlet);
+      value.forEach(each -> receiveOne(each, batch));
+      return null;
+    }
+    return receiveOne(value, outlet);
+  }
+
+  private @Nullable Inquiry receiveOne(JsonNode value, Outlet outlet) {
+    Message message;
+    try {
+      message = Message.of(value);
+    } catch (RpcException e) {
+      outlet.finish(e.toResponse(Message.idOf(value)).tree());
+      return null;
+    }
+    if (message.isRequest()) {
+      Inquiry inquiry = new Inquiry(message, client, outlet, open::remove);
+      open.add(inquiry);
+      inquiry.attempt(() -> dispatch(inquiry), services.operator());
+      return inquiry;
+    }
+    if (message.isResponse()) {
+      client.answered(message);
+    } else if (message.method().equals(Protocol.CANCELLED) && !isShared) {
+      JsonNode id = message.params().path("requestId");
+      open.stream().filter(inquiry -> inquiry.request().id().equals(id)).forEach(Inquiry::cancel);
+    } else if (message.method().equals("notifications/roots/list_changed")) {
+      upstreams.running().forEach(Connected::rootsChanged);
+    }
+    outlet.finish(null);
+    return null;
+  }
+
+  private void dispatch(Inquiry inquiry) {
+    Message request = inquiry.request();
+    if (inquiry.isModern()) {
+      Protocol.checkModern(request);
+    }
+    if (open.size() > MOST_AT_ONCE) {
+      throw RpcException.refused(MOST_AT_ONCE + " requests are under way. Wait for one to end");
+    }
+    switch (request.method()) {
+      case Protocol.CALL_TOOL -> tools.call(inquiry);
+      case "tools/list" -> list(inquiry, () -> tools.list(inquiry));
+      case "prompts/list" -> list(inquiry, () -> prompts.list(inquiry));
+      case "resources/list" -> list(inquiry, () -> resources.list(inquiry, Listing.RESOURCES));
+      case "resources/templates/list" ->
+          list(inquiry, () -> resources.list(inquiry, Listing.TEMPLATES));
+      case Protocol.GET_PROMPT, Protocol.READ_RESOURCE, "completion/complete" -> relay(inquiry);
+      default -> {
+        if (inquiry.isModern()) {
+          dispatchModern(inquiry);
+        } else {
+          dispatchLegacy(inquiry);
+        }
+      }
+    }
+  }
+
+  private void dispatchModern(Inquiry inquiry) {
+    switch (inquiry.request().method()) {
+      case "server/discover" -> services.later(inquiry, () -> greeting.greet(inquiry));
+      case Protocol.LISTEN -> services.later(inquiry, () -> subscriptions.listen(inquiry));
+      default -> throw unknown(inquiry);
+    }
+  }
+
+  private void dispatchLegacy(Inquiry inquiry) {
+    switch (inquiry.request().method()) {
+      case "initialize" -> {
+        client.introduce(inquiry.request());
+        // On this thread, so that a script that does not wait gets its answers in order.
+        greeting.greet(inquiry);
+      }
+      case "ping" -> inquiry.answer(Json.object());
+      case "logging/setLevel" -> {
+        String level = Protocol.logLevel(inquiry.request().params().path("level"));
+        client.setLogLevel(level);
+        upstreams.running().forEach(server -> server.wantLogs(level));
+        inquiry.answer(Json.object());
+      }
+      case "resources/subscribe" -> services.later(inquiry, () -> subscriptions.subscribe(inquiry));
+      case "resources/unsubscribe" -> subscriptions.unsubscribe(inquiry);
+      default -> throw unknown(inquiry);
+    }
+  }
+
+  private static RpcException unknown(Inquiry inquiry) {
+    return new RpcException(
+        RpcException.METHOD_NOT_FOUND,
+        "Method not found: " + Text.quoted(inquiry.request().method()));
+  }
+
+  private void list(Inquiry inquiry, Runnable work) {
+    if (!inquiry.request().params().path("cursor").asText("").isEmpty()) {
+      throw RpcException.invalidParams("The cursor is unknown: every list comes in one page");
+    }
+    services.later(inquiry, work);
+  }
+
+  private void relay(Inquiry inquiry) {
+    Message request = inquiry.request().copy();
+    ObjectNode params = request.params();
+    boolean completes = request.method().equals("completion/complete");
+    ObjectNode holder = completes ? Json.shallowCopy(Json.child(params, "ref")) : params;
+    if (completes) {
+      params.set("ref", holder);
+    }
+    boolean isPrompt =
+        completes
+            ? holder.path("type").asText().equals("ref/prompt")
+            : request.method().equals(Protocol.GET_PROMPT);
+    String key = isPrompt ? "name" : "uri";
+    if (!holder.path(key).isTextual()) {
+      throw RpcException.invalidParams(
+          request.method() + " needs the string \"" + (completes ? "ref." : "") + key + "\"");
+    }
+    services.later(
+        inquiry,
+        isPrompt
+            ? () -> prompts.relay(inquiry, request, holder)
+            : () -> resources.relay(inquiry, request, holder));
+  }
+
+  /** Returns a tool's input schema as the client was told it, or an empty one. */
+  public JsonNode inputSchema(String tool) {
+    return tools.inputSchema(tool);
+  }
+
+  /** Fails the requests that are overdue. It does not block. */
+  public void expire() {
+    upstreams.expire();
+  }
+
+  /** Stops the servers, to start again when needed. The label stays. */
+  public void rest() {
+    upstreams.stop();
+  }
+
+  /** Says that the client will send no more, and waits at most this long for its last answers. */
+  public void drain(Duration most) {
+    client.fallSilent();
+    Instant end = Instant.now().plus(most);
+    while (open.stream().anyMatch(inquiry -> !isListening(inquiry))
+        && Instant.now().isBefore(end)) {
+      LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+    }
+  }
+
+  private static boolean isListening(Inquiry inquiry) {
+    return inquiry.request().method().equals(Protocol.LISTEN);
+  }
+
+  /** Ends every request, and waits for the sandboxes to die. */
+  @Override
+  public void close() {
+    services.catalog().listeners().remove(upstreams);
+    client.fallSilent();
+    upstreams.close();
+    services.conversation().close();
+    for (Inquiry inquiry : open) {
+      if (isListening(inquiry)) {
+        ObjectNode result = Json.object();
+        result.putObject("_meta").set(Protocol.SUBSCRIPTION, inquiry.request().id());
+        inquiry.answer(result);
+      } else {
+        inquiry.fail(RpcException.failed("The conversation has ended"));
+      }
+    }
+    whenClosed.accept(this);
+  }
+}

@@ -1,0 +1,142 @@
+package aegis.mcp.dialogue;
+
+import aegis.mcp.client.Audience;
+import aegis.mcp.client.Client;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.link.Handshake;
+import aegis.mcp.relay.Connected;
+import aegis.mcp.relay.Services;
+import aegis.mcp.relay.Upstreams;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Listing;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** A client's wish to hear of changes, in the way of its era. The methods block. */
+final class Subscriptions {
+  private static final String RESOURCES = "resourceSubscriptions";
+  private static final int MOST_RESOURCES = 1024;
+
+  private final Services services;
+  private final Client client;
+  private final Upstreams upstreams;
+  private final Resources resources;
+
+  Subscriptions(Services services, Upstreams upstreams, Resources resources) {
+    this.services = services;
+    this.upstreams = upstreams;
+    this.resources = resources;
+    client = services.client();
+  }
+
+  void subscribe(Inquiry inquiry) {
+    inquiry.answer(follow(inquiry, client.legacy(), inquiry.request().text("uri")));
+  }
+
+  void unsubscribe(Inquiry inquiry) {
+    Optional.ofNullable(client.legacy().resources().remove(inquiry.request().text("uri")))
+        .ifPresent(this::release);
+    inquiry.answer(Json.object());
+  }
+
+  /** The request stays open until the client cancels it. */
+  void listen(Inquiry inquiry) {
+    if (!(inquiry.request().params().get("notifications") instanceof ObjectNode wanted)) {
+      throw RpcException.invalidParams(Protocol.LISTEN + " needs the object \"notifications\"");
+    }
+    List<Listing> lists =
+        Listing.ANNOUNCED.stream()
+            .filter(listing -> wanted.path(listing.filter).booleanValue())
+            .toList();
+    Consumer<Message> stream =
+        notification -> {
+          Json.child(notification.params(), "_meta")
+              .set(Protocol.SUBSCRIPTION, inquiry.request().id());
+          inquiry.send(notification);
+        };
+    // What happens while the subscription is being set up must follow its acknowledgment.
+    Queue<Message> early = new ArrayDeque<>();
+    AtomicBoolean acknowledged = new AtomicBoolean();
+    Audience audience =
+        new Audience(
+            lists,
+            notification -> {
+              synchronized (early) {
+                if (acknowledged.get()) {
+                  stream.accept(notification);
+                } else if (early.size() < MOST_RESOURCES) {
+                  early.add(notification);
+                }
+              }
+            });
+    client.audiences().add(audience);
+    ObjectNode agreed = Json.object();
+    lists.forEach(listing -> agreed.put(listing.filter, true));
+    wanted
+        .path(RESOURCES)
+        .valueStream()
+        .limit(MOST_RESOURCES)
+        .map(JsonNode::asText)
+        .filter(uri -> canFollow(inquiry, audience, uri))
+        .forEach(uri -> agreed.withArrayProperty(RESOURCES).add(uri));
+    synchronized (early) {
+      stream.accept(
+          Message.calling(Protocol.ACKNOWLEDGED, Json.object().set("notifications", agreed)));
+      early.forEach(stream);
+      acknowledged.set(true);
+    }
+    inquiry.onCancel(
+        () -> {
+          client.audiences().remove(audience);
+          audience.resources().values().forEach(this::release);
+        });
+  }
+
+  private boolean canFollow(Inquiry inquiry, Audience audience, String uri) {
+    try {
+      return !follow(inquiry, audience, uri).isError();
+    } catch (RpcException leftOutOfTheAcknowledgment) {
+      return false;
+    }
+  }
+
+  private Message follow(Inquiry inquiry, Audience audience, String uri) {
+    if (audience.resources().size() >= MOST_RESOURCES) {
+      throw RpcException.refused("at most " + MOST_RESOURCES + " resources can be subscribed to");
+    }
+    Resources.Place place = resources.locate(inquiry, uri);
+    Connected server = Handshake.await(place.upstream().prepare(inquiry, false));
+    audience
+        .resources()
+        .put(uri, new Audience.Resource(place.upstream().offering().name(), place.uri()));
+    boolean taken = false;
+    try {
+      Message response = Handshake.await(server.following().follow(place.uri()));
+      taken = !response.isError();
+      return response;
+    } finally {
+      if (!taken) {
+        audience.resources().remove(uri);
+      }
+    }
+  }
+
+  private void release(Audience.Resource resource) {
+    if (!client.followed(resource.server()).contains(resource.uri())) {
+      services.catalog().servers().stream()
+          .filter(server -> server.name().equals(resource.server()))
+          .flatMap(server -> Stream.ofNullable(upstreams.of(server).connected()))
+          .forEach(server -> server.following().unfollow(resource.uri()));
+    }
+  }
+}

@@ -1,0 +1,223 @@
+package aegis.mcp.dialogue;
+
+import aegis.api.Capability;
+import aegis.api.Outcome;
+import aegis.api.Request;
+import aegis.mcp.catalog.Catalog;
+import aegis.mcp.catalog.Names;
+import aegis.mcp.catalog.Offering;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.command.ToolResult;
+import aegis.mcp.pins.Pins;
+import aegis.mcp.pins.Sighting;
+import aegis.mcp.relay.Connected;
+import aegis.mcp.relay.Pinned;
+import aegis.mcp.relay.Relay;
+import aegis.mcp.relay.Services;
+import aegis.mcp.relay.Upstream;
+import aegis.mcp.relay.Upstreams;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Listing;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+
+/** Lists and calls tools: commands and those of servers alike. */
+final class Tools {
+  private final Services services;
+  private final Catalog catalog;
+  private final Upstreams upstreams;
+
+  Tools(Services services, Upstreams upstreams) {
+    this.services = services;
+    this.upstreams = upstreams;
+    catalog = services.catalog();
+  }
+
+  /** It blocks. The conversation takes no label from this: all of it is the config's or pinned. */
+  void list(Inquiry inquiry) {
+    catalog.refresh();
+    Map<Upstream, CompletableFuture<Connected>> asked =
+        upstreams.gather(Listing.TOOLS, upstream -> upstream.prepare(inquiry, true));
+    Names names = catalog.names();
+    ObjectNode result = Json.object();
+    ArrayNode tools = result.putArray("tools");
+    for (Offering offering : catalog.offerings()) {
+      if (!offering.tool().isMcp()) {
+        Optional.ofNullable(names.name(offering, ""))
+            .map(offering.schema()::definition)
+            .ifPresent(tools::add);
+        continue;
+      }
+      Upstream upstream = upstreams.of(offering);
+      boolean starting =
+          upstream.connected() == null
+              && asked.containsKey(upstream)
+              && !asked.get(upstream).isDone();
+      (starting ? pinned(offering) : upstream.pinned().visible())
+          .forEach(
+              (item, definition) -> {
+                String name = names.name(offering, item);
+                if (name != null) {
+                  tools.add(shown(definition, name, inquiry));
+                }
+              });
+    }
+    inquiry.answer(result);
+  }
+
+  private static Map<String, ObjectNode> pinned(Offering server) {
+    return Sighting.of("", server.pins().map(Pins::tools).orElse(List.of())).tools();
+  }
+
+  private static ObjectNode shown(ObjectNode definition, String name, Inquiry inquiry) {
+    ObjectNode shown = Json.shallowCopy(definition).put("name", name);
+    if (!inquiry.isModern() && !Listing.isObjectSchema(shown.path("outputSchema"))) {
+      shown.remove("outputSchema");
+    }
+    return shown;
+  }
+
+  /** Returns a tool's input schema as the client was told it, or an empty one. */
+  JsonNode inputSchema(String name) {
+    Names.Target target = catalog.names().target(name);
+    if (target == null) {
+      return Json.object();
+    }
+    Offering offering = target.offering();
+    if (!offering.tool().isMcp()) {
+      return offering.schema().definition(name).path("inputSchema");
+    }
+    ObjectNode visible = upstreams.of(offering).pinned().visible().get(target.item());
+    return (visible != null ? visible : pinned(offering).getOrDefault(target.item(), Json.object()))
+        .path("inputSchema");
+  }
+
+  void call(Inquiry inquiry) {
+    String name = inquiry.request().text("name");
+    JsonNode arguments = inquiry.request().params().path("arguments");
+    if (!arguments.isObject() && !arguments.isMissingNode() && !arguments.isNull()) {
+      throw RpcException.invalidParams("The arguments must be an object");
+    }
+    Names.Target target = catalog.names().target(name);
+    if (target == null) {
+      seek(inquiry, name, catalog.candidates(name).iterator(), null);
+    } else {
+      call(inquiry, target);
+    }
+  }
+
+  private void call(Inquiry inquiry, Names.Target target) {
+    if (target.offering().tool().isMcp()) {
+      Upstream upstream = upstreams.of(target.offering());
+      upstream.whenReady(
+          inquiry, server -> relay(inquiry, upstream, server, target.item()), inquiry::failVisibly);
+    } else {
+      services.later(inquiry, () -> run(inquiry, target.offering()));
+    }
+  }
+
+  /** A client may call before it lists, when a server has never been seen. */
+  private void seek(
+      Inquiry inquiry, String name, Iterator<Offering> candidates, @Nullable RpcException failure) {
+    if (!candidates.hasNext()) {
+      services.later(inquiry, () -> lastResort(inquiry, name, failure));
+      return;
+    }
+    Upstream upstream = upstreams.of(candidates.next());
+    upstream.whenReady(
+        inquiry,
+        server -> {
+          Names.Target target = catalog.names().target(name);
+          if (target != null && target.offering().equals(upstream.offering())) {
+            relay(inquiry, upstream, server, target.item());
+          } else {
+            seek(inquiry, name, candidates, failure);
+          }
+        },
+        unavailable -> seek(inquiry, name, candidates, unavailable));
+  }
+
+  private void lastResort(Inquiry inquiry, String name, @Nullable RpcException failure) {
+    catalog.refresh();
+    Names.Target target = catalog.names().target(name);
+    if (target != null) {
+      call(inquiry, target);
+    } else if (failure != null) {
+      inquiry.failVisibly(failure);
+    } else {
+      throw unknown(name);
+    }
+  }
+
+  private static RpcException unknown(String name) {
+    return RpcException.invalidParams("Unknown tool: " + Text.quoted(name));
+  }
+
+  private void relay(Inquiry inquiry, Upstream upstream, Connected server, String item) {
+    String name = inquiry.request().text("name");
+    String operation = Protocol.CALL_TOOL + " " + item;
+    Pinned pinned = upstream.pinned();
+    if (!pinned.visible().containsKey(item)) {
+      upstreams.reconsider(upstream);
+    }
+    if (pinned.visible().containsKey(item)) {
+      Message request = inquiry.request().copy();
+      request.params().put("name", item);
+      Relay.start(server, inquiry, request, operation);
+    } else if (pinned.withholds(item)) {
+      String why =
+          "the tool \"%s\" is withheld, since it is new or has changed. Only the operator can"
+              + " approve it";
+      inquiry.failVisibly(server.refuse(operation, why.formatted(name)));
+    } else {
+      throw unknown(name);
+    }
+  }
+
+  private void run(Inquiry inquiry, Offering offering) {
+    Request request;
+    try {
+      request = offering.schema().request(inquiry.request().params().path("arguments"));
+    } catch (IllegalArgumentException e) {
+      services
+          .conversation()
+          .refused(offering.name(), Protocol.CALL_TOOL, "an argument has the wrong type");
+      inquiry.answer(ToolResult.error(String.valueOf(e.getMessage())));
+      return;
+    }
+    Capability capability = catalog.capability(services.conversation(), offering).orElse(null);
+    if (capability == null) {
+      call(inquiry);
+      return;
+    }
+    // Cancelling a task interrupts its thread only while the task runs, and that severs the call.
+    FutureTask<Void> task =
+        new FutureTask<>(
+            () ->
+                inquiry.attempt(
+                    () -> answer(inquiry, offering, capability.invoke(request)),
+                    services.operator()),
+            null);
+    inquiry.onCancel(() -> task.cancel(true));
+    task.run();
+  }
+
+  private void answer(Inquiry inquiry, Offering offering, Outcome outcome) {
+    if (outcome instanceof Outcome.Failed) {
+      services.operator().accept(offering.tool() + ": " + services.host().report(outcome).detail());
+    }
+    inquiry.answer(ToolResult.of(outcome));
+  }
+}

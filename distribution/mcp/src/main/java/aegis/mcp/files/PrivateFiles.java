@@ -1,0 +1,40 @@
+package aegis.mcp.files;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+
+/** Files in the state folder, which only their owner may read. */
+public final class PrivateFiles {
+  private PrivateFiles() {}
+
+  /** Opens a file for appending, and makes it and its folder as needed. */
+  public static FileChannel open(Path file) throws IOException {
+    Files.createDirectories(requireNonNull(file.getParent()), mode("rwx------"));
+    return FileChannel.open(
+        file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND), mode("rw-------"));
+  }
+
+  /** Gives a file new content; a crash leaves the old or the new. The caller holds a lock. */
+  public static void replace(Path file, byte[] content) throws IOException {
+    Path next = file.resolveSibling(file.getFileName() + ".next");
+    try (FileChannel channel = open(next).truncate(0)) {
+      Channels.newOutputStream(channel).write(content);
+      channel.force(true);
+    }
+    Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static FileAttribute<?> mode(String permissions) {
+    return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+  }
+}

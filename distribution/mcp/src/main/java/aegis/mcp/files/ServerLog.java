@@ -1,0 +1,67 @@
+package aegis.mcp.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.mcp.wire.Text;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** All that a server writes that is not the protocol. It takes two files of bounded size. */
+public final class ServerLog {
+  private static final int MOST_BYTES = 256 << 10;
+
+  private static final int SHOWN_LINES = 15;
+  private static final int SHOWN_WIDTH = 200;
+
+  private final Path file;
+
+  public ServerLog(Path file) {
+    this.file = file;
+  }
+
+  /** Returns the last few lines and the file's name, to follow a sentence for the operator. */
+  public synchronized String summary() {
+    List<String> lines;
+    try {
+      lines =
+          new String(Files.readAllBytes(file), UTF_8)
+              .lines()
+              .filter(line -> !line.isBlank())
+              .toList();
+    } catch (IOException nothingWritten) {
+      return "";
+    }
+    return lines.stream()
+        .skip(Math.max(0, lines.size() - SHOWN_LINES))
+        .map(
+            line ->
+                "\n  | " + Text.visible(line.substring(0, Math.min(line.length(), SHOWN_WIDTH))))
+        .collect(Collectors.joining("", ". Its log, " + file + ", ends:", ""));
+  }
+
+  public void note(String line) {
+    byte[] bytes = (line + "\n").getBytes(UTF_8);
+    write(bytes, Math.min(bytes.length, MOST_BYTES));
+  }
+
+  /** Appends some bytes, far fewer than the bound. */
+  public synchronized void write(byte[] bytes, int length) {
+    try {
+      if (Stamp.of(file).size() + length > MOST_BYTES) {
+        Files.move(
+            file, file.resolveSibling(file.getFileName() + ".1"), StandardCopyOption.ATOMIC_MOVE);
+      }
+      try (FileChannel channel = PrivateFiles.open(file)) {
+        channel.write(ByteBuffer.wrap(bytes, 0, length));
+      }
+    } catch (IOException lost) {
+      // A server must not stall or die for its noise.
+    }
+  }
+}

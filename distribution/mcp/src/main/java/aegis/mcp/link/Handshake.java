@@ -1,0 +1,125 @@
+package aegis.mcp.link;
+
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Finds out which era a server speaks. The client's era is tried first, so that a server of both
+ * needs no translation.
+ */
+public final class Handshake {
+  /** A short limit for each call does not mean that the server can start in that time. */
+  private static final Duration LEAST_TO_START = Duration.ofMinutes(2);
+
+  private static final Duration FOR_THE_PROBE = Duration.ofSeconds(2);
+
+  private final Link link;
+  private final ObjectNode announced;
+
+  private Handshake(Link link, ObjectNode announced) {
+    this.link = link;
+    this.announced = announced;
+  }
+
+  /** Returns the time that a server has to start and to list its tools. */
+  public static Duration timeToStart(Link link) {
+    return Collections.max(List.of(link.timeLimit(), LEAST_TO_START));
+  }
+
+  /**
+   * Shakes hands.
+   *
+   * @param version the client's
+   * @throws RpcException with words for the operator
+   */
+  public static Dialect with(Link link, String version, ObjectNode announced) {
+    Handshake handshake = new Handshake(link, announced);
+    return version.equals(Protocol.MODERN)
+        ? handshake.modernFirst()
+        : handshake.legacyFirst(version);
+  }
+
+  private Dialect legacyFirst(String version) {
+    Message reply = initialize(version);
+    return legacy(reply).or(() -> modern(await(discover()))).orElseThrow(() -> mismatch(reply));
+  }
+
+  /** A legacy server may never answer the probe, and any server may just be slow to start. */
+  private Dialect modernFirst() {
+    CompletableFuture<Message> probe = discover();
+    boolean answered =
+        await(
+            probe
+                .thenApply(any -> true)
+                .completeOnTimeout(false, FOR_THE_PROBE.toMillis(), TimeUnit.MILLISECONDS));
+    Optional<Dialect> found = answered ? modern(await(probe)) : Optional.empty();
+    if (found.isPresent()) {
+      return found.get();
+    }
+    Message reply = initialize(Protocol.LAST_LEGACY);
+    return legacy(reply).or(() -> modern(await(probe))).orElseThrow(() -> mismatch(reply));
+  }
+
+  private CompletableFuture<Message> discover() {
+    Message request = Message.calling("server/discover", Json.object());
+    Dialect.describe(request, announced);
+    return link.ask(request, timeToStart(link));
+  }
+
+  private Message initialize(String version) {
+    ObjectNode params = Json.object().put("protocolVersion", version);
+    params.set("capabilities", announced);
+    params.set("clientInfo", Protocol.identity());
+    return await(link.ask(Message.calling("initialize", params), timeToStart(link)));
+  }
+
+  private Optional<Dialect> legacy(Message reply) {
+    if (reply.isError()) {
+      return Optional.empty();
+    }
+    link.send(Message.calling("notifications/initialized", Json.object()));
+    return Optional.of(dialect(false, reply));
+  }
+
+  private Optional<Dialect> modern(Message reply) {
+    return reply
+            .result()
+            .path("supportedVersions")
+            .valueStream()
+            .anyMatch(version -> version.asText().equals(Protocol.MODERN))
+        ? Optional.of(dialect(true, reply))
+        : Optional.empty();
+  }
+
+  private Dialect dialect(boolean modern, Message reply) {
+    ObjectNode result = reply.result();
+    return new Dialect(
+        modern, result.path("capabilities"), result.path("instructions").asText(""), announced);
+  }
+
+  private static RpcException mismatch(Message reply) {
+    return RpcException.failed(
+        "it speaks no version of MCP that Aegis does, and said "
+            + Text.quoted(reply.error().path("message").asText()));
+  }
+
+  /** Waits for a future that can fail only with an {@link RpcException}, and throws that. */
+  public static <T> T await(CompletableFuture<T> future) {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RpcException failure ? failure : e;
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package aegis.mcp.pins;
+
+import aegis.mcp.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * What one server is allowed to say of itself. Immutable. A tool can have several approved forms,
+ * since a server may word it by the client or change it in mid-session.
+ *
+ * @param withheld what a gateway has seen and held back since the last approval
+ */
+public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting withheld) {
+  private static final int VERSION = 1;
+  private static final int MOST_WITHHELD_BYTES = 4 << 20;
+  private static final Sighting NOTHING = new Sighting("", Map.of());
+
+  /** Approves exactly what these sightings hold. */
+  public static Pins approving(Sighting... sightings) {
+    return new Pins(
+        Stream.of(sightings)
+            .map(Sighting::instructions)
+            .filter(text -> !text.isEmpty())
+            .distinct()
+            .toList(),
+        Stream.of(sightings).flatMap(seen -> seen.tools().values().stream()).distinct().toList(),
+        NOTHING);
+  }
+
+  /** Returns the part of a sighting that is not approved. The order of keys does not count. */
+  public Sighting unapproved(Sighting seen) {
+    Set<ObjectNode> approved = new HashSet<>(tools);
+    return Sighting.of(
+        instructions.contains(seen.instructions()) ? "" : seen.instructions(),
+        seen.tools().values().stream().filter(tool -> !approved.contains(tool)).toList());
+  }
+
+  /** Remembers what of a sighting is not approved, for the operator to review. */
+  Pins noting(Sighting seen) {
+    Sighting news = unapproved(seen);
+    Map<String, ObjectNode> all = new LinkedHashMap<>(withheld.tools());
+    all.putAll(news.tools());
+    if (Json.bytes(Json.array().addAll(all.values())).length > MOST_WITHHELD_BYTES) {
+      return this;
+    }
+    String text = news.instructions().isEmpty() ? withheld.instructions() : news.instructions();
+    return new Pins(instructions, tools, new Sighting(text, all));
+  }
+
+  /**
+   * Returns the pins that approving would give: what the server says at a fresh start, and what
+   * gateways have withheld. A tool that has changed at the start loses its earlier forms. Any other
+   * keeps them, since some appear only in mid-session.
+   */
+  public Pins after(Sighting now) {
+    Sighting news = unapproved(now);
+    Sighting held =
+        Sighting.of(
+            news.instructions().isEmpty() ? withheld.instructions() : "",
+            withheld.tools().values().stream()
+                .filter(tool -> !news.tools().containsKey(nameOf(tool)))
+                .toList());
+    Pins current = approving(now, held);
+    Stream<ObjectNode> kept =
+        tools.stream().filter(tool -> !news.tools().containsKey(nameOf(tool)));
+    return new Pins(
+        current.instructions(),
+        Stream.concat(current.tools().stream(), kept).distinct().toList(),
+        NOTHING);
+  }
+
+  static String nameOf(ObjectNode tool) {
+    return tool.path("name").asText();
+  }
+
+  /** Returns the names of the approved tools. */
+  public List<String> names() {
+    return tools.stream().map(Pins::nameOf).distinct().toList();
+  }
+
+  ObjectNode toJson(String config, String server) {
+    ObjectNode json =
+        Json.object().put("version", VERSION).put("config", config).put("server", server);
+    instructions.forEach(json.putArray("instructions")::add);
+    json.putArray("tools").addAll(tools);
+    json.putObject("withheld")
+        .put("instructions", withheld.instructions())
+        .putArray("tools")
+        .addAll(withheld.tools().values());
+    return json;
+  }
+
+  static Pins parse(byte[] bytes) throws IOException {
+    JsonNode json;
+    try {
+      json = Json.parse(bytes);
+    } catch (IOException e) {
+      throw new IOException("it is not JSON", e);
+    }
+    JsonNode version = json.path("version");
+    if (version.isInt() && version.intValue() > VERSION) {
+      throw new IOException("it has version " + version + ", from a newer Aegis");
+    }
+    if (!version.isInt() || version.intValue() != VERSION) {
+      throw new IOException("it has no version");
+    }
+    JsonNode withheld = json.path("withheld");
+    return new Pins(
+        json.path("instructions").valueStream().map(JsonNode::asText).toList(),
+        definitions(json.path("tools")),
+        withheld.isMissingNode()
+            ? NOTHING
+            : Sighting.of(
+                withheld.path("instructions").asText(), definitions(withheld.path("tools"))));
+  }
+
+  private static List<ObjectNode> definitions(JsonNode list) throws IOException {
+    if (!list.isArray() || !list.valueStream().allMatch(tool -> tool.path("name").isTextual())) {
+      throw new IOException("its list of tools is damaged");
+    }
+    return list.valueStream().map(ObjectNode.class::cast).toList();
+  }
+}

@@ -1,0 +1,87 @@
+package aegis.mcp.relay;
+
+import aegis.mcp.wire.Listing;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The resource URIs that one server has been seen to have. It never leaves the gateway. */
+public final class Addresses {
+  private static final int MOST_LINKS = 4096;
+  private static final Pattern EXPRESSION = Pattern.compile("\\{[^}]*}");
+
+  private final Set<String> linked = new LinkedHashSet<>();
+  private Set<String> listed = Set.of();
+  private List<String> templates = List.of();
+
+  synchronized void listed(Listing listing, List<ObjectNode> items) {
+    List<String> keys = items.stream().map(item -> item.path(listing.key).asText()).toList();
+    if (listing == Listing.RESOURCES) {
+      listed = Set.copyOf(keys);
+    } else if (listing == Listing.TEMPLATES) {
+      templates = keys;
+    }
+  }
+
+  /** Notes the links in a result, which need not be in any list. */
+  void noteLinks(JsonNode result) {
+    for (JsonNode block : result.path("content")) {
+      String uri =
+          block.has("uri")
+              ? block.path("uri").asText()
+              : block.path("resource").path("uri").asText();
+      if (!uri.isEmpty() && uri.length() <= MOST_LINKS) {
+        link(uri);
+      }
+    }
+  }
+
+  private synchronized void link(String uri) {
+    if (linked.add(uri) && linked.size() > MOST_LINKS) {
+      linked.remove(linked.iterator().next());
+    }
+  }
+
+  /** Tells whether the server lists exactly this URI or template. */
+  public synchronized boolean lists(String uri) {
+    return listed.contains(uri) || templates.contains(uri);
+  }
+
+  public synchronized boolean hasLinked(String uri) {
+    return linked.contains(uri);
+  }
+
+  public synchronized boolean hasTemplateFor(String uri) {
+    return templates.stream().anyMatch(template -> fits(template, uri));
+  }
+
+  public synchronized boolean hasSchemeOf(String uri) {
+    String scheme = uri.substring(0, uri.indexOf(':') + 1);
+    return !scheme.isEmpty()
+        && Stream.of(listed, templates, linked)
+            .flatMap(Collection::stream)
+            .anyMatch(known -> known.startsWith(scheme));
+  }
+
+  /** Lets an expression stand for any text, and never backtracks: the server wrote the template. */
+  static boolean fits(String template, String uri) {
+    String[] literals = EXPRESSION.split(template, -1);
+    if (literals.length == 1 || !uri.startsWith(literals[0])) {
+      return template.equals(uri);
+    }
+    int at = literals[0].length();
+    for (int i = 1; i < literals.length - 1; i++) {
+      at = uri.indexOf(literals[i], at);
+      if (at < 0) {
+        return false;
+      }
+      at += literals[i].length();
+    }
+    return uri.substring(at).endsWith(literals[literals.length - 1]);
+  }
+}

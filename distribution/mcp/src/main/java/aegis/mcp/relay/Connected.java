@@ -1,0 +1,180 @@
+package aegis.mcp.relay;
+
+import aegis.host.Exchange;
+import aegis.mcp.catalog.Offering;
+import aegis.mcp.client.Client;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.link.Dialect;
+import aegis.mcp.link.Handshake;
+import aegis.mcp.link.Link;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Listing;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+
+/** A server that has shaken hands, until it dies. It sorts what the server says unasked. */
+public final class Connected {
+  private static final String LOG = "notifications/message";
+
+  final Offering offering;
+  final Services services;
+  final Addresses addresses;
+
+  /** The requests under way, by the id that the server knows, the oldest first. */
+  final Map<String, Relay> relays = Collections.synchronizedMap(new LinkedHashMap<>());
+
+  /** Those that wait for a modern client's retry, by the state that it was given. */
+  final Map<String, Detour> detours = new ConcurrentHashMap<>();
+
+  private final Link link;
+  private final Dialect dialect;
+  private final ServerRequests requests;
+  private final Following following;
+  private volatile boolean disclosed;
+  private volatile int logLevel = Integer.MAX_VALUE;
+
+  Connected(Offering offering, Link link, Dialect dialect, Addresses addresses, Services services) {
+    this.offering = offering;
+    this.link = link;
+    this.dialect = dialect;
+    this.addresses = addresses;
+    this.services = services;
+    requests = new ServerRequests(this);
+    following = new Following(this);
+    following.followLists();
+  }
+
+  public Link link() {
+    return link;
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  public Following following() {
+    return following;
+  }
+
+  /** Tells a server what the client had set up before it started. */
+  void restore() {
+    services.client().logLevel().ifPresent(this::wantLogs);
+    services.client().followed(offering.name()).forEach(following::resume);
+  }
+
+  /** Lists, and tells the conversation nothing. It blocks. */
+  public List<ObjectNode> list(Listing listing) {
+    List<ObjectNode> items =
+        dialect.list(link, listing, Handshake.timeToStart(link), offering.log());
+    addresses.listed(listing, items);
+    return items;
+  }
+
+  /** Asks the membrane whether something of the agent's may go to the server. */
+  Exchange admit(String operation) {
+    Exchange exchange = link.server().request(operation);
+    if (!disclosed && exchange.refusal().isEmpty()) {
+      disclosed = true;
+    }
+    return exchange;
+  }
+
+  /** Gives the conversation the server's label. This must come before the agent sees its words. */
+  public void disclose() {
+    link.server().disclose();
+    disclosed = true;
+  }
+
+  /** Records a refusal of the gateway's own, and returns it. */
+  public RpcException refuse(String operation, String why) {
+    link.server().refused(operation, why);
+    return RpcException.refused(why);
+  }
+
+  /** Has a legacy server log at least this much. The gateway drops what a client does not want. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Logs are a courtesy.
+  public void wantLogs(String level) {
+    int wanted = Protocol.LOG_LEVELS.indexOf(level);
+    if (!dialect.modern() && dialect.offered().has("logging") && wanted < logLevel) {
+      logLevel = wanted;
+      link.ask(
+          Message.calling("logging/setLevel", Json.object().put("level", level)), link.timeLimit());
+    }
+  }
+
+  public void rootsChanged() {
+    if (!dialect.modern() && dialect.announced().has("roots")) {
+      link.send(Message.calling("notifications/roots/list_changed", Json.object()));
+    }
+  }
+
+  List<Relay> underWay() {
+    synchronized (relays) {
+      return List.copyOf(relays.values());
+    }
+  }
+
+  void receive(Message message) {
+    Client client = services.client();
+    String method = message.method();
+    if (message.isRequest()) {
+      requests.receive(message);
+    } else if (method.equals("notifications/progress")) {
+      Relay relay = relays.get(message.params().path(Protocol.PROGRESS_TOKEN).asText());
+      if (relay != null) {
+        relay.progress(message);
+      }
+    } else if (method.equals(Protocol.CANCELLED)) {
+      requests.withdraw(message.params().path("requestId"));
+    } else if (method.equals(Listing.PROMPTS.changed)) {
+      client.changed(Listing.PROMPTS);
+    } else if (method.equals(Listing.RESOURCES.changed)) {
+      client.changed(Listing.RESOURCES);
+    } else if (method.equals(LOG)) {
+      log(message);
+    } else if (disclosed && !method.equals(Protocol.ACKNOWLEDGED)) {
+      link.server().disclose();
+      if (method.equals(Protocol.RESOURCE_UPDATED)) {
+        client.updated(offering.name(), message);
+      } else {
+        client.tell(message);
+      }
+    }
+  }
+
+  /** A server that was only listed must not tag the conversation by chatting. */
+  private void log(Message message) {
+    int level = Protocol.LOG_LEVELS.indexOf(message.params().path("level").asText());
+    Predicate<String> wanted = least -> level >= Protocol.LOG_LEVELS.indexOf(least);
+    if (!disclosed || level < 0) {
+      offering.log().note(message.params().toString());
+      return;
+    }
+    link.server().disclose();
+    for (Relay relay : underWay()) {
+      Inquiry inquiry = relay.inquiry();
+      if (inquiry.logLevel().filter(wanted).isPresent() && inquiry.send(message)) {
+        return;
+      }
+    }
+    if (wanted.test(services.client().logLevel().orElse("debug"))) {
+      services.client().tell(message);
+    }
+  }
+
+  void expire() {
+    detours.values().forEach(Detour::expire);
+  }
+
+  void ended() {
+    requests.withdrawAll();
+  }
+}

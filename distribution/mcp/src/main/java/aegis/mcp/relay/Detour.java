@@ -1,0 +1,136 @@
+package aegis.mcp.relay;
+
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.RpcException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries a legacy server's questions to a modern client. That client takes no requests, so its own
+ * is answered "input required" while the server's call stays open, and its retry brings the
+ * answers.
+ */
+final class Detour {
+  private static final Duration KEPT = Duration.ofMinutes(15);
+
+  private record Question(Message request, CompletableFuture<Message> answer) {}
+
+  private final Connected server;
+  private final Relay relay;
+  private final Map<String, Question> questions = new LinkedHashMap<>();
+  private volatile Inquiry latest;
+  private volatile Instant left = Instant.now();
+  private int count;
+  private @Nullable Consumer<Inquiry> conclusion;
+
+  /** What the retry will quote; null while a request of the client's is open. */
+  private volatile @Nullable String state;
+
+  Detour(Connected server, Relay relay, Inquiry inquiry) {
+    this.server = server;
+    this.relay = relay;
+    latest = inquiry;
+  }
+
+  static void resume(Connected server, Inquiry retry, String operation) {
+    String state = retry.request().text(Relay.STATE);
+    Detour detour = server.detours.get(state);
+    if (detour == null
+        || !detour.relay.operation().equals(operation)
+        || !server.detours.remove(state, detour)) {
+      throw RpcException.invalidParams(
+          "The requestState is unknown, used or expired. Begin the request anew");
+    }
+    detour.resume(retry);
+  }
+
+  Inquiry latest() {
+    return latest;
+  }
+
+  synchronized CompletableFuture<Message> ask(Message request) {
+    Question question = new Question(request, new CompletableFuture<>());
+    questions.put("q" + ++count, question);
+    advance();
+    return question.answer();
+  }
+
+  /** Takes the call's end, and keeps it until the client is there. */
+  synchronized void conclude(Consumer<Inquiry> answer) {
+    conclusion = answer;
+    questions.values().forEach(question -> question.answer().cancel(false));
+    advance();
+  }
+
+  private synchronized void resume(Inquiry retry) {
+    latest = retry;
+    state = null;
+    retry.onCancel(relay::cancel);
+    JsonNode responses = retry.request().params().path(Relay.RESPONSES);
+    questions.forEach(
+        (key, question) -> {
+          if (responses.get(key) instanceof ObjectNode result) {
+            question.answer().complete(Message.result(question.request().id(), result));
+          }
+        });
+    advance();
+  }
+
+  private void advance() {
+    if (state != null) {
+      return;
+    }
+    if (conclusion != null) {
+      conclusion.accept(latest);
+      return;
+    }
+    ObjectNode asked = Json.object();
+    questions.forEach(
+        (key, question) -> {
+          if (!question.answer().isDone()) {
+            asked
+                .putObject(key)
+                .put("method", question.request().method())
+                .set("params", question.request().params());
+          }
+        });
+    if (!asked.isEmpty()) {
+      String next = UUID.randomUUID().toString();
+      state = next;
+      left = Instant.now();
+      server.detours.put(next, this);
+      latest.answer(
+          Json.object()
+              .put("resultType", Relay.INPUT_REQUIRED)
+              .put(Relay.STATE, next)
+              .<ObjectNode>set(Relay.REQUESTS, asked));
+    }
+  }
+
+  /** Gives up on a client that has not come back. It does not block. */
+  void expire() {
+    String known = state;
+    if (known != null
+        && left.plus(KEPT).isBefore(Instant.now())
+        && server.detours.remove(known, this)) {
+      server
+          .services
+          .threads()
+          .execute(
+              () -> {
+                relay.cancel();
+                conclude(gone -> {});
+              });
+    }
+  }
+}

@@ -1,0 +1,261 @@
+package aegis.mcp.relay;
+
+import aegis.host.Exchange;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.link.Asks;
+import aegis.mcp.link.Dialect;
+import aegis.mcp.link.Handshake;
+import aegis.mcp.link.Pending;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Protocol;
+import aegis.mcp.wire.RpcException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One request of the agent's on its way through a server, in any pairing of eras. */
+public final class Relay implements Pending.Asker {
+  static final String STATE = "requestState";
+  static final String REQUESTS = "inputRequests";
+  static final String RESPONSES = "inputResponses";
+  static final String INPUT_REQUIRED = "input_required";
+
+  private static final int MOST_ROUNDS = 32;
+  private static final List<String> MODERN_META =
+      List.of(Protocol.VERSION, Protocol.CAPABILITIES, Protocol.CLIENT, Protocol.LOG_LEVEL);
+
+  private final Connected server;
+  private final Inquiry first;
+  private final Message request;
+  private final String operation;
+  private final int round;
+  private final String id;
+  private final Exchange exchange;
+  private @Nullable Pending pending;
+  private @Nullable Detour detour;
+
+  private Relay(Connected server, Inquiry first, Message request, String operation, int round) {
+    this.server = server;
+    this.first = first;
+    this.request = request.withId(server.link().newId());
+    this.operation = operation;
+    this.round = round;
+    id = request.id().asText();
+    exchange = server.admit(operation);
+  }
+
+  /**
+   * Sends a request on, if the membrane allows, and sees to its answer.
+   *
+   * @param request a copy of the client's, with the server's own names in it
+   * @param operation for the audit log; it holds nothing that the agent chose freely
+   */
+  public static void start(Connected server, Inquiry inquiry, Message request, String operation) {
+    if (inquiry.isModern() && !server.dialect().modern() && request.params().has(STATE)) {
+      Detour.resume(server, inquiry, operation);
+    } else {
+      new Relay(server, inquiry, request, operation, 1).send();
+    }
+  }
+
+  private void send() {
+    if (exchange.refusal().isPresent()) {
+      first.failVisibly(new RpcException(RpcException.REFUSED, exchange.refusal().get()));
+      return;
+    }
+    translate();
+    server.relays.put(id, this);
+    synchronized (this) {
+      pending = server.link().request(request, server.link().timeLimit(), this);
+    }
+    first.onCancel(this::cancel);
+  }
+
+  private void translate() {
+    ObjectNode params = request.params();
+    // The gateway declares no tasks, and must then treat a request for one as a plain request.
+    params.remove("task");
+    if (params.get("_meta") instanceof ObjectNode meta) {
+      if (meta.has(Protocol.PROGRESS_TOKEN)) {
+        meta.put(Protocol.PROGRESS_TOKEN, id);
+      }
+      if (meta.remove(MODERN_META).isEmpty()) {
+        params.remove("_meta");
+      }
+    }
+    if (server.dialect().modern()) {
+      Dialect.describe(
+          request, Asks.announced(first.capabilities(), server.offering.tool().allowed()));
+      first
+          .logLevel()
+          .ifPresent(level -> Json.child(params, "_meta").put(Protocol.LOG_LEVEL, level));
+    } else if (first.isModern()) {
+      first.logLevel().ifPresent(server::wantLogs);
+    }
+  }
+
+  String operation() {
+    return operation;
+  }
+
+  synchronized @Nullable Pending pending() {
+    return pending;
+  }
+
+  private int sent() {
+    Pending sent = pending();
+    return sent == null ? 0 : sent.size();
+  }
+
+  private synchronized @Nullable Detour detour() {
+    return detour;
+  }
+
+  /** Returns the client's latest request for this. A modern client makes one for each round. */
+  Inquiry inquiry() {
+    Detour taken = detour();
+    return taken == null ? first : taken.latest();
+  }
+
+  void cancel() {
+    Pending sent = pending();
+    if (sent != null && server.link().cancel(sent)) {
+      server.relays.remove(id);
+      exchange.severed(sent.size());
+    }
+  }
+
+  void progress(Message notification) {
+    Inquiry inquiry = inquiry();
+    JsonNode token = inquiry.request().meta(Protocol.PROGRESS_TOKEN);
+    if (!token.isMissingNode()) {
+      notification.params().set(Protocol.PROGRESS_TOKEN, token);
+      inquiry.send(notification);
+    }
+  }
+
+  /** Puts a legacy server's request to the client. */
+  CompletableFuture<Message> ask(Message question) {
+    if (!first.isModern()) {
+      return server.services.client().ask(question, first);
+    }
+    Detour taken;
+    synchronized (this) {
+      taken = detour != null ? detour : new Detour(server, this, first);
+      detour = taken;
+    }
+    return taken.ask(question);
+  }
+
+  private void conclude(Consumer<Inquiry> answer) {
+    server.relays.remove(id);
+    Consumer<Inquiry> guarded =
+        inquiry -> inquiry.attempt(() -> answer.accept(inquiry), server.services.operator());
+    Detour taken = detour();
+    if (taken == null) {
+      guarded.accept(first);
+    } else {
+      taken.conclude(guarded);
+    }
+  }
+
+  @Override
+  public void failed(String why, boolean atLimit) {
+    if (atLimit) {
+      exchange.timedOut(sent());
+    } else {
+      exchange.severed(sent());
+    }
+    conclude(inquiry -> inquiry.failVisibly(RpcException.failed(why)));
+  }
+
+  @Override
+  public void replied(Message response, int bytes) {
+    exchange.completed(sent(), bytes);
+    server.addresses.noteLinks(response.result());
+    conclude(
+        inquiry -> {
+          try {
+            deliver(inquiry, response);
+          } catch (RpcException e) {
+            inquiry.failVisibly(e);
+          }
+        });
+  }
+
+  /** A result or an error can ask the client for things too, whatever era the server claims. */
+  private void deliver(Inquiry inquiry, Message response) {
+    ObjectNode result = response.result();
+    if (response.isError()
+        && response.error().path("code").asInt() == RpcException.URL_ELICITATION_REQUIRED) {
+      ServerRequests.granted(server, "elicitation/create");
+      if (inquiry.isModern()) {
+        response.error().put("code", RpcException.INTERNAL_ERROR);
+      }
+    }
+    result
+        .path(REQUESTS)
+        .forEach(question -> ServerRequests.granted(server, question.path("method").asText()));
+    if (!inquiry.isModern() && result.path("resultType").asText().equals(INPUT_REQUIRED)) {
+      gatherAndRetry(result);
+    } else {
+      inquiry.answer(response);
+    }
+  }
+
+  /** Does for a legacy client what a modern one would do itself. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The action reports all that there is.
+  private void gatherAndRetry(ObjectNode result) {
+    if (round == MOST_ROUNDS || result.path(REQUESTS).size() > MOST_ROUNDS) {
+      throw RpcException.failed(server.offering + " asks for input without end");
+    }
+    for (JsonNode question : result.path(REQUESTS)) {
+      String kind = ServerRequests.granted(server, question.path("method").asText());
+      if (!first.capabilities().has(kind)) {
+        throw RpcException.failed(server.offering + " needs " + kind + ", which this client lacks");
+      }
+    }
+    Map<String, CompletableFuture<Message>> answers = new LinkedHashMap<>();
+    result
+        .path(REQUESTS)
+        .forEachEntry(
+            (key, question) ->
+                answers.put(
+                    key,
+                    ask(
+                        Message.calling(
+                            question.path("method").asText(),
+                            Json.child((ObjectNode) question, "params")))));
+    first.onCancel(() -> answers.values().forEach(answer -> answer.cancel(false)));
+    CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
+        .whenComplete(
+            (done, failure) -> server.services.later(first, () -> retry(result, answers)));
+  }
+
+  private void retry(ObjectNode result, Map<String, CompletableFuture<Message>> answers) {
+    Message again = request.copy();
+    again.params().remove(List.of(STATE, RESPONSES));
+    if (result.has(STATE)) {
+      again.params().set(STATE, result.get(STATE));
+    }
+    answers.forEach(
+        (key, answer) -> {
+          Message response = Handshake.await(answer);
+          if (response.isError()) {
+            throw RpcException.failed(
+                "The client declined what "
+                    + server.offering
+                    + " asked: "
+                    + response.error().path("message").asText());
+          }
+          Json.child(again.params(), RESPONSES).set(key, response.result());
+        });
+    new Relay(server, first, again, operation, round + 1).send();
+  }
+}

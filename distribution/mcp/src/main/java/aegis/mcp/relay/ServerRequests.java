@@ -1,0 +1,113 @@
+package aegis.mcp.relay;
+
+import aegis.host.Exchange;
+import aegis.mcp.client.Client;
+import aegis.mcp.link.Asks;
+import aegis.mcp.link.Pending;
+import aegis.mcp.wire.Message;
+import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The requests that a legacy server makes of the client. */
+final class ServerRequests {
+  private static final int MOST_AT_ONCE = 64;
+
+  private final Connected server;
+  private final Map<JsonNode, CompletableFuture<Message>> open = new ConcurrentHashMap<>();
+
+  ServerRequests(Connected server) {
+    this.server = server;
+  }
+
+  /** Returns the capability that a request needs, or throws unless the config grants that. */
+  static String granted(Connected server, String method) {
+    String kind =
+        Asks.kind(method)
+            .orElseThrow(
+                () ->
+                    new RpcException(
+                        RpcException.METHOD_NOT_FOUND,
+                        "A server cannot ask a client for " + Text.quoted(method)));
+    if (!server.offering.tool().allowed().contains(kind)) {
+      throw server.refuse(
+          method,
+          "%s asked for %s, which the operator has not allowed it"
+              .formatted(server.offering, kind));
+    }
+    return kind;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The action reports all that there is.
+  void receive(Message request) {
+    JsonNode id = request.id();
+    List<Relay> waiting = server.underWay();
+    CompletableFuture<Message> answer;
+    try {
+      answer = ask(request, granted(server, request.method()), waiting);
+    } catch (RpcException e) {
+      server.link().send(e.toResponse(id));
+      return;
+    }
+    open.put(id, answer);
+    List<Pending> paused = waiting.stream().map(Relay::pending).filter(Objects::nonNull).toList();
+    paused.forEach(Pending::pause);
+    answer.whenComplete(
+        (response, failure) -> {
+          open.remove(id);
+          paused.forEach(Pending::resume);
+          if (failure == null) {
+            pass(request.method(), response.withId(id));
+          } else {
+            server.link().send(RpcException.failed("The client gave no answer").toResponse(id));
+          }
+        });
+  }
+
+  /** On stdio nothing says which call a request serves, so it goes with the oldest that can. */
+  private CompletableFuture<Message> ask(Message request, String kind, List<Relay> waiting) {
+    if (open.size() >= MOST_AT_ONCE || open.containsKey(request.id())) {
+      throw new RpcException(
+          RpcException.INVALID_REQUEST, "Too many requests wait, or one with this id");
+    }
+    Optional<Relay> during =
+        waiting.stream().filter(relay -> relay.inquiry().capabilities().has(kind)).findFirst();
+    Client client = server.services.client();
+    if (during.isEmpty() && !client.capabilities().has(kind)) {
+      throw new RpcException(
+          RpcException.METHOD_NOT_FOUND, "The client cannot be asked for " + kind + " now");
+    }
+    server.disclose();
+    return during.map(relay -> relay.ask(request)).orElseGet(() -> client.ask(request, null));
+  }
+
+  /**
+   * The answer comes from the agent's side, which may have learnt a secret since the call began.
+   */
+  private void pass(String method, Message response) {
+    Exchange exchange = server.admit(method + " answer");
+    if (exchange.refusal().isPresent()) {
+      String why = "the conversation holds data that this server may not receive";
+      server.link().send(RpcException.refused(why).toResponse(response.id()));
+    } else {
+      exchange.completed(server.link().send(response), 0);
+    }
+  }
+
+  void withdraw(JsonNode id) {
+    CompletableFuture<Message> answer = open.get(id);
+    if (answer != null) {
+      answer.cancel(false);
+    }
+  }
+
+  void withdrawAll() {
+    open.keySet().forEach(this::withdraw);
+  }
+}

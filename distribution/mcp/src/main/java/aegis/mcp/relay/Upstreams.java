@@ -1,0 +1,182 @@
+package aegis.mcp.relay;
+
+import aegis.mcp.catalog.Catalog;
+import aegis.mcp.catalog.Offering;
+import aegis.mcp.client.Inquiry;
+import aegis.mcp.wire.Listing;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** One conversation's servers, kept in step with the config. */
+public final class Upstreams implements Catalog.Listener, AutoCloseable {
+  private static final Duration USUAL_LIMIT = Duration.ofSeconds(60);
+
+  /** Many clients give up on a request after a minute. */
+  private static final Duration MOST_TO_START = Duration.ofSeconds(45);
+
+  private static final Duration LEAST_TO_START = Duration.ofSeconds(10);
+  private static final Duration BEHIND_THE_OTHERS = Duration.ofSeconds(15);
+  private static final Duration ONCE_UP = Duration.ofSeconds(10);
+  private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+
+  private final Services services;
+  private final Map<Offering, Upstream> upstreams = new ConcurrentHashMap<>();
+
+  public Upstreams(Services services) {
+    this.services = services;
+  }
+
+  public Upstream of(Offering server) {
+    return upstreams.computeIfAbsent(server, offering -> new Upstream(offering, services));
+  }
+
+  /** Returns every server, in the config's order. */
+  public List<Upstream> all() {
+    return services.catalog().servers().stream().map(this::of).toList();
+  }
+
+  public List<Connected> running() {
+    return upstreams.values().stream()
+        .flatMap(upstream -> Stream.ofNullable(upstream.connected()))
+        .toList();
+  }
+
+  /** A server's part of a list. */
+  public record Part(Upstream upstream, Connected server, List<ObjectNode> items) {}
+
+  /** Asks every server for a list other than of tools, and returns what came in time, in order. */
+  public List<Part> list(Inquiry inquiry, Listing listing) {
+    Map<Upstream, CompletableFuture<Part>> parts =
+        gather(
+            listing,
+            upstream ->
+                upstream
+                    .prepare(inquiry, false)
+                    .thenApplyAsync(
+                        server -> new Part(upstream, server, server.list(listing)),
+                        services.threads()));
+    return parts.values().stream()
+        .filter(part -> part.isDone() && !part.isCompletedExceptionally())
+        .map(CompletableFuture::join)
+        .toList();
+  }
+
+  /**
+   * Sets every server to work at once, and waits for all but those that are far behind. The client
+   * is told that the list has changed when one of those comes up.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // A server that fails changes no list.
+  public <T> Map<Upstream, CompletableFuture<T>> gather(
+      Listing listing, Function<Upstream, CompletableFuture<T>> work) {
+    Instant asked = Instant.now();
+    Map<Upstream, CompletableFuture<T>> results = new LinkedHashMap<>();
+    all().forEach(upstream -> results.put(upstream, work.apply(upstream)));
+    results.forEach(
+        (upstream, result) -> {
+          while (!result.isDone() && Instant.now().isBefore(deadline(upstream, asked))) {
+            awaitBriefly(result, LOOK_AGAIN);
+          }
+          if (!result.isDone() && upstream.connected() == null) {
+            result.thenRun(() -> services.client().changed(listing));
+          }
+        });
+    return results;
+  }
+
+  /** Waits at most this long, and not at all for the result itself. */
+  public static void awaitBriefly(CompletableFuture<?> work, Duration most) {
+    work.handle((result, failure) -> true)
+        .completeOnTimeout(false, most.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+  }
+
+  private Instant deadline(Upstream upstream, Instant asked) {
+    Instant since = upstream.since();
+    if (upstream.connected() != null) {
+      return Collections.max(List.of(asked, since)).plus(ONCE_UP);
+    }
+    Duration limit = upstream.offering().tool().limits().time().orElse(USUAL_LIMIT);
+    Instant own =
+        since.plus(
+            limit.compareTo(USUAL_LIMIT) > 0
+                ? limit
+                : Collections.max(
+                    List.of(LEAST_TO_START, Collections.min(List.of(limit, MOST_TO_START)))));
+    return upstreams.values().stream()
+        .filter(other -> other.connected() != null)
+        .map(other -> Collections.max(List.of(since, other.since())).plus(BEHIND_THE_OTHERS))
+        .max(Comparator.naturalOrder())
+        .filter(own::isAfter)
+        .orElse(own);
+  }
+
+  @Override
+  public void configChanged(List<Offering> gone, List<Offering> added) {
+    boolean servers =
+        Stream.concat(gone.stream(), added.stream()).anyMatch(one -> one.tool().isMcp());
+    gone.stream()
+        .map(upstreams::remove)
+        .filter(Objects::nonNull)
+        .forEach(old -> services.threads().execute(old::close));
+    services
+        .threads()
+        .execute(
+            () ->
+                (servers ? Listing.ANNOUNCED : List.of(Listing.TOOLS))
+                    .forEach(services.client()::changed));
+  }
+
+  @Override
+  public void pinsChanged(Offering server) {
+    Upstream upstream = upstreams.get(server);
+    if (upstream != null) {
+      services.threads().execute(() -> reconsider(upstream));
+    }
+  }
+
+  /** Takes up an approval of the server's tools, if there has been one. */
+  public void reconsider(Upstream upstream) {
+    if (upstream.pinned().reconsider()) {
+      services.client().changed(Listing.TOOLS);
+    }
+  }
+
+  /** Fails the requests that are overdue. It does not block. */
+  public void expire() {
+    upstreams.values().forEach(Upstream::expire);
+  }
+
+  /** Stops the servers. Each starts again when it is needed. */
+  public void stop() {
+    each(Upstream::stop);
+  }
+
+  @Override
+  public void close() {
+    each(Upstream::close);
+  }
+
+  private void each(Consumer<Upstream> action) {
+    CompletableFuture.allOf(
+            upstreams.values().stream()
+                .map(
+                    upstream ->
+                        CompletableFuture.runAsync(
+                            () -> action.accept(upstream), services.threads()))
+                .toArray(CompletableFuture<?>[]::new))
+        .join();
+  }
+}

@@ -1,0 +1,104 @@
+package aegis.mcp.transport;
+
+import static aegis.mcp.Samples.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import aegis.mcp.wire.Message;
+import com.sun.net.httpserver.Headers;
+import java.util.Base64;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.Chars;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HeadersTest {
+  private final Door door =
+      new Door(
+          true,
+          List.of("mcp.example.com"),
+          List.of("https://App.example.com/"),
+          List.of("one", "two"));
+
+  private static Headers headers(String... pairs) {
+    Headers headers = new Headers();
+    for (int i = 0; i < pairs.length; i += 2) {
+      if (!pairs[i + 1].isEmpty()) {
+        headers.add(pairs[i], pairs[i + 1]);
+      }
+    }
+    return headers;
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "localhost:80, '', true",
+    "[::1]:80, http://localhost:6274, true",
+    "MCP.example.com, https://app.example.com, true",
+    "'', '', false",
+    "evil.example, '', false",
+    "127.0.0.1.evil.example, '', false",
+    "localhost@evil.example, '', false",
+    "192.0.2.1, '', false",
+    "localhost, null, false",
+    "localhost, http://localhost.evil.example, false",
+    "localhost, http://app.example.com, false"
+  })
+  void onlyKnownHostsAndOriginsPass(String host, String origin, boolean passes) {
+    int status = 200;
+    try {
+      door.checkAddress(headers("Host", host, "Origin", origin));
+    } catch (Rejection e) {
+      status = e.status;
+    }
+    assertThat(status).isEqualTo(passes ? 200 : 403);
+  }
+
+  @Test
+  void eachTokenIsACallerOfItsOwn() {
+    assertThat(door.caller(headers("Authorization", "Bearer one"))).isEqualTo(1);
+    assertThat(door.caller(headers("Authorization", "bearer  two"))).isEqualTo(2);
+    for (String wrong : List.of("", "Bearer", "Bearer on", "Bearer one two", "Basic one", "one")) {
+      assertThatThrownBy(() -> door.caller(headers("Authorization", wrong)))
+          .hasMessageContaining("needs its token");
+    }
+  }
+
+  @Property(seed = "7")
+  void anEncodedValueIsItsText(@ForAll @Chars({'a', 'é', '=', '?', '\n', '世'}) String text) {
+    String encoded = Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+
+    assertThat(MirroredHeaders.decoded("=?base64?" + encoded + "?=")).contains(text);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"=?base64?YQ?=", "=?base64?*!*!?=", "é"})
+  void aMalformedValueIsNoText(String value) {
+    assertThat(MirroredHeaders.decoded(value)).isEmpty();
+  }
+
+  @Test
+  void aHeaderMustNameTheToolThatTheBodyDoes() {
+    Message call =
+        Message.of(
+            json(
+                """
+                {'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'deploy','_meta':{
+                 'io.modelcontextprotocol/protocolVersion':'2026-07-28',
+                 'io.modelcontextprotocol/clientCapabilities':{}}}}
+                """));
+    Headers headers =
+        headers(
+            "MCP-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "deploy");
+    MirroredHeaders.check(headers, call, tool -> json("{}"));
+
+    headers.set("Mcp-Name", "count");
+
+    assertThatThrownBy(() -> MirroredHeaders.check(headers, call, tool -> json("{}")))
+        .hasMessage("The header \"Mcp-Name\" does not match the body");
+  }
+}

@@ -1,0 +1,115 @@
+package aegis.mcp.wire;
+
+import static aegis.mcp.Samples.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import aegis.mcp.Samples;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Arrays;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MessageTest {
+  private static Frame frame(String text) {
+    return Frame.whole(text.getBytes(UTF_8));
+  }
+
+  @Provide
+  Arbitrary<String> damaged() {
+    return Samples.damaged(
+        "{\"jsonrpc\":\"2.0\",\"method\":\"tools/call\",\"params\":{\"name\":\"a\",\"n\":[1.5]},\"id\":12}");
+  }
+
+  @Provide
+  Arbitrary<JsonNode> values() {
+    return Samples.values("id", "method", "params", "result", "error", "_meta");
+  }
+
+  @Property(seed = "2", tries = 2000)
+  void damagedTextIsAMessageOrGetsAWellFormedError(@ForAll("damaged") String text) {
+    Frame frame = frame(text);
+    Message message;
+    try {
+      message = Message.of(frame.parse());
+    } catch (RpcException e) {
+      message = e.toResponse(frame.salvageId());
+      assertThat(message.error().path("code").asInt())
+          .isIn(RpcException.PARSE_ERROR, RpcException.INVALID_REQUEST);
+    }
+    assertThat(Message.of(Frame.whole(Json.bytes(message.tree())).parse()).id())
+        .isEqualTo(message.id());
+  }
+
+  @Property(seed = "3")
+  void anyValueTravelsUnchangedOnOneLine(@ForAll("values") JsonNode value) {
+    byte[] line = Json.line(value);
+
+    assertThat(Arrays.copyOf(line, line.length - 1)).doesNotContain('\n', '\r');
+    assertThat(Frame.whole(line).parse()).isEqualTo(value);
+  }
+
+  @Test
+  void anIdThatMayBeCutShortIsNoId() {
+    assertThat(frame("{\"id\":12,\"method\":").salvageId().asInt()).isEqualTo(12);
+    assertThat(frame("{\"id\":12").salvageId().isNull()).isTrue();
+  }
+
+  @Test
+  void numbersKeepEveryDigit() {
+    String text = "[12345678901234567890123,0.1000000000000000000001,1.50]";
+
+    assertThat(Json.bytes(frame(text).parse())).asString(UTF_8).isEqualTo(text);
+  }
+
+  @Test
+  void deepNestingIsAnErrorAndNoOverflow() {
+    Frame frame = frame("{\"id\":3,\"params\":" + "[".repeat(100_000));
+
+    assertThatThrownBy(frame::parse)
+        .isInstanceOf(RpcException.class)
+        .hasMessageContaining("nested");
+    assertThat(frame.salvageId().asInt()).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          7                                                    | a JSON object
+          {'id':1,'method':'a'}                                | jsonrpc
+          {'jsonrpc':'2.0','id':1,'method':5}                  | method must be a string
+          {'jsonrpc':'2.0','id':null,'method':'a'}             | id must be
+          {'jsonrpc':'2.0','id':1,'method':'a','params':[]}    | params must be an object
+          {'jsonrpc':'2.0','id':1,'error':{'code':'x'}}        | a code and a message
+          {'jsonrpc':'2.0','id':1,'result':5}                  | a result object
+          """)
+  void aWrongShapeIsNamed(String text, String complaint) {
+    assertThatThrownBy(() -> Message.of(json(text))).hasMessageContaining(complaint);
+  }
+
+  @Test
+  void changingACopyLeavesTheOriginal() {
+    String text = "{'jsonrpc':'2.0','id':1,'method':'a','params':{'name':'x','_meta':{'k':1}}}";
+    Message original = Message.of(json(text));
+
+    Message copy = original.copy().withId(json("2"));
+    Json.child(copy.params().put("name", "y"), "_meta").put("k", 2);
+
+    assertThat(original.tree()).isEqualTo(json(text));
+  }
+
+  @Test
+  void whatATerminalWouldHideIsSpeltOut() {
+    assertThat(Text.visible("é\u001b[2J\u200b\udb40\udc41\n"))
+        .isEqualTo("é\\u001b[2J\\u200b\\udb40\\udc41\n");
+  }
+}
