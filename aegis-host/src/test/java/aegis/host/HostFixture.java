@@ -7,6 +7,8 @@ import aegis.api.Request;
 import aegis.host.config.Tool;
 import aegis.spi.Rung;
 import aegis.spi.SandboxSpec;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,6 +112,19 @@ abstract class HostFixture {
 
   Path link(String name, String target) throws IOException {
     return Files.createSymbolicLink(work.resolve(name).normalize(), Path.of(target));
+  }
+
+  static List<JsonNode> records(Aegis host) throws IOException {
+    List<String> lines = new ArrayList<>();
+    host.audit().read(lines::add);
+    return new ObjectMapper()
+        .readerFor(JsonNode.class)
+        .<JsonNode>readValues(String.join("\n", lines))
+        .readAll();
+  }
+
+  static List<String> events(Aegis host) throws IOException {
+    return records(host).stream().map(record -> record.get("event").asText()).toList();
   }
 
   static <T> Future<T> inBackground(Callable<T> work) {

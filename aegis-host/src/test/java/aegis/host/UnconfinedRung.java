@@ -32,6 +32,7 @@ final class UnconfinedRung implements Rung {
   final List<Launch> launches = new CopyOnWriteArrayList<>();
   final List<Process> processes = new CopyOnWriteArrayList<>();
   final List<RungContext> probes = new CopyOnWriteArrayList<>();
+  final List<Sandbox> sandboxes = new CopyOnWriteArrayList<>();
   final AtomicInteger closed = new AtomicInteger();
   Supplier<Probe> finding = Probe::usable;
 
@@ -61,7 +62,13 @@ final class UnconfinedRung implements Rung {
 
   @Override
   public Sandbox prepare(SandboxSpec spec, RungContext context) {
+    Sandbox sandbox = sandboxFor(spec);
+    sandboxes.add(sandbox);
     specs.add(spec);
+    return sandbox;
+  }
+
+  private Sandbox sandboxFor(SandboxSpec spec) {
     return new Sandbox() {
       private volatile boolean killed;
       private Process process;
@@ -83,6 +90,11 @@ final class UnconfinedRung implements Rung {
         }
         processes.add(process);
         return running(process, () -> killed);
+      }
+
+      @Override
+      public boolean isAlive() {
+        return !killed;
       }
 
       @Override

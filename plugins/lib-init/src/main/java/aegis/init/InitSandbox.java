@@ -97,6 +97,11 @@ public final class InitSandbox implements Sandbox {
   }
 
   @Override
+  public boolean isAlive() {
+    return !killed && !channel.last().isDone();
+  }
+
+  @Override
   public Running start(Launch launch) {
     List<String> words = new ArrayList<>();
     holdings.adjusted(launch.environment()).forEach((name, value) -> words.add(name + "=" + value));
