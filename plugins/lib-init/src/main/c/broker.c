@@ -1,7 +1,7 @@
 /*
  * On a shared host, answers the calls that neither Landlock nor a filter can judge: those aimed at
- * a process, and changes to a file's mode, owner or times. A path is copied once and the change is
- * made here, so the tool cannot alter it after the check.
+ * a process, and changes to a file's mode, owner, times or size. A path is copied once and the change
+ * is made here, so the tool cannot alter it after the check.
  */
 #include "init.h"
 
@@ -67,7 +67,7 @@ static bool is_granted(const char *handle) {
   return false;
 }
 
-enum change { MODE, OWNER, TIMES };
+enum change { MODE, OWNER, SIZE, TIMES };
 
 static int change(const struct request *request, enum change what, int folder, uint64_t path,
                   int flags, const __u64 *values) {
@@ -86,6 +86,7 @@ static int change(const struct request *request, enum change what, int folder, u
       is_granted(handle)) {
     result = what == MODE    ? chmod(handle, (mode_t)values[0])
              : what == OWNER ? chown(handle, (uid_t)values[0], (gid_t)values[1])
+             : what == SIZE  ? truncate(handle, (off_t)values[0])
                              : utimensat(AT_FDCWD, handle, values[0] ? times : NULL, 0);
     result = result < 0 ? -errno : 0;
   }
@@ -113,6 +114,7 @@ static int judge(const struct request *request, pid_t leader) {
     case SYS_fchmodat: return change(request, MODE, first, word[1], 0, word + 2);
     case SYS_fchown: return change(request, OWNER, first, 0, 0, word + 1);
     case SYS_fchownat: return change(request, OWNER, first, word[1], (int)word[4], word + 2);
+    case SYS_truncate: return change(request, SIZE, AT_FDCWD, word[0], 0, word + 1);
     case SYS_utimensat: return change(request, TIMES, first, word[1], (int)word[3], word + 2);
 #ifdef __x86_64__
     case SYS_chmod: return change(request, MODE, AT_FDCWD, word[0], 0, word + 1);

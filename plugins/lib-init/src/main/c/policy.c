@@ -106,7 +106,7 @@ static void stand_in_for_namespaces(int abi) {
   RULE(SYS_openat, DENY(EACCES), {2, HAS_ANY, O_WRONLY}, {2, HAS_ANY, O_RDWR});
   if (abi < 3) {
     RULE(SYS_openat, DENY(EACCES), {2, HAS_ANY, O_TRUNC}, {2, HAS_NONE, O_ACCMODE});
-    RULE(SYS_truncate, DENY(EACCES));
+    RULE(SYS_truncate, SECCOMP_RET_USER_NOTIF);
   }
   RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETOWN});
   RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETOWN_EX});

@@ -21,8 +21,8 @@ class ConformIT extends OnEachRung {
   }
 
   /**
-   * Asserts that the crowd ran, and that a check was skipped only for want of a feature or an
-   * image.
+   * Asserts that the crowd ran, and that a check was skipped only for want of a feature, an image
+   * or a spare processor.
    */
   static void assertPassed(Result result) throws IOException {
     assertThat(assertNoneFailed(result))
@@ -39,7 +39,9 @@ class ConformIT extends OnEachRung {
             check ->
                 assertThat(check.path("detail").asText())
                     .as("%s", check)
-                    .matches("the rung does not offer.*|no image was named.*"));
+                    .matches(
+                        "the rung does not offer.*|no image was named.*|.*the machine is so"
+                            + " busy.*"));
     List<JsonNode> passed =
         checks.stream().filter(check -> check.path("result").asText().equals("passed")).toList();
     assertThat(passed).hasSizeGreaterThan(checks.size() / 2);

@@ -36,9 +36,11 @@ class ImageIT {
     ConformIT.assertNoneFailed(
         shell(
                 """
+                # With no cgroup, rootless Podman's own threads count toward this limit.
+                [ $UID != 0 ] || limit=(--only 'process limit')
                 "$AEGIS" conform container --json --option engine=$ENGINE --image localhost/small \
                   --only 'an image takes' --only 'cannot be changed' --only 'TCP listener' \
-                  --only privilege --only 'touches 512' --only 'process limit' --only revoking
+                  --only privilege --only 'touches 512' --only revoking "${limit[@]}"
                 test -z "$($ENGINE ps -aq)"
                 """)
             .run());
