@@ -33,6 +33,7 @@ public final class Main implements IVersionProvider {
     COMMANDS.put("serve", ServeCommand.class);
     COMMANDS.put("import", ImportCommand.class);
     COMMANDS.put("pins", PinsCommand.class);
+    COMMANDS.put("audit", AuditCommand.class);
     COMMANDS.put("doctor", DoctorCommand.class);
     COMMANDS.put("demo", DemoCommand.class);
     COMMANDS.put("conform", ConformCommand.class);
