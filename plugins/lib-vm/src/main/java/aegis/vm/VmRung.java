@@ -37,6 +37,7 @@ public abstract class VmRung implements Rung {
   protected static RungDescriptor.Builder describe(String name, String mechanism) {
     return RungDescriptor.builder(name, mechanism)
         .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .idleMemory(192L << 20)
         .option("kernel", "a folder with boot/ and lib/modules/, as AEGIS_GUEST_KERNEL names one")
         .option("snapshot", "off, to boot each machine afresh");
   }

@@ -35,6 +35,7 @@ public final class LandlockRung implements Rung {
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("process-landlock", "Landlock and seccomp, without namespaces")
         .assurance("tested; trusts all of the host's kernel")
+        .idleMemory(4L << 20)
         .features(
             Feature.SYSTEM_PROGRAMS,
             Feature.FILE_GRANTS,

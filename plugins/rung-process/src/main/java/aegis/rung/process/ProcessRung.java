@@ -19,6 +19,7 @@ public final class ProcessRung implements Rung {
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("process", "namespaces, Landlock and seccomp")
         .assurance("tested; trusts all of the host's kernel")
+        .idleMemory(4L << 20)
         .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
         .build();
   }
