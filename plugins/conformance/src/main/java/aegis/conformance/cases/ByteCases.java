@@ -12,6 +12,7 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
+import aegis.conformance.trial.Patience;
 import aegis.conformance.trial.Trial;
 import java.io.IOException;
 import java.time.Duration;
@@ -61,7 +62,8 @@ final class ByteCases {
   private static void large(Trial trial) {
     byte[] input = new byte[LARGE];
     new SplittableRandom(LARGE).nextBytes(input);
-    Limits roomy = Limits.unset().withOutput(2L * LARGE).withTime(Duration.ofMinutes(4));
+    Limits roomy =
+        Limits.unset().withOutput(2L * LARGE).withTime(Patience.of(Duration.ofMinutes(4)));
     Outcome outcome =
         trial.grant(trial.tool(step("cat")).limits(roomy)).capability().invoke(Request.of(input));
     trial.expectExit(outcome, 0);

@@ -13,6 +13,7 @@ import aegis.conformance.trial.Leftovers;
 import aegis.conformance.trial.Patience;
 import aegis.conformance.trial.Trial;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -89,7 +90,7 @@ final class HostCases {
   private static void crowd(Trial trial, int calls) throws Exception {
     Leftovers leftovers = baseline(trial);
     ChildHost host = new ChildHost(trial, CrowdedHost.class, calls);
-    int status = host.status(Patience.TO_START.plusSeconds(10L * calls));
+    int status = host.status(Patience.TO_START.plus(Patience.of(Duration.ofSeconds(10L * calls))));
     require(status == 0, host.words());
     Patience.untilNone("after " + calls + " calls", () -> leftovers.of(host.pid()));
   }

@@ -35,7 +35,7 @@ public final class ChildHost {
                     "-XX:TieredStopAtLevel=1",
                     "-XX:+UseSerialGC",
                     "-XX:-UsePerfData",
-                    "-D" + Patience.SECONDS_TO_GO + "=" + Patience.TO_GO.toSeconds()),
+                    "-D" + Patience.SECONDS_TO_GO + "=" + Patience.USUAL_SECONDS_TO_GO),
                 Step.step("-cp", classPath(), main.getName()),
                 Step.step(arguments),
                 Step.step(trial.lab().folder())));

@@ -11,17 +11,25 @@ import java.util.function.Supplier;
 /** Waits on conditions, for long enough that only a broken rung runs out of time. */
 public final class Patience {
   /** For a sandbox to start, or a JVM and then a sandbox. */
-  public static final Duration TO_START = Duration.ofMinutes(3);
+  public static final Duration TO_START = of(Duration.ofMinutes(3));
 
   /** The kit's own tests, in which things stay on purpose, set this property to wait less. */
   static final String SECONDS_TO_GO = "aegis.conformance.secondsToGo";
 
-  /** For what has been killed to go, even on an emulated host. */
-  static final Duration TO_GO = Duration.ofSeconds(Long.getLong(SECONDS_TO_GO, 60));
+  static final long USUAL_SECONDS_TO_GO = Long.getLong(SECONDS_TO_GO, 60);
+
+  /** For what has been killed to go. */
+  static final Duration TO_GO = of(Duration.ofSeconds(USUAL_SECONDS_TO_GO));
 
   private static final long POLL_MILLIS = 20;
 
   private Patience() {}
+
+  /** Stretches a deadline as the host does its own. The host reports a malformed value. */
+  public static Duration of(Duration usual) {
+    String factor = System.getenv().getOrDefault("AEGIS_PATIENCE", "").strip();
+    return factor.matches("[1-9]\\d{0,3}") ? usual.multipliedBy(Long.parseLong(factor)) : usual;
+  }
 
   /** Tells whether the condition came to hold in time. */
   public static boolean until(Duration deadline, BooleanSupplier condition)

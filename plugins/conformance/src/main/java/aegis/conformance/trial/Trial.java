@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** One run of one check: a folder of its own, and ways to run the probe in and out of the rung. */
 public final class Trial implements AutoCloseable {
-  private static final Limits TIME = Limits.unset().withTime(Duration.ofSeconds(60));
+  private static final Limits TIME = Limits.unset().withTime(Patience.of(Duration.ofSeconds(60)));
 
   private final Lab lab;
   private final Path folder;
