@@ -16,7 +16,7 @@ static u64 fresh_start, fresh_end;
 static u64 end_of_memory(void) { return MEMORY_BASE + memory_size(); }
 
 static bool is_pages(u64 address, u64 size) {
-  return address % PAGE == 0 && size > 0 && address < STACK_BASE && size <= memory_reach(address);
+  return address % PAGE == 0 && size > 0 && address - MEMORY_BASE < MEMORY_MOST && size <= memory_reach(address);
 }
 
 static u64 page_of(u64 address) { return (address - MEMORY_BASE) / PAGE; }
@@ -64,8 +64,9 @@ void heap_reset(void) {
   fresh_end = end_of_memory();
 }
 
-/* Takes a segment that lies in memory. Two may share a page, so this clears nothing. */
-void heap_claim_program(u64 start, u64 end) {
+/* Takes where in memory a segment lies. Two may share a page, so this clears nothing. */
+void heap_claim_program(u64 offset, u64 size) {
+  u64 start = MEMORY_BASE + offset, end = start + size;
   mark(start & -PAGE, page_up(end), true);
   if (page_up(end) > break_start) fresh_start = break_start = break_now = page_up(end);
 }

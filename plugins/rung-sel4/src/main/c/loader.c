@@ -8,9 +8,6 @@ enum { PT_LOAD = 1, PT_INTERP = 3, PF_X = 1, SHT_PROGBITS = 1, SHF_ALLOC_EXECINS
 #define MOST_SEGMENTS 64
 #define MOST_SECTIONS 128
 
-/* Where a static PIE goes, as an ordinary program would be linked. */
-#define PIE_BASE 0x400000ul
-
 struct header {
   u32 magic;
   u8 class, data, rest[10];
@@ -37,13 +34,16 @@ static void require(bool holds, enum unfit otherwise) {
   if (!holds) host_end(END_UNFIT, otherwise);
 }
 
-static void load_segment(const struct segment *segment, u64 address) {
+/* A static PIE goes to the start of memory. Any other program must lie where that shows again. */
+static void load_segment(const struct segment *segment, u64 bias) {
+  u64 address = segment->address + bias, offset = bias ? segment->address : address - LOW_BASE;
+  u64 most = bias ? MEMORY_MOST : LOW_MOST;
   require(segment->file_size <= segment->memory_size, UNFIT_DAMAGED);
-  require(address >= MEMORY_BASE && address - MEMORY_BASE < MEMORY_MOST, UNFIT_ADDRESS);
+  require(offset < most && segment->memory_size <= most - offset, UNFIT_ADDRESS);
   u8 *place = memory_span(address, segment->memory_size);
   if (!place) host_end(END_OUT_OF_MEMORY, 0);
   require(host_fetch(ASK_PROGRAM, segment->offset, place, segment->file_size), UNFIT_DAMAGED);
-  heap_claim_program(address, address + segment->memory_size);
+  heap_claim_program(offset, segment->memory_size);
 }
 
 /*
@@ -74,13 +74,13 @@ struct program load_program(void) {
   for (const struct segment *segment = segments; segment < end; segment++)
     require(segment->type != PT_INTERP, UNFIT_DYNAMIC);
 
-  u64 bias = header.type == ET_DYN ? PIE_BASE : 0;
+  u64 bias = header.type == ET_DYN ? MEMORY_BASE : 0;
   struct program program = {header.entry + bias, 0, header.segments};
   bool starts_in_code = false;
   for (const struct segment *segment = segments; segment < end; segment++) {
     if (segment->type != PT_LOAD || segment->memory_size == 0) continue;
     u64 address = segment->address + bias;
-    load_segment(segment, address);
+    load_segment(segment, bias);
     if ((segment->flags & PF_X) && program.entry - address < segment->file_size) starts_in_code = true;
     if (header.segments_at - segment->offset < segment->file_size)
       program.headers = address + (header.segments_at - segment->offset);

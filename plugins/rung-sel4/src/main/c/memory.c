@@ -1,27 +1,32 @@
-/* The tool has two ranges of addresses, which the supervisor sees elsewhere. No span leaves its range. */
+/* The tool has three ranges of addresses, which the supervisor sees elsewhere. No span leaves its range. */
 #include "supervisor.h"
 
 static struct range {
   u64 base, size;
   u8 *ours;
-} memory = {MEMORY_BASE, 0, NULL}, stack = {STACK_BASE, STACK_SIZE, NULL};
+} low = {LOW_BASE, 0, NULL}, memory = {MEMORY_BASE, 0, NULL}, stack = {STACK_BASE, STACK_SIZE, NULL};
 
 void memory_attach(u8 *memory_start, u8 *stack_start) {
-  memory.ours = memory_start;
+  low.ours = memory.ours = memory_start;
   stack.ours = stack_start;
 }
 
 /* Takes how much of the mapping has RAM behind it. */
-void memory_reset(u64 size) { memory.size = least(size, MEMORY_MOST) & -PAGE; }
+void memory_reset(u64 size) {
+  memory.size = least(size, MEMORY_MOST) & -PAGE;
+  low.size = least(memory.size, LOW_MOST);
+}
 
 u64 memory_size(void) { return memory.size; }
 
-static const struct range *range_of(u64 address) { return address >= STACK_BASE ? &stack : &memory; }
+static const struct range *range_of(u64 address) {
+  return address >= STACK_BASE ? &stack : address >= MEMORY_BASE ? &memory : &low;
+}
 
 /* Returns how many of the tool's bytes follow an address, or 0 if it is not the tool's. */
 u64 memory_reach(u64 address) {
   const struct range *range = range_of(address);
-  return address >= range->base && address - range->base < range->size ? range->size - (address - range->base) : 0;
+  return address - range->base < range->size ? range->size - (address - range->base) : 0;
 }
 
 /* Returns NULL unless every byte is the tool's. An empty span is valid anywhere, as on Linux. */

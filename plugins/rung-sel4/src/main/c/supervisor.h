@@ -24,8 +24,10 @@ void *memset(void *to, int byte, size_t length);
 #define MIB (1ul << 20)
 #define BILLION 1000000000ul
 
-/* The tool's addresses, as aegis.system maps them. */
-#define MEMORY_BASE 0x200000ul
+/* The tool's addresses, as aegis.system maps them. The start of its memory also shows at LOW_BASE. */
+#define LOW_BASE 0x200000ul
+#define LOW_MOST (126 * MIB)
+#define MEMORY_BASE 0x1000000000ul
 #define MEMORY_MOST (4096 * MIB)
 #define STACK_BASE 0x7f00000000ul
 #define STACK_SIZE (8 * MIB)
@@ -106,7 +108,7 @@ i64 copy_out(u64 address, const void *from, u64 length);
 /* heap.c: which pages are in use. */
 
 void heap_reset(void);
-void heap_claim_program(u64 start, u64 end);
+void heap_claim_program(u64 offset, u64 size);
 i64 sys_brk(u64 wanted);
 i64 sys_mmap(const u64 argument[6]);
 i64 sys_munmap(u64 address, u64 length);

@@ -37,8 +37,9 @@ final class Image {
               + " -fno-tree-loop-distribute-patterns -nostdlib -static -no-pie"
               + " -Wl,--build-id=none");
 
-  /** Microkit would link the tool's domain where Linux programs go. */
-  private static final String OUT_OF_THE_WAY = "-Wl,--section-start=.text=0x7e00000000";
+  /** Microkit would link both domains where Linux programs go. */
+  private static final Map<String, String> PLACES =
+      Map.of("supervisor.elf", "0x7d00000000", "tool.elf", "0x7e00000000");
 
   private static final String FIX =
       "Check that the SDK is whole and for this kind of host. Aegis is tested with Microkit 2.0.1"
@@ -66,7 +67,7 @@ final class Image {
   }
 
   private static String key(Sdk sdk) {
-    StringBuilder inputs = new StringBuilder().append(FLAGS).append(OUT_OF_THE_WAY);
+    StringBuilder inputs = new StringBuilder().append(FLAGS).append(new TreeMap<>(PLACES));
     for (Path part : sdk.parts()) {
       inputs.append(List.of(part, part.toFile().length(), part.toFile().lastModified()));
     }
@@ -80,9 +81,8 @@ final class Image {
     for (Map.Entry<String, byte[]> source : SOURCES.entrySet()) {
       Files.write(folder.resolve(source.getKey()), source.getValue());
     }
-    link(
-        tools, folder.resolve("supervisor.elf"), SUPERVISOR.stream().map(folder::resolve).toList());
-    link(tools, folder.resolve("tool.elf"), List.of(OUT_OF_THE_WAY, folder.resolve(TOOL)));
+    link(tools, folder, "supervisor.elf", SUPERVISOR);
+    link(tools, folder, "tool.elf", List.of(TOOL));
     Path image = folder.resolve("image");
     run(
         tools.sdk().tool(),
@@ -94,13 +94,21 @@ final class Image {
     return image;
   }
 
-  private static void link(Toolchain tools, Path output, List<?> inputs) throws RungException {
+  private static void link(Toolchain tools, Path folder, String output, List<String> sources)
+      throws RungException {
     Sdk sdk = tools.sdk();
     run(
         tools.compiler(),
         FLAGS,
-        List.of("-I", sdk.board("include"), "-T", sdk.board("lib/microkit.ld"), "-o", output),
-        inputs,
+        List.of(
+            "-I",
+            sdk.board("include"),
+            "-T",
+            sdk.board("lib/microkit.ld"),
+            "-o",
+            folder.resolve(output)),
+        List.of("-Wl,--section-start=.text=" + PLACES.get(output)),
+        sources.stream().map(folder::resolve).toList(),
         List.of(sdk.board("lib/libmicrokit.a")));
   }
 

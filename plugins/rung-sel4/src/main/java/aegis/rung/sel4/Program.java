@@ -37,7 +37,7 @@ final class Program implements Closeable {
           "is not built for aarch64",
           "is dynamically linked",
           "is damaged or cut off",
-          "is linked at an address below 2 MiB or above 4 GiB, as Go's programs are");
+          "does not lie between the addresses 2 MiB and 128 MiB, and is not position-independent");
 
   private final Launch launch;
   private final byte[] strings;
@@ -105,7 +105,7 @@ final class Program implements Closeable {
   ProgramException unfit(int reason) {
     return ProgramException.notExecutable(
         launch.command().get(0) + " " + UNFIT.get(Math.floorMod(reason, UNFIT.size())),
-        "Build it with: aarch64-linux-gnu-gcc -static");
+        "Build it with: aarch64-linux-gnu-gcc -static-pie");
   }
 
   @Override
