@@ -1,0 +1,123 @@
+package aegis.rung.sel4.calls;
+
+import static aegis.rung.sel4.calls.Caller.APPEND;
+import static aegis.rung.sel4.calls.Caller.HERE;
+import static aegis.rung.sel4.calls.Caller.REPLACE;
+import static aegis.rung.sel4.calls.Caller.error;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import aegis.rung.sel4.files.Errno;
+import aegis.spi.FileGrant;
+import aegis.spi.RungException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A tool that may write {@code work}, except for {@code work/kept}, and sees no {@code secret}. */
+class GrantsTest {
+  @TempDir Path cache;
+  private Path work;
+  private Path secret;
+  private Caller tool;
+
+  @BeforeEach
+  void start(@TempDir Path folder) throws IOException {
+    work = Folders.sample(folder.toRealPath().resolve("work"));
+    secret = Folders.sample(work.resolveSibling("secret"));
+    Path kept = Folders.sample(work.resolve("kept"));
+    tool =
+        new Caller(
+            work,
+            cache,
+            FileGrant.write(work.toString(), true),
+            FileGrant.read(kept.toString(), true));
+  }
+
+  @AfterEach
+  void noCopyIsLeft() throws IOException {
+    tool.close();
+    assertThat(cache).isEmptyDirectory();
+  }
+
+  @Test
+  void noLinkOrDotsLeadOutOfTheGrants() throws IOException {
+    Files.createSymbolicLink(work.resolve("out"), secret);
+    Files.createSymbolicLink(work.resolve("in"), work.resolve("b"));
+    assertThat(tool.read("in/a")).isEqualTo("inner");
+    assertThat(tool.read("../work/a")).isEqualTo("outer");
+    for (String path : new String[] {"out/a", "../secret/a", secret + "/a"}) {
+      assertThat(tool.read(path)).isEqualTo(error(Errno.ENOENT));
+    }
+  }
+
+  @Test
+  void aReadGrantInsideAWriteGrantCannotBeChangedOrMoved() throws IOException {
+    assertThat(tool.write("kept/a", APPEND, "x")).isEqualTo(-Errno.EROFS);
+    assertThat(tool.unlink("kept/a")).isEqualTo(-Errno.EROFS);
+    assertThat(tool.call(53, HERE, "kept/a", 0777)).isEqualTo(-Errno.EROFS);
+    assertThat(tool.rename("kept", "moved")).isEqualTo(-Errno.EBUSY);
+    assertThat(tool.rename("kept/a", "moved")).isEqualTo(-Errno.EXDEV);
+    assertThat(tool.rename("b", "moved")).isZero();
+  }
+
+  @Test
+  void aFolderThatBecomesALinkBeforeTheCommitIsNotFollowed() throws Exception {
+    tool.write("first", REPLACE, "x");
+    tool.write("b/a", REPLACE, "x");
+    Files.move(work.resolve("b"), work.resolve("old"));
+    Files.createSymbolicLink(work.resolve("b"), secret);
+    assertThatThrownBy(tool::commit)
+        .isInstanceOf(RungException.class)
+        .hasMessageContaining("only 1 of its 2 changes");
+    assertThat(secret.resolve("a")).hasContent("outer");
+  }
+
+  @Test
+  void anAppendKeepsWhatOthersAppendedMeanwhile() throws Exception {
+    tool.write("a", APPEND, ", ours");
+    Files.writeString(work.resolve("a"), "outer, theirs");
+    tool.commit();
+    assertThat(work.resolve("a")).hasContent("outer, theirs, ours");
+  }
+
+  @Test
+  void aToolSetsPermissionsButNoSetUidBit() throws Exception {
+    assertThat(tool.call(53, HERE, "a", 06750)).isZero();
+    tool.commit();
+    assertThat(Files.getAttribute(work.resolve("a"), "unix:mode")).isEqualTo(0100750);
+  }
+
+  @Test
+  void filesHoldNoMoreThanTheMemoryLimitUntilOneIsRemoved() throws IOException {
+    tool.write("/tmp/large", REPLACE, "");
+    assertThat(tool.call(45, "/tmp/large", 16 << 20)).isZero();
+    assertThat(tool.write("new", REPLACE, "x")).isEqualTo(-Errno.ENOSPC);
+    assertThat(tool.unlink("/tmp/large")).isZero();
+    assertThat(tool.write("new", REPLACE, "x")).isOne();
+  }
+
+  @Test
+  void descriptorsRunOut() throws IOException {
+    for (int descriptor = 3; descriptor < Descriptors.MOST; descriptor++) {
+      assertThat(tool.open("a", 0)).isEqualTo(descriptor);
+    }
+    assertThat(tool.open("a", 0)).isEqualTo(-Errno.EMFILE);
+  }
+
+  @Test
+  void aLoopOfLinksEnds() throws IOException {
+    assertThat(tool.symlink("loop", "loop")).isZero();
+    assertThat(tool.read("loop")).isEqualTo(error(Errno.ELOOP));
+  }
+
+  @Test
+  void theKernelsOwnFilesCannotBeGranted() {
+    assertThatThrownBy(() -> new Caller(work, cache, FileGrant.read("/proc", true)))
+        .hasMessageContaining("/proc is not an ordinary file or folder");
+  }
+}
