@@ -54,10 +54,14 @@ public abstract class VmRung implements Rung {
       if (!Self.machine().equals("x86_64")) {
         throw new RungException("its guests are made only for x86-64 hosts", "Choose another rung");
       }
-      prepare(Trial.spec(probe), context).close();
-      return probe
-          .withNote("runs " + vmm(context))
-          .withNote("boots " + GuestKernel.find(context).image());
+      Guests guests = new Guests(vmm(context), GuestKernel.find(context), context);
+      usesSnapshots(context);
+      SandboxSpec trial = Trial.spec(probe);
+      // A snapshot shows that this guest boots here. Only the jail can have been forbidden since,
+      // and to try that costs a hundredth of a machine.
+      Jail.open(trial, context).close();
+      guests.snapshot(Shape.of(trial.limits()));
+      return probe.withNote("runs " + guests.vmm()).withNote("boots " + guests.kernel().image());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }

@@ -37,7 +37,7 @@ record Firecracker(Path program, Optional<Path> jailer) implements Vmm {
 
   @Override
   public String identity() throws IOException {
-    return Hardware.stamp(program) + Hardware.here().identity();
+    return Hardware.stamp(program) + jailer + Hardware.here().identity();
   }
 
   @Override

@@ -55,7 +55,12 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
 
   @Override
   public String identity() throws IOException {
-    return Hardware.stamp(program) + this + (kvm ? Hardware.here().identity() : "");
+    return Hardware.stamp(program) + flags + kernelArguments + (kvm ? Hardware.here().identity() : "");
+  }
+
+  @Override
+  public String toString() {
+    return program + " in the process rung's jail";
   }
 
   @Override
