@@ -25,9 +25,7 @@ final class Confined {
     this.job = job;
     this.rung = rung;
     job.command.forEach(tool.put("rung", rung).putArray("command")::add);
-    if (warm > 0) {
-      tool.put("warm", warm);
-    }
+    tool.put("warm", warm);
   }
 
   Confined option(String key, String value) {

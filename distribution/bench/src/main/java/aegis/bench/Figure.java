@@ -10,6 +10,13 @@ record Figure(String name, String unit, Series ours, Series peer, Target target)
     return target.isMissedBy(ratio());
   }
 
+  @Override
+  public String toString() {
+    return "%s: %s beside %s %s, %s"
+        .formatted(
+            name, Report.number(ours.median()), Report.number(peer.median()), unit, ratioInWords());
+  }
+
   String ratioInWords() {
     return Report.number(ratio()) + (target.isSpeed() ? "× the speed" : "×");
   }

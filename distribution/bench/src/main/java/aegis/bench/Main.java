@@ -43,6 +43,11 @@ public final class Main implements Callable<Integer> {
       description = "Where the files go (default: the benchmark's target/).")
   private Path out = Stage.MODULE.resolve("target");
 
+  @Option(
+      names = "--docs",
+      description = "Also put the table and the chart into docs/performance.md.")
+  private boolean docs;
+
   @Option(names = "--list", description = "List the rows.")
   private boolean list;
 
@@ -64,6 +69,9 @@ public final class Main implements Callable<Integer> {
     if (!(seconds > 0) || calls < 10) {
       return complain("--seconds must be more than 0, and --calls 10 or more");
     }
+    if (docs && !wanted.isEmpty()) {
+      return complain("--docs replaces the whole table, so name no row");
+    }
     Map<String, Row> rows = Rows.all(calls);
     for (String text : wanted) {
       if (rows.keySet().stream().noneMatch(name -> name.contains(text))) {
@@ -81,6 +89,11 @@ public final class Main implements Callable<Integer> {
     Files.writeString(out.resolve("results.json"), report.json());
     Files.writeString(out.resolve("results.svg"), Chart.of(report.figures()));
     System.err.println("bench: wrote results.json and results.svg in " + out);
+    if (docs) {
+      Path page = Stage.MODULE.resolve("../../docs/performance.md");
+      Files.writeString(page, Page.with(Files.readString(page), report.table()));
+      Files.writeString(page.resolveSibling("performance.svg"), Chart.of(report.figures()));
+    }
     return report.isWhole() ? 0 : 1;
   }
 
@@ -88,12 +101,16 @@ public final class Main implements Callable<Integer> {
     Report report = new Report();
     Path scratch = Stage.scratch();
     for (Map.Entry<String, Row> row : rows.entrySet()) {
-      System.err.println("bench: " + row.getKey());
+
       try (Stage stage =
           new Stage(row.getKey(), scratch, Duration.ofMillis((long) (seconds * 1000)))) {
-        row.getValue().measure(stage).forEach(report::add);
+        for (Figure figure : row.getValue().measure(stage)) {
+          report.add(figure);
+          System.err.println("bench: " + figure);
+        }
       } catch (IOException | ConfigException e) {
         report.miss(row.getKey(), String.valueOf(e.getMessage()));
+        System.err.println("bench: " + row.getKey() + " was not measured: " + e.getMessage());
       }
     }
     return report;

@@ -35,6 +35,7 @@ final class Rows {
     }
     all.call(Job.TRUE, MICROVM, COLD, Rows::coldBoot, cost(0.2));
     all.call(Job.TRUE, MICROVM, WARM, Rows::coldBoot, cost(0.05));
+    all.rows.put("cold-sel4-true", stage -> Sel4.call(stage, cost(1.5)));
     all.rows.put("gibibyte", stage -> Transfers.gibibyte(stage, speed(0.7)));
     all.rows.put("download", stage -> Transfers.download(stage, speed(0.5)));
     all.rows.put("cli", stage -> commandLine(stage, cost(0.8)));

@@ -3,6 +3,7 @@ package aegis.bench;
 import aegis.host.Aegis;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -57,8 +58,11 @@ final class Stage implements AutoCloseable {
     return folder;
   }
 
-  Path state() {
-    return state;
+  /** Returns the folder in which the host's rungs keep what they build. */
+  Path cache() throws IOException {
+    try (DirectoryStream<Path> caches = Files.newDirectoryStream(state, "cache-*")) {
+      return caches.iterator().next();
+    }
   }
 
   Aegis host() {
