@@ -56,7 +56,7 @@ final class Confined {
   }
 
   Capability capability() throws IOException {
-    return stage.host().grant(Config.read(write(1)).tool(NAME)).capability();
+    return stage.grant(Config.read(write(1)).tool(NAME)).capability();
   }
 
   Contender calls(String name) throws IOException {

@@ -61,10 +61,7 @@ final class Growth {
         count + " tools",
         count,
         () ->
-            Config.read(config).tools().stream()
-                .map(stage.host()::grant)
-                .toList()
-                .forEach(Grant::revoke));
+            Config.read(config).tools().stream().map(stage::grant).toList().forEach(Grant::revoke));
   }
 
   /** What the host holds after all the calls, beside what it held after a fifth of them. */

@@ -1,5 +1,6 @@
 package aegis.bench;
 
+import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -100,17 +101,19 @@ public final class Main implements Callable<Integer> {
   private Report measure(Map<String, Row> rows) throws IOException, InterruptedException {
     Report report = new Report();
     Path scratch = Stage.scratch();
-    for (Map.Entry<String, Row> row : rows.entrySet()) {
+    try (Aegis host = Stage.hostIn(scratch)) {
+      for (Map.Entry<String, Row> row : rows.entrySet()) {
 
-      try (Stage stage =
-          new Stage(row.getKey(), scratch, Duration.ofMillis((long) (seconds * 1000)))) {
-        for (Figure figure : row.getValue().measure(stage)) {
-          report.add(figure);
-          System.err.println("bench: " + figure);
+        try (Stage stage =
+            new Stage(row.getKey(), scratch, host, Duration.ofMillis((long) (seconds * 1000)))) {
+          for (Figure figure : row.getValue().measure(stage)) {
+            report.add(figure);
+            System.err.println("bench: " + figure);
+          }
+        } catch (IOException | ConfigException e) {
+          report.miss(row.getKey(), String.valueOf(e.getMessage()));
+          System.err.println("bench: " + row.getKey() + " was not measured: " + e.getMessage());
         }
-      } catch (IOException | ConfigException e) {
-        report.miss(row.getKey(), String.valueOf(e.getMessage()));
-        System.err.println("bench: " + row.getKey() + " was not measured: " + e.getMessage());
       }
     }
     return report;

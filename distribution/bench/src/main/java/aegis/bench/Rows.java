@@ -24,6 +24,8 @@ final class Rows {
 
   static Map<String, Row> all(int flatCalls) {
     Rows all = new Rows();
+    // First, so that the other rows meet a host whose code has been compiled.
+    all.rows.put("flat", stage -> Growth.flat(stage, flatCalls, cost(1.1)));
     for (Job job : List.of(Job.TRUE, Job.PYTHON, Job.STREAM)) {
       all.call(job, "process", COLD, Peers::bubblewrap, cost(0.8));
       all.call(job, "container", COLD, Peers::runc, cost(1.2));
@@ -43,7 +45,7 @@ final class Rows {
     all.rows.put("serve-echo", stage -> Gateway.echo(stage, cost(2.0)));
     all.rows.put("scale-sessions", stage -> Growth.sessions(stage, cost(1.1)));
     all.rows.put("scale-tools", stage -> Growth.tools(stage, cost(1.1)));
-    all.rows.put("flat", stage -> Growth.flat(stage, flatCalls, cost(1.1)));
+
     return all.rows;
   }
 

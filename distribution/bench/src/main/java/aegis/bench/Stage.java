@@ -1,6 +1,9 @@
 package aegis.bench;
 
+import aegis.api.Grant;
 import aegis.host.Aegis;
+import aegis.host.Conversation;
+import aegis.host.config.Tool;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -11,9 +14,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/**
- * What one row works with: a folder, a host and the clock. Closing it ends all that the row began.
- */
+/** What one row works with: a folder, the host and the clock. Closing it ends all that it began. */
 final class Stage implements AutoCloseable {
   static final Path HOME = Path.of(System.getProperty("aegis.home", "."));
   static final Path MODULE = Path.of(System.getProperty("aegis.bench", "."));
@@ -25,14 +26,23 @@ final class Stage implements AutoCloseable {
   private final Path state;
   private final Duration time;
   private final Aegis host;
+  private final Conversation conversation;
   private final Deque<Runnable> endings = new ArrayDeque<>();
 
-  Stage(String row, Path scratch, Duration time) throws IOException {
+  Stage(String row, Path scratch, Aegis host, Duration time) throws IOException {
     this.row = row;
     this.time = time;
     folder = Files.createDirectory(scratch.resolve(row));
-    state = scratch.resolve("state");
-    host = Aegis.builder().plugins(HOME.resolve("plugins")).state(state).build();
+    this.host = host;
+    state = host.state();
+    conversation = host.newConversation(row);
+  }
+
+  /**
+   * Returns one host for all the rows, as an application has. Each new one has classes to compile.
+   */
+  static Aegis hostIn(Path scratch) {
+    return Aegis.builder().plugins(HOME.resolve("plugins")).state(scratch.resolve("state")).build();
   }
 
   /** Returns a folder for all the rows, which keeps their calls out of the user's own audit log. */
@@ -69,6 +79,10 @@ final class Stage implements AutoCloseable {
     return host;
   }
 
+  Grant grant(Tool tool) {
+    return conversation.grant(tool);
+  }
+
   void atEnd(Runnable ending) {
     endings.push(ending);
   }
@@ -99,6 +113,6 @@ final class Stage implements AutoCloseable {
   @Override
   public void close() {
     endings.forEach(Runnable::run);
-    host.close();
+    conversation.close();
   }
 }

@@ -1,0 +1,43 @@
+package aegis.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
+
+/** The manual is the baseline: a flag can neither go unnoticed nor come undocumented. */
+class SurfaceTest {
+  private static List<String> matches(String pattern, String text) {
+    return Pattern.compile(pattern).matcher(text).results().map(match -> match.group(1)).toList();
+  }
+
+  @Test
+  void theCommandsAndFlagsAreThoseOfTheManual() throws IOException {
+    Map<String, Set<String>> documented = new TreeMap<>();
+    String manual = Files.readString(Path.of("../../docs/cli.md"));
+    for (String section : matches("(?ms)^## ([a-z].*?)(?=^## )", manual)) {
+      documented.put(
+          section.substring(0, section.indexOf('\n')),
+          new TreeSet<>(matches("(?m)^\\| `(--[a-z-]+)", section)));
+    }
+
+    Map<String, Set<String>> actual = new TreeMap<>();
+    for (CommandLine command : Main.parser(List.of()).getSubcommands().values()) {
+      Set<String> flags = new TreeSet<>(command.getCommandSpec().optionsMap().keySet());
+      flags.removeAll(Set.of("-h", "--help"));
+      actual.put(command.getCommandName(), flags);
+    }
+    actual.remove("help");
+
+    assertThat(actual).isEqualTo(documented);
+  }
+}
