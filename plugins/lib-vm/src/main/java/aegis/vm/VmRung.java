@@ -2,6 +2,7 @@ package aegis.vm;
 
 import aegis.init.Allowance;
 import aegis.init.InitSandbox;
+import aegis.init.Jail;
 import aegis.init.Layout;
 import aegis.init.Setup;
 import aegis.init.Trial;
