@@ -1,12 +1,14 @@
 package aegis.vm;
 
 import aegis.api.Limits;
+import aegis.init.Guard;
 import aegis.init.Holdings;
 import aegis.init.PackedProgram;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -73,7 +75,13 @@ record Guests(Vmm vmm, GuestKernel kernel, RungContext context) {
             return booted.get(0).guard();
           });
       context.progress("");
-      booted.get(0).save(folder);
+      Guard monitor = booted.get(0).guard();
+      try {
+        booted.get(0).save(folder);
+      } catch (ProtocolException hungUp) {
+        monitor.awaitDeath();
+        throw new IOException("the monitor ended (" + monitor.complaint() + ")", hungUp);
+      }
     }
   }
 }
