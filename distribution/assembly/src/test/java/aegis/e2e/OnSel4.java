@@ -1,0 +1,81 @@
+package aegis.e2e;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.Distribution;
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Runs a class's tests as each user, if there is an SDK. No package brings one, so CI has none. */
+@ParameterizedClass(name = "as {0}")
+@MethodSource("aegis.e2e.fixture.User#all")
+abstract class OnSel4 {
+  static final String CROSS_COMPILER = "aarch64-linux-gnu-gcc";
+
+  private static final Path MODULE = Distribution.CHECKOUT.resolve("distribution/assembly");
+  private static final Map<String, String> MADE = new HashMap<>();
+
+  @Parameter User user;
+  Workspace here;
+
+  @BeforeAll
+  static void assumeAnSdk() {
+    boolean named = !System.getenv().getOrDefault("MICROKIT_SDK", "").isBlank();
+    String reason = "seL4 is not tested live, since MICROKIT_SDK is not set. See docs/sel4.md";
+    if (!named) {
+      System.err.println("Skipped: " + reason);
+    }
+    assumeTrue(named, reason);
+  }
+
+  @BeforeEach
+  final void enterWorkspace() throws IOException {
+    here = Workspace.of(user).require("sel4");
+  }
+
+  Command run(String... arguments) throws IOException {
+    return here.aegis("run", "--rung", "sel4").with(arguments);
+  }
+
+  static String sample() throws IOException {
+    return sample(CROSS_COMPILER, "-static");
+  }
+
+  /** Returns the path of a build of sample.c. */
+  static synchronized String sample(String compiler, String linking) throws IOException {
+    if (!MADE.containsKey(compiler + linking)) {
+      Live.program(compiler);
+      Path folder = Scratch.folder("sample", User.BUILDER);
+      String source = MODULE.resolve("src/test/sel4/sample.c").toString();
+      new Command(User.BUILDER, folder, compiler, linking, "-O1", "-o", "sample", source).succeed();
+      MADE.put(compiler + linking, folder + "/sample");
+    }
+    return MADE.get(compiler + linking);
+  }
+
+  /** Returns the path of Debian's arm64 BusyBox. */
+  static synchronized String busybox() throws IOException {
+    if (!MADE.containsKey("busybox")) {
+      Path cache = MODULE.resolve("target/arm64");
+      String script = MODULE.resolve("src/test/sel4/get-busybox").toString();
+      var got = new Command(User.BUILDER, MODULE, script, cache.toString()).run();
+      Live.require(got.status() == 0, "apt did not bring Debian's arm64 BusyBox: " + got.stderr());
+      Path copy = Scratch.folder("arm64", User.BUILDER).resolve("busybox");
+      MADE.put("busybox", Files.copy(cache.resolve("busybox"), copy).toString());
+    }
+    return MADE.get("busybox");
+  }
+}
