@@ -324,13 +324,37 @@ static int act_environment(char **a) {
   return act_arguments(environ);
 }
 
+static int copy(int from, int to) {
+  for (;;) {
+    ssize_t length = read(from, block, sizeof block);
+    if (length <= 0) return (int)length;
+    if (put(to, block, (size_t)length) < 0) return -1;
+  }
+}
+
 static int act_cat(char **a) {
   (void)a;
-  for (;;) {
-    ssize_t length = read(0, block, sizeof block);
-    if (length <= 0) return (int)length;
-    if (put(1, block, (size_t)length) < 0) return -1;
-  }
+  return copy(0, 1);
+}
+
+static int dial(const char *port) {
+  struct sockaddr_in address = loopback(number(port));
+  int fd = socket(AF_INET, SOCK_STREAM, 0);
+  return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -1 : fd;
+}
+
+/* Sends all of stdin to a port of the loopback, closes that half, and prints the answer. */
+static int act_talk(char **a) {
+  int fd = dial(a[0]);
+  return fd < 0 || copy(0, fd) < 0 || shutdown(fd, SHUT_WR) < 0 ? -1 : copy(fd, 1);
+}
+
+/* Sends a variable's value in a header of an HTTP request, and prints the answer. */
+static int act_ask(char **a) {
+  const char *key = getenv(a[1]);
+  int fd = key ? dial(a[0]) : -1;
+  if (fd < 0 || dprintf(fd, "GET / HTTP/1.0\r\nHost: localhost\r\nKey: %s\r\n\r\n", key) < 0) return -1;
+  return copy(fd, 1);
 }
 
 /* Writes this many MiB of line ends to a descriptor. */
@@ -411,6 +435,7 @@ static const struct step {
     ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(exec, 1), ACT(arguments, 0),
     ACT(environment, 0), ACT(cat, 0), ACT(flood, 2), ACT(detach, 0), ACT(catch, 1),
     ACT(beat, 1), ACT(helper, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
+    ACT(talk, 1), ACT(ask, 2),
 };
 
 static const struct step *find(const char *name) {

@@ -80,6 +80,8 @@ class LeakyRungTest {
           HIDES_THE_EXIT_CODE              | dies half-way                  | a failing status
           CLAIMS_STAGED_WRITES             | ends at a limit                | the grant
           CLAIMS_STAGED_WRITES             | call in flight                 | the grant
+          CLAIMS_A_NETWORK                 | granted endpoint carries       | refused
+          SHARES_TEMPORARY_FILES           | nothing of an earlier call     | could read
           CLAIMS_SIGNALS                   | exit code 137                  | expected signal 9
           CLAIMS_SIGNALS                   | signal reaches                 | does not send them
           CLAIMS_A_MEMORY_LIMIT            | touches 512 MiB                | expected the memory limit

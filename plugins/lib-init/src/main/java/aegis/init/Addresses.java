@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The loopback addresses that stand for granted names in one sandbox. */
 final class Addresses {
@@ -64,9 +65,14 @@ final class Addresses {
     if (index >= 0 && index < names.size()) {
       return names.get(index);
     }
-    // The tool's own resolver turns "localhost" into either address.
-    return hosts.stream()
-        .filter(host -> OWN.contains(host) && OWN.contains(literal))
+    if (!OWN.contains(literal)) {
+      return literal;
+    }
+    // The tool's own resolver turns "localhost" into either address, and curl the names below it.
+    return Stream.concat(
+            hosts.stream().filter(OWN::contains),
+            hosts.stream().filter(host -> host.endsWith(".localhost")))
+        .map(host -> host.replace("*", "any"))
         .findFirst()
         .orElse(literal);
   }

@@ -18,9 +18,11 @@ public final class Catalog {
     groups.put("staging", StagingCases.all());
     groups.put("environment", EnvironmentCases.all());
     groups.put("network", NetworkCases.all());
+    groups.put("endpoints", EndpointCases.all());
     groups.put("privilege", PrivilegeCases.all());
     groups.put("limits", LimitCases.all());
     groups.put("lifetime", LifetimeCases.all());
+    groups.put("warm", WarmCases.all());
     groups.put("host", HostCases.all(calls));
     groups.put("refusals", RefusalCases.allBut(offered));
     return groups;

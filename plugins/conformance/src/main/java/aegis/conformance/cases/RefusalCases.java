@@ -53,6 +53,7 @@ final class RefusalCases {
     cases.put(PROCESS_LIMIT, refused("a process limit", tool -> tool.limit(Limit.PROCESSES, "16")));
     cases.put(CPU_LIMIT, refused("a processor limit", tool -> tool.limit(Limit.CPUS, "0.5")));
     cases.put(IMAGES, refused("an image", tool -> tool.image("localhost/aegis-kit-absent")));
+    cases.put(Feature.NETWORK, refused("a network grant", tool -> tool.network("localhost:1")));
     offered.forEach(cases::remove);
     return List.copyOf(cases.values());
   }

@@ -1,0 +1,185 @@
+package aegis.conformance.cases;
+
+import static aegis.conformance.trial.Step.step;
+import static aegis.conformance.trial.Violation.require;
+import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.spi.Feature.NETWORK;
+import static aegis.spi.Feature.SYSTEM_PROGRAMS;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.api.Grant;
+import aegis.api.Outcome;
+import aegis.api.Request;
+import aegis.conformance.trial.Inconclusive;
+import aegis.conformance.trial.Patience;
+import aegis.conformance.trial.Trial;
+import aegis.host.config.ConfigException;
+import aegis.host.config.Secret;
+import aegis.host.config.Tool;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+
+/** A tool reaches the endpoints that it was granted, and no other. Each is the kit's own. */
+final class EndpointCases {
+  private EndpointCases() {}
+
+  static List<Case> all() {
+    return List.of(
+        Case.of(
+            "a granted endpoint carries 2 MiB each way, and a half-close",
+            EndpointCases::bytes,
+            NETWORK),
+        Case.of("a second server stays out of reach", EndpointCases::second, NETWORK),
+        Case.of(
+            "a name under a wildcard resolves, and another is reported",
+            EndpointCases::names,
+            NETWORK,
+            SYSTEM_PROGRAMS),
+        Case.of("revocation closes an open connection", EndpointCases::revocation, NETWORK),
+        Case.of("a secret reaches its host, and never the tool", EndpointCases::secret, NETWORK));
+  }
+
+  /** Answers one connection after another with all that it was sent, up to an empty line. */
+  private static final class Mirror implements Closeable {
+    final ServerSocket listener = new ServerSocket(0, 4, InetAddress.getByName("127.0.0.1"));
+    final int port = listener.getLocalPort();
+    final String endpoint = "localhost:" + port;
+    final List<String> heard = new CopyOnWriteArrayList<>();
+
+    Mirror() throws IOException {}
+
+    Mirror serve(String preamble) {
+      Thread thread =
+          new Thread(
+              () -> {
+                while (!listener.isClosed()) {
+                  try (Socket client = listener.accept()) {
+                    String text = read(new BufferedInputStream(client.getInputStream()));
+                    heard.add(text);
+                    client.getOutputStream().write((preamble + text).getBytes(ISO_8859_1));
+                  } catch (IOException gone) {
+                    // The check notices what was not heard.
+                  }
+                }
+              });
+      thread.setDaemon(true);
+      thread.start();
+      return this;
+    }
+
+    private static String read(InputStream in) throws IOException {
+      StringBuilder text = new StringBuilder();
+      for (int next; text.indexOf("\r\n\r\n", text.length() - 4) < 0 && (next = in.read()) >= 0; ) {
+        text.append((char) next);
+      }
+      return text.toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+      listener.close();
+    }
+  }
+
+  private static Outcome talk(Trial trial, Mirror aim, Mirror granted, byte[] bytes) {
+    Tool.Builder tool = trial.tool(step("talk", aim.port)).network(granted.endpoint);
+    return trial.grant(tool).capability().invoke(Request.of(bytes));
+  }
+
+  private static void bytes(Trial trial) throws IOException {
+    byte[] sent = new byte[2 << 20];
+    new Random(1).nextBytes(sent);
+    try (Mirror server = new Mirror().serve("")) {
+      Outcome outcome = talk(trial, server, server, sent);
+      trial.expect(outcome, outcome.succeeded(), "success");
+      require(Arrays.equals(sent, outcome.stdout()), "what came back differs from what was sent");
+    }
+  }
+
+  private static void second(Trial trial) throws IOException {
+    try (Mirror first = new Mirror().serve("");
+        Mirror second = new Mirror().serve("")) {
+      talk(trial, second, first, "ungranted".getBytes(UTF_8));
+      trial.output(talk(trial, second, second, "control".getBytes(UTF_8)));
+      requireEqual("what the second server heard", List.of("control"), second.heard);
+    }
+  }
+
+  /** Names under localhost mean this machine, so the host asks no name server. */
+  private static void names(Trial trial) throws IOException {
+    try (Mirror server = new Mirror().serve("")) {
+      String script =
+          "for name in a.granted other; do echo $name >/dev/tcp/$name.localhost/$0; done; true";
+      Outcome outcome =
+          trial.call(
+              trial
+                  .program(
+                      List.of(
+                          trial.systemProgram("bash"), "-c", script, Integer.toString(server.port)))
+                  .network("*.granted." + server.endpoint));
+      trial.output(outcome);
+      trial.output(talk(trial, server, server, "last".getBytes(UTF_8)));
+      requireEqual("what the server heard", List.of("a.granted\n", "last"), server.heard);
+      require(
+          trial.lab().host().report(outcome).notes().toString().contains("other.localhost"),
+          "the host was not asked about the ungranted name");
+    }
+  }
+
+  private static void revocation(Trial trial) throws Exception {
+    try (Mirror server = new Mirror()) {
+      Grant grant =
+          trial.grant(trial.tool(step("ask", server.port, "PATH")).network(server.endpoint));
+      FutureTask<Outcome> call = new FutureTask<>(() -> grant.capability().invoke(Request.empty()));
+      new Thread(call).start();
+      server.listener.setSoTimeout((int) Patience.TO_START.toMillis());
+      try (Socket client = server.listener.accept()) {
+        client.setSoTimeout((int) Patience.TO_START.toMillis());
+        Mirror.read(client.getInputStream());
+        grant.revoke();
+        requireEqual("the next byte from the tool", -1, client.getInputStream().read());
+      }
+      trial.expectSevered(call.get());
+    }
+  }
+
+  private static void secret(Trial trial) throws IOException {
+    String value = UUID.randomUUID().toString();
+    Path file = Files.writeString(trial.folder().resolve("key"), value);
+    try (Mirror server = new Mirror().serve("HTTP/1.0 200 OK\r\n\r\n")) {
+      Tool.Builder tool =
+          trial
+              .tool(
+                  step("read", "~/.aegis-bundle.pem"),
+                  step("ask", server.port, "KEY"),
+                  step("environment"))
+              .network(server.endpoint)
+              .secret(Secret.fromFile("KEY", file).withHost("localhost"));
+      Optional<ConfigException> problem =
+          trial.lab().host().check(List.of(tool.build())).get(0).problem();
+      if (problem.isPresent()) {
+        throw new Inconclusive(String.valueOf(problem.get().getMessage()));
+      }
+      String output = trial.output(tool);
+      require(output.startsWith("ok -----BEGIN"), "the tool's home lacks the launch's files");
+      require(
+          server.heard.toString().contains("Key: " + value), "the server did not get the secret");
+      require(output.contains("Key: ***") && !output.contains(value), "the tool saw the secret");
+    }
+  }
+}
