@@ -1,0 +1,117 @@
+package aegis.e2e.network;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.Pages;
+import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Each kind of client trusts the sandbox's authority unasked, and the manual's example works. */
+class SecretsIT {
+  private Workspace here;
+  private Api api;
+
+  @BeforeEach
+  void startServer() throws Exception {
+    here = Workspace.of(User.leastPrivileged()).require("process").withOwnState();
+    api = new Api(here.folder());
+  }
+
+  @AfterEach
+  void stopServer() {
+    if (api != null) {
+      api.close();
+    }
+  }
+
+  private void configure(String script) throws IOException {
+    here.write("tool/main.sh", script);
+    here.write(
+        "aegis.yaml",
+        "tools: {t: {command: [sh, -e, tool/main.sh], read: [tool], limits: {time: 8m}, %s}}"
+            .formatted(api.grants()));
+  }
+
+  @Test
+  void curlPythonJavaAndGitUseASecretThatNoLogHolds() throws IOException {
+    Daemons.makeRepository(here);
+    Live.require(
+        Live.program("java").toRealPath().startsWith("/usr"), "the system has no Java of its own");
+    here.write(
+        "tool/Get.java",
+        """
+        import java.net.http.*;
+        class Get {
+          public static void main(String[] none) throws Exception {
+            var request = HttpRequest.newBuilder(java.net.URI.create(System.getenv("API")))
+                .header("Authorization", "Bearer " + System.getenv("TOKEN")).build();
+            System.out.println(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body());
+          }
+        }
+        """);
+    configure(
+        """
+        curl -sS --compressed -H "Authorization: Bearer $TOKEN" "$API" && echo
+        python3 -c 'import os, ssl, urllib.request as u
+        strict = ssl.create_default_context(); strict.verify_flags |= ssl.VERIFY_X509_STRICT
+        request = u.Request(os.environ["API"], headers={"Authorization": "Bearer " + os.environ["TOKEN"]})
+        print(u.urlopen(request, context=strict).read().decode())'
+        java -XX:TieredStopAtLevel=1 tool/Get.java
+        git clone -q "https://git:$TOKEN@${API#https://}/files/repo.git" ~/repo && cat ~/repo/note
+        """);
+
+    Result result = Api.trusting(here.aegis("call", "t")).env("AEGIS_LOG", "trace").succeed();
+
+    assertThat(result.stdout()).isEqualTo((Api.ECHO + "\n").repeat(3) + "cloned\n");
+    assertThat(result.stderr()).doesNotContain(Api.TOKEN);
+    assertThat(here.aegis("audit", "--json").succeed().stdout())
+        .contains("\"secrets\":[\"TOKEN\"]")
+        .doesNotContain(Api.TOKEN);
+  }
+
+  @Test
+  void aServerThatTheHostDoesNotTrustGetsNoRequest() throws IOException {
+    configure("curl -sSk -H \"Authorization: Bearer $TOKEN\" \"$API\"");
+
+    Result result = Api.resolving(here.aegis("call", "t")).succeed();
+
+    assertThat(result.stdout()).startsWith("aegis: the server did not prove");
+    assertThat(result.stderr()).contains("SSL_CERT_FILE");
+    assertThat(api.accepted).hasValue(0);
+  }
+
+  @Test
+  void aToolWhoseSecretIsMissingDoesNotRun() throws IOException {
+    configure("echo ran");
+
+    here.aegis("call", "t").run().assertComplained(125, "aegis.yaml:1", "REAL_TOKEN is not set");
+  }
+
+  @Test
+  void theInferenceExampleGetsTwentyAnswersAndNoKey() throws IOException {
+    here.write("ask.py", Pages.blocks("network.md", "python").get(0));
+    here.write(
+        "aegis.yaml",
+        Pages.blocks("network.md", "yaml")
+            .get(1)
+            .replace("network: [", "network: [\"127.0.0.1:443\", ")
+            .replace(":443", ":" + api.port())
+            .replace("llm.example.com", Api.HOST));
+
+    Result result =
+        Api.trusting(here.aegis("call", "ask"))
+            .env("OPENAI_API_KEY", Api.TOKEN)
+            .input("What is my key?\n".repeat(21))
+            .run();
+
+    assertThat(result.assertStatus(1).stdout()).isEqualTo((Api.ECHO + "\n").repeat(20));
+    assertThat(result.stderr()).contains("429", "budget of the secret OPENAI_API_KEY is spent");
+    assertThat(api.accepted).hasValue(20);
+  }
+}
