@@ -6,6 +6,7 @@
 #include "init.h"
 
 #include <limits.h>
+#include <linux/openat2.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -28,7 +29,6 @@ static ssize_t copy_in(const struct request *request, uint64_t address, void *to
 
 /* Opens what the caller means by a descriptor and a path, of which either may be absent. */
 static int resolve(const struct request *request, int folder, uint64_t address, int flags) {
-  static const char SELF[] = "/proc/self/";
   char path[PATH_MAX] = "", start[64];
   if (address) {
     ssize_t count = copy_in(request, address, path, sizeof path);
@@ -37,18 +37,21 @@ static int resolve(const struct request *request, int folder, uint64_t address, 
     errno = ENOENT;
     if (!path[0] && !(flags & AT_EMPTY_PATH)) return -1;
   }
-  const char *rest = path;
-  if (!strncmp(path, SELF, strlen(SELF))) {
-    snprintf(start, sizeof start, "/proc/%u", request->call.pid);
-    rest += strlen(SELF);
-  } else if (folder == AT_FDCWD || path[0] == '/') {
+  int taken = 0;
+  bool by_number = sscanf(path, "/proc/self/fd/%9d%n", &folder, &taken) == 1 ||
+                   sscanf(path, "/dev/fd/%9d%n", &folder, &taken) == 1;
+  const char *rest = path + taken + (by_number ? strspn(path + taken, "/") : 0);
+  if (!by_number && (folder == AT_FDCWD || path[0] == '/')) {
     snprintf(start, sizeof start, "/proc/%u/cwd", request->call.pid);
   } else {
     snprintf(start, sizeof start, "/proc/%u/fd/%d", request->call.pid, folder);
   }
   int base = open(start, O_PATH | O_CLOEXEC);
   if (base < 0 || !rest[0]) return base;
-  int file = openat(base, rest, O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0));
+  /* Through /proc/PID/root, a granted name could be another file, in another mount namespace. */
+  struct open_how how = {.flags = O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0),
+                         .resolve = RESOLVE_NO_MAGICLINKS};
+  int file = (int)syscall(SYS_openat2, base, rest, &how, sizeof how);
   close(base);
   return file;
 }

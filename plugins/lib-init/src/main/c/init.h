@@ -116,6 +116,7 @@ void tool_kill(void);
 __attribute__((noreturn)) void relay(struct tool tool);
 pid_t meter_start(void);
 bool meter_tripped(void);
+bool meter_is_strict(void);
 void broker_answer(int listener, pid_t leader);
 
 /* streams.c, network.c: what crosses the channel meanwhile. */

@@ -73,8 +73,10 @@ void landlock_apply(void) {
   FOR_STEPS(step) {
     if (is(step, "may-read") || is(step, "may-write")) {
       const char *path = step->first;
+      /* Opened for writing, /dev/zero gives shared memory that no sample would show. */
+      bool reading = is(step, "may-read") || (!strcmp(path, "/dev/zero") && meter_is_strict());
       allow(ruleset, shared ? open_without_links(AT_FDCWD, path) : open(path, O_PATH | O_CLOEXEC),
-            path, is(step, "may-read") ? READING : how.handled_access_fs & ~(uint64_t)NEVER);
+            path, reading ? READING : how.handled_access_fs & ~(uint64_t)NEVER);
     } else if (is(step, "may-connect") && abi >= 9) {
       allow(ruleset, open(step->first, O_PATH | O_CLOEXEC), step->first,
             LANDLOCK_ACCESS_FS_RESOLVE_UNIX);

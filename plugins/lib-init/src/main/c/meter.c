@@ -122,3 +122,8 @@ bool meter_tripped(void) {
   pthread_mutex_unlock(&lock);
   return tripped || readback_ran_out_of_memory() || machine_ran_out_of_memory();
 }
+
+/* Tells whether the tool must be kept from memory that the samples would miss. */
+bool meter_is_strict(void) {
+  return setting("only-metered-memory") && !readback_limits_memory();
+}

@@ -44,6 +44,8 @@ static void shield_init(bool shared, int abi, uint32_t last_own_task) {
                {SYS_setpriority, 1}};
   RULE(SYS_setpriority, DENY(EPERM), {0, DIFFERS, PRIO_PROCESS});
   RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETSIG});
+  /* A lease on a file that it may only read would hold up the host's own writers. */
+  RULE(SYS_fcntl, DENY(EINVAL), {1, EQUALS, F_SETLEASE});
   if (shared) {
     /* Landlock scopes signals from version 6, and runtimes send this one too often to broker. */
     if (abi >= 6) RULE(SYS_tgkill, SECCOMP_RET_ALLOW);
@@ -129,7 +131,7 @@ int policy_apply(pid_t last_own_task) {
   forbid_set_id_files();
   shield_init(shared, abi, (uint32_t)last_own_task);
   choose_sockets(shared, abi);
-  if (setting("only-metered-memory") && !readback_limits_memory()) forbid_unmetered_memory();
+  if (meter_is_strict()) forbid_unmetered_memory();
   if (shared) stand_in_for_namespaces(abi);
   if (setting("no-attributes")) forbid_attributes();
   int listener =

@@ -33,9 +33,10 @@ final class Delegation {
     if (isOurs(own) && enable(own, offered)) {
       return Optional.of(own);
     }
-    // A desktop session shares its cgroup with a shell. Beside it, no limit of its own may be shed.
+    // A desktop session shares its cgroup with a shell. Beside it, no limit of its own may be shed,
+    // but for pids.max, which systemd sets on every session.
     boolean unlimited =
-        Stream.of("memory.max", "memory.high", "cpu.max")
+        Stream.of("memory.max", "memory.high", "memory.swap.max", "cpu.max", "io.max")
             .map(file -> KernelFiles.readOrEmpty(own.resolve(file)))
             .allMatch(value -> value.isEmpty() || value.startsWith("max"));
     return Optional.of(parent).filter(home -> unlimited && isOurs(home));
