@@ -56,7 +56,8 @@ final class EndpointCases {
 
   /** Answers one connection after another with all that it was sent, up to an empty line. */
   private static final class Mirror implements Closeable {
-    final ServerSocket listener = new ServerSocket(0, 4, InetAddress.getByName("127.0.0.1"));
+    final ServerSocket listener =
+        new ServerSocket(0, 4, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     final int port = listener.getLocalPort();
     final String endpoint = "localhost:" + port;
     final List<String> heard = new CopyOnWriteArrayList<>();
