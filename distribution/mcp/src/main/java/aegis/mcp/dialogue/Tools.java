@@ -62,9 +62,7 @@ final class Tools {
       }
       Upstream upstream = upstreams.of(offering);
       boolean starting =
-          upstream.connected() == null
-              && asked.containsKey(upstream)
-              && !asked.get(upstream).isDone();
+          !upstream.isUp() && asked.containsKey(upstream) && !asked.get(upstream).isDone();
       (starting ? pinned(offering) : upstream.pinned().visible())
           .forEach(
               (item, definition) -> {

@@ -23,6 +23,7 @@ public final class Handshake {
   private static final Duration LEAST_TO_START = Duration.ofMinutes(2);
 
   private static final Duration FOR_THE_PROBE = Duration.ofSeconds(2);
+  private static final Duration FOR_A_SIGN_OF_LIFE = Duration.ofSeconds(30);
 
   private final Link link;
   private final ObjectNode announced;
@@ -55,14 +56,18 @@ public final class Handshake {
     return legacy(reply).or(() -> modern(await(discover()))).orElseThrow(() -> mismatch(reply));
   }
 
-  /** A legacy server may never answer the probe, and any server may just be slow to start. */
+  /**
+   * A legacy server may never answer the probe, and any server may just be slow to start. A ping
+   * tells the two apart, where {@code initialize} would tie a server of both eras to the old one.
+   */
   private Dialect modernFirst() {
     CompletableFuture<Message> probe = discover();
-    boolean answered =
-        await(
-            probe
-                .thenApply(any -> true)
-                .completeOnTimeout(false, FOR_THE_PROBE.toMillis(), TimeUnit.MILLISECONDS));
+    boolean answered = comesWithin(probe, FOR_THE_PROBE);
+    if (!answered) {
+      answered =
+          comesWithin(CompletableFuture.anyOf(probe, askModern("ping")), FOR_A_SIGN_OF_LIFE)
+              && comesWithin(probe, FOR_THE_PROBE);
+    }
     Optional<Dialect> found = answered ? modern(await(probe)) : Optional.empty();
     if (found.isPresent()) {
       return found.get();
@@ -71,8 +76,19 @@ public final class Handshake {
     return legacy(reply).or(() -> modern(await(probe))).orElseThrow(() -> mismatch(reply));
   }
 
+  private static boolean comesWithin(CompletableFuture<?> reply, Duration most) {
+    return await(
+        reply
+            .thenApply(any -> true)
+            .completeOnTimeout(false, most.toMillis(), TimeUnit.MILLISECONDS));
+  }
+
   private CompletableFuture<Message> discover() {
-    Message request = Message.calling("server/discover", Json.object());
+    return askModern("server/discover");
+  }
+
+  private CompletableFuture<Message> askModern(String method) {
+    Message request = Message.calling(method, Json.object());
     Dialect.describe(request, announced);
     return link.ask(request, timeToStart(link));
   }

@@ -65,11 +65,17 @@ final class Detour {
     return question.answer();
   }
 
-  /** Takes the call's end, and keeps it until the client is there. */
+  /**
+   * Takes the call's end, and keeps it until the client is there. Its questions stay open till
+   * then, since they may serve another call.
+   */
   synchronized void conclude(Consumer<Inquiry> answer) {
     conclusion = answer;
-    questions.values().forEach(question -> question.answer().cancel(false));
     advance();
+  }
+
+  private synchronized void withdrawQuestions() {
+    questions.values().forEach(question -> question.answer().cancel(false));
   }
 
   private synchronized void resume(Inquiry retry) {
@@ -91,6 +97,7 @@ final class Detour {
       return;
     }
     if (conclusion != null) {
+      withdrawQuestions();
       conclusion.accept(latest);
       return;
     }
@@ -129,7 +136,7 @@ final class Detour {
           .execute(
               () -> {
                 relay.cancel();
-                conclude(gone -> {});
+                withdrawQuestions();
               });
     }
   }

@@ -70,14 +70,21 @@ final class ServerRequests {
         });
   }
 
-  /** On stdio nothing says which call a request serves, so it goes with the oldest that can. */
+  /**
+   * On stdio nothing says which call a request serves, so it goes with the newest that can. One
+   * whose client has yet to retry comes last, since that client may never do so.
+   */
   private CompletableFuture<Message> ask(Message request, String kind, List<Relay> waiting) {
     if (open.size() >= MOST_AT_ONCE || open.containsKey(request.id())) {
       throw new RpcException(
           RpcException.INVALID_REQUEST, "Too many requests wait, or one with this id");
     }
     Optional<Relay> during =
-        waiting.stream().filter(relay -> relay.inquiry().capabilities().has(kind)).findFirst();
+        waiting.stream()
+            .filter(relay -> relay.inquiry().capabilities().has(kind))
+            .reduce(
+                (older, newer) ->
+                    newer.inquiry().isOver() && !older.inquiry().isOver() ? older : newer);
     Client client = server.services.client();
     if (during.isEmpty() && !client.capabilities().has(kind)) {
       throw new RpcException(

@@ -76,6 +76,11 @@ public final class Upstream implements Link.Listener {
     return now == null || now.link().hasEnded() ? null : now;
   }
 
+  /** Tells whether the server runs and has listed its tools. */
+  public boolean isUp() {
+    return connected() != null && !stale;
+  }
+
   /** Returns when the server last began to start, or came up. */
   Instant since() {
     return since;
@@ -184,6 +189,8 @@ public final class Upstream implements Link.Listener {
       Dialect dialect =
           Handshake.with(opened, version, Asks.announced(capabilities, offering.tool().allowed()));
       Connected made = new Connected(offering, opened, dialect, addresses, services);
+      since = Instant.now();
+      stale = true;
       connected = made;
       return made;
     } catch (RpcException e) {
@@ -196,9 +203,9 @@ public final class Upstream implements Link.Listener {
   }
 
   private void relist(Connected server) {
-    stale = false;
     listed = Instant.now();
     pinned.see(Sighting.of(server.dialect().instructions(), server.list(Listing.TOOLS)));
+    stale = false;
   }
 
   @Override

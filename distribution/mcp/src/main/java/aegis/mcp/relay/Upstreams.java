@@ -9,10 +9,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -83,13 +85,19 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
       Listing listing, Function<Upstream, CompletableFuture<T>> work) {
     Instant asked = Instant.now();
     Map<Upstream, CompletableFuture<T>> results = new LinkedHashMap<>();
-    all().forEach(upstream -> results.put(upstream, work.apply(upstream)));
+    Set<Upstream> starting = new HashSet<>();
+    for (Upstream upstream : all()) {
+      if (!upstream.isUp()) {
+        starting.add(upstream);
+      }
+      results.put(upstream, work.apply(upstream));
+    }
     results.forEach(
         (upstream, result) -> {
           while (!result.isDone() && Instant.now().isBefore(deadline(upstream, asked))) {
             awaitBriefly(result, LOOK_AGAIN);
           }
-          if (!result.isDone() && upstream.connected() == null) {
+          if (!result.isDone() && starting.contains(upstream)) {
             result.thenRun(() -> services.client().changed(listing));
           }
         });
