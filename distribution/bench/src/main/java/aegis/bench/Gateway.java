@@ -65,9 +65,29 @@ final class Gateway {
         1);
   }
 
+  /** The time for each tool in a list of them all. */
+  static List<Figure> tools(Stage stage, Target target) throws IOException, InterruptedException {
+    return stage.race(listing(stage, 1000), listing(stage, 100), target, 5);
+  }
+
+  private static Contender listing(Stage stage, int count) throws IOException {
+    Gateway gateway = serve(stage, new Confined(stage, "process", Job.TRUE, 0).write(count));
+    return new Contender(
+        count + " tools",
+        count,
+        () -> {
+          if (gateway.ask("tools/list", "{}").path("tools").size() != count) {
+            throw stage.failure("the list is not whole");
+          }
+        });
+  }
+
   private static Gateway serve(Stage stage, Confined tool) throws IOException {
-    return new Gateway(
-        stage, List.of(Stage.LAUNCHER, "serve", "--config", tool.write(1).toString()));
+    return serve(stage, tool.write(1));
+  }
+
+  private static Gateway serve(Stage stage, Path config) throws IOException {
+    return new Gateway(stage, List.of(Stage.LAUNCHER, "serve", "--config", config.toString()));
   }
 
   private void call(String tool, String arguments, String expected) throws IOException {

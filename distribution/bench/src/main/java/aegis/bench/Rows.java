@@ -43,6 +43,8 @@ final class Rows {
     all.rows.put("cli", stage -> commandLine(stage, cost(0.8)));
     all.rows.put("serve-command", stage -> Gateway.command(stage, cost(0.6)));
     all.rows.put("serve-echo", stage -> Gateway.echo(stage, cost(2.0)));
+    all.rows.put("serve-sessions", stage -> HttpSessions.measure(stage, cost(1.1)));
+    all.rows.put("serve-tools", stage -> Gateway.tools(stage, cost(1.1)));
     all.rows.put("scale-sessions", stage -> Growth.sessions(stage, cost(1.1)));
     all.rows.put("scale-tools", stage -> Growth.tools(stage, cost(1.1)));
 
