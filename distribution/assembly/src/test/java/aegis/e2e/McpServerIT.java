@@ -14,9 +14,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 /** The reference filesystem server under {@code aegis run}, driven by the official client. */
-@Rungs(
-    value = {"process", "container", "gvisor"},
-    once = "microvm-emulated")
+@Rungs({"process", "container", "gvisor"})
 class McpServerIT extends OnEachRung {
   /** The server itself allows the whole workspace, so each refusal is the sandbox's. */
   private JsonNode drive(String... grants) throws IOException {
