@@ -15,6 +15,11 @@
       <source>${root}/LICENSE</source>
       <fileMode>0644</fileMode>
     </file>
+    <file>
+      <source>${root}/docs/aegis.schema.json</source>
+      <outputDirectory>share</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>

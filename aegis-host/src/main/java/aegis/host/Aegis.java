@@ -204,7 +204,7 @@ public final class Aegis implements AutoCloseable {
      * Sets the most sandboxes to keep ready, for all tools together, in place of 32. A host that
      * makes one call wants 0.
      */
-    public Builder warm(int most) {
+    public Builder maxWarm(int most) {
       if (most < 0) {
         throw new IllegalArgumentException("a count cannot be negative: " + most);
       }

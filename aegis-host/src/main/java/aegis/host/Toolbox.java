@@ -58,6 +58,8 @@ public final class Toolbox implements AutoCloseable {
   /**
    * Returns the right to run a tool in a conversation, or nothing if there is no such tool. It is
    * severed when the conversation is closed, or when {@link #refresh} finds the tool changed.
+   *
+   * @throws IllegalArgumentException if the conversation is another host's
    */
   public Optional<Capability> capability(Conversation conversation, String name) {
     return Optional.ofNullable(slots.get(name)).map(slot -> conversation.use(slot.binding()));

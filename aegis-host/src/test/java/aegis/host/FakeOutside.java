@@ -1,7 +1,7 @@
 package aegis.host;
 
-import aegis.host.network.Hosts;
 import aegis.host.network.Outside;
+import aegis.host.spelling.Hosts;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;

@@ -45,7 +45,7 @@ abstract class HostFixture {
 
   Aegis.Builder builder() {
     return Aegis.builder()
-        .warm(0)
+        .maxWarm(0)
         .state(scratch.resolve("state"))
         .plugins(scratch.resolve("plugins"));
   }

@@ -71,6 +71,14 @@ class ToolboxTest extends HostFixture {
   }
 
   @Test
+  void anotherHostsConversationGetsNothing() throws IOException {
+    load(CAT);
+
+    assertThatThrownBy(() -> toolbox.capability(host().conversation(), "cat"))
+        .hasMessageContaining("another host's");
+  }
+
+  @Test
   void anInvalidChangeIsReportedOnceAndTheOldToolsStay() throws Exception {
     load(CAT);
     Session session = open("cat");

@@ -108,7 +108,7 @@ abstract class SecretFixture {
         new Outside() {
           @Override
           public List<InetAddress> resolve(String name) throws UnknownHostException {
-            return List.of(InetAddress.getByName("203.0.113.7"));
+            return List.of(InetAddress.getAllByName("203.0.113.7"));
           }
 
           @Override

@@ -18,6 +18,7 @@ record Link(long seq, String hash) {
   static final Link START = new Link(0, "0".repeat(64));
 
   private static final String OPENING = "{\"v\":1,\"seq\":";
+  private static final String HEAD_VERSION = "v1";
   private static final String PREVIOUS = ",\"prev\":\"";
   private static final String OWN = ",\"hash\":\"";
   private static final int OWN_LENGTH = OWN.length() + 64 + 2;
@@ -82,15 +83,14 @@ record Link(long seq, String hash) {
 
   /** Reads what {@link #toHead} wrote, or else gives the start. */
   static Link fromHead(byte[] bytes) {
-    String text = new String(bytes, ISO_8859_1).strip();
-    int space = text.indexOf(' ');
-    return space < 0
-        ? START
-        : of(text.substring(0, space), text.substring(space + 1)).orElse(START);
+    String[] words = new String(bytes, ISO_8859_1).strip().split(" ", -1);
+    return words.length == 3 && words[0].equals(HEAD_VERSION)
+        ? of(words[1], words[2]).orElse(START)
+        : START;
   }
 
   byte[] toHead() {
-    return Long.toString(seq).concat(" ").concat(hash).concat("\n").getBytes(ISO_8859_1);
+    return (HEAD_VERSION + " " + seq + " " + hash + "\n").getBytes(ISO_8859_1);
   }
 
   private static Optional<Link> of(String seq, String hash) {

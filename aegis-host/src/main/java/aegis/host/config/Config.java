@@ -15,8 +15,7 @@ import java.util.Set;
 
 /** The tools of one YAML or JSON file. Immutable. */
 public final class Config {
-  private static final Set<String> KEYS =
-      Set.of("version", "defaults", "rungs", "tools", "$schema");
+  static final Set<String> KEYS = Set.of("version", "defaults", "rungs", "tools", "$schema");
   private static final String EXAMPLE = "tools: {count: {command: [wc, -w]}}";
 
   private final Path file;

@@ -1,6 +1,6 @@
 package aegis.host.config;
 
-import aegis.host.network.Hosts;
+import aegis.host.spelling.Hosts;
 import aegis.spi.Endpoint;
 import java.net.URL;
 import java.util.Locale;

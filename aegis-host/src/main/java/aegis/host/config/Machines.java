@@ -9,8 +9,7 @@ final class Machines {
   /** The key of the command for every kind that has none of its own. */
   static final String ANY = "default";
 
-  private static final Set<String> KNOWN =
-      Set.of("x86_64", "aarch64", "riscv64", "ppc64le", "s390x", ANY);
+  static final Set<String> KNOWN = Set.of("x86_64", "aarch64", "riscv64", "ppc64le", "s390x", ANY);
 
   private Machines() {}
 

@@ -6,7 +6,7 @@ import java.util.Set;
 
 /** Reads one entry of a tool's secrets. Its errors repeat no value, in case one is the secret. */
 final class SecretReader {
-  private static final Set<String> KEYS = Set.of("from-env", "from-file", "hosts", "requests");
+  static final Set<String> KEYS = Set.of("from-env", "from-file", "hosts", "requests");
   private static final String EXAMPLE = "{from-env: API_TOKEN, hosts: [api.example.com]}";
 
   private SecretReader() {}

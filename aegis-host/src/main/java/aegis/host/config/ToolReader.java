@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 /** Puts the settings of a config into one tool, and notes the line of each. */
 final class ToolReader {
   static final Set<String> DEFAULT_KEYS = Set.of("rung", "limits", "warm");
-  private static final Set<String> TOOL_KEYS =
+  static final Set<String> TOOL_KEYS =
       Set.of(
           "description",
           "command",

@@ -22,6 +22,10 @@ public final class Binding {
     return plan;
   }
 
+  Membrane membrane() {
+    return membrane;
+  }
+
   Authority within(Scope scope, Lineage conversation) {
     return new Authority(plan, lineage.within(conversation), scope, pool);
   }

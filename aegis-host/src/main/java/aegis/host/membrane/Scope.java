@@ -55,7 +55,11 @@ public final class Scope {
     return new Authority(plan, own, this, pool).grant(pool::drain);
   }
 
+  @SuppressWarnings("ReferenceEquality")
   public Capability use(Binding binding) {
+    if (binding.membrane() != membrane) {
+      throw new IllegalArgumentException("the conversation " + name + " is another host's");
+    }
     return binding.within(this, lineage).capability();
   }
 

@@ -1,6 +1,7 @@
 package aegis.host.network;
 
 import aegis.host.audit.Entry;
+import aegis.host.spelling.Hosts;
 import aegis.spi.Connection;
 import aegis.spi.Endpoint;
 import aegis.spi.Network;

@@ -1,5 +1,6 @@
 package aegis.host.network;
 
+import aegis.host.spelling.Hosts;
 import aegis.spi.Endpoint;
 import java.util.List;
 

@@ -3,6 +3,7 @@ package aegis.host.network;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.host.spelling.Hosts;
 import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;

@@ -39,7 +39,19 @@ final class Configs {
                     tool.hostVariables(),
                     tool.parameters(),
                     tool.limits(),
-                    tool.label()))
+                    tool.label(),
+                    tool.commandFor("riscv64"),
+                    tool.isMcp(),
+                    tool.prefix(),
+                    tool.allowed(),
+                    tool.network(),
+                    tool.secrets().stream()
+                        .map(
+                            s -> List.of(s.name(), s.variable(), s.file(), s.hosts(), s.requests()))
+                        .toList(),
+                    tool.warm(),
+                    tool.cleared(),
+                    tool.refusedTaints()))
         .map(List::toString)
         .collect(Collectors.joining("\n"));
   }

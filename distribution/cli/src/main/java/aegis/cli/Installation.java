@@ -58,7 +58,7 @@ final class Installation {
 
   private static Aegis newHost() {
     Logging.configure();
-    return builder().warm(0).build();
+    return builder().maxWarm(0).build();
   }
 
   /** Returns the makings of that host, for a command with more to protect. */

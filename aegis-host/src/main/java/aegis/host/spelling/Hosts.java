@@ -1,4 +1,4 @@
-package aegis.host.network;
+package aegis.host.spelling;
 
 import java.net.IDN;
 import java.net.InetAddress;
@@ -20,23 +20,23 @@ public final class Hosts {
   /** A C resolver reads a name that ends so as an address, such as 0x7f.1 or 2130706433. */
   private static final Pattern NUMBER = Pattern.compile("\\d+|0x[0-9a-f]*");
 
-  static final List<InetAddress> LOOPBACK =
+  public static final List<InetAddress> LOOPBACK =
       List.of(literal("127.0.0.1").orElseThrow(), literal("::1").orElseThrow());
 
   /** The canonical spellings of {@code localhost} and its two addresses. */
-  static final List<String> LOCALHOST = List.of("localhost", "127.0.0.1", "0:0:0:0:0:0:0:1");
+  public static final List<String> LOCALHOST = List.of("localhost", "127.0.0.1", "0:0:0:0:0:0:0:1");
 
   private Hosts() {}
 
   /** Tells whether a canonical host is {@code localhost}, or one of its two addresses. */
-  static boolean isLocalhost(String host) {
+  public static boolean isLocalhost(String host) {
     return LOCALHOST.contains(host);
   }
 
   /**
    * Tells whether a canonical host means this machine, whatever a name server may say (RFC 6761).
    */
-  static boolean isLoopback(String host) {
+  public static boolean isLoopback(String host) {
     return host.equals("localhost")
         || host.endsWith(".localhost")
         || literal(host).filter(InetAddress::isLoopbackAddress).isPresent();
