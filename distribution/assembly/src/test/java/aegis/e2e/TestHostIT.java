@@ -31,6 +31,7 @@ class TestHostIT {
   private static final List<String> FOR_CGROUPS =
       List.of("touches 512 MiB", "beyond the process limit", "share of a processor");
 
+  private static final String QUIET_UNLESS_IT_FAILS = "\"$@\" 2>/run/said || ! cat /run/said";
   private static final String AS_NOBODY =
       """
       group=/sys/fs/cgroup/delegated && mkdir $group && chown -R 65534 $group
@@ -44,7 +45,7 @@ class TestHostIT {
     Live.program("busybox");
     Workspace here = Workspace.of(User.BUILDER).require("microvm-emulated");
     Path host = Distribution.CHECKOUT.resolve("distribution/assembly/src/test/host/test-host");
-    Command command = here.command(host.toString(), "sh", "-c", "exec \"$@\" 2>/run/progress", "-");
+    Command command = here.command(host.toString(), "sh", "-c", QUIET_UNLESS_IT_FAILS, "-");
     command.with(prefix.toArray(String[]::new));
     command.with(here.distribution().launcher().toString(), "conform", "--json").with(arguments);
     if (WHOLE) {
