@@ -57,11 +57,13 @@ class ToolboxTest extends HostFixture {
     List<Session> sessions = Stream.of("cat", "narrowed", "gone").map(this::open).toList();
     assertThat(toolbox.refresh()).isEmpty();
 
-    assertThat(
-            edit(
-                "  cat: {command: cat, description: new}\n"
-                    + "  narrowed: {command: cat}\n"
-                    + "  added: {command: cat}\n"))
+    String tools =
+        """
+          cat: {command: cat, description: new}
+          narrowed: {command: cat}
+          added: {command: cat}
+        """;
+    assertThat(edit(tools))
         .containsExactly("added", "cat", "gone", "narrowed");
 
     assertThat(sessions.get(0).await(Duration.ZERO)).isEmpty();
