@@ -55,10 +55,11 @@ final class Caller implements Closeable {
   }
 
   long call(int number, int room, long[] words, byte[] first, byte[] second) throws IOException {
-    ByteBuffer out = Reply.struct(Request.HEADER + first.length + second.length);
+    byte[] request = new byte[Request.HEADER + first.length + second.length];
+    ByteBuffer out = ByteBuffer.wrap(request).order(ByteOrder.LITTLE_ENDIAN);
     out.putInt(number).putInt(room).putInt(first.length).putInt(second.length);
     Arrays.stream(words).forEach(out::putLong);
-    byte[] request = out.put(first).put(second).array();
+    out.put(first).put(second);
     byte[] reply = calls.answer(Request.read(new ByteArrayInputStream(request))).encoded();
     received = Arrays.copyOfRange(reply, 2 * Long.BYTES, reply.length);
     return ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).getLong();
