@@ -53,8 +53,7 @@ char **channel_read_words(struct frame frame, enum frame_type type) {
 }
 
 /* This may block, but not for long: the host has room for all that it gave credit for. */
-void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length) {
-  struct frame frame = {(uint8_t)type, (uint8_t)stream, 0, length};
+static void send_parts(struct frame frame, const void *payload, size_t length) {
   struct iovec parts[] = {{&frame, sizeof frame}, {(void *)payload, length}};
   while (parts[0].iov_len + parts[1].iov_len) {
     ssize_t count = writev(channel_out, parts, COUNT(parts));
@@ -66,6 +65,46 @@ void channel_send(enum frame_type type, int stream, const void *payload, uint32_
       count -= (ssize_t)taken;
     }
   }
+}
+
+void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length) {
+  send_parts((struct frame){(uint8_t)type, (uint8_t)stream, 0, length}, payload, length);
+}
+
+/* Returns a pipe of the init's own, or NULL where pages cannot be moved to the channel. */
+static const int *siding(void) {
+  static int ends[2], state;
+  if (!state) {
+    bool may = !setting("own-kernel") && fcntl(channel_out, F_GETPIPE_SZ) > 0;
+    state = may && pipe2(ends, O_CLOEXEC) == 0 ? 1 : -1;
+  }
+  return state > 0 ? ends : NULL;
+}
+
+/*
+ * Sends what a descriptor has ready as one frame, and returns as read() does. In bulk it moves pages
+ * and copies nothing. They go by the siding, since a tool can drain its own pipe, and so could take
+ * back bytes that a header had promised.
+ */
+ssize_t channel_forward(int stream, int fd, size_t most, bool bulk) {
+  const int *ends = bulk ? siding() : NULL;
+  if (!ends) {
+    static char bytes[MOST_DATA];
+    ssize_t count = read(fd, bytes, most);
+    if (count > 0) channel_send(DATA, stream, bytes, (uint32_t)count);
+    return count;
+  }
+  ssize_t count = splice(fd, NULL, ends[1], NULL, most, SPLICE_F_NONBLOCK);
+  if (count > 0) send_parts((struct frame){DATA, (uint8_t)stream, 0, (uint32_t)count}, NULL, 0);
+  for (ssize_t left = count; left > 0;) {
+    ssize_t moved = splice(ends[0], NULL, channel_out, NULL, (size_t)left, 0);
+    if (moved > 0) {
+      left -= moved;
+    } else if (moved == 0 || !may_retry(channel_out, POLLOUT)) {
+      hang_up();
+    }
+  }
+  return count;
 }
 
 void channel_send_number(enum frame_type type, int stream, uint32_t number) {

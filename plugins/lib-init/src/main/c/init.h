@@ -37,6 +37,7 @@ void channel_read(void *bytes, size_t length);
 char *channel_read_payload(struct frame frame);
 char **channel_read_words(struct frame frame, enum frame_type type);
 void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
+ssize_t channel_forward(int stream, int fd, size_t most, bool bulk);
 void channel_send_number(enum frame_type type, int stream, uint32_t number);
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 #define MUST(call, ...) \

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-enum { STANDARD = 3 };
+enum { STANDARD = 3, WIDE_PIPE = WINDOW / 2 };
 
 static struct stream {
   int fd;
@@ -12,6 +12,8 @@ static struct stream {
   /* What the tool has not read yet. The host sends no more than its credit, which is WINDOW. */
   char *ring;
   size_t start, size;
+  /* Counted only until the stream is known to be busy. */
+  size_t carried;
 } streams[STREAMS];
 
 /* No stream from this number on has ever been taken. */
@@ -54,8 +56,23 @@ void streams_break(int id) {
   }
 }
 
+static bool is_busy(const struct stream *stream) {
+  return stream->carried >= WINDOW;
+}
+
+/* Wider pipes wake each side less often. All of a user's share one quota, so most stay narrow. */
+static void count_bytes(struct stream *stream, int channel, size_t count) {
+  if (is_busy(stream)) return;
+  stream->carried += count;
+  if (is_busy(stream)) {
+    fcntl(stream->fd, F_SETPIPE_SZ, WIDE_PIPE);
+    fcntl(channel, F_SETPIPE_SZ, WIDE_PIPE);
+  }
+}
+
 static void repay(int id, size_t count) {
   struct stream *stream = &streams[id];
+  count_bytes(stream, channel_in, count);
   stream->owed += (uint32_t)count;
   if (stream->owed >= WINDOW / 4 && !stream->released) {
     channel_send_number(CREDIT, id, stream->owed);
@@ -92,12 +109,11 @@ static void feed(int id) {
 }
 
 static void forward(int id) {
-  static char bytes[MOST_DATA];
   struct stream *stream = &streams[id];
-  ssize_t count = read(stream->fd, bytes, least(sizeof bytes, stream->credit));
+  ssize_t count = channel_forward(id, stream->fd, least(MOST_DATA, stream->credit), is_busy(stream));
   if (count > 0) {
     stream->credit -= (uint32_t)count;
-    channel_send(DATA, id, bytes, (uint32_t)count);
+    count_bytes(stream, channel_out, (size_t)count);
   } else if (count == 0 && id >= STANDARD) {
     stream->reading = false;
     channel_send(END, id, NULL, 0);
@@ -106,14 +122,21 @@ static void forward(int id) {
   }
 }
 
-/* Moves pages without copying them, as far as both ends are ready and the channel is a pipe. */
+/* Moves pages without copying them, as far as the tool has room and the channel is a pipe. */
 static size_t pass_through(int id, size_t length) {
   static int may = -1;
   if (may < 0) may = !setting("own-kernel");
   if (!may || !streams[id].writing || streams[id].size) return 0;
-  ssize_t count = splice(channel_in, NULL, streams[id].fd, NULL, length, SPLICE_F_NONBLOCK);
-  if (count < 0 && errno == EINVAL) may = false;
-  return count < 0 ? 0 : (size_t)count;
+  size_t passed = 0;
+  /* The host may still be writing the frame, and its end is waited for in any case. */
+  while (passed < length && poll(&(struct pollfd){channel_in, POLLIN, 0}, 1, -1) > 0) {
+    ssize_t count =
+        splice(channel_in, NULL, streams[id].fd, NULL, length - passed, SPLICE_F_NONBLOCK);
+    if (count < 0 && errno == EINVAL) may = false;
+    if (count <= 0) break;
+    passed += (size_t)count;
+  }
+  return passed;
 }
 
 static void take_data(int id, size_t length) {

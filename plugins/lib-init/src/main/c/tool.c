@@ -1,6 +1,7 @@
 /* The tool's process is forked and confined ahead, so that a launch is only an exec. */
 #include "init.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -78,6 +79,25 @@ static ssize_t exchange(int line, bool sending, int *number, int *fd) {
   return count;
 }
 
+/* Returns whether it saw the whole list. Under gVisor, that is far quicker than trying each number. */
+static bool close_listed_at_exec(void) {
+  DIR *open_files = opendir("/proc/self/fd");
+  if (!open_files) return false;
+  for (struct dirent *entry; errno = 0, entry = readdir(open_files);) {
+    int fd = atoi(entry->d_name);
+    if (fd >= 3) fcntl(fd, F_SETFD, FD_CLOEXEC);
+  }
+  bool whole = !errno;
+  closedir(open_files);
+  return whole;
+}
+
+/* Whatever a runtime left open. CLOSE_RANGE_CLOEXEC, Linux 5.11. */
+static void close_others_at_exec(void) {
+  if (syscall(SYS_close_range, 3, ~0U, 1U << 2) == 0 || close_listed_at_exec()) return;
+  for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
 /* Until it executes the tool, this process has the channel, and the init waits. */
 __attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t last_own_task) {
   int channel[] = {fcntl(channel_in, F_DUPFD_CLOEXEC, 3), fcntl(channel_out, F_DUPFD_CLOEXEC, 3)};
@@ -86,10 +106,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t l
   channel_out = channel[1];
   machine_limit_tool();
   for (int stream = 0; stream < 3; stream++) MUST(dup2(ends[stream], stream), "connect a stream");
-  /* Whatever a runtime left open. CLOSE_RANGE_CLOEXEC, Linux 5.11. */
-  if (syscall(SYS_close_range, 3, ~0U, 1U << 2) < 0) {
-    for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
-  }
+  close_others_at_exec();
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   MUST(setsid(), "give the tool a session");
   umask((mode_t)setting_number("umask"));

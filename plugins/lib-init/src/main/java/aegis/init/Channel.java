@@ -22,6 +22,9 @@ final class Channel {
   private final CompletableFuture<Optional<Frame>> ready = new CompletableFuture<>();
   private final CompletableFuture<Optional<Frame>> last = new CompletableFuture<>();
 
+  /** Used again for each frame, since new memory is slower to fill than the pipe is. */
+  private byte[] room = new byte[0];
+
   Channel(InputStream in, OutputStream out, List<Endpoint> granted) {
     this.in = in;
     this.out = out;
@@ -56,10 +59,10 @@ final class Channel {
 
   /** Sends a frame, unless the sandbox has gone, which {@link #listen} finds out. */
   void send(Frame frame) {
-    byte[] bytes = frame.encoded();
     synchronized (out) {
+      room = frame.encodedIn(room);
       try {
-        out.write(bytes);
+        out.write(room, 0, frame.size());
         out.flush();
       } catch (IOException gone) {
         stdin.end();

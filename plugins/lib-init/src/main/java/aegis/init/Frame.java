@@ -111,7 +111,16 @@ record Frame(Type type, int stream, byte[] payload) {
   }
 
   byte[] encoded() {
-    byte[] bytes = new byte[HEADER + payload.length];
+    return encodedIn(new byte[0]);
+  }
+
+  int size() {
+    return HEADER + payload.length;
+  }
+
+  /** Returns an array that starts with this frame: the given one, if that has room. */
+  byte[] encodedIn(byte[] room) {
+    byte[] bytes = room.length < size() ? new byte[size()] : room;
     ByteBuffer frame = buffer(bytes).put((byte) type.code).put((byte) stream).putShort((short) 0);
     frame.putInt(payload.length).put(payload);
     return bytes;

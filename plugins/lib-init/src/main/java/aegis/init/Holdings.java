@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,8 @@ public final class Holdings implements Closeable {
   private BooleanSupplier outOfMemory = () -> false;
   private @Nullable Runnable killer;
   private @Nullable Carrier carrier;
+  private CompletableFuture<Optional<Guard>> early =
+      CompletableFuture.completedFuture(Optional.empty());
 
   private Consumer<Map<String, String>> adjustment = variables -> {};
 
@@ -62,7 +66,26 @@ public final class Holdings implements Closeable {
     carrier = running;
   }
 
+  /** Has the guard start while the rest is made. It does nothing until it gets its setup. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Killing cannot fail.
+  void startGuard(RungContext context) {
+    early = CompletableFuture.supplyAsync(() -> tryGuard(context), Threads.POOL);
+    hold(() -> early.thenAccept(guard -> guard.ifPresent(Guard::kill)));
+  }
+
+  private static Optional<Guard> tryGuard(RungContext context) {
+    try {
+      return Optional.of(Guard.start(context, null));
+    } catch (IOException | RungException thrownWhenTriedAgain) {
+      return Optional.empty();
+    }
+  }
+
   Carrier carrier(RungContext context) throws IOException, RungException {
+    Optional<Guard> guard = early.join();
+    if (guard.isPresent()) {
+      return guard.get();
+    }
     return carrier != null ? carrier : Guard.start(context, killer);
   }
 

@@ -4,6 +4,7 @@ import aegis.linux.Self;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
+import java.io.IOException;
 import java.util.List;
 
 /** A sandbox of namespaces. It is the process rung, and it holds other rungs' emulators. */
@@ -22,6 +23,16 @@ public final class Jail {
   }
 
   public static InitSandbox open(SandboxSpec spec, RungContext context) throws RungException {
+    return InitSandbox.open(
+        spec,
+        context,
+        holdings -> {
+          holdings.startGuard(context);
+          return List.of(setup(spec, holdings));
+        });
+  }
+
+  private static Setup setup(SandboxSpec spec, Holdings holdings) throws IOException {
     Setup setup = Setup.jail(uid(), gid()).network(spec.network());
     Layout layout = new Layout(spec);
     Layout.addProc(setup);
@@ -34,12 +45,7 @@ public final class Jail {
     }
     Allowance allowance = new Allowance(spec);
     allowance.addFallbacks(setup, layout.scratch());
-    return InitSandbox.open(
-        spec,
-        context,
-        holdings -> {
-          Allowance.join(holdings.cgroup(allowance.withInit()), setup);
-          return List.of(setup);
-        });
+    Allowance.join(holdings.cgroup(allowance.withInit()), setup);
+    return setup;
   }
 }

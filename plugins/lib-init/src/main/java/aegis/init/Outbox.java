@@ -57,7 +57,8 @@ final class Outbox extends OutputStream {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
       int to = from + reserve(offset + length - from);
-      send.accept(new Frame(Frame.Type.DATA, stream, Arrays.copyOfRange(bytes, from, to)));
+      byte[] part = to - from == bytes.length ? bytes : Arrays.copyOfRange(bytes, from, to);
+      send.accept(new Frame(Frame.Type.DATA, stream, part));
       from = to;
     }
   }

@@ -34,7 +34,8 @@ public final class PackedProgram {
   }
 
   public static PackedProgram init(RungContext context) throws RungException {
-    return of("init", PackedProgram.class::getResourceAsStream, context);
+    // A reference to a caller-sensitive method would cost each start of the JVM 5 ms to link.
+    return of("init", name -> PackedProgram.class.getResourceAsStream(name), context);
   }
 
   /**

@@ -8,11 +8,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -23,7 +22,9 @@ public final class Cgroup implements Closeable {
 
   private final String name = Leftovers.newName();
   private final Map<Limit, Home> homes;
-  private final Set<Home> made = new LinkedHashSet<>();
+
+  /** By folder. A record as the key would cost each start of the JVM 10 ms to link its hashCode. */
+  private final Map<Path, Home> made = new LinkedHashMap<>();
 
   private Cgroup(Map<Limit, Home> homes) {
     this.homes = homes;
@@ -44,9 +45,9 @@ public final class Cgroup implements Closeable {
 
   private void set(Limit limit, Home home, Limits limits) throws IOException {
     Path folder = folder(home);
-    if (!made.contains(home)) {
+    if (!made.containsKey(folder)) {
       Files.createDirectory(folder);
-      made.add(home);
+      made.put(folder, home);
     }
     if (limit == Limit.MEMORY) {
       limitMemory(folder, home.unified(), limits.memory().orElseThrow());
@@ -83,14 +84,14 @@ public final class Cgroup implements Closeable {
   /** Returns the files to which a single-threaded process writes 0 to come under the limits. */
   public List<Path> entrances() {
     // Moving one thread by "tasks" takes no machine-wide lock, so it is a hundred times quicker.
-    return made.stream()
+    return made.values().stream()
         .map(at -> folder(at).resolve(at.unified() ? "cgroup.procs" : "tasks"))
         .toList();
   }
 
   /** Returns the one folder, if all is in version 2. A process can be born straight into that. */
   public Optional<Path> unifiedFolder() {
-    return made.stream()
+    return made.values().stream()
         .findFirst()
         .filter(at -> at.unified() && made.size() == 1)
         .map(this::folder);
@@ -117,7 +118,7 @@ public final class Cgroup implements Closeable {
   @Override
   public void close() throws IOException {
     long deadline = System.nanoTime() + TO_EMPTY.toNanos();
-    for (Home home : made) {
+    for (Home home : made.values()) {
       while (!folder(home).toFile().delete() && Files.exists(folder(home))) {
         if (System.nanoTime() - deadline > 0) {
           throw new IOException("the cgroup " + folder(home) + " is still in use");
