@@ -29,7 +29,7 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = "--seconds",
       paramLabel = "N",
-      description = "How long to measure each row (default: 5).")
+      description = "How long to measure each row that has a target (default: 5).")
   private double seconds = 5;
 
   @Option(

@@ -86,6 +86,8 @@ final class Rows {
 
   private static List<Figure> commandLine(Stage stage, Target target)
       throws IOException, InterruptedException {
+    Peers.find("rg", "ripgrep");
+    Peers.find("socat", "socat");
     String peer = Peers.nodeModules(stage).resolve(".bin/srt").toString();
     return stage.race(
         Peers.launching("aegis run", stage, Job.TRUE, List.of(Stage.LAUNCHER, "run", "--", "true")),

@@ -106,7 +106,8 @@ final class Stage implements AutoCloseable {
   /** Races two contenders, with this many milliseconds of rest before each run. */
   List<Figure> race(Contender ours, Contender peer, Target target, int rest)
       throws IOException, InterruptedException {
-    List<Series> both = Race.run(ours, peer, time, Duration.ofMillis(rest));
+    Duration share = target.bound().isPresent() ? time : time.dividedBy(3);
+    List<Series> both = Race.run(ours, peer, share, Duration.ofMillis(rest));
     return List.of(new Figure(row, "ms", both.get(0), both.get(1), target));
   }
 

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -15,6 +17,18 @@ import org.xml.sax.InputSource;
 
 /** The arithmetic and the order of turns. Nothing here depends on how long anything takes. */
 class MethodTest {
+  @Test
+  void writingTheManualsTableReplacesTheLastAndKeepsTheRest() throws IOException {
+    String page = Files.readString(Path.of("../../docs/performance.md"));
+
+    String twice = Page.with(Page.with(page, "| first |\n"), "| second |\n");
+
+    assertThat(twice)
+        .isEqualTo(Page.with(page, "| second |\n"))
+        .contains("# Performance", "| second |", "## Method")
+        .doesNotContain("| first |");
+  }
+
   private static Figure figure(double ours, double peer, Target target) {
     return new Figure(
         "a<b", "ms", new Series("ours", List.of(ours)), new Series("peer", List.of(peer)), target);
