@@ -12,7 +12,10 @@ import java.util.Locale;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One HTTP response: a JSON object if the answer comes alone and soon, or else an event stream. */
+/**
+ * One HTTP response: a JSON object if the answer comes alone and soon, or else an event stream. A
+ * client that names the stream first gets one in any case.
+ */
 final class Response {
   /** Only a write shows that a client has hung up. */
   private static final Duration HEARTBEAT = Duration.ofMillis(500);
@@ -55,12 +58,19 @@ final class Response {
       stream(mailbox, item, () -> true);
     } else if (item.bytes() == null) {
       empty(202);
+    } else if (prefersStream() && status(item.errorCode(), modern) == 200) {
+      stream(mailbox, item, () -> true);
     } else {
       json(status(item.errorCode(), modern), item.bytes());
     }
   }
 
-  boolean accepts(String type) {
+  private boolean prefersStream() {
+    return String.valueOf(exchange.getRequestHeaders().getFirst("Accept"))
+        .startsWith("text/event-stream");
+  }
+
+  private boolean accepts(String type) {
     String accepted =
         String.join(",", exchange.getRequestHeaders().getOrDefault("Accept", List.of("*/*")));
     return accepted.contains("*/*") || accepted.toLowerCase(Locale.ROOT).contains(type);
