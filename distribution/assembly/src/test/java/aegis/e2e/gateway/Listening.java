@@ -1,0 +1,57 @@
+package aegis.e2e.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.net.URI;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** An MCP server on a free port of loopback. */
+final class Listening implements AutoCloseable {
+  private static final Pattern SERVING = Pattern.compile("serving (\\S+)\n");
+
+  final Started started;
+  final URI url;
+  private final AtomicInteger tokens = new AtomicInteger();
+
+  /** Starts a command that prints its URL. */
+  Listening(Command command) throws IOException {
+    started = command.start();
+    Started.eventually(
+        "it listens",
+        () -> !started.process().isAlive() || SERVING.matcher(started.stderr()).find());
+    Matcher serving = SERVING.matcher(started.stderr());
+    assertThat(serving.find()).as("%s", started.stderr()).isTrue();
+    url = URI.create(serving.group(1));
+  }
+
+  /** Starts a gateway with enough tokens for each agent to be a caller of its own. */
+  static Listening withTokens(Workspace here, String... flags) throws IOException {
+    here.write(
+        "tokens",
+        IntStream.range(0, 200).mapToObj(n -> "token-" + n).collect(Collectors.joining("\n")));
+    return new Listening(
+        Peers.serve(here).with("--http", "127.0.0.1:0", "--token-file", "tokens").with(flags));
+  }
+
+  String newToken() {
+    return "token-" + tokens.getAndIncrement();
+  }
+
+  HttpAgent agent(Agent.Era era) {
+    return new HttpAgent(url, newToken(), era);
+  }
+
+  @Override
+  public void close() {
+    started.process().destroy();
+    started.await();
+  }
+}

@@ -1,0 +1,55 @@
+package aegis.e2e.gateway;
+
+import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.Npm;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The clients and servers in Node that stand on either side of the gateway. */
+final class Peers {
+  private Peers() {}
+
+  /** Returns a workspace with no pins, of the user with the least privilege. */
+  static Workspace workspace() throws IOException {
+    return Workspace.of(User.leastPrivileged()).require("process").withOwnState();
+  }
+
+  /** Returns {@code aegis serve}, without the optimizing compiler, which a test cannot repay. */
+  static Command serve(Workspace here) throws IOException {
+    return here.aegis("serve").env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+  }
+
+  static String node() throws IOException {
+    return Live.program("node").toRealPath().toString();
+  }
+
+  static Path script(String name) throws IOException {
+    return Npm.install("mcp").resolve("gateway/" + name + ".mjs");
+  }
+
+  /** Writes {@code aegis.yaml}, with the commands and paths that {@link #expand} knows. */
+  static void configure(Workspace here, String yaml) throws IOException {
+    here.write("aegis.yaml", expand(yaml));
+  }
+
+  /** Replaces {@code $NPM} by the folder of all peers, and a server's name by its command. */
+  static String expand(String yaml) throws IOException {
+    Path npm = Npm.install("mcp");
+    String text = yaml.replace("$NPM", npm.toString());
+    for (String name : List.of("puppet", "fixture")) {
+      text = text.replace("$" + name, node() + ", " + script(name));
+    }
+    for (String name : List.of("filesystem", "memory", "everything")) {
+      text =
+          text.replace(
+              "$" + name,
+              "%s, %s/node_modules/@modelcontextprotocol/server-%s/dist/index.js"
+                  .formatted(node(), npm, name));
+    }
+    return text;
+  }
+}

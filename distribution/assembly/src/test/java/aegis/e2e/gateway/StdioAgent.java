@@ -1,0 +1,72 @@
+package aegis.e2e.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.User;
+import aegis.e2e.fixture.Workspace;
+import aegis.e2e.gateway.Agent.Era;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** An agent that starts {@code aegis serve} itself. */
+final class StdioAgent extends Agent {
+  final Process process;
+  private final Path stderr;
+
+  private StdioAgent(Era era, ProcessBuilder builder) throws IOException {
+    super(era);
+    stderr = Scratch.folder("output", User.BUILDER).resolve("stderr");
+    process = builder.redirectError(stderr.toFile()).start();
+    Thread reader = new Thread(() -> process.inputReader(UTF_8).lines().forEach(this::received));
+    reader.setDaemon(true);
+    reader.start();
+  }
+
+  static StdioAgent of(Workspace here, Era era) throws IOException {
+    return of(Peers.serve(here).builder(), era);
+  }
+
+  static StdioAgent of(ProcessBuilder builder, Era era) throws IOException {
+    StdioAgent agent = new StdioAgent(era, builder);
+    agent.greet();
+    return agent;
+  }
+
+  @Override
+  void send(JsonNode message) {
+    sendLine(message.toString());
+  }
+
+  void sendLine(String line) {
+    try {
+      process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+      process.getOutputStream().flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(operator(), e);
+    }
+  }
+
+  /** Returns what the operator has been told. */
+  String operator() {
+    try {
+      return Files.readString(stderr);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  void awaitOperator(String text) {
+    Started.eventually("the operator is told " + text, () -> operator().contains(text));
+  }
+
+  @Override
+  public void close() {
+    process.toHandle().destroy();
+    process.onExit().join();
+  }
+}
