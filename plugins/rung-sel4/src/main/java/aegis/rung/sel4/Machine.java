@@ -179,6 +179,10 @@ final class Machine implements AutoCloseable {
     return qemu.await();
   }
 
+  boolean isAlive() {
+    return jail.isAlive();
+  }
+
   void kill() {
     jail.kill();
   }

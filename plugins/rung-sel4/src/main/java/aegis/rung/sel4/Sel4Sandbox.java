@@ -54,6 +54,11 @@ final class Sel4Sandbox implements Sandbox {
     }
   }
 
+  @Override
+  public boolean isAlive() {
+    return machine.isAlive();
+  }
+
   private <T extends Closeable> T hold(T thing) {
     held.push(thing);
     return thing;
