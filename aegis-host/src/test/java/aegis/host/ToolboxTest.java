@@ -63,8 +63,7 @@ class ToolboxTest extends HostFixture {
           narrowed: {command: cat}
           added: {command: cat}
         """;
-    assertThat(edit(tools))
-        .containsExactly("added", "cat", "gone", "narrowed");
+    assertThat(edit(tools)).containsExactly("added", "cat", "gone", "narrowed");
 
     assertThat(sessions.get(0).await(Duration.ZERO)).isEmpty();
     assertThat(sessions.get(1).await()).isInstanceOf(Outcome.Severed.class);
