@@ -25,24 +25,27 @@ import org.junit.jupiter.params.provider.MethodSource;
 abstract class OnSel4 {
   static final String CROSS_COMPILER = "aarch64-linux-gnu-gcc";
 
+  private static final boolean HAS_SDK =
+      !System.getenv().getOrDefault("MICROKIT_SDK", "").isBlank();
+  private static final String NO_SDK =
+      "seL4 is not tested live, since MICROKIT_SDK is not set. See docs/sel4.md";
   private static final Path MODULE = Distribution.CHECKOUT.resolve("distribution/assembly");
   private static final Map<String, String> MADE = new HashMap<>();
 
   @Parameter User user;
   Workspace here;
 
+  /** Maven prints only how many tests were skipped. */
   @BeforeAll
-  static void assumeAnSdk() {
-    boolean named = !System.getenv().getOrDefault("MICROKIT_SDK", "").isBlank();
-    String reason = "seL4 is not tested live, since MICROKIT_SDK is not set. See docs/sel4.md";
-    if (!named) {
-      System.err.println("Skipped: " + reason);
+  static void sayWhySkipped() {
+    if (!HAS_SDK) {
+      System.err.println("Skipped: " + NO_SDK);
     }
-    assumeTrue(named, reason);
   }
 
   @BeforeEach
   final void enterWorkspace() throws IOException {
+    assumeTrue(HAS_SDK, NO_SDK);
     here = Workspace.of(user).require("sel4");
   }
 
