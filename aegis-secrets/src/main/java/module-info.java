@@ -7,6 +7,8 @@ module aegis.secrets {
   requires static org.jspecify;
   requires io.netty.buffer;
   requires io.netty.codec;
+  // The HTTP codec needs this to unpack replies, but does not bring it.
+  requires io.netty.codec.compression;
   requires io.netty.codec.http;
   requires io.netty.common;
   requires io.netty.transport;

@@ -60,7 +60,10 @@ final class Interception {
             () -> {
               try {
                 work.run();
-              } catch (IOException | InterruptedException | RuntimeException broken) {
+              } catch (IOException
+                  | InterruptedException
+                  | RuntimeException
+                  | LinkageError broken) {
                 // It is not logged, since Netty's messages quote what it was given.
                 toolEnd.close();
                 turns.end();
