@@ -1,6 +1,5 @@
 package aegis.linux;
 
-
 import com.sun.jna.Function;
 import com.sun.jna.LastErrorException;
 import com.sun.jna.NativeLibrary;

@@ -52,7 +52,8 @@ public final class Hardware {
   public void requireKvm() throws RungException {
     if (Collections.disjoint(Arrays.asList(field("flags").split(" ", -1)), List.of("vmx", "svm"))) {
       throw new RungException(
-          "the processor offers no hardware virtualisation (it has neither the vmx nor the svm flag)",
+          "the processor offers no hardware virtualisation (it has neither the vmx nor the svm"
+              + " flag)",
           "Turn on VT-x or AMD-V in the firmware, or in a cloud, nested virtualisation" + EMULATE);
     }
     if (!Files.exists(device)) {

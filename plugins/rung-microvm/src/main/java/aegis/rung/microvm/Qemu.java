@@ -55,7 +55,10 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
 
   @Override
   public String identity() throws IOException {
-    return Hardware.stamp(program) + flags + kernelArguments + (kvm ? Hardware.here().identity() : "");
+    return Hardware.stamp(program)
+        + flags
+        + kernelArguments
+        + (kvm ? Hardware.here().identity() : "");
   }
 
   @Override
