@@ -37,7 +37,7 @@ class RefusalIT {
       delimiter = '|',
       quoteCharacter = '`',
       textBlock =
-"""
+          """
           --raed x                      | Unknown option: '--raed'
           --time 5                      | a time with a unit
           --time 1s --time 2s           | only once
@@ -51,11 +51,8 @@ class RefusalIT {
           --option other.key=1          | Add --rung other
           --rung proces                 | Did you mean "process"
           --image debian                | image
-<<<<<<< Updated upstream
-=======
           --network localhost           | Add the port
->>>>>>> Stashed changes
-""")
+          """)
   void aBadFlagIsRefused(String flags, String complaint) throws IOException {
     touch(flags).assertComplained(125, complaint);
     assertThat(here.path("ran")).doesNotExist();
