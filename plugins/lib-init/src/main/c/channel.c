@@ -77,6 +77,7 @@ static const int *siding(void) {
   if (!state) {
     bool may = !setting("own-kernel") && fcntl(channel_out, F_GETPIPE_SZ) > 0;
     state = may && pipe2(ends, O_CLOEXEC) == 0 ? 1 : -1;
+    if (state > 0) fcntl(ends[0], F_SETPIPE_SZ, MOST_DATA);
   }
   return state > 0 ? ends : NULL;
 }

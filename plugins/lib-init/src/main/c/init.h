@@ -26,7 +26,7 @@ enum frame_type {
   SETUP = 1, READY, ERROR, LAUNCH, DATA, END, CREDIT, SIGNAL, EXIT, HOME_FILE, OPEN, CLOSE, DATAGRAM
 };
 enum exit_kind { EXITED, SIGNALLED, OUT_OF_MEMORY, NOT_STARTED };
-enum { MOST_DATA = 64 << 10, WINDOW = 512 << 10, STREAMS = 3 + 128 };
+enum { MOST_DATA = 128 << 10, WINDOW = 1024 << 10, STREAMS = 3 + 128 };
 struct frame {
   uint8_t type, stream;
   uint16_t zero;

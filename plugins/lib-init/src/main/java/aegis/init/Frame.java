@@ -13,15 +13,16 @@ import java.util.Optional;
 
 /**
  * One message on the channel: a type byte, a stream byte, two zero bytes, and a little-endian
- * 32-bit length of the payload that follows. Both ends ship in one jar, so it has no version.
+ * 32-bit length of the payload that follows. Both ends ship in one jar, so it has no version. One
+ * that is to be sent may carry only a part of its array, which spares a copy.
  */
 @SuppressWarnings("ArrayRecordComponent") // The payload is handed on, never compared or shared.
-record Frame(Type type, int stream, byte[] payload) {
+record Frame(Type type, int stream, byte[] payload, int from, int to) {
   static final int HEADER = 8;
-  static final int MOST_DATA = 64 << 10;
+  static final int MOST_DATA = 128 << 10;
 
   /** The bytes that either end may send on a stream before the other gives credit for more. */
-  static final int WINDOW = 512 << 10;
+  static final int WINDOW = 1024 << 10;
 
   /** Streams from this number on are connections. */
   static final int FIRST_CONNECTION = 3;
@@ -70,6 +71,10 @@ record Frame(Type type, int stream, byte[] payload) {
     }
   }
 
+  Frame(Type type, int stream, byte[] payload) {
+    this(type, stream, payload, 0, payload.length);
+  }
+
   static Frame number(Type type, int stream, int number) {
     byte[] payload = new byte[Integer.BYTES];
     buffer(payload).putInt(number);
@@ -115,14 +120,14 @@ record Frame(Type type, int stream, byte[] payload) {
   }
 
   int size() {
-    return HEADER + payload.length;
+    return HEADER + to - from;
   }
 
   /** Returns an array that starts with this frame: the given one, if that has room. */
   byte[] encodedIn(byte[] room) {
     byte[] bytes = room.length < size() ? new byte[size()] : room;
     ByteBuffer frame = buffer(bytes).put((byte) type.code).put((byte) stream).putShort((short) 0);
-    frame.putInt(payload.length).put(payload);
+    frame.putInt(to - from).put(payload, from, to - from);
     return bytes;
   }
 

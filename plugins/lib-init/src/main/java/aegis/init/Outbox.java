@@ -3,7 +3,6 @@ package aegis.init;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Consumer;
 
@@ -57,8 +56,7 @@ final class Outbox extends OutputStream {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
       int to = from + reserve(offset + length - from);
-      byte[] part = to - from == bytes.length ? bytes : Arrays.copyOfRange(bytes, from, to);
-      send.accept(new Frame(Frame.Type.DATA, stream, part));
+      send.accept(new Frame(Frame.Type.DATA, stream, bytes, from, to));
       from = to;
     }
   }
