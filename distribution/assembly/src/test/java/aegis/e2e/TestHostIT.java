@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * The distribution inside src/test/host/test-host, an emulated machine with KVM and cgroup v2. All
  * is some twenty times slower there, so these are short sets of the kit. The whole of it runs with
- * {@code -Daegis.testHost.whole}, in about an hour.
+ * {@code -Daegis.testHost.whole}, in about an hour and a half.
  */
 @Timeout(value = 3, unit = TimeUnit.HOURS)
 class TestHostIT {
