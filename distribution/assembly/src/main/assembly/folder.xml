@@ -12,6 +12,10 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>${root}/README.md</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${root}/LICENSE</source>
       <fileMode>0644</fileMode>
     </file>
@@ -22,6 +26,11 @@
     </file>
   </files>
   <fileSets>
+    <fileSet>
+      <directory>${root}/docs</directory>
+      <outputDirectory>docs</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
     <fileSet>
       <directory>${root}/plugins/lib-init/src/main/resources/aegis/init</directory>
       <includes>
