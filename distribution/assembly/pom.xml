@@ -195,6 +195,8 @@
           <systemPropertyVariables>
             <aegis.root>${root}</aegis.root>
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <!-- The fork-join pool leaves a thread idle while the last classes run one by one. -->
+            <junit.jupiter.execution.parallel.config.executor-service>worker_thread_pool</junit.jupiter.execution.parallel.config.executor-service>
             <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
             <aegis.version>${project.version}</aegis.version>
             <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
