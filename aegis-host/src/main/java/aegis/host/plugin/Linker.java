@@ -80,8 +80,24 @@ final class Linker {
     for (Module module : controller.layer().modules()) {
       // On the class path the API's classes are in an unnamed module, which nothing reads unasked.
       controller.addReads(module, Rung.class.getModule());
+      shareNativeAccess(controller, module);
     }
     return new Linked(jar, controller.layer(), controller.layer().findLoader(roots.get(0)));
+  }
+
+  /** No flag can name a module of a plugin's layer, so it gets what the host was allowed. */
+  private static void shareNativeAccess(ModuleLayer.Controller controller, Module module) {
+    try {
+      if (Runtime.version().feature() >= 22
+          && (Boolean)
+              Module.class.getMethod("isNativeAccessEnabled").invoke(Linker.class.getModule())) {
+        ModuleLayer.Controller.class
+            .getMethod("enableNativeAccess", Module.class)
+            .invoke(controller, module);
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("it cannot be given native access", e);
+    }
   }
 
   private static boolean isApi(Path library) {
