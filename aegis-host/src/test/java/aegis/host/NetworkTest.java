@@ -3,6 +3,7 @@ package aegis.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import aegis.api.Capability;
 import aegis.api.Grant;
@@ -95,6 +96,40 @@ class NetworkTest extends HostFixture {
     assertThat(records(host).get(2).toString())
         .contains("\"endpoint\":\"api.example.com:443\"", "\"sent\":4,\"received\":5")
         .doesNotContain("ping");
+  }
+
+  @Test
+  void whatATapTakesIsAudited() throws Exception {
+    try (Connection connection = open(API + ":443").connect(API, 443);
+        Socket server = outside.server.accept()) {
+      Connection.Tap tap =
+          (local, remote) -> {
+            assertThat(local).isEqualTo(server.getRemoteSocketAddress());
+            assertThat(remote).isEqualTo(server.getLocalSocketAddress());
+            return 7;
+          };
+      assertThat(connection.read(tap)).isEqualTo(7);
+      assertThat(connection.read((local, remote) -> -1)).isEqualTo(-1);
+    }
+
+    assertThat(notes()).isEmpty();
+    assertThat(records(host).get(2).toString()).contains("\"received\":7");
+  }
+
+  @Test
+  void revocationEndsAConnectionUnderATapAndVoidsWhatThatTook() throws Exception {
+    try (Connection connection = open(API + ":443").connect(API, 443);
+        Socket server = outside.server.accept()) {
+      Connection.Tap tap =
+          (local, remote) -> {
+            grant.revoke();
+            assertThat(server.getInputStream().read()).isEqualTo(-1);
+            return 7;
+          };
+      assertThatThrownBy(() -> connection.read(tap)).isInstanceOf(IOException.class);
+      assertThatThrownBy(() -> connection.read((local, remote) -> fail("a tap after the end")))
+          .isInstanceOf(IOException.class);
+    }
   }
 
   @Test

@@ -4,6 +4,7 @@ import aegis.spi.Connection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketException;
@@ -20,6 +21,10 @@ final class Wire implements Connection, Dialer.Sockets {
   private final AtomicLong received = new AtomicLong();
   private @Nullable Socket socket;
   private boolean closed;
+  private boolean tapped;
+
+  /** The reader's own. Java asks the kernel for it each time. */
+  private @Nullable InetSocketAddress local;
 
   private final InputStream input =
       new InputStream() {
@@ -90,23 +95,60 @@ final class Wire implements Connection, Dialer.Sockets {
   }
 
   @Override
+  public int read(Tap tap) throws IOException {
+    Socket lent = lend();
+    int count;
+    try {
+      if (local == null) {
+        local = (InetSocketAddress) lent.getLocalSocketAddress();
+      }
+      count = tap.take(local, (InetSocketAddress) lent.getRemoteSocketAddress());
+    } finally {
+      takeBack(lent);
+    }
+    received.addAndGet(Math.max(0, count));
+    return count;
+  }
+
+  private synchronized Socket lend() throws IOException {
+    Socket open = socket();
+    tapped = true;
+    return open;
+  }
+
+  private synchronized void takeBack(Socket lent) throws IOException {
+    tapped = false;
+    if (closed) {
+      lent.close();
+      throw new SocketException("the connection is closed");
+    }
+  }
+
+  @Override
   public OutputStream output() {
     return output;
   }
 
   @Override
   public void close() {
-    try (Socket open = detach()) {
-      onClose.accept(this);
+    try {
+      hangUp();
     } catch (IOException alreadyBroken) {
       // The descriptor is freed all the same.
     }
+    onClose.accept(this);
   }
 
-  private synchronized @Nullable Socket detach() {
+  /** Under a tap the descriptor is kept, or its number could come to mean another's socket. */
+  private synchronized void hangUp() throws IOException {
     Socket open = socket;
     socket = null;
     closed = true;
-    return open;
+    if (open != null && tapped) {
+      open.shutdownInput();
+      open.shutdownOutput();
+    } else if (open != null) {
+      open.close();
+    }
   }
 }

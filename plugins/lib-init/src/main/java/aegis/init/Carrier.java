@@ -1,14 +1,21 @@
 package aegis.init;
 
+import aegis.linux.Siding;
 import aegis.spi.RungException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.Optional;
 
 /** What holds a sandbox on the host, and carries its channel: a guard, or a virtual machine. */
 public interface Carrier {
   InputStream in();
 
   OutputStream out();
+
+  /** Opens a second way into {@link #out}, if that is a pipe. */
+  default Optional<Siding> siding() {
+    return Optional.empty();
+  }
 
   /** Starts to end all that it holds, without waiting. Any thread may call this, many times. */
   void kill();

@@ -2,6 +2,7 @@ package aegis.init;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.linux.Siding;
 import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,6 +11,7 @@ import java.net.ProtocolException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** The host's end of the one byte stream to a sandbox. Nothing that arrives on it is trusted. */
 final class Channel {
@@ -25,10 +27,14 @@ final class Channel {
   /** Used again for each frame, since new memory is slower to fill than the pipe is. */
   private byte[] room = new byte[0];
 
-  Channel(InputStream in, OutputStream out, List<Endpoint> granted) {
+  Channel(
+      InputStream in,
+      OutputStream out,
+      Supplier<Optional<Siding>> sidings,
+      List<Endpoint> granted) {
     this.in = in;
     this.out = out;
-    tunnels = new Tunnels(granted, this::send);
+    tunnels = new Tunnels(granted, this::send, new Shortcut(this, sidings));
   }
 
   Tunnels tunnels() {
@@ -66,6 +72,20 @@ final class Channel {
         out.flush();
       } catch (IOException gone) {
         stdin.end();
+      }
+    }
+  }
+
+  /** Sends a frame of data that waits in a siding. Half a frame ends the channel. */
+  void send(int stream, Siding siding, int count) throws IOException {
+    synchronized (out) {
+      try {
+        out.write(Frame.dataHeader(stream, count));
+        out.flush();
+        siding.drain(count);
+      } catch (IOException e) {
+        out.close();
+        throw e;
       }
     }
   }

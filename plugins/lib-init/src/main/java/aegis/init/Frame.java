@@ -126,9 +126,17 @@ record Frame(Type type, int stream, byte[] payload, int from, int to) {
   /** Returns an array that starts with this frame: the given one, if that has room. */
   byte[] encodedIn(byte[] room) {
     byte[] bytes = room.length < size() ? new byte[size()] : room;
-    ByteBuffer frame = buffer(bytes).put((byte) type.code).put((byte) stream).putShort((short) 0);
-    frame.putInt(to - from).put(payload, from, to - from);
+    header(bytes, type, stream, to - from).put(payload, from, to - from);
     return bytes;
+  }
+
+  /** Returns the start of a frame whose data is sent some other way. Only credit bounds it. */
+  static byte[] dataHeader(int stream, int length) {
+    return header(new byte[HEADER], Type.DATA, stream, length).array();
+  }
+
+  private static ByteBuffer header(byte[] room, Type type, int stream, int length) {
+    return buffer(room).put((byte) type.code).put((byte) stream).putShort((short) 0).putInt(length);
   }
 
   /**

@@ -2,6 +2,7 @@ package aegis.init;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.linux.Siding;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.Closeable;
@@ -9,8 +10,10 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +111,22 @@ public final class Guard implements Carrier, Closeable {
   @Override
   public OutputStream out() {
     return process.getOutputStream();
+  }
+
+  /** An engine's client is ended by a hang-up, which a second writer would hold back. */
+  @Override
+  public Optional<Siding> siding() {
+    if (killer != null) {
+      return Optional.empty();
+    }
+    Optional<Siding> siding =
+        Siding.toward(Path.of("/proc/" + process.pid() + "/fd/0"), Frame.WINDOW / 2);
+    // Only if it is alive afterwards was the number still its own.
+    if (process.toHandle().isAlive()) {
+      return siding;
+    }
+    siding.ifPresent(Siding::close);
+    return Optional.empty();
   }
 
   @Override

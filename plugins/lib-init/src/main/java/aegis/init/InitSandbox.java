@@ -43,7 +43,7 @@ public final class InitSandbox implements Sandbox {
     this.context = context;
     this.carrier = carrier;
     this.holdings = holdings;
-    channel = new Channel(carrier.in(), carrier.out(), spec.network());
+    channel = new Channel(carrier.in(), carrier.out(), carrier::siding, spec.network());
   }
 
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */

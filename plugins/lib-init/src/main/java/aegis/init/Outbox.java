@@ -34,14 +34,15 @@ final class Outbox extends OutputStream {
     return wasOpen;
   }
 
-  private synchronized int reserve(int wanted) throws IOException {
+  /** Waits for credit, and returns how many of the wanted bytes the next frame is to carry. */
+  synchronized int reserve(int wanted) throws IOException {
     while (credit == 0 && !ended) {
       Monitors.await(this);
     }
     if (ended) {
       throw new IOException("the tool's input is closed");
     }
-    int count = Math.min(Math.min(wanted, Frame.MOST_DATA), credit);
+    int count = Math.min(wanted, credit);
     credit -= count;
     return count;
   }
@@ -55,7 +56,7 @@ final class Outbox extends OutputStream {
   public void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
-      int to = from + reserve(offset + length - from);
+      int to = from + reserve(Math.min(offset + length - from, Frame.MOST_DATA));
       send.accept(new Frame(Frame.Type.DATA, stream, bytes, from, to));
       from = to;
     }

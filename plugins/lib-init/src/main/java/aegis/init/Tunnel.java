@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Tunnel {
   private final int stream;
   private final Consumer<Frame> channel;
+  private final Shortcut shortcut;
   private final Runnable forget;
   private final Inbox fromTool;
   private final Outbox toTool;
@@ -22,9 +23,10 @@ final class Tunnel {
   private volatile @Nullable Connection connection;
   private volatile boolean toolGone;
 
-  Tunnel(int stream, Consumer<Frame> channel, Runnable forget) {
+  Tunnel(int stream, Consumer<Frame> channel, Shortcut shortcut, Runnable forget) {
     this.stream = stream;
     this.channel = channel;
+    this.shortcut = shortcut;
     this.forget = forget;
     fromTool = new Inbox(stream, channel);
     toTool = new Outbox(stream, channel);
@@ -84,17 +86,30 @@ final class Tunnel {
   }
 
   private boolean down(Connection server) {
-    byte[] bytes = new byte[Frame.MOST_DATA];
     try {
-      InputStream in = server.input();
-      for (int count = in.read(bytes); count >= 0; count = in.read(bytes)) {
-        toTool.write(bytes, 0, count);
+      if (copy(server.input(), Shortcut.WORTHWHILE)) {
+        shortcut.carry(server, toTool, stream);
+        copy(server.input(), Long.MAX_VALUE);
       }
       toTool.close();
       return true;
     } catch (IOException eitherGone) {
       return false;
     }
+  }
+
+  /** Copies at least this many bytes to the tool, and tells whether there were so many. */
+  private boolean copy(InputStream in, long enough) throws IOException {
+    byte[] bytes = new byte[Frame.MOST_DATA];
+    for (long left = enough; left > 0; ) {
+      int count = in.read(bytes);
+      if (count < 0) {
+        return false;
+      }
+      toTool.write(bytes, 0, count);
+      left -= count;
+    }
+    return true;
   }
 
   void awaitDelivery(long nanos) throws InterruptedException {

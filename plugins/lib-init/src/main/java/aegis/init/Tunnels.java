@@ -19,13 +19,15 @@ final class Tunnels {
   private static final int MOST_QUERIES = 64;
 
   private final Consumer<Frame> send;
+  private final Shortcut shortcut;
   private final Addresses addresses;
   private final Map<Integer, Tunnel> open = new ConcurrentHashMap<>();
   private final Semaphore queries = new Semaphore(MOST_QUERIES);
   private volatile Network network = Network.none();
 
-  Tunnels(List<Endpoint> granted, Consumer<Frame> send) {
+  Tunnels(List<Endpoint> granted, Consumer<Frame> send, Shortcut shortcut) {
     this.send = send;
+    this.shortcut = shortcut;
     addresses = new Addresses(granted);
   }
 
@@ -68,7 +70,7 @@ final class Tunnels {
   }
 
   private void connect(int stream, byte[] target) throws ProtocolException {
-    Tunnel tunnel = new Tunnel(stream, send, () -> open.remove(stream));
+    Tunnel tunnel = new Tunnel(stream, send, shortcut, () -> open.remove(stream));
     if (open.putIfAbsent(stream, tunnel) != null) {
       throw new ProtocolException("a connection under a number that is in use");
     }

@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -28,6 +29,7 @@ class ChannelTest {
         new Channel(
             new ByteArrayInputStream(sent.toByteArray()),
             OutputStream.nullOutputStream(),
+            Optional::empty,
             List.of());
     channel.listen();
     return channel;

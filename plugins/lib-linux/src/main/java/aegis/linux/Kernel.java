@@ -24,16 +24,32 @@ public final class Kernel {
 
   private Kernel() {}
 
-  static Function libc(String name) {
+  /**
+   * Calls a function of the C library.
+   *
+   * @throws LastErrorException if it fails
+   */
+  static int call(String name, Object... arguments) {
     return NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
-        .getFunction(name, Function.THROW_LAST_ERROR);
+        .getFunction(name, Function.THROW_LAST_ERROR)
+        .invokeInt(arguments);
+  }
+
+  /** From Java 24 on, loading JNA prints a warning unless the application has allowed it. */
+  static boolean isCalledWithoutWarning() {
+    try {
+      return Runtime.version().feature() < 24
+          || (Boolean)
+              Module.class.getMethod("isNativeAccessEnabled").invoke(Function.class.getModule());
+    } catch (ReflectiveOperationException e) {
+      return false;
+    }
   }
 
   /** Returns Landlock's version, 0 if the call is missing or filtered, or LANDLOCK_DISABLED. */
   public static int landlockAbi() {
-    Object[] call = {SYS_LANDLOCK_CREATE_RULESET, 0L, 0L, LANDLOCK_CREATE_RULESET_VERSION};
     try {
-      return libc("syscall").invokeInt(call);
+      return call("syscall", SYS_LANDLOCK_CREATE_RULESET, 0L, 0L, LANDLOCK_CREATE_RULESET_VERSION);
     } catch (LastErrorException e) {
       return e.getErrorCode() == EOPNOTSUPP ? LANDLOCK_DISABLED : 0;
     }
@@ -42,10 +58,10 @@ public final class Kernel {
   /** Puts a program into sealed memory, and returns a path that runs it while this JVM lives. */
   public static Path programInMemory(String name, byte[] content) throws IOException {
     try {
-      int fd = libc("memfd_create").invokeInt(new Object[] {name, MFD_CLOEXEC | MFD_ALLOW_SEALING});
+      int fd = call("memfd_create", name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
       Path path = Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + fd);
       Files.write(path, content, StandardOpenOption.WRITE);
-      libc("fcntl").invokeInt(new Object[] {fd, F_ADD_SEALS, F_SEAL_SEAL_SHRINK_GROW_WRITE});
+      call("fcntl", fd, F_ADD_SEALS, F_SEAL_SEAL_SHRINK_GROW_WRITE);
       return path;
     } catch (LastErrorException | LinkageError e) {
       throw new IOException("cannot hold a program in memory: " + e.getMessage(), e);

@@ -26,7 +26,7 @@ public final class PinnedFile implements Closeable {
     byte[] name = (path + "\0").getBytes(UTF_8);
     try {
       return new PinnedFile(
-          call(
+          Kernel.call(
               "syscall",
               SYS_OPENAT2,
               -1L,
@@ -37,10 +37,6 @@ public final class PinnedFile implements Closeable {
       throw new IOException(
           path + " is gone, or has been replaced by a link: " + e.getMessage(), e);
     }
-  }
-
-  private static int call(String name, Object... arguments) {
-    return Kernel.libc(name).invokeInt(arguments);
   }
 
   /** Returns a link to the file, which is good until {@link #close}. */
@@ -56,6 +52,6 @@ public final class PinnedFile implements Closeable {
 
   @Override
   public void close() {
-    call("close", descriptor);
+    Kernel.call("close", descriptor);
   }
 }
