@@ -19,6 +19,7 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -30,6 +31,7 @@ import java.util.Set;
  */
 final class Journal {
   private static final int SET_ID_BITS = 06000;
+  private static final int OWNER_MAY_ENTER = 0100;
 
   private interface Deed {
     void run(Path path) throws IOException;
@@ -40,6 +42,7 @@ final class Journal {
   private final Store store;
   private final List<Step> steps = new ArrayList<>();
   private final Set<Node> written = new HashSet<>();
+  private final Set<Node> shut = new HashSet<>();
 
   Journal(Store store) {
     this.store = store;
@@ -92,11 +95,34 @@ final class Journal {
     }
   }
 
+  /**
+   * A tool that shuts a folder can still work inside it, by a descriptor. The steps go by paths, so
+   * on the host the folder stays open until the last one.
+   */
   void permitted(Node node, int permissions) throws Errno {
-    addFor(
-        node,
-        path ->
-            pinned(path, file -> Files.setPosixFilePermissions(file, permissions(permissions))));
+    boolean shuts = node.kind() == Node.Kind.FOLDER && (permissions & OWNER_MAY_ENTER) == 0;
+    addFor(node, permitting(shuts ? permissions | OWNER_MAY_ENTER : permissions));
+    if (shuts && node.isStaged()) {
+      shut.add(node);
+    }
+  }
+
+  private static Deed permitting(int mode) {
+    return path -> pinned(path, file -> Files.setPosixFilePermissions(file, permissions(mode)));
+  }
+
+  /** Inner folders come first. */
+  private List<Step> shutting() {
+    List<Step> last = new ArrayList<>();
+    for (Node folder : shut) {
+      try {
+        last.add(new Step(Path.of(folder.path()), permitting(folder.mode())));
+      } catch (Errno nameless) {
+        // It was removed, or moved deeper than a path can name.
+      }
+    }
+    last.sort(Comparator.comparing(Step::path).reversed());
+    return last;
   }
 
   void dated(Node node) throws Errno {
@@ -110,6 +136,7 @@ final class Journal {
     if (steps.isEmpty()) {
       return;
     }
+    steps.addAll(shutting());
     synchronized (Journal.class) {
       for (int done = 0; done < steps.size(); done++) {
         Step step = steps.get(done);

@@ -13,6 +13,7 @@ import aegis.spi.RungException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,23 @@ class GrantsTest {
     assertThat(tool.read("../work/a")).isEqualTo("outer");
     for (String path : new String[] {"out/a", "../secret/a", secret + "/a"}) {
       assertThat(tool.read(path)).isEqualTo(error(Errno.ENOENT));
+    }
+  }
+
+  @Test
+  void whatIsDoneInsideAShutFolderArrives() throws Exception {
+    long file = tool.open("b/a", APPEND);
+    assertThat(tool.call(53, HERE, "b", 0600)).isZero();
+    assertThat(tool.call(52, file, 0400)).isZero();
+    assertThat(tool.call(53, HERE, ".", 0400)).isZero();
+
+    tool.commit();
+
+    for (String name : new String[] {"", "b", "b/a"}) {
+      assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(work.resolve(name))))
+          .isEqualTo(name.equals("b") ? "rw-------" : "r--------");
+      Files.setPosixFilePermissions(
+          work.resolve(name), PosixFilePermissions.fromString("rwx------"));
     }
   }
 

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +77,8 @@ class HostileRequestsTest {
         }
         tool.commit();
       }
+      // The tool may have shut its grant, to all but root.
+      Files.setPosixFilePermissions(work, PosixFilePermissions.fromString("rwx------"));
       assertThat(List.of(Folders.contents(kept), Folders.contents(secret))).isEqualTo(before);
     }
   }
