@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Commands as MCP tools, and the gateway's manners on stdio. */
 class CommandToolsIT {
   private static Workspace here;
-  private static StdioAgent agent;
+  @AutoClose private static StdioAgent agent;
 
   @BeforeAll
   static void start() throws IOException {
@@ -36,11 +36,6 @@ class CommandToolsIT {
           hasty: {command: [sh], limits: {time: 300ms}}
         """);
     agent = StdioAgent.of(here, Era.LEGACY);
-  }
-
-  @AfterAll
-  static void stop() {
-    agent.close();
   }
 
   private static boolean runs(StdioAgent gateway, String ending) {

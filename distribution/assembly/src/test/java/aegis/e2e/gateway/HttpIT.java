@@ -15,7 +15,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -24,7 +24,7 @@ class HttpIT {
   private static final String PING = "{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"ping\"}";
 
   private static Workspace here;
-  private static Listening gateway;
+  @AutoClose private static Listening gateway;
 
   @BeforeAll
   static void start() throws IOException {
@@ -32,11 +32,6 @@ class HttpIT {
     Peers.configure(
         here, "tools: {p: {mcp: [$puppet], read: [$NPM]}, shell: {command: [sh], write: [.]}}");
     gateway = Listening.withTokens(here, "--allow-origin", "https://app.example.com");
-  }
-
-  @AfterAll
-  static void stop() {
-    gateway.close();
   }
 
   private static HttpResponse<String> post(HttpRequest.Builder request, String body) {

@@ -16,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -29,7 +30,7 @@ class MisledAgentIT {
 
   private static HttpServer outside;
   private static Workspace here;
-  private static Listening gateway;
+  @AutoClose private static Listening gateway;
 
   @BeforeAll
   static void start() throws IOException {
@@ -80,7 +81,6 @@ class MisledAgentIT {
   @AfterAll
   static void stop() {
     outside.stop(0);
-    gateway.close();
   }
 
   @BeforeEach

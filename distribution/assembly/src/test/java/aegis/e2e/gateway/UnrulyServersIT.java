@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -20,7 +20,7 @@ class UnrulyServersIT {
   private static final String LONG = "long".repeat(30);
 
   private static Workspace here;
-  private static StdioAgent agent;
+  @AutoClose private static StdioAgent agent;
 
   @BeforeAll
   static void start() throws IOException {
@@ -40,11 +40,6 @@ class UnrulyServersIT {
             .formatted(LONG));
     agent = StdioAgent.of(here, Era.LEGACY);
     agent.tools();
-  }
-
-  @AfterAll
-  static void stop() {
-    agent.close();
   }
 
   @Test

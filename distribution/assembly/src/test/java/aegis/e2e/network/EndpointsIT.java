@@ -10,7 +10,7 @@ import aegis.e2e.fixture.Rungs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -19,18 +19,11 @@ import org.junit.jupiter.api.Test;
     value = {},
     once = {"process", "container", "gvisor", "microvm-emulated"})
 class EndpointsIT extends OnEachRung {
-  private static Daemons daemons;
+  @AutoClose private static Daemons daemons;
 
   @BeforeAll
   static void startDaemons() throws IOException {
     daemons = Daemons.start();
-  }
-
-  @AfterAll
-  static void stopDaemons() {
-    if (daemons != null) {
-      daemons.close();
-    }
   }
 
   @Test

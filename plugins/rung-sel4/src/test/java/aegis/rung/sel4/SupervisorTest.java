@@ -29,7 +29,7 @@ class SupervisorTest {
     Files.createDirectories(BUILD);
     if (!"1".equals(System.getenv("AEGIS_REQUIRE_LIVE"))) {
       assumeTrue(
-          start("test -d \"$(clang -print-resource-dir)/lib\"").waitFor() == 0,
+          start("home=$(clang -print-resource-dir) && test -d \"$home/lib\"").waitFor() == 0,
           "clang or its sanitizers are not installed; ./verify installs them");
     }
     shell(
