@@ -1,5 +1,6 @@
 package aegis.init;
 
+import aegis.linux.Digest;
 import aegis.linux.Kernel;
 import aegis.linux.Scratch;
 import aegis.linux.Self;
@@ -15,7 +16,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A program that travels in a plugin's jar, as a file that can be executed. */
@@ -81,9 +81,7 @@ public final class PackedProgram {
   }
 
   private static PackedProgram unpack(String stem, byte[] content, Path cache) throws IOException {
-    CRC32 sum = new CRC32();
-    sum.update(content);
-    String name = stem + "-" + Long.toHexString(sum.getValue());
+    String name = stem + "-" + Digest.of(content);
     Path file = cache.resolve(name);
     if (!holds(file, content)) {
       try (Scratch scratch = Scratch.in(Files.createDirectories(cache))) {

@@ -3,6 +3,7 @@ package aegis.vm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import aegis.linux.Digest;
 import aegis.linux.KernelFiles;
 import aegis.linux.Leftovers;
 import aegis.linux.Scratch;
@@ -16,16 +17,12 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
-import java.util.zip.CRC32;
-import java.util.zip.CRC32C;
-import java.util.zip.Checksum;
 
 /**
  * Folders in the cache that are named for what they were made from. One is built aside and then
@@ -50,7 +47,7 @@ final class Cache {
   static Path folder(RungContext context, String kind, Key key, Maker maker) throws RungException {
     try {
       Path folder =
-          context.cache().resolve(PREFIX + kind + "-" + digest(key.get().getBytes(UTF_8)));
+          context.cache().resolve(PREFIX + kind + "-" + Digest.of(key.get().getBytes(UTF_8)));
       Lock lock = LOCKS.computeIfAbsent(folder, any -> new ReentrantLock());
       lock.lockInterruptibly();
       try {
@@ -71,18 +68,6 @@ final class Cache {
       Thread.currentThread().interrupt();
       throw new RungException("interrupted while waiting for the guest's " + kind, "", e);
     }
-  }
-
-  /**
-   * Only this user can write here, so a name has to tell contents apart, and not resist forgery.
-   */
-  static String digest(byte[] content) {
-    StringBuilder text = new StringBuilder();
-    for (Checksum sum : List.of(new CRC32(), new CRC32C())) {
-      sum.update(content);
-      text.append(HexFormat.of().toHexDigits((int) sum.getValue()));
-    }
-    return text.toString();
   }
 
   private static boolean isWhole(Path folder) {

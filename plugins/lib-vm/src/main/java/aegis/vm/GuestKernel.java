@@ -1,5 +1,6 @@
 package aegis.vm;
 
+import aegis.linux.Digest;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.IOException;
@@ -82,7 +83,7 @@ record GuestKernel(Path image, Path modules) {
     String stamp = Hardware.stamp(image);
     String known = FINGERPRINTS.get(stamp);
     if (known == null) {
-      known = Cache.digest(Files.readAllBytes(image));
+      known = Digest.of(Files.readAllBytes(image));
       FINGERPRINTS.put(stamp, known);
     }
     return known;

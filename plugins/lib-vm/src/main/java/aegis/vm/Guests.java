@@ -11,8 +11,6 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 
 /** The images and snapshots for one monitor and one kernel, made when they are first needed. */
@@ -65,19 +63,13 @@ record Guests(Vmm vmm, GuestKernel kernel, RungContext context) {
     context.progress("booting a guest of " + shape.mebibytes() + " MiB to take its snapshot, once");
     try (Holdings holdings = new Holdings()) {
       Site site = new Site(shape, Limits.unset(), context, holdings);
-      List<Vmm.Booted> booted = new ArrayList<>();
-      Machine.start(
-          SandboxSpec.builder().build(),
-          site,
-          context,
-          () -> {
-            booted.add(vmm.boot(image, site));
-            return booted.get(0).guard();
-          });
+      Machine.Berth berth = Machine.Berth.at(site, SandboxSpec.builder().build(), context);
+      Vmm.Booted booted = vmm.boot(image, site);
+      Guard monitor = booted.guard();
+      Machine.await(berth, monitor, context);
       context.progress("");
-      Guard monitor = booted.get(0).guard();
       try {
-        booted.get(0).save(folder);
+        booted.save(folder);
       } catch (ProtocolException hungUp) {
         monitor.awaitDeath();
         throw new IOException("the monitor ended (" + monitor.complaint() + ")", hungUp);

@@ -16,9 +16,12 @@ import java.util.concurrent.TimeUnit;
 
 /** A running guest whose init waits for its setup, and the server of its files. */
 final class Machine implements Carrier {
-  /** Starts a monitor, by a boot or from a snapshot. */
-  interface Start {
-    Guard monitor() throws IOException, RungException;
+  /** What must be there before a monitor starts: the server of files, and the channel's socket. */
+  record Berth(Site site, Guard files, ServerSocketChannel listener) {
+    static Berth at(Site site, SandboxSpec spec, RungContext context)
+        throws IOException, RungException {
+      return new Berth(site, FileServer.start(spec, site, context), site.listen(Site.CHANNEL));
+    }
   }
 
   /** The guest did not come up, through no fault of the tool's spec. */
@@ -46,16 +49,9 @@ final class Machine implements Carrier {
     this.channel = channel;
   }
 
-  static Machine start(SandboxSpec spec, Site site, RungContext context, Start start)
-      throws IOException, RungException {
-    Guard files = FileServer.start(spec, site, context);
-    ServerSocketChannel listener = site.listen(Site.CHANNEL);
-    Guard monitor;
-    try {
-      monitor = start.monitor();
-    } catch (IOException e) {
-      throw new Dormant(String.valueOf(e.getMessage()), "", e);
-    }
+  /** Waits until the guest of a monitor that was started at this berth answers. */
+  static Machine await(Berth berth, Guard monitor, RungContext context) throws RungException {
+    Guard files = berth.files();
     // A guest would wait for its files for ever.
     files.onDeath(
         () -> {
@@ -75,7 +71,7 @@ final class Machine implements Carrier {
                   }
                 });
     try {
-      Link channel = site.accept(listener);
+      Link channel = berth.site().accept(berth.listener());
       channel.out().write(PING);
       if (channel.in().read() != PING) {
         throw new EOFException();

@@ -1,6 +1,7 @@
 package aegis.vm;
 
 import aegis.init.Allowance;
+import aegis.init.Guard;
 import aegis.init.InitSandbox;
 import aegis.init.Jail;
 import aegis.init.Layout;
@@ -23,12 +24,16 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
 
 /**
  * A rung that gives each tool a fresh virtual machine, cloned from one in which nothing has run.
  */
 public abstract class VmRung implements Rung {
+  /** Starts a monitor, by a boot or from a snapshot. */
+  private interface Start {
+    Guard monitor(Site site) throws IOException, RungException;
+  }
+
   private static final int SEED_BYTES = 32;
 
   /** Creates the rung. */
@@ -75,18 +80,18 @@ public abstract class VmRung implements Rung {
     Shape shape = Shape.of(spec.limits());
     if (!usesSnapshots(context)) {
       Path image = guests.image();
-      return open(spec, context, site -> () -> vmm.boot(image, site).guard());
+      return open(spec, shape, context, site -> vmm.boot(image, site).guard());
     }
     Path kept = guests.snapshot(shape);
     try {
-      return open(spec, context, site -> () -> vmm.restore(kept, site));
+      return open(spec, shape, context, site -> vmm.restore(kept, site));
     } catch (Machine.Dormant spoilt) {
       if (Thread.currentThread().isInterrupted()) {
         throw spoilt;
       }
       Cache.discard(kept);
       Path fresh = guests.snapshot(shape);
-      return open(spec, context, site -> () -> vmm.restore(fresh, site));
+      return open(spec, shape, context, site -> vmm.restore(fresh, site));
     }
   }
 
@@ -101,16 +106,21 @@ public abstract class VmRung implements Rung {
     };
   }
 
-  private static InitSandbox open(
-      SandboxSpec spec, RungContext context, Function<Site, Machine.Start> start)
+  private static InitSandbox open(SandboxSpec spec, Shape shape, RungContext context, Start start)
       throws RungException {
     return InitSandbox.open(
         spec,
         context,
         holdings -> {
-          Site site = new Site(Shape.of(spec.limits()), spec.limits(), context, holdings);
+          Site site = new Site(shape, spec.limits(), context, holdings);
           String seed = seed();
-          Machine machine = Machine.start(spec, site, context, start.apply(site));
+          Machine.Berth berth = Machine.Berth.at(site, spec, context);
+          Machine machine;
+          try {
+            machine = Machine.await(berth, start.monitor(site), context);
+          } catch (IOException e) {
+            throw new Machine.Dormant(String.valueOf(e.getMessage()), "", e);
+          }
           holdings.carriedBy(machine);
           machine.go();
           Setup setup = Setup.machine(Instant.now(), seed).network(spec.network());

@@ -37,12 +37,17 @@ public final class FirecrackerRung extends VmRung {
         Programs.findReal(context, "firecracker", RELEASES, "firecracker"), jailer(context));
   }
 
+  /** Returns the jailer to try where the option says nothing. */
+  private static Optional<Path> unaskedJailer(RungContext context) {
+    return context.option("jailer").isEmpty() && Self.uid() == 0
+        ? context.findProgram("jailer")
+        : Optional.empty();
+  }
+
   private Optional<Path> jailer(RungContext context) throws RungException {
     Optional<String> named = context.option("jailer");
     if (named.isEmpty()) {
-      return context
-          .findProgram("jailer")
-          .filter(path -> Self.uid() == 0 && !unfit.containsKey(path));
+      return unaskedJailer(context).filter(path -> !unfit.containsKey(path));
     }
     if (named.get().matches("(?i)off|false|no")) {
       return Optional.empty();
@@ -59,10 +64,7 @@ public final class FirecrackerRung extends VmRung {
   @Override
   public Probe probe(RungContext context) {
     Probe probe = super.probe(context);
-    Optional<Path> found =
-        context
-            .findProgram("jailer")
-            .filter(path -> context.option("jailer").isEmpty() && Self.uid() == 0);
+    Optional<Path> found = unaskedJailer(context);
     if (found.isPresent()
         && probe.reason().isPresent()
         && unfit.putIfAbsent(found.get(), probe.reason().get()) == null) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import aegis.init.Programs;
+import aegis.linux.Digest;
 import aegis.linux.Scratch;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import java.util.zip.CRC32;
 
 /**
  * The one image that runs every tool. It holds the GPL kernel, so it is built here, not shipped.
@@ -71,10 +71,8 @@ final class Image {
     for (Path part : sdk.parts()) {
       inputs.append(List.of(part, part.toFile().length(), part.toFile().lastModified()));
     }
-    CRC32 sum = new CRC32();
-    sum.update(inputs.toString().getBytes(UTF_8));
-    SOURCES.values().forEach(sum::update);
-    return Long.toHexString(sum.getValue());
+    inputs.append(Digest.of(SOURCES.values().toArray(byte[][]::new)));
+    return Digest.of(inputs.toString().getBytes(UTF_8));
   }
 
   private static Path build(Toolchain tools, Path folder) throws IOException, RungException {
