@@ -3,8 +3,8 @@ package aegis.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
 import java.io.InputStream;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -49,8 +49,8 @@ public final class Request {
 
   /** Returns the bytes for the tool's stdin. In a session, they precede what the caller writes. */
   public InputStream input() {
-    // The buffered wrapper keeps transferTo from handing the array itself to the caller's stream.
-    return new BufferedInputStream(new ByteArrayInputStream(input));
+    // The wrapper keeps transferTo from handing the array itself to the caller's stream.
+    return new FilterInputStream(new ByteArrayInputStream(input)) {};
   }
 
   /** Returns the values of the tool's parameters, by name. */
