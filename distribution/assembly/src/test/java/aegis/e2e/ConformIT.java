@@ -2,6 +2,7 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
@@ -22,7 +23,7 @@ class ConformIT extends OnEachRung {
 
   /**
    * Asserts that the crowd ran, and that a check was skipped only for want of a feature, an image
-   * or a spare processor.
+   * or a spare processor, or outside CI of a program.
    */
   static void assertPassed(Result result) throws IOException {
     assertThat(assertNoneFailed(result))
@@ -33,15 +34,13 @@ class ConformIT extends OnEachRung {
   static List<JsonNode> assertNoneFailed(Result result) throws IOException {
     assertThat(result.stdout()).as("%s", result).startsWith("{");
     List<JsonNode> checks = result.json().path("checks").valueStream().toList();
+    String excuses =
+        "the rung does not offer.*|no image was named.*|.*the machine is so busy.*"
+            + (Live.REQUIRED ? "" : "|.* is not installed in the system's folders");
     assertThat(checks)
         .filteredOn(check -> !check.path("result").asText().equals("passed"))
         .allSatisfy(
-            check ->
-                assertThat(check.path("detail").asText())
-                    .as("%s", check)
-                    .matches(
-                        "the rung does not offer.*|no image was named.*|.*the machine is so"
-                            + " busy.*"));
+            check -> assertThat(check.path("detail").asText()).as("%s", check).matches(excuses));
     List<JsonNode> passed =
         checks.stream().filter(check -> check.path("result").asText().equals("passed")).toList();
     assertThat(passed).hasSizeGreaterThan(checks.size() / 2);

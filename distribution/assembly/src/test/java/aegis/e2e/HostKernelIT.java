@@ -2,6 +2,7 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Started;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 class HostKernelIT extends OnEachRung {
   @Test
   void sharedMemoryFromDevZeroDoesNotOutgrowTheLimit() throws IOException {
+    Live.program("python3");
     String script =
         """
         import mmap, os

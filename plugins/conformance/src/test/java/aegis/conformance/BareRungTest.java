@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The checks that need no feature really need none, and the host refuses all the rest. */
+@NeedsBubblewrap
 class BareRungTest extends ConformanceTests {
   @TempDir private Path plugins;
 

@@ -40,6 +40,7 @@ class ConformanceTest {
   }
 
   @Test
+  @NeedsBubblewrap
   void aCheckThatNeedsALackingFeatureIsSkippedAndItsRefusalIsChecked() {
     try (Conformance kit = kit("bubblewrap")) {
       Map<String, Check> checks =
@@ -55,6 +56,7 @@ class ConformanceTest {
   }
 
   @Test
+  @NeedsBubblewrap
   void settingsComeBeforeTheChecksAndChecksBeforeClosing() {
     Conformance kit = kit("bubblewrap");
     assertThatThrownBy(() -> kit.withCalls(0)).isInstanceOf(IllegalArgumentException.class);

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each leak fails the check for its promise, and for the right reason. */
+@NeedsBubblewrap
 class LeakyRungTest {
   @TempDir private static Path plugins;
 

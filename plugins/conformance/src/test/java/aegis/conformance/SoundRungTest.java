@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The template's rung passes every check. */
+@NeedsBubblewrap
 class SoundRungTest extends ConformanceTests {
   @TempDir private Path plugins;
 

@@ -29,7 +29,7 @@ class RelayIT {
       """;
 
   private static Agent agent;
-  private static Runnable stop;
+  private static Runnable stop = () -> {};
 
   @Parameter(0)
   Era era;

@@ -40,6 +40,8 @@ class SecretsIT {
 
   @Test
   void curlPythonJavaAndGitUseASecretThatNoLogHolds() throws IOException {
+    Live.program("curl");
+    Live.program("python3");
     Daemons.makeRepository(here);
     Live.require(
         Live.program("java").toRealPath().startsWith("/usr"), "the system has no Java of its own");
@@ -77,6 +79,7 @@ class SecretsIT {
 
   @Test
   void aServerThatTheHostDoesNotTrustGetsNoRequest() throws IOException {
+    Live.program("curl");
     configure("curl -sSk -H \"Authorization: Bearer $TOKEN\" \"$API\"");
 
     Result result = Api.resolving(here.aegis("call", "t")).succeed();
@@ -95,6 +98,7 @@ class SecretsIT {
 
   @Test
   void theInferenceExampleGetsTwentyAnswersAndNoKey() throws IOException {
+    Live.program("python3");
     here.write("ask.py", Pages.blocks("network.md", "python").get(0));
     here.write(
         "aegis.yaml",
