@@ -39,15 +39,19 @@ class TestHostIT {
       exec setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/tmp AEGIS_STATE=/tmp/state "$@"
       """;
 
-  private static void conform(List<String> prefix, List<String> only, String... arguments)
-      throws IOException {
+  /** Returns a command whose further words run in the test host. */
+  private static Command inside() throws IOException {
     Live.require(System.getProperty("os.arch").equals("amd64"), "the test host is an x86-64");
     Live.program("busybox");
     Workspace here = Workspace.of(User.BUILDER).require("microvm-emulated");
     Path host = Distribution.CHECKOUT.resolve("distribution/assembly/src/test/host/test-host");
-    Command command = here.command(host.toString(), "sh", "-c", QUIET_UNLESS_IT_FAILS, "-");
-    command.with(prefix.toArray(String[]::new));
-    command.with(here.distribution().launcher().toString(), "conform", "--json").with(arguments);
+    return here.command(host.toString(), "sh", "-c", QUIET_UNLESS_IT_FAILS, "-");
+  }
+
+  private static void conform(List<String> prefix, List<String> only, String... arguments)
+      throws IOException {
+    Command command = inside().with(prefix.toArray(String[]::new));
+    command.with(Distribution.shared().launcher().toString(), "conform", "--json").with(arguments);
     if (WHOLE) {
       try (Started kit = command.with("--calls", "16").start()) {
         kit.process().onExit().join();
@@ -74,6 +78,25 @@ class TestHostIT {
     Live.optional("firecracker");
     Live.optional("jailer");
     conform(List.of(), FOR_A_VM, "firecracker", "--option", "jailer=" + jailer);
+  }
+
+  @Test
+  void firecrackerTakesOurJailOnceItsJailerCanRunNoMore() throws IOException {
+    Live.optional("firecracker");
+    Live.optional("jailer");
+    String script =
+        """
+        "$0" run --rung firecracker --option jailer=jailer -- echo jailer
+        set -- setpriv --bounding-set -mknod "$0" run --rung firecracker
+        "$@" -- echo ours
+        "$@" --option jailer=jailer -- echo insisted || echo $?
+        """;
+    Command command =
+        inside().with("sh", "-ec", script, Distribution.shared().launcher().toString());
+    try (Started host = command.start()) {
+      host.process().onExit().join();
+      host.await().assertPrinted("jailer\nours\n125\n");
+    }
   }
 
   @Test

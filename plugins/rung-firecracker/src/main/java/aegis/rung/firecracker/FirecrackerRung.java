@@ -1,6 +1,8 @@
 package aegis.rung.firecracker;
 
 import aegis.init.Programs;
+import aegis.init.Trial;
+import aegis.init.UserNamespaces;
 import aegis.linux.Self;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
@@ -65,6 +67,14 @@ public final class FirecrackerRung extends VmRung {
   public Probe probe(RungContext context) {
     Probe probe = super.probe(context);
     Optional<Path> found = unaskedJailer(context);
+    if (probe.reason().isEmpty() && found.isPresent() && !unfit.containsKey(found.get())) {
+      // The snapshot may be from a host that had those powers.
+      try {
+        prepare(Trial.spec(probe), context).close();
+      } catch (RungException e) {
+        probe = UserNamespaces.explain(e, context);
+      }
+    }
     if (found.isPresent()
         && probe.reason().isPresent()
         && unfit.putIfAbsent(found.get(), probe.reason().get()) == null) {
