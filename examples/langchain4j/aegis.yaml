@@ -8,9 +8,9 @@ tools:
     parameters:
       word: {type: string, maxLength: 100}
     read: [notes]
-  python:
-    description: Run the Python program that is given as input
-    command: [python3, "-"]
+  shell:
+    description: Run the shell script that is given as input
+    command: [sh]
     read: [notes]
   budget:
     description: Show the confidential budget

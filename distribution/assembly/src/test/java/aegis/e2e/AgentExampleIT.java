@@ -2,7 +2,6 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Project;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
@@ -14,7 +13,6 @@ class AgentExampleIT {
   @Test
   void itsTestsPass() throws IOException {
     Workspace.of(User.BUILDER).require("process");
-    Live.program("python3");
     Project example = Project.copyOf("examples/langchain4j");
 
     example.maven("verify").succeed();

@@ -55,16 +55,16 @@ class AssistantTest {
   void theModelIsOfferedTheConfigsToolsAndGetsTheirOutput() {
     assertEquals("nuts 75\n", call("search", "{\"word\": \"nuts\"}"));
     assertEquals(
-        List.of("budget", "publish", "python", "search"),
+        List.of("budget", "publish", "search", "shell"),
         model.offered().stream().map(ToolSpecification::name).sorted().toList());
   }
 
   @Test
   void theModelsCodeReadsWhatIsGrantedAndNoMore() {
-    String program = "{\"input\": \"print(open('%s').readline(), end='')\"}";
+    String program = "{\"input\": \"head -n 1 %s\"}";
 
-    assertEquals("bolts 120\n", call("python", program.formatted("notes/stock.txt")));
-    assertHolds("FileNotFoundError", call("python", program.formatted("budget.csv")));
+    assertEquals("bolts 120\n", call("shell", program.formatted("notes/stock.txt")));
+    assertHolds("No such file", call("shell", program.formatted("budget.csv")));
   }
 
   @Test
@@ -85,9 +85,9 @@ class AssistantTest {
 
   @Test
   void closingTheConversationTakesTheToolsAway() {
-    assertEquals("42\n", call("python", "{\"input\": \"print(6 * 7)\"}"));
+    assertEquals("42\n", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
     conversation.close();
 
-    assertHolds("has ended", call("python", "{\"input\": \"print(6 * 7)\"}"));
+    assertHolds("has ended", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
   }
 }
