@@ -51,6 +51,11 @@ public abstract class VmRung implements Rung {
   /** Returns the monitor, or says why there can be none here. */
   protected abstract Vmm vmm(RungContext context) throws RungException;
 
+  /** Tells whether the probe must start a machine, though a snapshot shows that one once ran. */
+  protected boolean probesByLaunch(RungContext context) {
+    return false;
+  }
+
   @Override
   public Probe probe(RungContext context) {
     Probe probe =
@@ -67,6 +72,9 @@ public abstract class VmRung implements Rung {
       // and to try that costs a hundredth of a machine.
       Jail.open(trial, context).close();
       guests.snapshot(Shape.of(trial.limits()));
+      if (probesByLaunch(context)) {
+        prepare(trial, context).close();
+      }
       return probe.withNote("runs " + guests.vmm()).withNote("boots " + guests.kernel().image());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);

@@ -1,8 +1,6 @@
 package aegis.rung.firecracker;
 
 import aegis.init.Programs;
-import aegis.init.Trial;
-import aegis.init.UserNamespaces;
 import aegis.linux.Self;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
@@ -46,10 +44,15 @@ public final class FirecrackerRung extends VmRung {
         : Optional.empty();
   }
 
+  /** Returns that jailer, unless it was found unfit. */
+  private Optional<Path> defaultJailer(RungContext context) {
+    return unaskedJailer(context).filter(path -> !unfit.containsKey(path));
+  }
+
   private Optional<Path> jailer(RungContext context) throws RungException {
     Optional<String> named = context.option("jailer");
     if (named.isEmpty()) {
-      return unaskedJailer(context).filter(path -> !unfit.containsKey(path));
+      return defaultJailer(context);
     }
     if (named.get().matches("(?i)off|false|no")) {
       return Optional.empty();
@@ -62,19 +65,17 @@ public final class FirecrackerRung extends VmRung {
     return Optional.of(Programs.findReal(context, "jailer", RELEASES, "jailer"));
   }
 
+  /** The snapshot may be from a host that had powers for the jailer which this one lacks. */
+  @Override
+  protected boolean probesByLaunch(RungContext context) {
+    return defaultJailer(context).isPresent();
+  }
+
   /** Root in a container, for one, lacks the powers that the jailer needs. */
   @Override
   public Probe probe(RungContext context) {
     Probe probe = super.probe(context);
     Optional<Path> found = unaskedJailer(context);
-    if (probe.reason().isEmpty() && found.isPresent() && !unfit.containsKey(found.get())) {
-      // The snapshot may be from a host that had those powers.
-      try {
-        prepare(Trial.spec(probe), context).close();
-      } catch (RungException e) {
-        probe = UserNamespaces.explain(e, context);
-      }
-    }
     if (found.isPresent()
         && probe.reason().isPresent()
         && unfit.putIfAbsent(found.get(), probe.reason().get()) == null) {
