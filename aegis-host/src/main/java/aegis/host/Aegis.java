@@ -12,8 +12,10 @@ import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Membrane;
 import aegis.host.network.Outside;
+import aegis.host.notice.Notices;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
+import aegis.host.plugin.PluginFolder;
 import aegis.host.pool.Reserve;
 import aegis.host.rung.Loan;
 import aegis.host.rung.StateFolder;
@@ -22,12 +24,15 @@ import aegis.host.thread.Patience;
 import aegis.host.thread.Workers;
 import aegis.spi.Rung;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A host: it finds rungs, and grants tools as capabilities. It is the operator's object, so never
@@ -44,6 +49,7 @@ public final class Aegis implements AutoCloseable {
   private static final int USUAL_CONCURRENCY = 64;
 
   private final Workers workers;
+  private final Notices notices;
   private final Membrane membrane;
   private final Installed.Sources sources;
   private final Loan loan;
@@ -51,24 +57,30 @@ public final class Aegis implements AutoCloseable {
   private volatile Installed installed;
 
   private Aegis(Builder builder) {
-    workers = new Workers(builder.patience.times(Patience.factor()));
     StateFolder state = StateFolder.open(builder.state);
+    int concurrency =
+        builder.concurrency > 0
+            ? builder.concurrency
+            : Knobs.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY);
+    Duration auditTimeout = builder.auditTimeout.multipliedBy(Patience.factor());
+    workers = builder.workers.apply(builder.patience.times(Patience.factor()));
+    Consumer<Notice> listener = builder.notices;
+    notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
     membrane =
         new Membrane(
             workers,
-            new Journal(state.audit(), builder.rotation),
+            new Journal(state.audit(), builder.rotation, auditTimeout, workers, notices),
+            notices,
             builder.outside,
             new Reserve(builder.reserve, workers),
-            builder.concurrency > 0
-                ? builder.concurrency
-                : Knobs.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY));
+            concurrency);
     List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
     List<LoadedRung> given =
         builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList();
     sources =
         new Installed.Sources(
             folders, given, state.root(), List.copyOf(builder.guarded), builder.outside);
-    loan = new Loan(state.cache(), workers, builder.progress);
+    loan = new Loan(state.cache(), workers, builder.progress, notices);
     installed = Installed.load(sources, loan, null);
     byDefault = new Conversation(this, membrane.conversation("default"));
   }
@@ -122,7 +134,7 @@ public final class Aegis implements AutoCloseable {
   public Toolbox load(Path config) {
     Toolbox toolbox = new Toolbox(this, membrane, config);
     try {
-      toolbox.refresh();
+      toolbox.load();
     } catch (ConfigException e) {
       toolbox.close();
       throw e;
@@ -132,14 +144,35 @@ public final class Aegis implements AutoCloseable {
 
   synchronized Installed refreshPlugins() {
     if (!installed.plugins().isCurrent(sources.folders())) {
+      Map<Path, String> known = installed.rungs().rejected();
       installed = Installed.load(sources, loan, installed);
+      rejectedJars()
+          .forEach(
+              (jar, reason) -> {
+                if (!reason.equals(known.get(jar))) {
+                  notices.announce(jar + " was rejected: " + reason);
+                }
+              });
     }
     return installed;
   }
 
+  /** Returns each jar that is in the plugin folder now, with text that changes when it does. */
+  Map<Path, String> jarStamps() {
+    return PluginFolder.survey(sources.folders());
+  }
+
+  /**
+   * Tells the operator of a refusal or failure in a module that is built on this host. It goes to
+   * {@link Builder#notices} as one line, under the same limits as the host's own, and never waits.
+   */
+  public void notice(String text) {
+    notices.throttled("", requireNonNull(text));
+  }
+
   /** Returns the audit log, to read or to check. */
   public AuditLog audit() {
-    return new AuditLog(membrane.journal().folder());
+    return new AuditLog(membrane.journal());
   }
 
   /** Returns the state folder, which exists and which no tool can write to. */
@@ -179,6 +212,7 @@ public final class Aegis implements AutoCloseable {
   @Override
   public void close() {
     membrane.close();
+    notices.flush();
     workers.retire();
   }
 
@@ -193,6 +227,11 @@ public final class Aegis implements AutoCloseable {
 
     private Consumer<String> progress = words -> {};
 
+    private Consumer<Notice> notices =
+        notice -> LoggerFactory.getLogger(Aegis.class).warn("{}", notice.text());
+
+    private Function<Patience, Workers> workers = Workers::new;
+    private Duration auditTimeout = Journal.DEFAULT_TIMEOUT;
     private Outside outside = Outside.REAL;
     private Journal.Rotation rotation = Journal.Rotation.USUAL;
     private Reserve.Terms reserve = Reserve.Terms.USUAL;
@@ -229,6 +268,16 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
+    Builder workers(Function<Patience, Workers> factory) {
+      workers = factory;
+      return this;
+    }
+
+    Builder auditTimeout(Duration other) {
+      auditTimeout = other;
+      return this;
+    }
+
     Builder outside(Outside other) {
       outside = other;
       return this;
@@ -244,6 +293,16 @@ public final class Aegis implements AutoCloseable {
      */
     public Builder progress(Consumer<String> listener) {
       progress = requireNonNull(listener);
+      return this;
+    }
+
+    /**
+     * Sets who is told of refusals and failures, in place of the SLF4J log. Within a minute, a
+     * notice is not repeated, and a tool causes at most 20; one more then counts those left out.
+     * The listener is called on a thread of the host's, one notice at a time. No call waits for it.
+     */
+    public Builder notices(Consumer<Notice> listener) {
+      notices = requireNonNull(listener);
       return this;
     }
 

@@ -2,6 +2,7 @@ package aegis.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.host.audit.Journal;
 import aegis.host.audit.Reading;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,25 +12,27 @@ import java.util.function.Consumer;
 
 /** The audit log that a host shares with all others of the same user and state folder. */
 public final class AuditLog {
-  private final Path folder;
+  private final Journal journal;
 
-  AuditLog(Path folder) {
-    this.folder = folder;
+  AuditLog(Journal journal) {
+    this.journal = journal;
   }
 
   /** Returns the folder of the log's files. It does not exist before the first record. */
   public Path folder() {
-    return folder;
+    return journal.folder();
   }
 
   /** Gives each record, oldest first, as one line of JSON. This does not check them. */
   public void read(Consumer<String> reader) throws IOException {
-    Reading.lines(folder, (file, number, line) -> reader.accept(new String(line, UTF_8)));
+    journal.catchUp();
+    Reading.lines(folder(), (file, number, line) -> reader.accept(new String(line, UTF_8)));
   }
 
   /** Checks each record against its hash and against the one before it. */
   public Verification verify() throws IOException {
-    return new Verification(Reading.verify(folder));
+    journal.catchUp();
+    return new Verification(Reading.verify(folder(), journal.timeout()));
   }
 
   /** What a check of the log found. */

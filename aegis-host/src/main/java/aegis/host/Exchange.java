@@ -16,18 +16,23 @@ public final class Exchange {
     return turn.refusal();
   }
 
-  /** Records that the tool answered, with a result or an error, and the bytes each way. */
+  /** Records that the tool answered, and the bytes each way. */
   public void completed(long sent, long received) {
-    turn.end("completed", sent, received);
+    turn.end("completed", false, sent, received);
+  }
+
+  /** As {@link #completed}, for an answer that reports an error. The record says so. */
+  public void completedWithError(long sent, long received) {
+    turn.end("completed", true, sent, received);
   }
 
   /** Records that no answer came in time. */
   public void timedOut(long sent) {
-    turn.end("limit-exceeded", sent, 0);
+    turn.end("limit-exceeded", false, sent, 0);
   }
 
   /** Records that the request was cancelled, or that the tool died before it answered. */
   public void severed(long sent) {
-    turn.end("severed", sent, 0);
+    turn.end("severed", false, sent, 0);
   }
 }

@@ -1,22 +1,23 @@
 package aegis.host;
 
 import aegis.api.Capability;
-import aegis.host.binding.Plan;
+import aegis.host.ToolTable.Batch;
 import aegis.host.config.Config;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
-import aegis.host.membrane.Binding;
 import aegis.host.membrane.Membrane;
+import aegis.host.membrane.Revocation;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,166 +25,250 @@ import org.jspecify.annotations.Nullable;
  * operator's object, and safe for concurrent use.
  */
 public final class Toolbox implements AutoCloseable {
-  /** A tool as the config now words it, and the source of all its capabilities. */
-  private record Slot(Tool tool, Binding binding) {}
+  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
+
+  /**
+   * What is left of a reload once the authority that it removes is gone.
+   *
+   * @param writers the tools that were killed because they could have written the config
+   */
+  private record Reload(
+      List<Revocation> revocations,
+      Set<String> writers,
+      CompletableFuture<?> binding,
+      @Nullable ConfigException mistake) {}
 
   private final Aegis host;
   private final Membrane membrane;
+  private final ToolTable table;
   private final WatchedFile file;
-  private volatile Map<String, Slot> slots = Map.of();
-  private volatile Map<String, String> problems = Map.of();
-  private @Nullable Installed seenPlugins;
-  private boolean suspect;
+
+  // The monitor guards the file and these fields. It is never held while waiting for a plugin, a
+  // tool or the audit log.
+  private Map<Path, String> jars = Map.of();
+  private CompletableFuture<?> lastBinding = CompletableFuture.completedFuture(null);
+  private volatile long nextRetry;
+  private int reloadsAwaitingWriters;
   private boolean closed;
 
   Toolbox(Aegis host, Membrane membrane, Path file) {
     this.host = host;
     this.membrane = membrane;
     this.file = new WatchedFile(file);
+    table = new ToolTable(membrane);
   }
 
-  /** Returns the tools that can run, in the file's order. */
+  /** Reads the file for the first time, when any mistake in its form refuses all of it. */
+  synchronized void load() {
+    file.look();
+    jars = host.jarStamps();
+    table.adopt(Config.read(file.path()));
+    bind(table.rebindAll());
+    lastBinding.join();
+    table.takeChanges();
+  }
+
+  /** Returns the tools that can run, or are being bound, in the file's order. */
   public List<Tool> tools() {
-    return slots.values().stream().map(Slot::tool).toList();
+    return table.tools();
   }
 
   /**
-   * Returns each tool that has been left out since the file was first read, with the cause and the
-   * fix. They are tried again at each change of the config or the plugins.
+   * Returns each tool of the file that is left out, with the cause and the fix. {@link #refresh}
+   * tries them again.
    */
   public Map<String, String> problems() {
-    return problems;
+    return table.problems();
   }
 
   /**
    * Returns the right to run a tool in a conversation, or nothing if there is no such tool. It is
-   * severed when the conversation is closed, or when {@link #refresh} finds the tool changed.
+   * severed when the conversation is closed, or when {@link #refresh} finds the tool changed. This
+   * waits only while that very tool is being bound.
    *
    * @throws IllegalArgumentException if the conversation is another host's
    */
   public Optional<Capability> capability(Conversation conversation, String name) {
-    return Optional.ofNullable(slots.get(name)).map(slot -> conversation.use(slot.binding()));
+    return table.awaitBinding(name).map(conversation::use);
   }
 
   /**
    * Takes up a changed config or plugin folder; if neither has changed, this costs only a look at
-   * the files' dates. A tool that is gone, or differs in more than its description, is revoked. The
-   * others keep their capabilities and sessions.
+   * the files' dates. A tool is revoked at once if it is gone, is malformed, differs in more than
+   * its description, or has lost its rung's jar. One that can no longer be bound is revoked too,
+   * and is among the {@link #problems}. The others keep their capabilities and sessions.
    *
-   * @return the names of the tools that were added, removed or changed in any way
-   * @throws ConfigException once for each change that is invalid; the tools then stay as they were.
-   *     Also if the file was replaced while a tool ran that may write to its folder: that tool is
-   *     killed, and until the file is touched, tools are revoked but none is added or changed.
+   * <p>Only the thread that finds a change waits until the revoked tools are dead and the changed
+   * ones are bound.
+   *
+   * @return the names of the tools that were added, removed or changed in any way since a refresh
+   *     last returned
+   * @throws ConfigException once for each change after which the file cannot be parsed; the tools
+   *     then stay as they were. Also for a mistake outside the tools, or if the file was replaced
+   *     while a tool ran that may write to its folder, which is then killed. In those two cases
+   *     tools are revoked, but none is added or changed until the file is.
    */
-  @SuppressWarnings("ReferenceEquality")
-  public synchronized Set<String> refresh() {
-    if (closed) {
-      return Set.of();
-    }
-    List<Slot> writers = runningWriters();
-    WatchedFile.Change change = file.look();
-    if (change == WatchedFile.Change.REPLACED) {
-      writers.addAll(runningWriters());
-      if (!writers.isEmpty()) {
-        throw distrust(writers);
-      }
-    }
-    suspect &= change == WatchedFile.Change.NONE;
-    Installed installed = host.refreshPlugins();
-    if (suspect || (change == WatchedFile.Change.NONE && installed == seenPlugins)) {
-      return Set.of();
-    }
-    boolean first = seenPlugins == null;
-    seenPlugins = installed;
-    List<Plan> plans = new ArrayList<>();
-    Map<String, String> unbound = new LinkedHashMap<>();
-    for (Tool tool : Config.read(file.path()).tools()) {
-      try {
-        plans.add(installed.binder().bind(tool));
-      } catch (ConfigException e) {
-        if (!first && !problems.containsKey(tool.name())) {
-          throw e;
-        }
-        unbound.put(tool.name(), String.valueOf(e.getMessage()));
-      }
-    }
-    problems = Collections.unmodifiableMap(unbound);
-    return replace(plans, Set.of());
+  public Set<String> refresh() {
+    Optional<Reload> reload = revokeWhatChanged();
+    reload.ifPresent(this::finish);
+    return table.takeChanges();
   }
 
-  private List<Slot> runningWriters() {
-    List<Slot> writers = new ArrayList<>();
-    for (Slot slot : slots.values()) {
-      if (slot.binding().plan().isAroundSource() && slot.binding().hasRunSinceAsked()) {
-        writers.add(slot);
+  /** As {@link #refresh}, but waits for no tool and no probe. Later calls return what they bind. */
+  public Set<String> refreshWithoutWaiting() {
+    Optional<Reload> reload = revokeWhatChanged();
+    if (reload.isPresent()) {
+      membrane.workers().executeEventually(() -> awaitRevocations(reload.get()));
+      if (reload.get().mistake() != null) {
+        throw reload.get().mistake();
       }
     }
-    return writers;
+    return table.takeChanges();
+  }
+
+  private synchronized Optional<Reload> revokeWhatChanged() {
+    if (closed) {
+      return Optional.empty();
+    }
+    Set<String> writers = table.recentWriters();
+    WatchedFile.Change change = file.look();
+    if (change == WatchedFile.Change.REPLACED) {
+      writers.addAll(table.recentWriters());
+    } else {
+      writers.clear();
+    }
+    Set<Path> changedJars = changedJars();
+    if (change == WatchedFile.Change.NONE && changedJars.isEmpty()) {
+      retryUnbound();
+      return Optional.empty();
+    }
+    List<Revocation> revocations = new ArrayList<>(table.restart(writers));
+    reloadsAwaitingWriters += writers.isEmpty() ? 0 : 1;
+    table.revokeUsersOf(changedJars);
+    ConfigException mistake = change == WatchedFile.Change.NONE ? null : read();
+    revocations.addAll(table.takeRevocations());
+    bind(table.rebindAll());
+    return Optional.of(
+        new Reload(
+            revocations, writers, lastBinding, writers.isEmpty() ? mistake : untrusted(writers)));
+  }
+
+  private Set<Path> changedJars() {
+    Map<Path, String> before = jars;
+    jars = host.jarStamps();
+    if (jars.equals(before)) {
+      return Set.of();
+    }
+    Set<Path> changed = new HashSet<>(before.keySet());
+    changed.addAll(jars.keySet());
+    changed.removeIf(jar -> Objects.equals(before.get(jar), jars.get(jar)));
+    return changed;
+  }
+
+  /** Applies the file, and returns what kept any of it from being applied. */
+  private @Nullable ConfigException read() {
+    Config config;
+    try {
+      config = Config.readLeniently(file.path());
+    } catch (ConfigException unparsable) {
+      return unparsable;
+    }
+    if (config.mistake().isEmpty() && reloadsAwaitingWriters == 0) {
+      table.adopt(config);
+    } else {
+      table.narrowTo(config);
+    }
+    return config.mistake().orElse(null);
   }
 
   /**
    * The config is read-only in a sandbox by a mount on the file, which the kernel drops when an
    * editor renames another over it. The new file may then be a tool's own work.
    */
-  private ConfigException distrust(List<Slot> writers) {
-    Set<String> names = new TreeSet<>();
-    writers.forEach(writer -> names.add(writer.tool().name()));
-    List<Plan> kept =
-        new ArrayList<>(slots.values().stream().map(s -> s.binding().plan()).toList());
-    replace(kept, names);
-    // Only now can the file no longer change under a tool's hand.
-    file.look();
-    suspect = true;
-    try {
-      Config config = Config.read(file.path());
-      kept.removeIf(plan -> !isUnchanged(plan, config));
-      replace(kept, Set.of());
-    } catch (ConfigException invalid) {
-      // It is reported when the file is touched.
-    }
+  private ConfigException untrusted(Set<String> writers) {
     return new ConfigException(
         "%s was replaced while %s ran and could write to its folder, so nothing new is granted from it. Check the file, then run: touch %1$s"
-            .formatted(file.path(), String.join(", ", names)));
+            .formatted(file.path(), String.join(", ", writers)));
   }
 
-  private boolean isUnchanged(Plan plan, Config config) {
-    try {
-      return host.bind(config.tool(plan.tool().name())).sameAs(plan);
-    } catch (ConfigException goneOrBroken) {
-      return false;
+  private void finish(Reload reload) {
+    awaitRevocations(reload);
+    reload.binding().join();
+    if (reload.mistake() != null) {
+      throw reload.mistake();
     }
   }
 
-  /** Makes these the tools. Those named in {@code restart} are revoked even if unchanged. */
-  private Set<String> replace(List<Plan> plans, Set<String> restart) {
-    Map<String, Slot> stale = new HashMap<>(slots);
-    Map<String, Slot> next = new LinkedHashMap<>();
-    Set<String> changed = new TreeSet<>();
-    for (Plan plan : plans) {
-      Tool tool = plan.tool();
-      Slot old = stale.get(tool.name());
-      if (old != null && old.binding().plan().sameAs(plan) && !restart.contains(tool.name())) {
-        stale.remove(tool.name());
-        next.put(tool.name(), new Slot(tool, old.binding()));
-        if (!old.tool().description().equals(tool.description())) {
-          changed.add(tool.name());
+  private void awaitRevocations(Reload reload) {
+    reload.revocations().forEach(Revocation::await);
+    if (!reload.writers().isEmpty()) {
+      rereadAfterWriters().forEach(Revocation::await);
+    }
+  }
+
+  /** Takes in what the writers did before they died, so that it cannot pass for the operator's. */
+  private synchronized List<Revocation> rereadAfterWriters() {
+    if (!closed && file.look() != WatchedFile.Change.NONE) {
+      // A mistake in it is reported when the file is touched.
+      ConfigException unused = read();
+      bind(table.rebindAll());
+    }
+    reloadsAwaitingWriters--;
+    return table.takeRevocations();
+  }
+
+  private void retryUnbound() {
+    if (lastBinding.isDone() && System.nanoTime() - nextRetry >= 0) {
+      bind(table.retryUnbound());
+    }
+  }
+
+  /** Binds in the background. Tools on different rungs do not wait for each other's probes. */
+  private void bind(Batch batch) {
+    Map<List<String>, List<Tool>> byRungs = new HashMap<>();
+    for (Tool tool : batch.tools()) {
+      byRungs.computeIfAbsent(tool.rungs(), key -> new ArrayList<>()).add(tool);
+    }
+    CompletableFuture<?>[] groups =
+        byRungs.values().stream()
+            .map(
+                tools ->
+                    CompletableFuture.runAsync(
+                        () -> bind(batch, tools), membrane.workers()::executeEventually))
+            .toArray(CompletableFuture<?>[]::new);
+    lastBinding =
+        CompletableFuture.allOf(groups)
+            .whenComplete(
+                (none, failure) -> nextRetry = System.nanoTime() + RETRY_INTERVAL.toNanos());
+  }
+
+  private void bind(Batch batch, List<Tool> tools) {
+    Installed installed = null;
+    for (Tool tool : tools) {
+      try {
+        installed = installed == null ? host.refreshPlugins() : installed;
+        if (table.isCurrent(batch)) {
+          table.bound(batch, installed.binder().bind(tool));
         }
-      } else {
-        next.put(tool.name(), new Slot(tool, membrane.bind(plan)));
-        changed.add(tool.name());
+      } catch (ConfigException e) {
+        table.failed(batch, tool, String.valueOf(e.getMessage()));
+      } catch (Throwable failure) {
+        table.failed(batch, tool, tool + " could not be bound: " + failure);
       }
     }
-    slots = next;
-    changed.addAll(stale.keySet());
-    stale.values().forEach(slot -> slot.binding().revoke("the tool was changed or removed"));
-    return Collections.unmodifiableSet(changed);
+    table.takeRevocations().forEach(Revocation::await);
   }
 
   /** Revokes every tool. */
   @Override
-  public synchronized void close() {
-    closed = true;
-    replace(List.of(), Set.of());
-    file.close();
+  public void close() {
+    List<Revocation> revocations;
+    synchronized (this) {
+      closed = true;
+      table.clear();
+      revocations = table.takeRevocations();
+      file.close();
+    }
+    revocations.forEach(Revocation::await);
   }
 }

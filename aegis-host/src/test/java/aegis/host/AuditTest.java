@@ -76,6 +76,19 @@ class AuditTest extends HostFixture {
   }
 
   @Test
+  void anAnswerThatReportsAnErrorIsRecordedAsSuch() throws IOException {
+    Aegis host = host();
+    Server server = host.conversation().serve(host.grant(tool("cat").build()).capability());
+
+    server.request("tools/call").completed(1, 2);
+    JsonNode success = last(host);
+    server.request("tools/call").completedWithError(1, 2);
+
+    assertThat(success.has("isError")).isFalse();
+    assertThat(last(host).toString()).contains("\"outcome\":\"completed\",\"isError\":true");
+  }
+
+  @Test
   void delegationRevocationAndDeclassificationAreRecorded() throws IOException {
     Aegis host = host();
     Grant loan =

@@ -17,9 +17,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,6 +31,9 @@ abstract class HostFixture {
   @TempDir Path scratch;
   Path work;
   final UnconfinedRung rung = new UnconfinedRung("unconfined");
+
+  /** What the operator has been told by any host of this test. */
+  final List<String> notices = new CopyOnWriteArrayList<>();
 
   private final List<Aegis> hosts = new ArrayList<>();
 
@@ -46,6 +51,7 @@ abstract class HostFixture {
   Aegis.Builder builder() {
     return Aegis.builder()
         .maxWarm(0)
+        .notices(notice -> notices.add(notice.text()))
         .state(scratch.resolve("state"))
         .plugins(scratch.resolve("plugins"));
   }
@@ -125,6 +131,11 @@ abstract class HostFixture {
 
   static List<String> events(Aegis host) throws IOException {
     return records(host).stream().map(record -> record.get("event").asText()).toList();
+  }
+
+  /** Waits for a notice that holds all these words. */
+  void awaitNotice(String... words) throws InterruptedException {
+    eventually(() -> notices.stream().anyMatch(text -> Stream.of(words).allMatch(text::contains)));
   }
 
   static <T> Future<T> inBackground(Callable<T> work) {

@@ -1,7 +1,9 @@
 package aegis.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.host.thread.Patience;
@@ -9,12 +11,14 @@ import com.fasterxml.jackson.core.JsonFactory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -99,6 +103,45 @@ class PluginTest extends HostFixture {
     source.compile(scratch, modular).writeTo(path("curious"));
 
     assertThat(answer(host(), "curious")).isEqualTo(modular + " [aegis.api.Label, java.sql.Date]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aDeletedJarsToolsAreRevokedOrMoveToTheirNextRung(boolean configIsBroken) throws Exception {
+    Aegis host = host();
+    String config =
+        """
+        tools:
+          only: {command: cat, rung: good}
+          either: {command: cat, rung: [good, unconfined]}
+          other: {command: cat, rung: unconfined}
+        """;
+    try (Toolbox toolbox = host.load(file("aegis.yaml", config))) {
+      Function<String, Capability> tool =
+          name -> toolbox.capability(host.conversation(), name).orElseThrow();
+      List<Capability> before = Stream.of("only", "either", "other").map(tool).toList();
+      assertThat(before.get(1).invoke(Request.of("cat")).stdoutText()).isEqualTo("good");
+      if (configIsBroken) {
+        file("aegis.yaml", "tools: [");
+        assertThatThrownBy(toolbox::refresh).hasMessageContaining("aegis.yaml");
+      }
+
+      Files.delete(path("good"));
+
+      assertThat(toolbox.refresh()).containsExactly("either", "only");
+      assertThat(before)
+          .extracting(capability -> capability.invoke(Request.empty()) instanceof Outcome.Severed)
+          .containsExactly(true, true, false);
+      assertThat(tool.apply("either").invoke(Request.of("cat")).stdoutText()).isEqualTo("cat");
+      assertThat(toolbox.problems()).containsOnlyKeys("only");
+      awaitNotice("rung \"good\" is not installed");
+
+      Files.writeString(path("good"), "half a jar");
+      assertThat(toolbox.refresh()).isEmpty();
+      awaitNotice("good.jar was rejected");
+      Files.copy(good, path("good"), StandardCopyOption.REPLACE_EXISTING);
+      assertThat(toolbox.refresh()).containsExactly("either", "only");
+    }
   }
 
   @Test

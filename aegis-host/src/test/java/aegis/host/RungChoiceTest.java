@@ -125,6 +125,21 @@ class RungChoiceTest extends HostFixture {
   }
 
   @Test
+  void aProbeThatFailedIsTriedAgainAndOneThatSucceededIsKept() throws InterruptedException {
+    rung.finding = () -> Probe.unusable("runsc is not on PATH", "Install it");
+    Aegis host = host();
+    List<Tool> tools = List.of(tool("true").build());
+    assertThat(host.check(tools).get(0).problem()).isPresent();
+
+    rung.finding = Probe::usable;
+
+    eventually(() -> host.check(tools).get(0).problem().isEmpty());
+    rung.finding = () -> Probe.unusable("it is probed no more", "");
+    assertThat(host.rungs()).allMatch(RungReport::isUsable);
+    assertThat(rung.probes).hasSize(2);
+  }
+
+  @Test
   void aRungFindsProgramsOnTheHostsPathOrByTheirOwn() throws IOException {
     check(tool("true"));
     RungContext context = rung.probes.get(0);

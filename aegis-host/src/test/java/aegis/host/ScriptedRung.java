@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Starts no process: its streams, its end and its faults are whatever a test sets. */
@@ -50,6 +51,16 @@ final class ScriptedRung implements Rung {
 
   static Step hanging() {
     return () -> new CountDownLatch(1).await();
+  }
+
+  /** Blocks until the latch opens, however often it is interrupted. */
+  static Step deafUntil(CountDownLatch latch) {
+    return () -> {
+      while (latch.getCount() > 0) {
+        Thread.interrupted();
+        LockSupport.parkNanos(1_000_000);
+      }
+    };
   }
 
   ScriptedRung printing(String text) {

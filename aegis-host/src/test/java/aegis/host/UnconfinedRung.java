@@ -34,7 +34,7 @@ final class UnconfinedRung implements Rung {
   final List<RungContext> probes = new CopyOnWriteArrayList<>();
   final List<Sandbox> sandboxes = new CopyOnWriteArrayList<>();
   final AtomicInteger closed = new AtomicInteger();
-  Supplier<Probe> finding = Probe::usable;
+  volatile Supplier<Probe> finding = Probe::usable;
 
   private final RungDescriptor descriptor;
 

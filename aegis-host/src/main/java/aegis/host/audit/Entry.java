@@ -10,7 +10,10 @@ public final class Entry {
 
   private final StringBuilder json = new StringBuilder(512);
 
+  private final String event;
+
   public Entry(String event) {
+    this.event = event;
     put("event", event);
   }
 
@@ -20,6 +23,11 @@ public final class Entry {
   }
 
   public Entry put(String key, long value) {
+    key(key).json.append(value);
+    return this;
+  }
+
+  public Entry put(String key, boolean value) {
     key(key).json.append(value);
     return this;
   }
@@ -62,7 +70,11 @@ public final class Entry {
     json.append('"');
   }
 
-  CharSequence fields() {
-    return json;
+  boolean isRefusal() {
+    return event.endsWith("refusal");
+  }
+
+  String fields() {
+    return json.toString();
   }
 }

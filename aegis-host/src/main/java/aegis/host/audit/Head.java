@@ -4,8 +4,9 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.channels.FileLock;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The lock that all hosts of a log share, and the note of its last record.
@@ -14,8 +15,8 @@ import java.util.concurrent.locks.LockSupport;
  * use of this class must hold {@link #monitor}. It uses no call that an interrupt would close.
  */
 final class Head implements Closeable {
-  private static final long MOST_NANOS = TimeUnit.SECONDS.toNanos(20);
-  private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long MIN_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
+  private static final long MAX_PAUSE = TimeUnit.MILLISECONDS.toNanos(10);
 
   private final RandomAccessFile file;
   private final boolean writing;
@@ -30,17 +31,20 @@ final class Head implements Closeable {
     return "the lock of aegis.host.audit.Head";
   }
 
-  FileLock lock() throws IOException {
-    long began = System.nanoTime();
-    for (long pause = 20_000; System.nanoTime() - began < MOST_NANOS; ) {
-      FileLock lock = file.getChannel().tryLock(0, Long.MAX_VALUE, !writing);
-      if (lock != null) {
-        return lock;
-      }
-      LockSupport.parkNanos(pause);
-      pause = Math.min(2 * pause, LONGEST_PAUSE);
-    }
-    throw new IOException("another host has held its lock for 20 s, and may be suspended");
+  /** Takes the lock, or returns null if another process holds it. */
+  @Nullable FileLock tryLock() throws IOException {
+    return file.getChannel().tryLock(0, Long.MAX_VALUE, !writing);
+  }
+
+  /** Returns how long to wait before the next try for the lock, after this many nanoseconds. */
+  static long pauseAfter(long waited) {
+    return Math.max(MIN_PAUSE, Math.min(waited / 4, MAX_PAUSE));
+  }
+
+  static IOException stillLocked(Duration timeout) {
+    return new IOException(
+        "another process has held the lock on its file \"head\" for %d s, and may be suspended"
+            .formatted(timeout.toSeconds()));
   }
 
   Link read() throws IOException {

@@ -1,30 +1,29 @@
 package aegis.host.audit;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import aegis.host.config.ConfigException;
-import aegis.host.rung.StateFolder;
-import java.io.File;
-import java.io.FileOutputStream;
+import aegis.host.notice.Notices;
+import aegis.host.thread.Workers;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.io.RandomAccessFile;
-import java.nio.channels.FileLock;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.util.Arrays;
-import java.util.NavigableSet;
-import java.util.Optional;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Appends to the audit log, which any number of hosts may share. A record reaches the kernel before
- * {@link #append} returns, so it outlives a crash of the host; it is not forced to the disk.
+ * Writes one host's records to the audit log, which any number of hosts may share.
+ *
+ * <p>A step that grants something calls {@link #append}, and happens only if that succeeds. A step
+ * that has happened, or must happen regardless, calls {@link #note}: if the log cannot be written,
+ * the record waits in a backlog. A written record has reached the kernel, so it outlives a crash of
+ * the host; it is not forced to the disk.
  */
 public final class Journal implements AutoCloseable {
   /** When a new file is begun, and how many are kept. */
@@ -32,146 +31,246 @@ public final class Journal implements AutoCloseable {
     public static final Rotation USUAL = new Rotation(16L << 20, 64);
   }
 
-  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+  public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(20);
 
-  private final Segments segments;
-  private final Rotation rotation;
-  private final String host =
-      Long.toHexString(ThreadLocalRandom.current().nextLong() | Long.MIN_VALUE).substring(8);
+  /** Long enough for other writers to finish, so that a healthy log has the record on return. */
+  private static final Duration NOTE_TIMEOUT = Duration.ofMillis(250);
 
-  private @Nullable Position position;
-  private boolean closed;
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
+  private static final Duration REPORT_AFTER = Duration.ofSeconds(3);
+  private static final int MAX_BATCH = 256;
+  private static final long HEALTHY = Long.MIN_VALUE;
 
-  public Journal(Path folder, Rotation rotation) {
-    segments = new Segments(folder);
-    this.rotation = rotation;
+  private final Path folder;
+  private final Duration timeout;
+  private final Workers workers;
+  private final Notices notices;
+  private final Backlog backlog;
+  private final ChainWriter writer;
+
+  /** Held for each try. Unlike a monitor it can be given up on, should the file system hang. */
+  private final ReentrantLock writing = new ReentrantLock();
+
+  /**
+   * The first failed try since the last write. Timeouts count from here, so that writers which
+   * queue behind each other are all refused within one timeout.
+   */
+  private final AtomicLong failingSince = new AtomicLong(HEALTHY);
+
+  private final AtomicBoolean retryScheduled = new AtomicBoolean();
+  private final AtomicBoolean failureReported = new AtomicBoolean();
+  private volatile boolean closed;
+
+  public Journal(
+      Path folder, Rotation rotation, Duration timeout, Workers workers, Notices notices) {
+    this.folder = folder;
+    this.timeout = timeout;
+    this.workers = workers;
+    this.notices = notices;
+    String host =
+        Long.toHexString(ThreadLocalRandom.current().nextLong() | Long.MIN_VALUE).substring(8);
+    backlog = new Backlog(host);
+    writer = new ChainWriter(new Segments(folder), rotation, host);
   }
 
   public Path folder() {
-    return segments.folder();
+    return folder;
+  }
+
+  /** Returns how long a writer or a reader waits for the log's lock. */
+  public Duration timeout() {
+    return timeout;
   }
 
   /** Writes a record and returns its number. A failure's message has the cause and the fix. */
   public long append(Entry entry) throws IOException {
-    synchronized (Head.monitor()) {
-      try {
-        if (position != null) {
-          try (FileLock lock = position.head.lock()) {
-            if (position.isCurrent()) {
-              return position.write(entry);
-            }
-          }
-          forget();
-        }
-        StateFolder.makePrivate(folder());
-        position = new Position();
-        try (FileLock lock = position.head.lock()) {
-          position.find();
-          return position.write(entry);
-        }
-      } catch (IOException | ConfigException e) {
-        forget();
-        throw new IOException(
-            "the audit log in %s cannot be written (%s). Make room or mend its modes, or set AEGIS_STATE to another folder"
-                .formatted(folder(), e instanceof FileSystemException ? e : e.getMessage()),
-            e);
-      } finally {
-        if (closed) {
-          forget();
-        }
-      }
-    }
+    return append(entry, () -> true);
   }
 
-  /** Writes a record of what has happened, or must happen whether or not it can be recorded. */
+  /** As {@link #append(Entry)}, but stops waiting for the lock once the record is not wanted. */
+  public long append(Entry entry, BooleanSupplier wanted) throws IOException {
+    return write(entry, timeout, wanted);
+  }
+
+  /** Records what has happened. If the log is locked or full, the record follows when it can. */
   public void note(Entry entry) {
+    backlog.add(entry);
+    flush(NOTE_TIMEOUT);
+  }
+
+  /** As {@link #note}, but does no I/O, for a caller that holds a lock or is ending a call. */
+  public void noteLater(Entry entry) {
+    backlog.add(entry);
+    scheduleRetry();
+  }
+
+  /**
+   * Writes what this host, and hosts that have closed, still owe the log, if it can be done now.
+   */
+  public void catchUp() {
     try {
-      append(entry);
+      if (!PendingFiles.list(folder).isEmpty()) {
+        writer.closeFiles();
+        write(null, NOTE_TIMEOUT, () -> true);
+      }
+    } catch (IOException absentOrUnwritable) {
+      // The reader gets the log as it is.
+    }
+    flush(NOTE_TIMEOUT);
+  }
+
+  private void flush(Duration limit) {
+    try {
+      if (!backlog.isEmpty()) {
+        write(null, limit, () -> true);
+      }
     } catch (IOException e) {
-      LOG.warn("A record was lost: {}", e.getMessage());
+      if (closed) {
+        saveBacklog();
+        return;
+      }
+      if (failingFor() >= REPORT_AFTER.toNanos() && !failureReported.getAndSet(true)) {
+        notices.announce(
+            "the audit log in %s cannot be written (%s). No call starts until it can be"
+                .formatted(folder, e.getCause() == null ? "it is locked" : cause(e.getCause())));
+      }
+      scheduleRetry();
     }
   }
 
-  private void forget() {
-    Position old = position;
-    position = null;
-    if (old != null) {
-      try (Head head = old.head;
-          OutputStream out = old.out) {
-        LOG.trace("Leaving {}", old.file);
-      } catch (IOException e) {
-        LOG.warn("The audit log did not close cleanly", e);
+  @SuppressWarnings("FutureReturnValueIgnored") // The retry is never cancelled.
+  private void scheduleRetry() {
+    if (!retryScheduled.getAndSet(true)) {
+      workers.after(
+          RETRY_INTERVAL,
+          () -> {
+            retryScheduled.set(false);
+            flush(Duration.ZERO);
+          });
+    }
+  }
+
+  private long failingFor() {
+    long since = failingSince.get();
+    return since == HEALTHY ? 0 : System.nanoTime() - since;
+  }
+
+  /** Writes the backlog, and then the entry if there is one. An interrupt does not stop this. */
+  private long write(@Nullable Entry entry, Duration limit, BooleanSupplier wanted)
+      throws IOException {
+    long began = System.nanoTime();
+    boolean interrupted = false;
+    try {
+      while (true) {
+        interrupted |= Thread.interrupted();
+        OptionalLong written = tryWrite(entry);
+        if (written.isPresent()) {
+          return written.getAsLong();
+        }
+        failingSince.compareAndSet(HEALTHY, System.nanoTime());
+        long waited = Math.max(System.nanoTime() - began, failingFor());
+        if (waited >= limit.toNanos() || !wanted.getAsBoolean()) {
+          throw new IOException(
+              "the audit log in %s cannot be written: %s. End or resume it, or set AEGIS_STATE to another folder"
+                  .formatted(folder, Head.stillLocked(limit).getMessage()));
+        }
+        LockSupport.parkNanos(Head.pauseAfter(waited));
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
     }
   }
 
-  /** Frees the descriptors. A record that comes later is still written. */
+  private OptionalLong tryWrite(@Nullable Entry entry) throws IOException {
+    if (!lock(RETRY_INTERVAL)) {
+      return OptionalLong.empty();
+    }
+    try {
+      while (true) {
+        List<PendingRecord> batch = backlog.peek(MAX_BATCH);
+        int fromBacklog = batch.size();
+        if (entry != null && fromBacklog < MAX_BATCH) {
+          batch.add(backlog.stamp(entry));
+        }
+        OptionalLong last = writer.tryWrite(batch);
+        if (last.isEmpty()) {
+          return last;
+        }
+        backlog.removeOldest(fromBacklog);
+        failingSince.set(HEALTHY);
+        if (failureReported.getAndSet(false)) {
+          notices.announce("the audit log can be written again");
+        }
+        if (fromBacklog < MAX_BATCH) {
+          return last;
+        }
+      }
+    } catch (IOException e) {
+      failingSince.compareAndSet(HEALTHY, System.nanoTime());
+      throw new IOException(
+          "the audit log in %s cannot be written (%s). Make room or mend its modes, or set AEGIS_STATE to another folder"
+              .formatted(folder, cause(e)),
+          e);
+    } finally {
+      if (closed) {
+        writer.closeFiles();
+      }
+      writing.unlock();
+    }
+  }
+
+  private boolean lock(Duration limit) {
+    try {
+      return writing.tryLock() || writing.tryLock(limit.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  private static String cause(Throwable e) {
+    return String.valueOf(e instanceof FileSystemException ? e : e.getMessage());
+  }
+
+  /** Moves the backlog to a file that the next host appends, since this one may exit now. */
+  private void saveBacklog() {
+    if (!lock(CLOSE_TIMEOUT)) {
+      notices.announce("audit records may be lost, since a write in " + folder + " hangs");
+      return;
+    }
+    List<PendingRecord> records = backlog.peek(Integer.MAX_VALUE);
+    try {
+      if (!records.isEmpty()) {
+        notices.announce(
+            "the audit log cannot be written now. The next host to open it adds %d waiting records, from %s"
+                .formatted(records.size(), PendingFiles.save(folder, records)));
+      }
+    } catch (IOException e) {
+      notices.announce(
+          "%d audit records are lost, since nothing can be written in %s (%s)"
+              .formatted(records.size(), folder, cause(e)));
+    } finally {
+      backlog.removeOldest(records.size());
+      writing.unlock();
+    }
+  }
+
+  /** Writes or saves the backlog, and frees the descriptors. A later record is still written. */
   @Override
   public void close() {
-    synchronized (Head.monitor()) {
-      closed = true;
-      forget();
-    }
-  }
-
-  /** Where this host last left the log. It is used only under the head's lock. */
-  private final class Position {
-    final Head head = new Head(segments, true);
-    final MessageDigest digest = Link.digest();
-    File file = segments.file(1).toFile();
-    OutputStream out = OutputStream.nullOutputStream();
-    long size;
-    Link last = Link.START;
-
-    Position() throws IOException {}
-
-    /** By its name, so that this also notices a file that was moved or removed. */
-    boolean isCurrent() {
-      return size < rotation.bytes() && file.length() == size;
-    }
-
-    void find() throws IOException {
-      NavigableSet<Long> numbers = segments.numbers();
-      long number = numbers.isEmpty() ? 1 : numbers.last();
-      Tail tail = new Tail(Optional.empty(), new byte[0]);
-      if (!numbers.isEmpty()) {
-        tail = Tail.of(segments.file(number), digest);
-        size = Files.size(segments.file(number)) - tail.torn().length;
+    failingSince.set(HEALTHY);
+    flush(CLOSE_TIMEOUT);
+    closed = true;
+    flush(Duration.ZERO);
+    if (lock(CLOSE_TIMEOUT)) {
+      try {
+        writer.closeFiles();
+      } finally {
+        writing.unlock();
       }
-      // Going on from a head that is ahead of the file keeps the loss of records visible.
-      Link noted = head.read();
-      last = tail.last().filter(link -> link.seq() > noted.seq()).orElse(noted);
-      if (tail.torn().length > 0) {
-        try (RandomAccessFile torn = new RandomAccessFile(segments.file(number).toFile(), "rw")) {
-          torn.setLength(size);
-        }
-      }
-      if (size >= rotation.bytes()) {
-        // The next file is empty until its first record, and the head alone then knows the last.
-        head.write(last);
-        number++;
-        size = 0;
-        for (long old : numbers.headSet(number - rotation.files(), true)) {
-          Files.deleteIfExists(segments.file(old));
-        }
-      }
-      file = segments.file(number).toFile();
-      out = new FileOutputStream(file, true);
-      if (tail.torn().length > 0) {
-        String fragment = new String(tail.torn(), UTF_8);
-        write(new Entry("repair").put("bytes", tail.torn().length).put("fragment", fragment));
-      }
-    }
-
-    long write(Entry entry) throws IOException {
-      Link.Line line = last.then(host, entry, digest);
-      byte[] bytes = Arrays.copyOf(line.bytes(), line.bytes().length + 1);
-      bytes[bytes.length - 1] = '\n';
-      out.write(bytes);
-      size += bytes.length;
-      last = line.link();
-      head.write(last);
-      return last.seq();
     }
   }
 }

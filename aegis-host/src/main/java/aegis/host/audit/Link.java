@@ -37,24 +37,24 @@ record Link(long seq, String hash) {
   }
 
   /** Returns the line that follows this link. */
-  Line then(String host, Entry entry, MessageDigest digest) {
+  Line then(PendingRecord record, MessageDigest digest) {
     StringBuilder text = new StringBuilder(768).append(OPENING).append(seq + 1);
-    time(text.append(",\"time\":\"")).append("\",\"host\":\"").append(host).append("\",");
-    text.append(entry.fields()).append(PREVIOUS).append(hash).append('"');
+    time(text.append(",\"time\":\""), record.millis());
+    text.append("\",\"host\":\"").append(record.host()).append("\",");
+    text.append(record.fields()).append(PREVIOUS).append(hash).append('"');
     String own = HexFormat.of().formatHex(digest.digest(text.toString().getBytes(UTF_8)));
     byte[] bytes = text.append(OWN).append(own).append("\"}").toString().getBytes(UTF_8);
     return new Line(bytes, new Link(seq + 1, own), hash);
   }
 
   /** Loading the JDK's formatter would slow every start of the command line. */
-  private static StringBuilder time(StringBuilder text) {
-    long now = System.currentTimeMillis();
+  private static void time(StringBuilder text, long now) {
     LocalDateTime time = LocalDateTime.ofEpochSecond(now / 1000, 0, ZoneOffset.UTC);
     text.append(time.toLocalDate()).append('T');
     digits(text, time.getHour(), 100).append(':');
     digits(text, time.getMinute(), 100).append(':');
     digits(text, time.getSecond(), 100).append('.');
-    return digits(text, (int) (now % 1000), 1000).append('Z');
+    digits(text, (int) (now % 1000), 1000).append('Z');
   }
 
   private static StringBuilder digits(StringBuilder text, int value, int bound) {

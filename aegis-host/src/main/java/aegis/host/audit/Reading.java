@@ -8,10 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over a log, which hosts may be writing meanwhile. */
@@ -73,9 +75,9 @@ public final class Reading {
   }
 
   /** Checks the whole chain. */
-  public static Reading verify(Path folder) throws IOException {
+  public static Reading verify(Path folder, Duration timeout) throws IOException {
     Segments segments = new Segments(folder);
-    Reading reading = new Reading(segments, noted(segments));
+    Reading reading = new Reading(segments, noted(segments, timeout));
     lines(folder, reading::check);
     long reached = reading.last == null ? 0 : reading.last.seq();
     if (reached < reading.noted.seq() && !reading.adrift) {
@@ -86,16 +88,23 @@ public final class Reading {
     return reading;
   }
 
-  private static Link noted(Segments segments) throws IOException {
+  private static Link noted(Segments segments, Duration timeout) throws IOException {
     if (Files.notExists(segments.head())) {
       return Link.START;
     }
-    synchronized (Head.monitor()) {
-      try (Head head = new Head(segments, false);
-          FileLock lock = head.lock()) {
-        return head.read();
+    long began = System.nanoTime();
+    for (long waited = 0; waited < timeout.toNanos(); waited = System.nanoTime() - began) {
+      synchronized (Head.monitor()) {
+        try (Head head = new Head(segments, false);
+            FileLock lock = head.tryLock()) {
+          if (lock != null) {
+            return head.read();
+          }
+        }
       }
+      LockSupport.parkNanos(Head.pauseAfter(waited));
     }
+    throw Head.stillLocked(timeout);
   }
 
   private void check(Path file, long lineNumber, byte[] bytes) {

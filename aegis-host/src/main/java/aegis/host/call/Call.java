@@ -110,7 +110,7 @@ public final class Call {
 
   /** Ends a call that will never begin. */
   public void forgo(Verdict reason) {
-    end(reason);
+    finish(settle(reason));
     outcome.join();
     released.complete(null);
   }
@@ -165,7 +165,7 @@ public final class Call {
 
   private synchronized void after(Duration delay, Runnable task) {
     if (!finished) {
-      timers.add(workers.after(delay, task));
+      timers.add(workers.atDeadline(delay, task));
     }
   }
 
@@ -180,9 +180,10 @@ public final class Call {
       victim = sandbox;
     }
     if (victim == null) {
-      finish(reason);
+      workers.executeUrgently(() -> finish(reason));
       return;
     }
+    workers.executeUrgently(() -> guarded("kill", victim::kill));
     witness.ending();
     after(workers.patience().toDie(), this::abandon);
     if (reason.kind() == Verdict.Kind.SEVERED) {
@@ -191,13 +192,23 @@ public final class Call {
     }
     stdout.drain();
     stderr.drain();
-    workers.execute(() -> guarded("kill", victim::kill));
+  }
+
+  /** Tells whether the call has a verdict, so that nothing more may reach its tool. */
+  public synchronized boolean isEnding() {
+    return verdict != null;
   }
 
   /** The tool may be alive, so no outcome but a failure is true. */
   private void abandon() {
     finish(Verdict.failed(plan.rung() + " did not end the tool when told to"));
+    stopWaitingForRung();
+  }
+
+  /** Frees the call's place, which a rung that ignores interrupts would otherwise keep for good. */
+  private void stopWaitingForRung() {
     interruptSupervisor();
+    released.complete(null);
   }
 
   private void endIfNotStarted() {
@@ -210,7 +221,7 @@ public final class Call {
           Verdict.failed(
               "%s did not start the tool within %d s. %s"
                   .formatted(plan.rung(), seconds, Patience.ADVICE)));
-      interruptSupervisor();
+      stopWaitingForRung();
     }
   }
 
@@ -240,7 +251,7 @@ public final class Call {
         if (running != null) {
           finish(commit(settle(run(running, feeder))));
         } else {
-          finish(settle(Verdict.severed("the sandbox was killed")));
+          finish(settle(Verdict.KILLED));
         }
       }
     } catch (Throwable failure) {
@@ -389,6 +400,7 @@ public final class Call {
         });
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
   private void finish(Verdict last) {
     synchronized (this) {
       if (finished) {
@@ -414,13 +426,17 @@ public final class Call {
       outcome.complete(failure.toOutcome(plan, receipt, new byte[0], new byte[0]));
     }
     started.complete(Optional.empty());
+    if (!released.isDone()) {
+      Future<?> timer = workers.after(workers.patience().toDie(), this::stopWaitingForRung);
+      released.thenRun(() -> timer.cancel(false));
+    }
   }
 
   private void guarded(String deed, Runnable code) {
     try {
       code.run();
     } catch (Throwable failure) {
-      LOG.warn("{} could not {} a sandbox", plan.rung(), deed, failure);
+      plan.rung().reportFailure(deed + " a sandbox", failure);
     }
   }
 }

@@ -36,7 +36,7 @@ public final class LiveSession implements MintedSession.Backing {
           Objects.checkFromIndexSize(offset, length, bytes.length);
           try {
             OutputStream target =
-                fed.join().filter(open -> !call.outcome().isDone()).orElseThrow(IOException::new);
+                fed.join().filter(open -> !call.isEnding()).orElseThrow(IOException::new);
             call.countInput(length);
             target.write(bytes, offset, length);
             target.flush();
@@ -113,7 +113,7 @@ public final class LiveSession implements MintedSession.Backing {
   public void signal(int number) {
     if (!hasSignals) {
       kill();
-    } else if (!call.outcome().isDone()) {
+    } else if (!call.isEnding()) {
       call.endOnFailure(() -> call.started().join().ifPresent(running -> running.signal(number)));
     }
   }

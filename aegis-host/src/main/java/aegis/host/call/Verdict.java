@@ -28,6 +28,10 @@ public record Verdict(
   private static final int NOT_EXECUTABLE = 126;
   private static final int NOT_FOUND = 127;
   private static final int SIGNALLED = 128;
+  private static final String UNFIT = "the arguments do not fit the tool's parameters";
+
+  /** The sandbox died although the host had not asked for that. */
+  public static final Verdict KILLED = severed("the sandbox was killed");
 
   /** One for each kind of outcome. */
   public enum Kind {
@@ -49,13 +53,7 @@ public record Verdict(
 
   /** Refuses arguments, in words that may quote them. */
   public static Verdict unfit(String message) {
-    return new Verdict(
-        Kind.REFUSED,
-        Exit.killed(),
-        message,
-        message,
-        "the arguments do not fit the tool's parameters",
-        NOT_RUN);
+    return new Verdict(Kind.REFUSED, Exit.killed(), message, message, UNFIT, NOT_RUN);
   }
 
   public static Verdict unaudited(IOException cause) {
@@ -106,11 +104,16 @@ public record Verdict(
       return new Verdict(Kind.LIMIT_EXCEEDED, exit, message, message, LIMITED);
     }
     if (exit.code().isEmpty() && exit.signal().isEmpty()) {
-      return severed("the sandbox was killed");
+      return KILLED;
     }
     String message = "the tool ended with " + exit;
     int status = exit.code().orElseGet(() -> SIGNALLED + exit.signal().getAsInt());
     return new Verdict(Kind.COMPLETED, exit, message, message, status);
+  }
+
+  /** Returns the words for the operator's log. Unlike {@link #detail}, they quote no argument. */
+  public String notice() {
+    return reason.equals(UNFIT) ? reason : detail;
   }
 
   /** Labels the output and seals it, with the operator's facts out of the agent's reach. */

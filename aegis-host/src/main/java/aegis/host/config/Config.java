@@ -1,5 +1,7 @@
 package aegis.host.config;
 
+import static java.util.Objects.requireNonNull;
+
 import aegis.host.spelling.Spelling;
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,42 +9,100 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The tools of one YAML or JSON file. Immutable. */
 public final class Config {
   static final Set<String> KEYS = Set.of("version", "defaults", "rungs", "tools", "$schema");
   private static final String EXAMPLE = "tools: {count: {command: [wc, -w]}}";
+  private static final String EMPTY = "is empty. Define a tool, as in " + EXAMPLE;
 
   private final Path file;
   private final Map<String, Tool> tools = new LinkedHashMap<>();
+  private final Map<String, String> problems = new LinkedHashMap<>();
+  private @Nullable ConfigException mistake;
 
+  /** Reads each tool by itself, so that a mistake in one costs no other. */
   private Config(Path file, Node root) {
     this.file = file;
     Setting whole = new Setting("the config", root.line(), root);
-    Map<String, Setting> top = whole.section(KEYS);
+    Map<String, Setting> top = whole.entries(Setting::folded);
     if (top.isEmpty()) {
-      throw whole.wrong("is empty. Define a tool, as in " + EXAMPLE);
+      throw whole.wrong(EMPTY);
     }
-    Setting version = part(top, "version");
+    try {
+      if (whole.section(KEYS).isEmpty()) {
+        throw whole.wrong(EMPTY);
+      }
+      checkVersion(part(top, "version"));
+      part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
+      part(top, "rungs").entries(Setting::folded);
+    } catch (LineException e) {
+      mistake = located(file, e);
+    }
+    byName(part(top, "tools")).forEach((name, alone) -> readTool(name, alone, top));
+    if (tools.isEmpty() && problems.isEmpty() && mistake == null) {
+      mistake =
+          located(file, part(top, "tools").wrong("defines no tool. Add one, as in " + EXAMPLE));
+    }
+  }
+
+  private static void checkVersion(Setting version) {
     if (!version.items().isEmpty() && !Set.of("1", "1.0").contains(version.text().strip())) {
       throw version.wrong(
           "is %s, but this Aegis reads version 1. Correct it, or upgrade Aegis"
               .formatted(version.text()));
     }
-    Map<String, Setting> defaults = part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
-    Map<String, Setting> rungs = part(top, "rungs").entries(Setting::folded);
-    part(top, "tools")
-        .entries(String::strip)
-        .forEach(
-            (name, tool) -> tools.put(name, ToolReader.read(file, name, tool, defaults, rungs)));
-    if (tools.isEmpty()) {
-      throw part(top, "tools").wrong("defines no tool. Add one, as in " + EXAMPLE);
+  }
+
+  /** Splits a mapping into one for each name. A name that is repeated has several entries. */
+  private static Map<String, Setting> byName(Setting section) {
+    if (!(section.node() instanceof Node.Mapping mapping)) {
+      return section.entries(String::strip);
     }
+    Map<String, List<Node.Entry>> entries = new LinkedHashMap<>();
+    for (Node.Entry entry : mapping.entries()) {
+      entries.computeIfAbsent(entry.key().strip(), name -> new ArrayList<>()).add(entry);
+    }
+    Map<String, Setting> parts = new LinkedHashMap<>();
+    entries.forEach(
+        (name, own) ->
+            parts.put(
+                name, new Setting("tools", section.line(), new Node.Mapping(mapping.line(), own))));
+    return parts;
+  }
+
+  private void readTool(String name, Setting alone, Map<String, Setting> top) {
+    try {
+      Setting definition = requireNonNull(alone.entries(String::strip).get(name));
+      Map<String, Setting> defaults = part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
+      Map<String, Setting> rungs = part(top, "rungs").entries(Setting::folded);
+      tools.put(name, ToolReader.read(file, name, definition, defaults, rungs));
+    } catch (LineException e) {
+      problems.put(name, String.valueOf(located(file, e).getMessage()));
+    }
+  }
+
+  private static ConfigException located(Path file, LineException e) {
+    return new ConfigException(file + ":" + e.line() + ": " + e.getMessage(), e);
+  }
+
+  private Config requireSound() {
+    if (mistake != null) {
+      throw mistake;
+    }
+    if (!problems.isEmpty()) {
+      throw new ConfigException(problems.values().iterator().next());
+    }
+    return this;
   }
 
   private static Setting part(Map<String, Setting> top, String key) {
@@ -55,8 +115,17 @@ public final class Config {
    * @throws ConfigException with the file, line and key of the first mistake
    */
   public static Config read(Path file) {
+    return readLeniently(file).requireSound();
+  }
+
+  /**
+   * Reads as much of a config as is valid. The rest is in {@link #problems} and {@link #mistake}.
+   *
+   * @throws ConfigException if the file cannot be read, is empty, or cannot be parsed at all
+   */
+  public static Config readLeniently(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      return parse(file, in.readNBytes(Document.MOST_BYTES + 1));
+      return parseLeniently(file, in.readNBytes(Document.MOST_BYTES + 1));
     } catch (NoSuchFileException e) {
       throw new ConfigException(
           file + ": there is no such config. Create it, or name another with --config", e);
@@ -70,12 +139,26 @@ public final class Config {
   }
 
   static Config parse(Path file, byte[] bytes) {
+    return parseLeniently(file, bytes).requireSound();
+  }
+
+  private static Config parseLeniently(Path file, byte[] bytes) {
     try {
       boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
       return new Config(file, Document.parse(bytes, json));
     } catch (LineException e) {
-      throw new ConfigException(file + ":" + e.line() + ": " + e.getMessage(), e);
+      throw located(file, e);
     }
+  }
+
+  /** Returns the first mistake in each tool that {@link #readLeniently} left out, by its name. */
+  public Map<String, String> problems() {
+    return Collections.unmodifiableMap(problems);
+  }
+
+  /** Returns the first mistake that {@link #readLeniently} found outside the tools, if any. */
+  public Optional<ConfigException> mistake() {
+    return Optional.ofNullable(mistake);
   }
 
   /** Returns the tools, in the file's order. */

@@ -40,8 +40,10 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
     return new MintedGrant(
         capability(),
         () -> {
-          scope.membrane().revoke(lineage, "the capability was revoked", entry("revocation"));
+          Revocation revocation =
+              scope.membrane().revoke(lineage, "the capability was revoked", entry("revocation"));
           then.run();
+          revocation.await();
         });
   }
 
@@ -101,6 +103,7 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
       scope.membrane().journal().append(entry.put("narrows", narrowed(restriction)));
     } catch (IOException e) {
       child.lineage.revoke(Verdict.unaudited(e));
+      tellOperator("a delegation was refused: " + e.getMessage());
     }
     return child.grant(() -> {});
   }
@@ -138,5 +141,14 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
     }
     entry.put("outcome", verdict.kind().word()).put("reason", verdict.reason());
     scope.membrane().journal().note(entry.put("held", scope.label()));
+    tellOperator((operation.isEmpty() ? "" : operation + ": ") + verdict.notice());
+  }
+
+  void tellOperator(String text) {
+    String subject = plan.tool().toString();
+    scope
+        .membrane()
+        .notices()
+        .throttled(plan.tool().name(), text.contains(subject) ? text : subject + ": " + text);
   }
 }

@@ -35,9 +35,11 @@ public final class Binding {
     return lineage.wasBusy();
   }
 
-  /** Severs every capability that was made from this. */
-  public void revoke(String reason) {
-    membrane.revoke(lineage, reason, new Entry("revocation").put("tool", plan.tool().name()));
+  /** Severs every capability that was made from this, and does not wait. */
+  public Revocation revoke(String reason) {
+    Entry entry = new Entry("revocation").put("tool", plan.tool().name());
+    Revocation revocation = membrane.revoke(lineage, reason, entry);
     pool.drain();
+    return revocation;
   }
 }

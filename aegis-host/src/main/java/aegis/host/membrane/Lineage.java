@@ -145,7 +145,7 @@ final class Lineage {
     }
   }
 
-  /** Severs this link and all below it, waits for their tools to die, and returns their calls. */
+  /** Severs this link and all below it, and returns the calls that are now being killed. */
   List<Call> revoke(Verdict reason) {
     List<Call> calls;
     synchronized (lock) {
@@ -153,7 +153,6 @@ final class Lineage {
       calls = List.copyOf(inFlight);
     }
     calls.forEach(call -> call.end(reason));
-    calls.forEach(call -> call.outcome().join());
     return calls;
   }
 }

@@ -7,6 +7,7 @@ import aegis.host.binding.Plan;
 import aegis.host.call.Call;
 import aegis.host.call.Verdict;
 import aegis.host.network.Outside;
+import aegis.host.notice.Notices;
 import aegis.host.pool.Pool;
 import aegis.host.pool.Reserve;
 import aegis.host.pool.Turnstile;
@@ -16,13 +17,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The source of one host's capabilities, what they all share, and the means to end them all. */
 public final class Membrane {
-  private static final Logger LOG = LoggerFactory.getLogger(Membrane.class);
-
   /**
    * For each call that may run: how many of one conversation may wait, and how many sessions live.
    */
@@ -31,15 +28,22 @@ public final class Membrane {
   private final Lineage root = Lineage.root();
   private final Workers workers;
   private final Journal journal;
+  private final Notices notices;
   private final Outside outside;
   private final Reserve reserve;
   private final Turnstile calls;
   private final Turnstile sessions;
 
   public Membrane(
-      Workers workers, Journal journal, Outside outside, Reserve reserve, int concurrency) {
+      Workers workers,
+      Journal journal,
+      Notices notices,
+      Outside outside,
+      Reserve reserve,
+      int concurrency) {
     this.workers = workers;
     this.journal = journal;
+    this.notices = notices;
     this.outside = outside;
     this.reserve = reserve;
     calls = new Turnstile(concurrency, MULTIPLE * concurrency);
@@ -55,12 +59,16 @@ public final class Membrane {
     return new Binding(plan, root.child(Restriction.none()), this);
   }
 
-  Workers workers() {
+  public Workers workers() {
     return workers;
   }
 
   public Journal journal() {
     return journal;
+  }
+
+  public Notices notices() {
+    return notices;
   }
 
   Outside outside() {
@@ -77,31 +85,34 @@ public final class Membrane {
     return pool;
   }
 
-  /**
-   * Revokes, and records that unless the link was severed before. No failure to record stops it.
-   */
-  void revoke(Lineage lineage, String reason, Entry entry) {
+  /** Severs a link and starts to kill its calls. It is recorded unless it was severed before. */
+  Revocation revoke(Lineage lineage, String reason, Entry entry) {
     boolean live = lineage.severance().isEmpty();
     List<Call> severed = lineage.revoke(Verdict.severed(reason));
-    if (live) {
-      journal.note(entry.put("reason", reason).put("severed", severed.size()));
-    }
+    return () -> {
+      severed.forEach(call -> call.outcome().join());
+      if (live) {
+        journal.note(entry.put("reason", reason).put("severed", severed.size()));
+      }
+    };
   }
 
   /** Severs every capability, and waits until the rungs have freed their sandboxes. */
   public void close() {
     List<CompletableFuture<Void>> freed = new ArrayList<>();
-    for (Call call : root.revoke(Verdict.severed("the host was closed"))) {
+    List<Call> severed = root.revoke(Verdict.severed("the host was closed"));
+    freed.addAll(reserve.close());
+    for (Call call : severed) {
+      call.outcome().join();
       freed.add(call.released());
     }
-    freed.addAll(reserve.close());
     journal.close();
     try {
       CompletableFuture.allOf(freed.toArray(new CompletableFuture<?>[0]))
           .orTimeout(workers.patience().toDie().toNanos(), TimeUnit.NANOSECONDS)
           .join();
     } catch (CompletionException e) {
-      LOG.warn("A rung did not free its sandbox in time");
+      notices.announce("a rung did not free its sandbox in time. The next start clears it up");
     }
   }
 }

@@ -33,11 +33,18 @@ final class Passage implements Witness {
   private @Nullable Gate gate;
   private boolean over;
 
+  /** Completes when the start has been recorded, or has failed to be. */
+  private CompletableFuture<Void> startRecorded = CompletableFuture.completedFuture(null);
+
   Passage(Authority authority, boolean session) {
     this.authority = authority;
     this.session = session;
     membrane = authority.scope().membrane();
-    trail = new Trail(membrane.journal(), event -> authority.entry(event).put("start", record));
+    trail =
+        new Trail(
+            membrane.journal(),
+            event -> authority.entry(event).put("start", record),
+            authority::tellOperator);
   }
 
   /**
@@ -112,12 +119,24 @@ final class Passage implements Witness {
             .orElse(null);
     Launch equipped =
         custody == null ? launch : custody.equip(launch, reach.secrets(), plan.spec().home());
+    CompletableFuture<Void> recorded = new CompletableFuture<>();
     synchronized (this) {
       if (over) {
         return launch;
       }
+      startRecorded = recorded;
+    }
+    try {
       Entry start = authority.entry("start").put("kind", session ? "session" : "call");
-      record = membrane.journal().append(start.put("held", authority.scope().label()));
+      start.put("held", authority.scope().label());
+      record = membrane.journal().append(start, () -> !call.isEnding());
+    } finally {
+      recorded.complete(null);
+    }
+    synchronized (this) {
+      if (over) {
+        return launch;
+      }
       gate = new Gate(reach.policy(), membrane.outside(), trail, custody);
       return equipped.withNetwork(gate);
     }
@@ -132,11 +151,22 @@ final class Passage implements Witness {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Recording cannot fail.
   public List<String> ended(Verdict verdict, Duration elapsed, Tally tally) {
     ending();
+    startRecorded.thenRun(() -> recordEnd(verdict, elapsed, tally));
+    return trail.notes();
+  }
+
+  private void recordEnd(Verdict verdict, Duration elapsed, Tally tally) {
     if (record == 0) {
       authority.refusal(verdict, "");
-      return List.of();
+      return;
+    }
+    if (verdict.kind() == Verdict.Kind.FAILED
+        || verdict.kind() == Verdict.Kind.LIMIT_EXCEEDED
+        || verdict.equals(Verdict.KILLED)) {
+      authority.tellOperator(verdict.notice());
     }
     Entry entry = authority.entry("call").put("start", record);
     entry.put("label", authority.plan().label()).put("outcome", verdict.kind().word());
@@ -151,6 +181,5 @@ final class Passage implements Witness {
       entry.put("moreNetworkFaults", trail.unrecorded());
     }
     membrane.journal().note(entry.millis(elapsed.toNanos()));
-    return trail.notes();
   }
 }

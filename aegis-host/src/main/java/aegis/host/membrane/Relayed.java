@@ -48,13 +48,15 @@ public final class Relayed {
     }
     try {
       Entry start = authority.entry("start").put("kind", "request").put("operation", operation);
-      long record = journal.append(start.put("held", authority.scope().label()));
+      start.put("held", authority.scope().label());
+      long record = journal.append(start, () -> lineage.severance().isEmpty());
       disclose();
       return new Turn(operation, record, null);
     } catch (IOException e) {
       lineage.refund();
-      authority.refusal(Verdict.unaudited(e), operation);
-      return new Turn(operation, 0, Verdict.unaudited(e).message());
+      Verdict refusal = lineage.severance().orElseGet(() -> Verdict.unaudited(e));
+      authority.refusal(refusal, operation);
+      return new Turn(operation, 0, refusal.message());
     }
   }
 
@@ -76,10 +78,13 @@ public final class Relayed {
       return Optional.ofNullable(refusal);
     }
 
-    public void end(String outcome, long sent, long received) {
+    public void end(String outcome, boolean isError, long sent, long received) {
       if (refusal == null && !ended.getAndSet(true)) {
         Entry entry = authority.entry("call").put("start", record).put("operation", operation);
         entry.put("label", session.label()).put("outcome", outcome);
+        if (isError) {
+          entry.put("isError", true);
+        }
         journal.note(
             entry.put("stdin", sent).put("stdout", received).millis(System.nanoTime() - began));
       }

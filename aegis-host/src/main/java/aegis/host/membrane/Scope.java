@@ -85,6 +85,10 @@ public final class Scope {
     membrane
         .journal()
         .note(entry.put("outcome", "refused").put("reason", reason).put("held", label()));
+    // The name may be an agent's invention, so all such refusals count as one source.
+    membrane
+        .notices()
+        .throttled("", "%s of \"%s\" was refused: %s".formatted(operation, tool, reason));
   }
 
   public void declassify(Label tags) {
@@ -97,9 +101,11 @@ public final class Scope {
   }
 
   public void close() {
-    membrane.revoke(lineage, "the conversation has ended", entry("revocation"));
+    Revocation revocation =
+        membrane.revoke(lineage, "the conversation has ended", entry("revocation"));
     synchronized (pools) {
       pools.forEach(Pool::drain);
     }
+    revocation.await();
   }
 }

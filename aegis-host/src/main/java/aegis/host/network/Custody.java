@@ -103,7 +103,13 @@ public final class Custody {
               .filter(credential -> used.contains(placeholders.get(credential)))
               .map(credential -> credential.secret().name())
               .toList();
-      trail.journal().append(trail.entry("request", target).put("secrets", names));
+      try {
+        trail.journal().append(trail.entry("request", target).put("secrets", names));
+      } catch (IOException e) {
+        due.forEach(Credential::refund);
+        trail.failed(target, String.valueOf(e.getMessage()));
+        throw e;
+      }
       return Optional.empty();
     }
 

@@ -94,7 +94,8 @@ public final class Gate implements Network {
     }
     Open state = enter(wire, target);
     // Before the look-up, since that already tells the world something.
-    state.record = trail.journal().append(trail.entry("connect", target));
+    long record = trail.journal().append(trail.entry("connect", target), () -> !isClosed());
+    recorded(wire, state, record);
     new Dialer(policy, outside).dial(target, wire);
     Connection connection = custody == null ? wire : custody.guard(wire, target, trail);
     state.shielded = connection;
@@ -117,6 +118,13 @@ public final class Gate implements Network {
     return state;
   }
 
+  private synchronized void recorded(Wire wire, Open state, long record) {
+    state.record = record;
+    if (!open.containsKey(wire)) {
+      recordEnd(wire, state);
+    }
+  }
+
   private synchronized boolean isClosed() {
     return closed;
   }
@@ -125,15 +133,19 @@ public final class Gate implements Network {
   private synchronized void leave(Wire wire) {
     Open state = open.remove(wire);
     if (state != null && state.record > 0) {
-      Entry entry =
-          trail
-              .entry("disconnect", state.target)
-              .put("connect", state.record)
-              .put("outcome", state.shielded == null ? "failed" : "completed")
-              .put("sent", wire.sent())
-              .put("received", wire.received());
-      trail.journal().note(entry.millis(System.nanoTime() - state.began));
+      recordEnd(wire, state);
     }
+  }
+
+  private void recordEnd(Wire wire, Open state) {
+    Entry entry =
+        trail
+            .entry("disconnect", state.target)
+            .put("connect", state.record)
+            .put("outcome", state.shielded == null ? "failed" : "completed")
+            .put("sent", wire.sent())
+            .put("received", wire.received());
+    trail.journal().noteLater(entry.millis(System.nanoTime() - state.began));
   }
 
   /** Closes every connection, and refuses new ones. */

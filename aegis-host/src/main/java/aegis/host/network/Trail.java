@@ -6,6 +6,7 @@ import aegis.spi.Endpoint;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** What one sandbox's network tells the audit log and the operator. A tool cannot flood either. */
@@ -14,11 +15,13 @@ public final class Trail {
 
   private final Journal journal;
   private final Function<String, Entry> entries;
+  private final Consumer<String> operator;
   private final Set<String> notes = new LinkedHashSet<>();
   private long unrecorded;
 
-  /** Takes a maker of records that name the call. */
-  public Trail(Journal journal, Function<String, Entry> entries) {
+  /** Takes a maker of records that name the call, and who is told of each new fault at once. */
+  public Trail(Journal journal, Function<String, Entry> entries, Consumer<String> operator) {
+    this.operator = operator;
     this.journal = journal;
     this.entries = entries;
   }
@@ -33,7 +36,8 @@ public final class Trail {
 
   void refused(String what, String reason, String fix) {
     if (isNew("refused " + what + ": " + reason + (fix.isEmpty() ? "" : ". " + fix))) {
-      journal.note(entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
+      journal.noteLater(
+          entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
     }
   }
 
@@ -45,6 +49,9 @@ public final class Trail {
   private synchronized boolean isNew(String note) {
     boolean added = notes.size() < MOST_COMPLAINTS && notes.add(note);
     unrecorded += added ? 0 : 1;
+    if (added) {
+      operator.accept(note);
+    }
     return added;
   }
 

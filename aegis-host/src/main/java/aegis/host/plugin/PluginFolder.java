@@ -54,7 +54,8 @@ public final class PluginFolder {
     files = List.copyOf(stamps.keySet());
   }
 
-  private static Map<Path, String> survey(List<Path> folders) {
+  /** Returns each jar in these folders, with its {@linkplain Stamps stamp}. */
+  public static Map<Path, String> survey(List<Path> folders) {
     Map<Path, String> stamps = new TreeMap<>();
     for (Path jar : new JarPluginRepository(folders).getPluginPaths()) {
       stamps.put(jar, Stamps.of(jar));

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -112,14 +113,17 @@ final class Spare {
     if (maker != null) {
       maker.interrupt();
     }
-    prepared.thenAcceptAsync(this::free, workers);
+    prepared.thenAcceptAsync(this::free, workers::executeEventually);
+    // A rung that hangs must not keep its share of the reserve for good.
+    Future<?> timer = workers.after(workers.patience().toDie(), () -> gone.complete(null));
+    gone.thenRun(() -> timer.cancel(false));
   }
 
   private void free(Optional<Sandbox> sandbox) {
     try {
       sandbox.ifPresent(Sandbox::close);
     } catch (Throwable failure) {
-      LOG.warn("{} could not close a sandbox", plan.rung(), failure);
+      plan.rung().reportFailure("close a sandbox", failure);
     } finally {
       gone.complete(null);
     }

@@ -40,6 +40,11 @@ public record ProbedRung(LoadedRung loaded, HostContext context, Probe probe) {
     return requireNonNull(loaded.rung().prepare(spec, context), "the rung returned no sandbox");
   }
 
+  /** Tells the operator that the rung failed at something that no call's outcome shows. */
+  public void reportFailure(String action, Throwable failure) {
+    context.loan().notices().throttled("", this + " could not " + action + ": " + failure);
+  }
+
   /** Returns a sentence on why a feature is not offered, with the fix. */
   public String whyNot(Feature feature) {
     return probe.lacking().getOrDefault(feature, "Choose a rung that has " + feature);

@@ -2,7 +2,6 @@ package aegis.host.rung;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.host.config.ConfigException;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.spelling.Spelling;
 import aegis.host.thread.Patience;
@@ -19,21 +18,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
-/**
- * The installed rungs. Each is probed when it is first needed, and once for each set of options.
- */
+/** The installed rungs. Each is probed when it is first needed, once for each set of options. */
 public final class Rungs {
-
   private final Map<String, List<LoadedRung>> claims = new TreeMap<>();
 
   /**
    * By name and options. A record as the key would cost every start the linking of its hashCode.
    */
-  private final Map<Map.Entry<String, Map<String, String>>, FutureTask<ProbedRung>> probed =
+  private final Map<Map.Entry<String, Map<String, String>>, ProbeCache> probed =
       new ConcurrentHashMap<>();
 
   private final Map<Path, String> rejected;
@@ -98,25 +93,21 @@ public final class Rungs {
     return text.toString();
   }
 
-  /** Probes an installed rung. */
+  /** Returns what an installed rung can do here. If it was unusable before, it is probed again. */
   public ProbedRung probe(String name, Map<String, String> options) {
+    return cacheOf(name, options).get(false);
+  }
+
+  /** As {@link #probe}, but a rung that lacked a feature is probed again too. */
+  public ProbedRung probeForMissingFeatures(String name, Map<String, String> options) {
+    return cacheOf(name, options).get(true);
+  }
+
+  private ProbeCache cacheOf(String name, Map<String, String> options) {
     List<LoadedRung> rivals = requireNonNull(claims.get(name));
-    FutureTask<ProbedRung> task =
-        probed.computeIfAbsent(
-            Map.entry(name, Map.copyOf(options)),
-            key -> {
-              FutureTask<ProbedRung> first = new FutureTask<>(() -> run(rivals, key.getValue()));
-              workers.execute(first);
-              return first;
-            });
-    try {
-      return task.get();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new ConfigException("interrupted while probing rung \"" + name + "\"", e);
-    } catch (ExecutionException e) {
-      throw new IllegalStateException(e);
-    }
+    return probed.computeIfAbsent(
+        Map.entry(name, Map.copyOf(options)),
+        key -> new ProbeCache(name, () -> run(rivals, key.getValue(), loan), workers));
   }
 
   /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
@@ -127,11 +118,12 @@ public final class Rungs {
 
   /** Probes every rung at once, with no options. */
   public List<ProbedRung> probeAll() {
-    names().forEach(name -> workers.execute(() -> probe(name, Map.of())));
+    names().forEach(name -> workers.executeEventually(() -> probe(name, Map.of())));
     return names().stream().map(name -> probe(name, Map.of())).toList();
   }
 
-  private ProbedRung run(List<LoadedRung> rivals, Map<String, String> options) {
+  private static ProbedRung run(List<LoadedRung> rivals, Map<String, String> options, Loan loan) {
+    Workers workers = loan.workers();
     LoadedRung rung = rivals.get(0);
     HostContext context = new HostContext(options, loan);
     Probe probe;

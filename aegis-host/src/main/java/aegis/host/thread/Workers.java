@@ -7,6 +7,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
@@ -18,46 +19,92 @@ import org.jspecify.annotations.Nullable;
 
 /** The host's threads. All are daemons, so a plugin that hangs cannot keep the JVM alive. */
 public final class Workers implements Executor {
-  private final ThreadPoolExecutor pool =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          1,
-          TimeUnit.MINUTES,
-          new SynchronousQueue<>(),
-          daemons("aegis-worker"));
-  private final ScheduledThreadPoolExecutor clock =
-      new ScheduledThreadPoolExecutor(1, daemons("aegis-clock"));
+  private static final int STANDBY_THREADS = 2;
+  private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
+
+  private final ThreadPoolExecutor pool;
+  private final ScheduledThreadPoolExecutor clock;
+
+  /** Runs urgent tasks when the system refuses a new thread. */
+  private final ThreadPoolExecutor standby;
 
   private final Patience patience;
 
   public Workers(Patience patience) {
+    this(patience, Thread::new);
+  }
+
+  /** Starts the clock and the standby threads now, so that no deadline needs a new thread. */
+  public Workers(Patience patience, ThreadFactory threads) {
     this.patience = patience;
+    pool =
+        new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            1,
+            TimeUnit.MINUTES,
+            new SynchronousQueue<>(),
+            daemons(threads, "aegis-worker"));
+    clock = new ScheduledThreadPoolExecutor(1, daemons(threads, "aegis-clock"));
     clock.setRemoveOnCancelPolicy(true);
-    clock.setKeepAliveTime(1, TimeUnit.MINUTES);
-    clock.allowCoreThreadTimeOut(true);
+    clock.prestartAllCoreThreads();
+    standby =
+        new ThreadPoolExecutor(
+            STANDBY_THREADS,
+            STANDBY_THREADS,
+            1,
+            TimeUnit.MILLISECONDS,
+            new LinkedBlockingQueue<>(),
+            daemons(threads, "aegis-standby"));
+    standby.prestartAllCoreThreads();
   }
 
   public Patience patience() {
     return patience;
   }
 
-  private static ThreadFactory daemons(String name) {
+  private static ThreadFactory daemons(ThreadFactory threads, String name) {
     return task -> {
-      Thread thread = new Thread(task, name);
+      Thread thread = threads.newThread(task);
+      thread.setName(name);
       thread.setDaemon(true);
       return thread;
     };
   }
 
+  /** Runs a task on a thread of its own, or throws {@link OutOfMemoryError} if there is none. */
   @Override
   public void execute(Runnable task) {
     pool.execute(task);
   }
 
+  /** Runs a task on a thread of its own, as soon as there is one. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The retry is never cancelled.
+  public void executeEventually(Runnable task) {
+    try {
+      pool.execute(task);
+    } catch (OutOfMemoryError noThread) {
+      after(RETRY_INTERVAL, task);
+    }
+  }
+
+  /** Runs a short task that takes authority away, even if no thread can be started. */
+  public void executeUrgently(Runnable task) {
+    try {
+      pool.execute(task);
+    } catch (OutOfMemoryError noThread) {
+      standby.execute(task);
+    }
+  }
+
   /** Runs a task later, unless cancelled. It gets a thread of its own, so it may block. */
   public Future<?> after(Duration delay, Runnable task) {
-    return clock.schedule(() -> pool.execute(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+    return clock.schedule(() -> executeEventually(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  /** Passes a task to {@link #executeUrgently} after a delay, unless cancelled. */
+  public Future<?> atDeadline(Duration delay, Runnable task) {
+    return clock.schedule(() -> executeUrgently(task), delay.toNanos(), TimeUnit.NANOSECONDS);
   }
 
   /**
@@ -74,7 +121,12 @@ public final class Workers implements Executor {
    */
   public <T> T guarded(Duration timeout, Supplier<Duration> extension, Callable<T> code)
       throws ExecutionException {
-    Future<T> result = pool.submit(() -> requireNonNull(code.call(), "it returned null"));
+    Future<T> result;
+    try {
+      result = pool.submit(() -> requireNonNull(code.call(), "it returned null"));
+    } catch (OutOfMemoryError noThread) {
+      throw new ExecutionException("could not be given a thread", noThread);
+    }
     try {
       for (long wait = timeout.toNanos(); ; ) {
         try {
@@ -107,5 +159,7 @@ public final class Workers implements Executor {
   public void retire() {
     pool.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
     clock.setKeepAliveTime(100, TimeUnit.MILLISECONDS);
+    clock.allowCoreThreadTimeOut(true);
+    standby.allowCoreThreadTimeOut(true);
   }
 }

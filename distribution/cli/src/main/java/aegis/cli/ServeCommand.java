@@ -63,7 +63,7 @@ final class ServeCommand extends Subcommand {
           "--token-file, --allow-host and --allow-origin are for HTTP. Add --http HOST:PORT");
     }
     List<String> tokens = tokens();
-    Aegis.Builder builder = Installation.builder();
+    Aegis.Builder builder = Installation.builder().notices(notice -> say(notice.text()));
     if (tokenFile != null) {
       builder.protect(tokenFile);
     }

@@ -1,0 +1,41 @@
+package aegis.host;
+
+import aegis.host.config.Tool;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+
+/** Compares tools by their settings alone, which takes no probe and no look at any file. */
+final class ToolDefinitions {
+  private ToolDefinitions() {}
+
+  /** Tells whether two tools differ in nothing but their descriptions. */
+  static boolean areSame(Tool one, Tool other) {
+    return settings(one).equals(settings(other));
+  }
+
+  private static List<Object> settings(Tool tool) {
+    return List.of(
+        tool.command(),
+        tool.isMcp(),
+        tool.prefix(),
+        tool.allowed(),
+        tool.network(),
+        tool.secrets().stream()
+            .map(s -> List.of(s.name(), s.variable(), s.file(), s.hosts(), s.requests()))
+            .toList(),
+        tool.warm(),
+        tool.cleared(),
+        tool.refusedTaints(),
+        tool.rungs(),
+        tool.rungs().stream().map(rung -> tool.options().getOrDefault(rung, Map.of())).toList(),
+        tool.image(),
+        new HashSet<>(tool.readable()),
+        new HashSet<>(tool.writable()),
+        tool.variables(),
+        tool.hostVariables(),
+        tool.parameters(),
+        tool.limits(),
+        tool.label());
+  }
+}
