@@ -9,7 +9,6 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.http.HttpClientCodec;
-import io.netty.handler.codec.http.HttpContentDecompressor;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpServerCodec;
@@ -24,10 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** The parts of HTTP messages, on a blocking socket. One thread may read while another writes. */
 final class HttpPeer {
   /** On the heap and not pooled, so that what a broken connection drops is plain garbage. */
-  private static final ByteBufAllocator HEAP = new UnpooledByteBufAllocator(false, true);
+  static final ByteBufAllocator HEAP = new UnpooledByteBufAllocator(false, true);
 
   private static final int BLOCK = 16 << 10;
-  private static final int LONGEST_HEAD = 128 << 10;
 
   private final Socket socket;
   private final InputStream in;
@@ -49,17 +47,13 @@ final class HttpPeer {
     return new HttpPeer(socket, new HttpServerCodec(bounds()));
   }
 
-  /** Returns a peer that sends replies. Some compress although they were asked not to. */
+  /** Returns a peer that sends replies. */
   static HttpPeer server(Socket socket) throws IOException {
-    return new HttpPeer(
-        socket, new HttpClientCodec(bounds(), false, false), new HttpContentDecompressor(0));
+    return new HttpPeer(socket, new HttpClientCodec(bounds(), false, false));
   }
 
   private static HttpDecoderConfig bounds() {
-    return new HttpDecoderConfig()
-        .setMaxInitialLineLength(LONGEST_HEAD)
-        .setMaxHeaderSize(LONGEST_HEAD)
-        .setMaxChunkSize(BLOCK);
+    return HeadLimits.decoderConfig().setMaxChunkSize(BLOCK);
   }
 
   /** Returns the next head or piece of a body, or null at the end of the stream. */

@@ -106,11 +106,14 @@ final class Interception {
   }
 
   /** Passes requests on until the tool or the server has done, or one is denied. */
-  private Optional<Denial> forward(HttpPeer tool, boolean encrypted) throws IOException {
+  private Optional<Denial> forward(HttpPeer tool, boolean encrypted) throws IOException, InterruptedException {
     RequestRules rules = new RequestRules(terms, encrypted);
     HttpPeer server = null;
     for (HttpObject part = tool.read(); part != null; part = tool.read()) {
       if (part instanceof HttpRequest request) {
+        if (!turns.awaitRoom()) {
+          return Optional.empty();
+        }
         try {
           Set<String> used = rules.apply(request);
           server = server == null ? reach(tool, encrypted) : server;
@@ -168,11 +171,11 @@ final class Interception {
     }
     Optional<Peers> both = peers.join();
     if (both.isPresent()) {
-      relay(both.get().server(), both.get().tool());
+      relay(new ReplyDecompressor(both.get().server()), both.get().tool());
     }
   }
 
-  private void relay(HttpPeer server, HttpPeer tool) throws IOException {
+  private void relay(ReplyDecompressor server, HttpPeer tool) throws IOException {
     ReplyRules rules = new ReplyRules(shield.spellings());
     boolean inReply = false;
     boolean interim = false;
@@ -211,7 +214,7 @@ final class Interception {
   }
 
   /** A reset is passed on only within a reply. After one, it could overtake the reply's end. */
-  private static @Nullable HttpObject next(HttpPeer server) {
+  private static @Nullable HttpObject next(ReplyDecompressor server) {
     try {
       return server.read();
     } catch (IOException reset) {

@@ -2,34 +2,57 @@ package aegis.secrets;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.util.BitSet;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 
 /** Stars out secrets in a stream, however it is cut. The length stays the same. */
 final class Mask {
   private final Spellings spellings;
+  private final SecretMatcher matcher;
 
-  /** What is held back, one character for each byte, and which of it is to be starred. */
-  private String held = "";
-
-  private BitSet starred = new BitSet();
+  /** The bytes that were not passed on yet, with the secrets found so far already starred. */
+  private final ByteBuf held = Unpooled.buffer();
 
   Mask(Spellings spellings) {
     this.spellings = spellings;
+    matcher = new SecretMatcher(spellings);
   }
 
-  static String whole(Spellings spellings, String text) {
-    return new String(new Mask(spellings).next(text, true), ISO_8859_1);
+  /** Masks a text that stands alone. No stream may be under way. */
+  String whole(String text) {
+    return new String(next(text, true), ISO_8859_1);
   }
 
-  /** Takes the next bytes, as Latin-1, and returns what can be passed on now. */
+  /**
+   * Takes the next bytes, as Latin-1, and returns what can be passed on now. After the last bytes
+   * of a stream, the mask is ready for another.
+   */
   byte[] next(String more, boolean last) {
-    String text = held + more;
-    starred.or(spellings.find(text));
-    int settled = text.length() - (last ? 0 : spellings.unfinished(text));
-    byte[] bytes = text.substring(0, settled).getBytes(ISO_8859_1);
-    starred.stream().takeWhile(at -> at < settled).forEach(at -> bytes[at] = '*');
-    held = text.substring(settled);
-    starred = starred.get(settled, text.length());
-    return bytes;
+    int offset = held.writerIndex();
+    held.writeBytes(more.getBytes(ISO_8859_1));
+    for (int start = 0, end = 0; start <= more.length(); start = ++end) {
+      while (end < more.length() && spellings.isPossible(more.charAt(end))) {
+        end++;
+      }
+      boolean ended = last || end < more.length();
+      // Most of a binary file, and most words, are too short a run to hold a secret.
+      if (start == 0 || !ended || end - start >= spellings.shortest()) {
+        for (int at = start; at < end; at++) {
+          star(offset + at + 1, matcher.next(more.charAt(at)));
+        }
+        if (ended) {
+          matcher.reset();
+        }
+      }
+    }
+    byte[] settled = new byte[Math.max(0, held.readableBytes() - matcher.undecided())];
+    held.readBytes(settled).discardSomeReadBytes();
+    return settled;
+  }
+
+  private void star(int end, int length) {
+    for (int at = end - length; at < end; at++) {
+      held.setByte(at, '*');
+    }
   }
 }

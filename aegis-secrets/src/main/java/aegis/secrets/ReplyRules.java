@@ -15,16 +15,17 @@ import java.util.Map;
 
 /** Makes masked copies of the parts of one connection's replies. */
 final class ReplyRules {
-  private final Spellings spellings;
-  private final Mask body;
+  private final Mask mask;
 
   ReplyRules(Spellings spellings) {
-    this.spellings = spellings;
-    body = new Mask(spellings);
+    mask = new Mask(spellings);
   }
 
   /** Refuses a reply in whose body a secret could not be found. */
   HttpResponse head(HttpResponse reply) throws Denial {
+    if (HeadLimits.areExceededBy(reply)) {
+      throw new Denial(502, "the server's reply" + HeadLimits.EXCEEDED, "");
+    }
     if (reply.decoderResult().isFailure()) {
       throw new Denial(502, "the server's reply is not well-formed HTTP/1", "");
     }
@@ -35,7 +36,7 @@ final class ReplyRules {
     }
     HttpResponseStatus status =
         new HttpResponseStatus(
-            reply.status().code(), Mask.whole(spellings, reply.status().reasonPhrase()));
+            reply.status().code(), mask.whole(reply.status().reasonPhrase()));
     HttpResponse copy = new DefaultHttpResponse(reply.protocolVersion(), status);
     copy(reply.headers(), copy.headers());
     return copy;
@@ -49,17 +50,17 @@ final class ReplyRules {
   HttpContent content(HttpContent part) {
     String text = part.content().toString(ISO_8859_1);
     if (!(part instanceof LastHttpContent last)) {
-      return new DefaultHttpContent(Unpooled.wrappedBuffer(body.next(text, false)));
+      return new DefaultHttpContent(Unpooled.wrappedBuffer(mask.next(text, false)));
     }
     LastHttpContent copy =
-        new DefaultLastHttpContent(Unpooled.wrappedBuffer(body.next(text, true)));
+        new DefaultLastHttpContent(Unpooled.wrappedBuffer(mask.next(text, true)));
     copy(last.trailingHeaders(), copy.trailingHeaders());
     return copy;
   }
 
   private void copy(HttpHeaders from, HttpHeaders to) {
     for (Map.Entry<String, String> header : from) {
-      to.add(Mask.whole(spellings, header.getKey()), Mask.whole(spellings, header.getValue()));
+      to.add(mask.whole(header.getKey()), mask.whole(header.getValue()));
     }
   }
 }

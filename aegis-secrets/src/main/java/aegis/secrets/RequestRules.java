@@ -20,8 +20,14 @@ final class RequestRules {
   private static final Pattern HOST = Pattern.compile("(\\[[^]]+]|[^:]+)(?::\\d{1,5})?");
   private static final Pattern BASIC = Pattern.compile("(?i)(basic +)(\\S+)");
 
+  /** The codec remembers the method of each unanswered request. */
+  private static final int MAX_METHOD_LENGTH = 64;
+
   private final Interceptor.Terms terms;
   private final boolean encrypted;
+
+  /** How many bytes of secrets have been put into the current request. */
+  private long insertedBytes;
 
   RequestRules(Interceptor.Terms terms, boolean encrypted) {
     this.terms = terms;
@@ -52,7 +58,10 @@ final class RequestRules {
     Set<String> used = new HashSet<>();
     List<Map.Entry<String, String>> given = headers.entries();
     headers.clear();
-    given.forEach(header -> headers.add(header.getKey(), swapped(header.getValue(), used)));
+    insertedBytes = 0;
+    for (Map.Entry<String, String> header : given) {
+      headers.add(header.getKey(), swapped(header.getValue(), used));
+    }
     if (!used.isEmpty() && !encrypted && !terms.isLoopback()) {
       throw new Denial(
           403, "a secret leaves this machine only over HTTPS", "Use an https:// address");
@@ -61,6 +70,9 @@ final class RequestRules {
   }
 
   private void check(HttpRequest request) throws Denial {
+    if (HeadLimits.areExceededBy(request)) {
+      throw new Denial(431, "the request" + HeadLimits.EXCEEDED, "Send the data in the body");
+    }
     HttpHeaders headers = request.headers();
     List<String> codings = headers.getAll("Transfer-Encoding");
     // A server that ended the body elsewhere could take the next request's secret for content.
@@ -84,6 +96,9 @@ final class RequestRules {
           "Send a path, and that host in the Host header");
     }
     String method = request.method().name();
+    if (method.length() > MAX_METHOD_LENGTH) {
+      throw new Denial(501, "a method may have at most 64 characters", "Use plain requests");
+    }
     if (method.equalsIgnoreCase(HttpMethod.CONNECT.name())
         || method.equalsIgnoreCase(HttpMethod.TRACE.name())
         || headers.containsValue("Upgrade", "websocket", true)) {
@@ -92,7 +107,7 @@ final class RequestRules {
     }
   }
 
-  private String swapped(String value, Set<String> used) {
+  private String swapped(String value, Set<String> used) throws Denial {
     Matcher basic = BASIC.matcher(value);
     if (basic.matches()) {
       try {
@@ -108,11 +123,17 @@ final class RequestRules {
     return replaced(value, used);
   }
 
-  private String replaced(String value, Set<String> used) {
+  private String replaced(String value, Set<String> used) throws Denial {
     String text = value;
     for (Map.Entry<String, String> swap : terms.swaps().entrySet()) {
       if (text.contains(swap.getKey())) {
         used.add(swap.getKey());
+        long count = (text.length() - text.replace(swap.getKey(), "").length()) / swap.getKey().length();
+        insertedBytes += count * swap.getValue().length();
+        if (insertedBytes > HeadLimits.MAX_BYTES) {
+          throw new Denial(
+              431, "the secrets in one request may come to at most 128 KiB", "Send each once");
+        }
         text = text.replace(swap.getKey(), swap.getValue());
       }
     }

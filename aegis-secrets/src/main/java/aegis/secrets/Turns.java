@@ -2,8 +2,19 @@ package aegis.secrets;
 
 /** Counts the replies that are due, so that a denial reaches the tool after those before it. */
 final class Turns {
+  /** The codecs remember each request until it is answered. */
+  static final int MAX_UNANSWERED = 64;
+
   private int due;
   private boolean ended;
+
+  /** Waits until one more request may be sent. Returns false if no more replies will be relayed. */
+  synchronized boolean awaitRoom() throws InterruptedException {
+    while (due >= MAX_UNANSWERED && !ended) {
+      wait();
+    }
+    return !ended;
+  }
 
   synchronized void asked() {
     due++;

@@ -26,7 +26,7 @@ class MaskTest {
 
     String text = String.join("", pieces).replace('c', ' ');
     assertThat(out.toString())
-        .isEqualTo(Mask.whole(spellings, text))
+        .isEqualTo(new Mask(spellings).whole(text))
         .hasSameSizeAs(text)
         .doesNotContain(secret);
   }
@@ -38,7 +38,7 @@ class MaskTest {
     String encoded =
         Base64.getEncoder().encodeToString((around + secret + around).getBytes(US_ASCII));
 
-    assertThat(Mask.whole(Spellings.of(List.of(secret)), encoded))
+    assertThat(new Mask(Spellings.of(List.of(secret))).whole(encoded))
         .contains("*".repeat(secret.length()));
   }
 
@@ -49,8 +49,8 @@ class MaskTest {
     assertThat(
             List.of(
                 "a/b \\\"c\\\"+d", "a\\/b \\\"c\\\"+d", "a%2Fb+%22c%22%2Bd", "a/b%20%22c%22%2Bd"))
-        .allMatch(text -> Mask.whole(spellings, text).matches("\\*+"));
-    assertThat(Mask.whole(spellings, "a/b ÿ")).isEqualTo("a/b ÿ");
+        .allMatch(text -> new Mask(spellings).whole(text).matches("\\*+"));
+    assertThat(new Mask(spellings).whole("a/b ÿ")).isEqualTo("a/b ÿ");
   }
 
   @Test

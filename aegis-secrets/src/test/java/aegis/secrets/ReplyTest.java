@@ -52,6 +52,22 @@ class ReplyTest extends SecretFixture {
   }
 
   @Test
+  void anEscapedEchoIsMaskedInHeadersAcrossChunksAndInTrailers() throws Exception {
+    String escaped = VALUE.replace("/", "\\/").replace("+", "%2b").replace("-", "&#x2D;");
+    String stars = "*".repeat(escaped.length());
+    Line line = asked();
+    line.server().send(CHUNKED.replace("OK", "OK\r\nLocation: /?key=" + escaped));
+    for (char c : ("<" + escaped + ">").toCharArray()) {
+      line.server().send(chunk(String.valueOf(c)));
+    }
+    line.server().send("0\r\nX-Seen: " + escaped + "\r\n\r\n");
+
+    assertThat(line.tool().head()).contains("Location: /?key=" + stars + "\r\n");
+    assertThat(line.tool().chunks()).isEqualTo("<" + stars + ">");
+    assertThat(line.tool().head()).isEqualTo("X-Seen: " + stars + "\r\n\r\n");
+  }
+
+  @Test
   void aReplyThatIsCompressedUnaskedIsUnpackedAndMasked() throws Exception {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream out = new GZIPOutputStream(packed)) {
@@ -73,6 +89,7 @@ class ReplyTest extends SecretFixture {
   @ValueSource(
       strings = {
         "HTTP/1.1 200 OK\r\nContent-Encoding: br",
+        "HTTP/1.1 200 OK\r\nContent-Encoding: snappy",
         "HTTP/1.1 101 Switching Protocols\r\nUpgrade: other",
         "not HTTP"
       })

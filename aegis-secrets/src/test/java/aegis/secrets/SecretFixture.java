@@ -66,6 +66,7 @@ abstract class SecretFixture {
   Trail trail;
   Launch launch;
   String placeholder;
+  String value = VALUE;
   Secret secret = Secret.fromEnv("TOKEN", "UNUSED").withHost(API).withHost("localhost");
   private final Deque<AutoCloseable> undo = new ArrayDeque<>();
   private ServerSocket listener;
@@ -95,7 +96,7 @@ abstract class SecretFixture {
             folder.resolve("roots.pem"), Certificates.pem(List.of(REAL.certificate())));
     Custody custody =
         new Custody(
-            List.of(new Credential(secret, VALUE)),
+            List.of(new Credential(secret, value)),
             MACHINE.trusting(roots),
             Optional.of(Duration.ofMinutes(1)));
     launch =
