@@ -15,6 +15,12 @@ final class Document {
   private Document() {}
 
   static Node parse(byte[] bytes, boolean namedJson) {
+    Node root = read(bytes, namedJson);
+    ExpandedSize.check(root);
+    return root;
+  }
+
+  private static Node read(byte[] bytes, boolean namedJson) {
     if (bytes.length > MOST_BYTES) {
       throw new LineException(1, "the config is larger than 1 MiB. Split it into several");
     }

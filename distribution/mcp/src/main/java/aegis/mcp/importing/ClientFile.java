@@ -5,44 +5,44 @@ import static java.util.Objects.requireNonNullElse;
 import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Finds the servers in a client's settings. Its errors quote nothing, as that may be a secret. */
 final class ClientFile {
-  private static final int MOST_BYTES = 64 << 20;
-  private static final List<String> PLACES =
-      List.of("/mcpServers", "/servers", "/mcp/servers", "/mcp.servers", "/context_servers");
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .build();
+  private static final int MAX_SERVERS = 1000;
 
   private ClientFile() {}
 
   /** Returns the servers by name, with those that the file keeps for this project folder. */
   static Map<String, JsonNode> servers(Path file, Path project) {
-    JsonNode root = read(file);
+    List<List<String>> places =
+        List.of(
+            List.of("mcpServers"),
+            List.of("servers"),
+            List.of("mcp", "servers"),
+            List.of("mcp.servers"),
+            List.of("context_servers"),
+            List.of("projects", project.toString(), "mcpServers"));
+    JsonNode root = read(file, places);
     Map<String, JsonNode> servers = new LinkedHashMap<>();
-    Stream.concat(
-            PLACES.stream().map(root::at),
-            Stream.of(root.path("projects").path(project.toString()).path("mcpServers")))
-        .forEach(place -> place.forEachEntry(servers::put));
+    for (List<String> place : places) {
+      JsonNode node = root;
+      for (String key : place) {
+        node = node.path(key);
+      }
+      node.forEachEntry(servers::put);
+    }
+    if (servers.size() > MAX_SERVERS) {
+      throw new ConfigException(file + " lists more than 1,000 servers. Split it into several");
+    }
     if (servers.isEmpty()) {
       throw new ConfigException(
           file + " lists no server. Name a client's file that has \"mcpServers\" or \"servers\"");
@@ -50,17 +50,18 @@ final class ClientFile {
     return servers;
   }
 
-  private static JsonNode read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
-      if (bytes.length > MOST_BYTES) {
-        throw new ConfigException(file + " is larger than 64 MiB. Name a client's JSON settings");
-      }
-      return JSON.readTree(bytes);
+  private static JsonNode read(Path file, List<List<String>> places) {
+    try {
+      return SettingsReader.read(file, places);
     } catch (NoSuchFileException e) {
       throw new ConfigException(file + ": there is no such file. Name a client's JSON settings", e);
     } catch (AccessDeniedException e) {
       throw new ConfigException(file + ": this user may not read it. Check its mode", e);
+    } catch (StreamConstraintsException e) {
+      throw new ConfigException(
+          file
+              + " nests more than 1,000 deep, or has a key of more than 50,000 characters or a"
+              + " number of more than 1,000. Copy its servers into a file of their own");
     } catch (JsonProcessingException e) {
       JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
       String cause = String.valueOf(e.getOriginalMessage());
@@ -69,7 +70,7 @@ final class ClientFile {
               .formatted(
                   file,
                   Math.max(1, at.getLineNr()),
-                  cause.startsWith("Duplicate") ? "a key is repeated" : "this is not JSON",
+                  e instanceof SettingsReader.RepeatedKeyException ? "a key is repeated" : "this is not JSON",
                   Math.max(1, at.getColumnNr()),
                   cause.contains("UTF-8") ? "Save the file as UTF-8" : "Correct it"));
     } catch (IOException e) {

@@ -22,6 +22,9 @@ final class Converter {
     }
   }
 
+  /** The search for secrets in one value takes more than linear time. */
+  private static final int MAX_VALUE_LENGTH = 16_384;
+
   private final Machine machine;
   private final Path workspace;
   private final List<String> secrets;
@@ -127,6 +130,9 @@ final class Converter {
         || text.contains("\0")
         || !UTF_8.newEncoder().canEncode(text)) {
       throw new LeftOut("its " + field + " holds something other than text");
+    }
+    if (text.length() > MAX_VALUE_LENGTH) {
+      throw new LeftOut("its " + field + " holds a value of more than 16,384 characters");
     }
     return text.replace("${workspaceFolder}", workspace.toString())
         .replace("${userHome}", machine.home().toString())

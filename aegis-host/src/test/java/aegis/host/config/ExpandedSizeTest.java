@@ -1,0 +1,55 @@
+package aegis.host.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ExpandedSizeTest {
+  private static Node parse(String text) {
+    return Document.parse(text.getBytes(UTF_8), false);
+  }
+
+  private static String entries(int count, String value) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> "\"k" + i + "\": " + value)
+        .collect(joining(",", "{", "}"));
+  }
+
+  @Test
+  void toolsAreLimited() {
+    assertThat(parse("tools: " + entries(5000, "{}"))).isInstanceOf(Node.Mapping.class);
+    assertThatThrownBy(() -> parse("tools: " + entries(5001, "{}")))
+        .hasMessageContaining("5,000 tools");
+  }
+
+  @Test
+  void valuesAreLimitedInYamlAndInJson() {
+    String values = "[" + "1,".repeat(ExpandedSize.MAX_VALUES) + "1]";
+
+    assertThatThrownBy(() -> parse("x-a: " + values)).hasMessageContaining("250,000 values");
+    assertThatThrownBy(() -> parse("{\"x-a\": " + values + "}"))
+        .hasMessageContaining("250,000 values");
+  }
+
+  @Test
+  void anAliasCountsAtEachUseAndASharedSectionForEachTool() {
+    String big = entries(600, "1");
+
+    assertThat(parse("x-a: " + big + "\ntools: " + big)).isInstanceOf(Node.Mapping.class);
+    assertThatThrownBy(() -> parse("x-a: &a " + big + "\ntools: " + entries(600, "*a")))
+        .hasMessageContaining("250,000 values");
+    assertThatThrownBy(() -> parse("rungs: {a: " + big + "}\ntools: " + big))
+        .hasMessageContaining("250,000 values");
+  }
+
+  @Test
+  void aLongKeyCountsForEachValueBelowIt() {
+    String config = "{\"rungs\": {\"" + "k".repeat(40_000) + "\": " + entries(500, "1") + "}}";
+
+    assertThatThrownBy(() -> parse(config)).hasMessageContaining("16 MiB");
+  }
+}
