@@ -34,9 +34,8 @@ public final class ToolReport {
   static List<ToolReport> of(List<Tool> tools, Binder binder) {
     List<ToolReport> reports = tools.stream().map(tool -> bind(tool, binder)).toList();
     List<Plan> plans = reports.stream().flatMap(report -> Stream.ofNullable(report.plan)).toList();
-    List<Plan> writers = plans.stream().filter(plan -> !plan.tool().writable().isEmpty()).toList();
     Sharing sharing = new Sharing(plans);
-    reports.forEach(report -> report.addNotes(writers, sharing));
+    reports.forEach(report -> report.addNotes(sharing));
     return reports;
   }
 
@@ -48,21 +47,20 @@ public final class ToolReport {
     }
   }
 
-  private void addNotes(List<Plan> writers, Sharing sharing) {
+  private void addNotes(Sharing sharing) {
     if (plan == null) {
       return;
     }
     warnings = List.copyOf(sharing.warningsFor(plan));
     notes.addAll(plan.notes());
     for (Path link : plan.links()) {
-      writers.stream()
-          .filter(writer -> writer.mayWrite(link))
-          .findFirst()
+      sharing
+          .writerOf(link)
           .ifPresent(
               writer ->
                   notes.add(
                       "%s is a link that %s can point at any file of yours. Grant its target instead"
-                          .formatted(link, writer.tool())));
+                          .formatted(link, writer)));
     }
   }
 
@@ -107,8 +105,8 @@ public final class ToolReport {
   }
 
   /**
-   * Returns a sentence on each way by which this tool's tagged data or secrets can reach another
-   * through a file.
+   * Returns a sentence on each path through which this tool's tagged data or secrets can reach
+   * another tool. Tools that lose a tag through the same path get the same sentence.
    */
   public List<String> warnings() {
     return warnings;
