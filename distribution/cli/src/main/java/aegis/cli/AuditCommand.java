@@ -2,6 +2,7 @@ package aegis.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.cli.terminal.ControlCodes;
 import aegis.host.Aegis;
 import aegis.host.AuditLog;
 import aegis.host.config.ConfigException;
@@ -60,7 +61,7 @@ final class AuditCommand extends Subcommand {
 
   private int show(AuditLog log) throws IOException {
     PrintStream out = new PrintStream(new BufferedOutputStream(System.out, 1 << 16), false, UTF_8);
-    log.read(line -> out.println(json ? line : printable(text(line))));
+    log.read(line -> out.println(ControlCodes.escape(json ? line : text(line))));
     out.flush();
     if (System.out.checkError()) {
       return 1;
@@ -98,11 +99,6 @@ final class AuditCommand extends Subcommand {
     fields.forEach(
         (name, value) -> text.add(name + "=" + (value.contains(" ") ? '"' + value + '"' : value)));
     return text.toString();
-  }
-
-  /** Some of a record's text is an agent's, which must not steer the terminal. */
-  private static String printable(String text) {
-    return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
   }
 
   private int verify(AuditLog log) throws IOException {

@@ -1,5 +1,7 @@
 package aegis.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.Set;
 import picocli.AutoComplete;
@@ -23,7 +25,7 @@ final class CompletionCommand extends Subcommand {
     if (!Set.of("bash", "zsh").contains(shell)) {
       return misused("there is no completion for \"" + shell + "\". Choose bash or zsh");
     }
-    System.out.print(AutoComplete.bash("aegis", Main.parser(List.of())));
+    System.out.writeBytes(AutoComplete.bash("aegis", Main.parser(List.of())).getBytes(UTF_8));
     return 0;
   }
 }

@@ -3,6 +3,7 @@ package aegis.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.cli.relay.StandardOutput;
+import aegis.cli.terminal.EscapingOutputStream;
 import aegis.mcp.importing.Import;
 import aegis.mcp.importing.Machine;
 import java.io.IOException;
@@ -26,7 +27,7 @@ final class ImportCommand extends Subcommand {
   int execute() throws IOException {
     Import imported = Import.of(file, Machine.current());
     try {
-      StandardOutput.out().write(imported.yaml().getBytes(UTF_8));
+      new EscapingOutputStream(StandardOutput.out()).write(imported.yaml().getBytes(UTF_8));
     } catch (IOException e) {
       return StandardOutput.loss("stdout", e).map(loss -> stopped(loss, e)).orElse(0);
     }

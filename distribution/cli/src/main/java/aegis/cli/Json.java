@@ -1,6 +1,7 @@
 package aegis.cli;
 
 import aegis.cli.relay.StandardOutput;
+import aegis.cli.terminal.EscapingOutputStream;
 import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -32,7 +33,7 @@ final class Json {
   }
 
   static void write(Fields fields, OutputStream out) throws IOException {
-    try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
+    try (JsonGenerator json = new JsonFactory().createGenerator(new EscapingOutputStream(out))) {
       object(json, fields);
       json.writeRaw('\n');
     }

@@ -1,6 +1,10 @@
 package aegis.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.cli.terminal.EscapingPrintStream;
 import aegis.host.Aegis;
+import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +52,15 @@ public final class Main implements IVersionProvider {
     System.exit(parser(List.of(arguments)).execute(arguments));
   }
 
+  /**
+   * Makes all that is printed safe for a terminal, a plugin's output and the log included. A tool's
+   * own output does not pass through these streams.
+   */
+  static void escapeStandardStreams() {
+    System.setOut(new EscapingPrintStream(System.out));
+    System.setErr(new EscapingPrintStream(System.err));
+  }
+
   /** Returns a parser fit for these arguments. Describing every subcommand would slow each one. */
   static CommandLine parser(List<String> arguments) {
     Main main = new Main();
@@ -73,7 +86,9 @@ public final class Main implements IVersionProvider {
     if (!COMMANDS.containsKey(first)) {
       parser.addSubcommand(new CommandLine.HelpCommand());
     }
+    // Only the help and the version go to this writer.
     return parser
+        .setOut(new PrintWriter(EscapingPrintStream.unwrap(System.out), true, UTF_8))
         .setExpandAtFiles(false)
         .setParameterExceptionHandler((mistake, all) -> misused(mistake));
   }
@@ -91,7 +106,7 @@ public final class Main implements IVersionProvider {
   private static int misused(ParameterException mistake) {
     CommandLine parser = mistake.getCommandLine();
     if (parser.getParent() == null && parser.getParseResult().originalArgs().isEmpty()) {
-      parser.usage(System.err);
+      parser.usage(EscapingPrintStream.unwrap(System.err));
       return Subcommand.MISUSED;
     }
     List<String> near =

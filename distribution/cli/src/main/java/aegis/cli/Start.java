@@ -9,6 +9,7 @@ public final class Start {
 
   /** Runs the command, and exits with its status. */
   public static void main(String[] arguments) {
+    Main.escapeStandardStreams();
     if (arguments.length > 0 && (arguments[0].equals("run") || arguments[0].equals("call"))) {
       Installation.loadHostAhead();
     }

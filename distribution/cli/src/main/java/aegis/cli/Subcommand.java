@@ -1,16 +1,27 @@
 package aegis.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.cli.terminal.ControlCodes;
 import aegis.host.config.ConfigException;
 import java.io.IOException;
+import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 
 /** What all subcommands share: how they start, and how they complain. */
 abstract class Subcommand implements Callable<Integer> {
   static final int MISUSED = 2;
 
-  /** Prints Aegis's own words, which never go to stdout. */
+  /**
+   * Prints Aegis's own words, which never go to stdout. A line that continues a message is marked,
+   * so that it cannot pass for another message or a row. Any other line break is escaped.
+   */
   static void say(String text) {
-    System.err.println("aegis: " + text);
+    StringJoiner message = new StringJoiner("\n  | ", "aegis: ", "\n");
+    for (String line : text.split("\n(?:  (?:\\| )?|aegis: )", -1)) {
+      message.add(ControlCodes.escape(line));
+    }
+    System.err.writeBytes(message.toString().getBytes(UTF_8));
   }
 
   /** Does the work, and returns the exit status. */

@@ -1,6 +1,8 @@
 package aegis.cli;
 
+import aegis.cli.terminal.ControlCodes;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -9,10 +11,13 @@ import java.util.stream.Collectors;
 
 /** Rows of text, printed with their columns aligned. */
 final class Table {
+  /** A longer cell sticks out, or else it would be paid for in every row. */
+  private static final int MAX_ALIGNED_WIDTH = 60;
+
   private final List<List<String>> rows = new ArrayList<>();
 
   Table add(String... cells) {
-    rows.add(List.of(cells));
+    rows.add(Arrays.stream(cells).map(ControlCodes::escape).toList());
     return this;
   }
 
@@ -37,14 +42,16 @@ final class Table {
     Map<Integer, Integer> widths = new HashMap<>();
     for (List<String> row : rows) {
       for (int column = 0; column < row.size(); column++) {
-        widths.merge(column, row.get(column).length(), Math::max);
+        int width = row.get(column).length();
+        widths.merge(column, width > MAX_ALIGNED_WIDTH ? 0 : width, Math::max);
       }
     }
     for (List<String> row : rows) {
       StringBuilder line = new StringBuilder(indent);
       for (int column = 0; column < row.size(); column++) {
         String cell = row.get(column);
-        line.append(cell).append(" ".repeat(widths.getOrDefault(column, 0) - cell.length() + 2));
+        int padding = Math.max(0, widths.getOrDefault(column, 0) - cell.length());
+        line.append(cell).append(" ".repeat(padding + 2));
       }
       System.out.println(line.toString().stripTrailing());
     }
