@@ -106,7 +106,8 @@ final class Interception {
   }
 
   /** Passes requests on until the tool or the server has done, or one is denied. */
-  private Optional<Denial> forward(HttpPeer tool, boolean encrypted) throws IOException, InterruptedException {
+  private Optional<Denial> forward(HttpPeer tool, boolean encrypted)
+      throws IOException, InterruptedException {
     RequestRules rules = new RequestRules(terms, encrypted);
     HttpPeer server = null;
     for (HttpObject part = tool.read(); part != null; part = tool.read()) {

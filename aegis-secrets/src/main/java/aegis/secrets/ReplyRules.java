@@ -35,8 +35,7 @@ final class ReplyRules {
       throw new Denial(502, "the server's reply has an encoding that could hide a secret", "");
     }
     HttpResponseStatus status =
-        new HttpResponseStatus(
-            reply.status().code(), mask.whole(reply.status().reasonPhrase()));
+        new HttpResponseStatus(reply.status().code(), mask.whole(reply.status().reasonPhrase()));
     HttpResponse copy = new DefaultHttpResponse(reply.protocolVersion(), status);
     copy(reply.headers(), copy.headers());
     return copy;

@@ -128,7 +128,8 @@ final class RequestRules {
     for (Map.Entry<String, String> swap : terms.swaps().entrySet()) {
       if (text.contains(swap.getKey())) {
         used.add(swap.getKey());
-        long count = (text.length() - text.replace(swap.getKey(), "").length()) / swap.getKey().length();
+        long count =
+            (text.length() - text.replace(swap.getKey(), "").length()) / swap.getKey().length();
         insertedBytes += count * swap.getValue().length();
         if (insertedBytes > HeadLimits.MAX_BYTES) {
           throw new Denial(

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +36,7 @@ public final class Sharing {
   private final Set<String> refused = new HashSet<>();
   private final Map<Query, List<Holder>> samples = new HashMap<>();
   private final Map<Path, SharedPathWarning> byPath = new HashMap<>();
-  private final Map<Plan, Set<SharedPathWarning>> bySource = new IdentityHashMap<>();
+  private final Map<Plan, Set<SharedPathWarning>> bySource = new HashMap<>();
   private final Map<Path, Optional<Tool>> linkWriters = new HashMap<>();
 
   public Sharing(List<Plan> plans) {

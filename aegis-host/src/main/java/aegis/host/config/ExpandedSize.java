@@ -26,7 +26,8 @@ final class ExpandedSize {
     }
     int tools = 1;
     for (Node.Entry entry : top.entries()) {
-      if (Setting.folded(entry.key()).equals("tools") && entry.value() instanceof Node.Mapping all) {
+      if (Setting.folded(entry.key()).equals("tools")
+          && entry.value() instanceof Node.Mapping all) {
         tools = Math.max(tools, all.entries().size());
         if (tools > MAX_TOOLS) {
           throw new LineException(

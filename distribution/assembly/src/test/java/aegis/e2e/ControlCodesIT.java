@@ -94,7 +94,8 @@ class ControlCodesIT {
   @Test
   void aServersLastWordsAreEscaped() throws IOException {
     here.require("process")
-        .write("aegis.yaml", "tools: {s: {mcp: [sh, -c, 'echo \"$0\" >&2', %s]}}".formatted(quoted));
+        .write(
+            "aegis.yaml", "tools: {s: {mcp: [sh, -c, 'echo \"$0\" >&2', %s]}}".formatted(quoted));
 
     assertEscaped(here.aegis("pins", "show", "s").run().assertStatus(1));
   }
@@ -103,7 +104,10 @@ class ControlCodesIT {
   void auditEscapesRecordsAndDamagedLines() throws IOException {
     here = here.require("process").withOwnState();
     here.aegis("run", "true").succeed();
-    here.shell("printf '{\"tool\":%s}\\n%s\\n' \"$A\" \"$B\" | tee -a \"$AEGIS_STATE\"/audit-*/*.jsonl")
+    here.shell(
+            "printf '{\"tool\":%s}\\n"
+                + "%s\\n"
+                + "' \"$A\" \"$B\" | tee -a \"$AEGIS_STATE\"/audit-*/*.jsonl")
         .env("A", quoted)
         .env("B", TEXT.substring(0, TEXT.indexOf('\n')))
         .succeed();

@@ -14,7 +14,9 @@ public final class GarbledRung implements Rung {
 
   @Override
   public RungDescriptor descriptor() {
-    return RungDescriptor.builder("garbled", TEXT).features(Feature.SYSTEM_PROGRAMS, Feature.SESSIONS).build();
+    return RungDescriptor.builder("garbled", TEXT)
+        .features(Feature.SYSTEM_PROGRAMS, Feature.SESSIONS)
+        .build();
   }
 
   @Override

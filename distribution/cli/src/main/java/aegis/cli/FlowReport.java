@@ -3,10 +3,10 @@ package aegis.cli;
 import aegis.api.Label;
 import aegis.host.ToolReport;
 import aegis.host.config.Tool;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.ArrayList;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -49,7 +49,9 @@ final class FlowReport {
     }
     Set<String> said = new HashSet<>();
     for (ToolReport report : reports) {
-      report.warnings().stream().filter(said::add).forEach(text -> Subcommand.say("warning: " + text));
+      report.warnings().stream()
+          .filter(said::add)
+          .forEach(text -> Subcommand.say("warning: " + text));
     }
     for (String tag : refusing.keySet()) {
       if (!taints.containsKey(tag)) {

@@ -18,7 +18,8 @@ import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
 
 class EscapingTest {
-  private static final String HIDDEN = "[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}\\x{3164}\\x{FE0F}&&[^\\n\\t]]";
+  private static final String HIDDEN =
+      "[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}\\x{3164}\\x{FE0F}&&[^\\n\\t]]";
 
   @Provide
   Arbitrary<String> text() {

@@ -70,7 +70,9 @@ final class ClientFile {
               .formatted(
                   file,
                   Math.max(1, at.getLineNr()),
-                  e instanceof SettingsReader.RepeatedKeyException ? "a key is repeated" : "this is not JSON",
+                  e instanceof SettingsReader.RepeatedKeyException
+                      ? "a key is repeated"
+                      : "this is not JSON",
                   Math.max(1, at.getColumnNr()),
                   cause.contains("UTF-8") ? "Save the file as UTF-8" : "Correct it"));
     } catch (IOException e) {
