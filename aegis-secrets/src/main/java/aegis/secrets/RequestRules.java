@@ -128,9 +128,9 @@ final class RequestRules {
     for (Map.Entry<String, String> swap : terms.swaps().entrySet()) {
       if (text.contains(swap.getKey())) {
         used.add(swap.getKey());
-        long count =
+        int count =
             (text.length() - text.replace(swap.getKey(), "").length()) / swap.getKey().length();
-        insertedBytes += count * swap.getValue().length();
+        insertedBytes += (long) count * swap.getValue().length();
         if (insertedBytes > HeadLimits.MAX_BYTES) {
           throw new Denial(
               431, "the secrets in one request may come to at most 128 KiB", "Send each once");

@@ -61,7 +61,8 @@ class EscapedSecretTest {
     String text = String.valueOf(c);
     for (Encoder encoder : encoders) {
       StringBuilder next = new StringBuilder();
-      for (char each : text.toCharArray()) {
+      for (int i = 0; i < text.length(); i++) {
+        char each = text.charAt(i);
         next.append(random.nextInt(3) == 0 ? encoder.escape(each, random) : each);
       }
       text = next.length() <= EscapeDecoder.MAX_ESCAPE_BYTES ? next.toString() : text;
