@@ -14,6 +14,9 @@ import aegis.host.network.Gate;
 import aegis.host.network.Outside;
 import aegis.host.network.Policy;
 import aegis.host.network.Trail;
+import aegis.host.notice.Notices;
+import aegis.host.thread.Patience;
+import aegis.host.thread.Workers;
 import aegis.spi.Connection;
 import aegis.spi.Endpoint;
 import aegis.spi.Launch;
@@ -76,8 +79,17 @@ abstract class SecretFixture {
   @BeforeEach
   void listen() throws IOException {
     listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-    journal = new Journal(folder.resolve("audit"), Journal.Rotation.USUAL);
-    trail = new Trail(journal, Entry::new);
+    Workers workers = new Workers(Patience.USUAL);
+    Notices unheard = new Notices(workers, (tool, text) -> {});
+    journal =
+        new Journal(
+            folder.resolve("audit"),
+            Journal.Rotation.USUAL,
+            Duration.ofMinutes(1),
+            workers,
+            unheard);
+    trail = new Trail(journal, Entry::new, text -> {});
+    undo.push(workers::retire);
     undo.push(listener);
     undo.push(journal);
     openGate();
