@@ -212,6 +212,7 @@ abstract class SecretFixture {
   }
 
   String log() throws IOException {
+    journal.catchUp();
     StringBuilder all = new StringBuilder();
     Reading.lines(
         journal.folder(), (file, number, line) -> all.append(new String(line, UTF_8)).append('\n'));
