@@ -30,6 +30,14 @@ void channel_read(void *bytes, size_t length) {
   }
 }
 
+struct frame channel_read_header(void) {
+  struct frame frame;
+  channel_read(&frame, sizeof frame);
+  errno = EPROTO;
+  if (frame.zero) fail("read frame %d, which has unknown flags", frame.type);
+  return frame;
+}
+
 /* Returns the payload with a NUL after it. */
 char *channel_read_payload(struct frame frame) {
   errno = EPROTO;
@@ -44,6 +52,8 @@ char **channel_read_words(struct frame frame, enum frame_type type) {
   errno = EPROTO;
   if (frame.type != type) fail("read frame %d", type);
   char *text = channel_read_payload(frame);
+  errno = EPROTO;
+  if (frame.length && text[frame.length - 1]) fail("read frame %d, whose last word is cut off", type);
   size_t count = 0;
   for (size_t i = 0; i < frame.length; i++) count += !text[i];
   char **words = calloc(count + 3, sizeof *words);

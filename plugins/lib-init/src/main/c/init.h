@@ -27,6 +27,8 @@ enum frame_type {
 };
 enum exit_kind { EXITED, SIGNALLED, OUT_OF_MEMORY, NOT_STARTED };
 enum { MOST_DATA = 128 << 10, WINDOW = 1024 << 10, STREAMS = 3 + 128 };
+/* As Frame.VERSION. SETUP and READY carry it in place of a stream. */
+enum { PROTOCOL_VERSION = 1 };
 struct frame {
   uint8_t type, stream;
   uint16_t zero;
@@ -34,6 +36,7 @@ struct frame {
 };
 extern int channel_in, channel_out;
 void channel_read(void *bytes, size_t length);
+struct frame channel_read_header(void);
 char *channel_read_payload(struct frame frame);
 char **channel_read_words(struct frame frame, enum frame_type type);
 void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
@@ -49,12 +52,16 @@ __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ..
 struct step {
   const char *name, *first, *second;
 };
+enum role { JAIL = 1, BARE = 2, RUNTIME = 4, JAILER = 8, MACHINE = 16, ENGINE = 32, GUEST = 64 };
 extern const struct step *steps;
 #define FOR_STEPS(step) for (const struct step *step = steps; step->name; step++)
-void setup_read(void);
+enum role setup_read(void);
 bool is(const struct step *step, const char *name);
 const char *setting(const char *name);
 uint64_t setting_number(const char *name);
+
+/* steps.c: which steps there are, and the form of each. */
+enum role steps_check(void);
 
 /* files.c */
 int open_without_links(int folder, const char *path);

@@ -87,6 +87,8 @@ void machine_boot(const char *link) {
   if (console < 0) console = open("/dev/null", O_RDWR);
   for (int fd = 0; fd < 3; fd++) dup2(console, fd);
   channel_out = -1;
+  errno = EPROTO;
+  if (!by_vsock && strcmp(link, "serial")) fail("reach the host by the unknown link \"%s\"", link);
   mount_new("cgroup2", "/cgroup");
   MUST(write_file(AT_FDCWD, "/cgroup/cgroup.subtree_control", "+memory +pids"),
        "have the guest's kernel limit memory and processes");

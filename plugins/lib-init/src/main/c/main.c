@@ -5,11 +5,12 @@
 
 enum { APART = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNET };
 
-/* Turns the process that the host started into a guard, and returns in the sandbox's first. */
-static void enter(const char *role) {
+/* Returns in the sandbox's first process. The one that the host started may stay as its guard. */
+static void enter(enum role role) {
   uid_t uid = geteuid();
   gid_t gid = getegid();
-  if (!strcmp(role, "jail")) {
+  switch (role) {
+  case JAIL:
     helper_listen();
     guard_fork(CLONE_NEWUSER | APART);
     cgroup_join();
@@ -17,27 +18,37 @@ static void enter(const char *role) {
     namespaces_furnish();
     root_enter(root_build("/"));
     if (setting("run")) helper_confine();
-  } else if (!strcmp(role, "bare")) {
+    break;
+  case BARE:
     guard_fork(0);
     cgroup_join();
     MUST(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the tool's orphans");
-  } else if (!strcmp(role, "runtime")) {
+    break;
+  case RUNTIME:
     /* First, since the runtime's own view of the cgroups will be read-only. */
     cgroup_pass();
     guard_fork(CLONE_NEWUSER | CLONE_NEWNS);
     cgroup_join();
     namespaces_map(uid, gid);
     root_build(setting("bundle-root"));
-  } else if (!strcmp(role, "jailer")) {
+    break;
+  case JAILER:
     guard_fork(APART);
     cgroup_join();
     root_detach();
     root_build(setting("bundle-root"));
-  } else if (!strcmp(role, "machine")) {
+    break;
+  case MACHINE:
     machine_enter();
-  } else {
+    break;
+  case ENGINE:
     /* An engine's client has no guard: what it starts is the engine's to end. */
     MUST(setsid(), "leave the host's session");
+    break;
+  case GUEST:
+    cgroup_join_passed();
+    readback_check();
+    break;
   }
 }
 
@@ -49,15 +60,7 @@ int main(void) {
   /* A guest kernel turns this word of its command line into a variable. */
   const char *link = getenv("aegis_link");
   if (link && getpid() == 1) machine_boot(link);
-  setup_read();
-  if (setting("no-channel")) channel_out = -1;
-  const char *role = setting("role");
-  if (role) {
-    enter(role);
-  } else {
-    cgroup_join_passed();
-    readback_check();
-  }
+  enter(setup_read());
   if (setting("run")) helper_execute();
   /* Ending the sandbox is kill(-1) unless it shares the host's pids, so be sure which it is. */
   if (!setting("shared-host") && getpid() != 1) {

@@ -8,9 +8,8 @@ static struct tool tool;
 static bool ended;
 
 static void receive(void) {
-  struct frame frame;
+  struct frame frame = channel_read_header();
   uint32_t number;
-  channel_read(&frame, sizeof frame);
   if (frame.type == SIGNAL && frame.length == sizeof number) {
     channel_read(&number, sizeof number);
     if (!ended) kill(-tool.pid, (int)number);

@@ -2,9 +2,9 @@
 
 const struct step *steps;
 
-void setup_read(void) {
-  struct frame frame;
-  channel_read(&frame, sizeof frame);
+/* Returns only if the whole setup is understood, so nothing is done for one that is not. */
+enum role setup_read(void) {
+  struct frame frame = channel_read_header();
   char **words = channel_read_words(frame, SETUP);
   size_t count = 0;
   while (words[3 * count] && words[3 * count + 2]) count++;
@@ -13,8 +13,17 @@ void setup_read(void) {
   for (size_t i = 0; i < count; i++) {
     read[i] = (struct step){words[3 * i], words[3 * i + 1], words[3 * i + 2]};
   }
+  bool is_whole = !words[3 * count];
   free(words);
   steps = read;
+  if (setting("no-channel")) channel_out = -1;
+  errno = EPROTO;
+  if (frame.stream != PROTOCOL_VERSION) {
+    fail("speak version %d of the protocol, since this init has version %d", frame.stream,
+         PROTOCOL_VERSION);
+  }
+  if (!is_whole) fail("take a setup whose last step is cut off");
+  return steps_check();
 }
 
 bool is(const struct step *step, const char *name) {

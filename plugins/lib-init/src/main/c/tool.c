@@ -35,9 +35,9 @@ static int execute(char **command, char **environment) {
 static void write_home_file(struct frame frame) {
   char *path = channel_read_payload(frame);
   size_t skip = strlen(path) + 1;
-  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-  if (fd < 0 || skip > frame.length ||
-      write(fd, path + skip, frame.length - skip) != (ssize_t)(frame.length - skip)) {
+  errno = EPROTO;
+  int fd = skip > frame.length ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+  if (fd < 0 || write(fd, path + skip, frame.length - skip) != (ssize_t)(frame.length - skip)) {
     fail("write %s", path);
   }
   close(fd);
@@ -47,7 +47,7 @@ static void write_home_file(struct frame frame) {
 /* The words are the variables, an empty word, and the command. */
 static int launch(void) {
   struct frame frame;
-  while (channel_read(&frame, sizeof frame), frame.type == HOME_FILE) write_home_file(frame);
+  while (frame = channel_read_header(), frame.type == HOME_FILE) write_home_file(frame);
   char **environment = channel_read_words(frame, LAUNCH), **gap = environment;
   while (*gap && **gap) gap++;
   if (!gap[0] || !gap[1]) return EINVAL;
@@ -115,7 +115,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t l
   landlock_apply();
   int error = 0, broker = policy_apply(last_own_task), none = -1;
   if (broker >= 0) MUST(exchange(line, true, &error, &broker), "hand over the seccomp listener");
-  channel_send_number(READY, 0, (uint32_t)landlock_abi());
+  channel_send_number(READY, PROTOCOL_VERSION, (uint32_t)landlock_abi());
   error = launch();
   exchange(line, true, &error, &none);
   _exit(1);

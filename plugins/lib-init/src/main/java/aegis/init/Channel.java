@@ -121,6 +121,15 @@ final class Channel {
     if (ready.isDone() == (frame.type() == Frame.Type.READY)) {
       throw new ProtocolException(frame.type() + " out of turn");
     }
+    if (frame.type() == Frame.Type.READY) {
+      if (frame.stream() != Frame.VERSION) {
+        throw new ProtocolException(
+            "version %d of the init's protocol, and this host has version %d"
+                .formatted(frame.stream(), Frame.VERSION));
+      }
+      ready.complete(Optional.of(frame));
+      return;
+    }
     if (frame.type() == Frame.Type.DATAGRAM
         || (frame.stream() >= Frame.FIRST_CONNECTION && frame.type() != Frame.Type.EXIT)) {
       tunnels.take(frame);
@@ -128,7 +137,6 @@ final class Channel {
     }
     Inbox inbox = frame.stream() == 1 ? stdout : stderr;
     switch (frame.type()) {
-      case READY -> ready.complete(Optional.of(frame));
       case DATA -> inbox.offer(frame.payload());
       case CREDIT -> stdin.credit(frame.number());
       case EXIT -> last.complete(Optional.of(frame));

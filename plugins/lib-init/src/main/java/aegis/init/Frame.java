@@ -13,11 +13,17 @@ import java.util.Optional;
 
 /**
  * One message on the channel: a type byte, a stream byte, two zero bytes, and a little-endian
- * 32-bit length of the payload that follows. Both ends ship in one jar, so it has no version. One
- * that is to be sent may carry only a part of its array, which spares a copy.
+ * 32-bit length of the payload that follows. One that is to be sent may carry only a part of its
+ * array, which spares a copy.
  */
 @SuppressWarnings("ArrayRecordComponent") // The payload is handed on, never compared or shared.
 record Frame(Type type, int stream, byte[] payload, int from, int to) {
+  /**
+   * As PROTOCOL_VERSION in init.h. SETUP and READY carry it as their stream, so each end checks the
+   * other before a tool starts. Raise it when a frame or a step changes its meaning.
+   */
+  static final int VERSION = 1;
+
   static final int HEADER = 8;
   static final int MOST_DATA = 128 << 10;
 
@@ -167,7 +173,7 @@ record Frame(Type type, int stream, byte[] payload, int from, int to) {
   private static boolean mayArrive(Type type, int stream, int length) {
     boolean connection = stream >= FIRST_CONNECTION && stream < STREAMS;
     return switch (type) {
-      case READY -> stream == 0 && length == Integer.BYTES;
+      case READY -> length == Integer.BYTES;
       case CREDIT -> (stream == 0 || connection) && length == Integer.BYTES;
       case OPEN -> connection && length == ADDRESS + Character.BYTES;
       case CLOSE -> connection && length == Integer.BYTES;

@@ -10,7 +10,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** What an init is to do before the tool starts. A step is a name and two words; C reads them. */
+/**
+ * What an init is to do before the tool starts. A step is a name and two words. The init refuses a
+ * setup with a step that the table in {@code steps.c} lacks.
+ */
 public final class Setup {
   public static final String HOSTNAME = "sandbox";
 
@@ -57,7 +60,7 @@ public final class Setup {
 
   /** For an init that something else has made the first process of a sandbox. */
   public static Setup guest() {
-    return new Setup();
+    return role("guest");
   }
 
   private static Setup role(String name) {
@@ -141,6 +144,7 @@ public final class Setup {
   }
 
   Frame frame() {
-    return Frame.words(Frame.Type.SETUP, words);
+    return new Frame(
+        Frame.Type.SETUP, Frame.VERSION, Frame.words(Frame.Type.SETUP, words).payload());
   }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** What a sandbox can do to the host by the channel, once its init is in hostile hands. */
 class ChannelTest {
-  private static final Frame READY = Frame.number(Frame.Type.READY, 0, 0);
+  private static final Frame READY = Frame.number(Frame.Type.READY, Frame.VERSION, 0);
   private static final Frame EXIT = Frame.number(Frame.Type.EXIT, 0, 7);
 
   private static Channel hearing(List<Frame> frames) {
@@ -87,6 +87,17 @@ class ChannelTest {
   @Test
   void creditThatWasNeverSpentIsRefused() {
     assertThat(lastWords(READY, Frame.number(Frame.Type.CREDIT, 0, 1))).contains("credit");
+  }
+
+  /** An init from before there were versions, as in an old snapshot, sends 0. */
+  @Test
+  void anInitOfAnotherVersionIsNeverReady() {
+    assertThat(hearing(List.of(READY)).ready().join()).isPresent();
+    for (int version : List.of(0, Frame.VERSION + 1, 255)) {
+      Frame other = Frame.number(Frame.Type.READY, version, 0);
+      assertThat(hearing(List.of(other)).ready().join()).isEmpty();
+      assertThat(lastWords(other)).contains("version " + version + " of the init's protocol");
+    }
   }
 
   @Test
