@@ -1,4 +1,4 @@
-/* Mounts the host's files in a guest: two threads carry FUSE to and from the file server. */
+/* Mounts the host's files in a guest: three threads carry FUSE to and from the file server. */
 #include "init.h"
 
 #include <linux/fuse.h>
@@ -11,36 +11,133 @@ enum { ROOM = (256 + 8) << 10 };
 
 static int device, server;
 
+/* A message about a lock. A task has one request at a time, which bounds how many there are. */
+struct message {
+  struct message *next;
+  bool is_request;
+  size_t length;
+  char bytes[];
+};
+
+static struct {
+  pthread_mutex_t mutex;
+  pthread_cond_t filled;
+  struct message *first, **end;
+} queue = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, &queue.first};
+
 /* The server has gone, so the host is about to end this guest. Until then, files only wait. */
 static void *give_up(void) {
   for (;;) pause();
   return NULL;
 }
 
-static void *send_requests(void *unused) {
-  static char request[ROOM];
+static void send_to_server(const char *request, size_t length) {
+  static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&sending);
+  for (size_t done = 0; done < length;) {
+    ssize_t count = write(server, request + done, length - done);
+    if (count <= 0) give_up();
+    done += (size_t)count;
+  }
+  pthread_mutex_unlock(&sending);
+}
+
+/* The kernel takes each message whole, in one write. */
+static void send_to_kernel(const void *message, size_t length) {
+  /* It refuses a reply to a request that it has given up on, which is no matter. */
+  if (write(device, message, length) < 0 && errno == ENODEV) give_up();
+}
+
+static void defer(bool is_request, const char *bytes, size_t length) {
+  struct message *message = malloc(sizeof *message + length);
+  if (!message) fail("allocate a lock request");
+  *message = (struct message){.is_request = is_request, .length = length};
+  memcpy(message->bytes, bytes, length);
+  pthread_mutex_lock(&queue.mutex);
+  *queue.end = message;
+  queue.end = &message->next;
+  pthread_cond_signal(&queue.filled);
+  pthread_mutex_unlock(&queue.mutex);
+}
+
+static struct message *next_deferred(void) {
+  pthread_mutex_lock(&queue.mutex);
+  while (!queue.first) pthread_cond_wait(&queue.filled, &queue.mutex);
+  struct message *message = queue.first;
+  queue.first = message->next;
+  if (!queue.first) queue.end = &queue.first;
+  pthread_mutex_unlock(&queue.mutex);
+  return message;
+}
+
+/* Before a write lock may end, what was written through a shared mapping must reach the host. */
+static void write_back_for(const struct message *message) {
+  struct {
+    struct fuse_in_header header;
+    struct fuse_lk_in in;
+  } request;
+  if (message->length < sizeof request) return;
+  memcpy(&request, message->bytes, sizeof request);
+  if (request.header.opcode == FUSE_INTERRUPT || request.in.lk.type == F_WRLCK) return;
+  struct {
+    struct fuse_out_header header;
+    struct fuse_notify_inval_inode_out inode;
+  } drop = {{.len = sizeof drop, .error = FUSE_NOTIFY_INVAL_INODE}, {.ino = request.header.nodeid}};
+  send_to_kernel(&drop, sizeof drop);
+}
+
+/* Dropping a file's pages waits for reads and writes, so the other two threads must not do it. */
+static void *carry_locks(void *unused) {
   for ((void)unused;;) {
-    ssize_t length = read(device, request, sizeof request);
+    struct message *message = next_deferred();
+    if (message->is_request) {
+      write_back_for(message);
+      send_to_server(message->bytes, message->length);
+    } else {
+      send_to_kernel(message->bytes, message->length);
+    }
+    free(message);
+  }
+  return NULL;
+}
+
+static void *send_requests(void *unused) {
+  static union {
+    struct fuse_in_header header;
+    char bytes[ROOM];
+  } request;
+  for ((void)unused;;) {
+    ssize_t length = read(device, request.bytes, sizeof request);
     if (length < 0 && errno != EINTR && errno != ENOENT) return give_up();
-    for (ssize_t done = 0, count; done < length; done += count) {
-      count = write(server, request + done, (size_t)(length - done));
-      if (count <= 0) return give_up();
+    if (length <= 0) continue;
+    uint32_t opcode = request.header.opcode;
+    /* An interrupt must not overtake the request that it is for. */
+    if (opcode == FUSE_SETLK || opcode == FUSE_SETLKW || opcode == FUSE_INTERRUPT) {
+      defer(true, request.bytes, (size_t)length);
+    } else {
+      send_to_server(request.bytes, (size_t)length);
     }
   }
 }
 
-/* The kernel takes each reply whole, in one write. */
+/* The server grants a lock by notifications that drop pages, and then the reply that awaits them. */
 static void *take_replies(void *unused) {
   static char replies[ROOM];
   size_t held = 0;
+  bool follows_notification = false;
   for ((void)unused;;) {
-    uint32_t length;
-    memcpy(&length, replies, sizeof length);
-    if (held >= sizeof(struct fuse_out_header) && held >= length) {
-      /* It refuses a reply to a request that it has given up on, which is no matter. */
-      if (write(device, replies, length) < 0 && errno == ENODEV) return give_up();
-      held -= length;
-      memmove(replies, replies + length, held);
+    struct fuse_out_header header;
+    memcpy(&header, replies, sizeof header);
+    if (held >= sizeof header && held >= header.len) {
+      bool is_notification = header.unique == 0;
+      if (is_notification || follows_notification) {
+        defer(false, replies, header.len);
+      } else {
+        send_to_kernel(replies, header.len);
+      }
+      follows_notification = is_notification;
+      held -= header.len;
+      memmove(replies, replies + header.len, held);
     } else {
       ssize_t count = read(server, replies + held, sizeof replies - held);
       if (count <= 0) return give_up();
@@ -60,5 +157,6 @@ void remote_mount(const char *path, int link) {
   pthread_t unused;
   errno = pthread_create(&unused, NULL, send_requests, NULL);
   if (!errno) errno = pthread_create(&unused, NULL, take_replies, NULL);
+  if (!errno) errno = pthread_create(&unused, NULL, carry_locks, NULL);
   if (errno) fail("start carrying the host's files");
 }

@@ -7,7 +7,10 @@
 /* A pipe of the host's must not hold the server up. The guest opens such files within itself. */
 enum { ALWAYS = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, PASSED = O_ACCMODE | O_TRUNC };
 
-static int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file) {
+/* FOPEN_NOFLUSH, Linux 5.16. It spares a round trip at each close of one of the system's files. */
+enum { NO_FLUSH = 1 << 5 };
+
+int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file) {
   int fd = open(path, flags | ALWAYS, mode);
   if (fd < 0) return errno == ELOOP || errno == ENOTDIR ? -ESTALE : -errno;
   if (fstat(fd, file) == 0 && (file->st_mode & S_IFMT) == type) return fd;
@@ -18,7 +21,8 @@ static int open_as(mode_t type, const char *path, int flags, mode_t mode, struct
 static ssize_t reply_handle(struct node *node, int fd, struct fuse_open_out *out) {
   int error = fd < 0 ? fd : handle_add(node, fd);
   if (error) return error;
-  *out = (struct fuse_open_out){.fh = (uint64_t)fd, .open_flags = node->live ? 0 : FOPEN_KEEP_CACHE};
+  *out = (struct fuse_open_out){.fh = (uint64_t)fd,
+                                .open_flags = node->live ? 0 : FOPEN_KEEP_CACHE | NO_FLUSH};
   return sizeof *out;
 }
 
@@ -55,6 +59,7 @@ ssize_t do_create(struct request *request) {
 ssize_t do_read(struct request *request) {
   const struct fuse_read_in *in = request->in;
   if (in->size > MOST_DATA) return -EINVAL;
+  cache_note_use(in->fh);
   ssize_t count = pread(handle_fd(in->fh), request->out, in->size, (off_t)in->offset);
   return count < 0 ? -errno : count;
 }
@@ -67,6 +72,7 @@ ssize_t do_write(struct request *request) {
   struct iovec bytes = {(void *)request->data, in->size};
   ssize_t count = pwritev2(handle_fd(in->fh), &bytes, 1, (off_t)in->offset, appending ? RWF_APPEND : 0);
   if (count < 0) return -errno;
+  cache_note_use(in->fh);
   *(struct fuse_write_out *)request->out = (struct fuse_write_out){.size = (uint32_t)count};
   return sizeof(struct fuse_write_out);
 }

@@ -1,7 +1,9 @@
 /* file-server BUDGET [LIVE_PATH...], with a listening socket as descriptor 3. */
 #include "server.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -17,9 +19,39 @@ static bool transfer(int guest, void *bytes, size_t length, bool sending) {
   return true;
 }
 
+static bool send_reply(int guest, void *reply, size_t length) {
+  for (struct notification notification; cache_next_notification(&notification);) {
+    if (!transfer(guest, &notification, sizeof notification, true)) return false;
+  }
+  return transfer(guest, reply, length, true);
+}
+
+/* Answers waiting lock requests until the guest sends more. Returns false if it has gone. */
+static bool await_request(int guest) {
+  for (;;) {
+    for (struct fuse_out_header reply; waits_finish_one(&reply);) {
+      if (!send_reply(guest, &reply, sizeof reply)) return false;
+    }
+    int timeout = waits_timeout();
+    if (timeout < 0 || poll(&(struct pollfd){guest, POLLIN, 0}, 1, timeout) > 0) return true;
+  }
+}
+
+/* A path that is not absolute would match no grant, whose files the guest would then cache. */
+static bool are_sound(int count, char **arguments) {
+  if (count < 2 || !arguments[1][0] || arguments[1][strspn(arguments[1], "0123456789")]) return false;
+  for (int i = 2; i < count; i++) {
+    if (arguments[i][0] != '/') return false;
+  }
+  return true;
+}
+
 int main(int count, char **arguments) {
   static uint64_t request[MOST_MESSAGE / 8], reply[MOST_MESSAGE / 8];
-  if (count < 2) return 2;
+  if (!are_sound(count, arguments)) {
+    fputs("the file server takes a number of bytes, and then absolute paths\n", stderr);
+    return 2;
+  }
   nodes_begin(strtoull(arguments[1], NULL, 10), arguments + 2);
   /* The guest has applied the tool's own. */
   umask(0);
@@ -30,10 +62,10 @@ int main(int count, char **arguments) {
   int guest = accept(LISTENER, NULL, NULL);
   close(LISTENER);
   struct fuse_in_header *header = (void *)request;
-  while (transfer(guest, header, sizeof *header, false)) {
+  while (await_request(guest) && transfer(guest, header, sizeof *header, false)) {
     if (header->len < sizeof *header || header->len > sizeof request) return 1;
     if (!transfer(guest, header + 1, header->len - sizeof *header, false)) break;
-    if (!transfer(guest, reply, serve(request, header->len, reply), true)) break;
+    if (!send_reply(guest, reply, serve(request, header->len, reply))) break;
   }
   return 0;
 }

@@ -181,9 +181,19 @@ int handle_fd(uint64_t handle) {
   return handle < MOST_HANDLES && handles[handle] ? (int)handle : -1;
 }
 
+struct node *handle_node(uint64_t handle) {
+  return handle < MOST_HANDLES ? handles[handle] : NULL;
+}
+
+/* No handle has this number, or a higher one. */
+int handles_end(void) {
+  return handles_used;
+}
+
 int handle_close(uint64_t handle) {
   int fd = handle_fd(handle);
   if (fd < 0) return -EBADF;
+  locks_release(handle);
   struct node *node = handles[fd];
   handles[fd] = NULL;
   close(fd);

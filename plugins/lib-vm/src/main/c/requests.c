@@ -8,13 +8,16 @@ static ssize_t do_init(struct request *request) {
   const uint32_t *in = request->in;
   enum { MAJOR, MINOR, READAHEAD, FLAGS };
   if (in[MAJOR] != FUSE_KERNEL_VERSION || in[MINOR] < MINOR_VERSION) return -EPROTO;
+  /* A guest that kept its locks to itself would lose data without an error. */
+  enum { LOCKS = FUSE_POSIX_LOCKS | FUSE_FLOCK_LOCKS };
+  if ((in[FLAGS] & LOCKS) != LOCKS) return -EPROTO;
   /* No write-back cache: a write has reached the host when it returns. */
   *(struct fuse_init_out *)request->out = (struct fuse_init_out){
       .major = FUSE_KERNEL_VERSION,
       .minor = MINOR_VERSION,
       .max_readahead = in[READAHEAD],
       .flags = in[FLAGS] & (FUSE_ASYNC_READ | FUSE_ATOMIC_O_TRUNC | FUSE_BIG_WRITES |
-                            FUSE_AUTO_INVAL_DATA | FUSE_PARALLEL_DIROPS | FUSE_MAX_PAGES),
+                            FUSE_AUTO_INVAL_DATA | FUSE_PARALLEL_DIROPS | FUSE_MAX_PAGES | LOCKS),
       .max_write = MOST_DATA,
       .time_gran = 1,
       .max_pages = MOST_DATA / PAGE};
@@ -46,7 +49,7 @@ static const struct form {
     [FUSE_INIT] = {do_init, 4 * sizeof(uint32_t), 0, NO_NODE},
     [FUSE_FORGET] = {do_forget, IN(forget), 0, NO_REPLY},
     [FUSE_BATCH_FORGET] = {do_batch_forget, IN(batch_forget), 0, NO_NODE | NO_REPLY},
-    [FUSE_INTERRUPT] = {NULL, 0, 0, NO_REPLY},
+    [FUSE_INTERRUPT] = {do_interrupt, IN(interrupt), 0, NO_NODE | NO_REPLY},
     [FUSE_LOOKUP] = {do_lookup, 0, 1, BY_PATH},
     [FUSE_READLINK] = {do_readlink, 0, 0, BY_PATH},
     [FUSE_SYMLINK] = {do_symlink, 0, 2, BY_PATH | LINK_TARGET},
@@ -70,6 +73,10 @@ static const struct form {
     [FUSE_FSYNC] = {do_fsync, IN(fsync), 0, 0},
     [FUSE_FSYNCDIR] = {do_fsync, IN(fsync), 0, 0},
     [FUSE_FALLOCATE] = {do_fallocate, IN(fallocate), 0, 0},
+    [FUSE_GETLK] = {do_getlk, IN(lk), 0, NO_NODE},
+    [FUSE_SETLK] = {do_setlk, IN(lk), 0, NO_NODE},
+    [FUSE_SETLKW] = {do_setlkw, IN(lk), 0, NO_NODE},
+    [FUSE_FLUSH] = {do_flush, IN(flush), 0, NO_NODE},
     [FUSE_RELEASE] = {do_release, IN(release), 0, NO_NODE},
     [FUSE_RELEASEDIR] = {do_release, IN(release), 0, NO_NODE},
 };
@@ -93,6 +100,7 @@ static ssize_t run(const struct form *form, const struct fuse_in_header *header,
   if (length < sizeof *header + form->fixed) return -EINVAL;
   request.node = node_of(header->nodeid);
   if (!request.node && !(form->traits & NO_NODE)) return -ESTALE;
+  request.unique = header->unique;
   request.in = header + 1;
   request.data = (const char *)request.in + form->fixed;
   request.size = length - sizeof *header - form->fixed;
@@ -114,6 +122,7 @@ size_t serve(const void *message, size_t length, void *reply) {
   struct fuse_out_header *out = reply;
   const struct form *form = in->opcode < sizeof FORMS / sizeof *FORMS ? &FORMS[in->opcode] : &UNKNOWN;
   ssize_t result = run(form, in, length, out + 1);
+  if (result == REPLY_LATER) return 0;
   *out = (struct fuse_out_header){.len = (uint32_t)(sizeof *out + (result < 0 ? 0 : (size_t)result)),
                                   .error = result < 0 ? (int32_t)result : 0,
                                   .unique = in->unique};

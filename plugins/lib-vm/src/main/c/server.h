@@ -32,6 +32,7 @@ struct node {
   ino_t inode;
   mode_t type;
   bool live; /* It is in a grant, so the guest must keep nothing about it. */
+  bool may_be_stale; /* The guest must drop its pages when it next takes a lock. */
 };
 void nodes_begin(size_t budget, char **live_paths);
 struct node *node_of(uint64_t id);
@@ -42,10 +43,14 @@ void node_unlink(struct node *parent, const char *name);
 void node_rename(struct node *from, const char *name, struct node *to, const char *new, bool swap);
 int handle_add(struct node *node, int fd);
 int handle_fd(uint64_t handle);
+struct node *handle_node(uint64_t handle);
+int handles_end(void);
 int handle_close(uint64_t handle);
 
-/* requests.c. An operation returns the length of its reply, or a negated errno. */
+/* requests.c. An operation returns the length of its reply, a negated errno, or REPLY_LATER. */
+#define REPLY_LATER SSIZE_MAX
 struct request {
+  uint64_t unique;
   struct node *node;
   const void *in;    /* The fixed part, whole. */
   const char *names[2];
@@ -64,9 +69,47 @@ operation do_lookup, do_readlink, do_symlink, do_mknod, do_mkdir, do_unlink, do_
 operation do_getattr, do_setattr, do_statfs, do_access;
 operation do_open, do_create, do_opendir, do_read, do_write, do_readdir, do_fsync, do_fallocate,
     do_release;
+int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file);
 ssize_t reply_entry(struct request *request, struct stat *file);
 struct fuse_attr attributes_of(const struct stat *file);
 uint64_t inode_number(dev_t device, ino_t inode);
 uint64_t seconds_to_keep(const struct node *node);
+
+/* locks.c, host_locks.c, waits.c: fcntl and flock locks. A range includes its end. */
+#define END_OF_FILE ((uint64_t)INT64_MAX)
+enum { MAX_LOCKS = 4096 };
+struct locked_file {
+  dev_t device;
+  ino_t inode;
+  int fd;
+  bool exclusive; /* All of it is locked on the host, until the guest has no lock on it. */
+};
+struct lock {
+  struct locked_file *file;
+  uint64_t owner, handle;
+  struct fuse_file_lock range;
+};
+operation do_getlk, do_setlk, do_setlkw, do_flush, do_interrupt;
+int lock_try(const struct fuse_lk_in *in);
+const struct lock *lock_conflict(const struct fuse_lk_in *in);
+void locks_release(uint64_t handle);
+struct locked_file *host_open(uint64_t handle);
+void host_close(struct locked_file *file);
+int host_lock(struct locked_file *file, const struct fuse_lk_in *in, const struct lock *held,
+              size_t count);
+void host_unlock(const struct locked_file *file, uint64_t start, uint64_t end);
+int host_test(int fd, const struct fuse_file_lock *wanted, struct fuse_file_lock *found);
+void waits_wake(void);
+int waits_timeout(void);
+bool waits_finish_one(struct fuse_out_header *reply);
+
+/* cache.c: the guest's page cache. */
+struct notification {
+  struct fuse_out_header header;
+  struct fuse_notify_inval_inode_out inode;
+};
+void cache_note_use(uint64_t handle);
+void cache_expire(uint64_t handle);
+bool cache_next_notification(struct notification *out);
 
 #endif

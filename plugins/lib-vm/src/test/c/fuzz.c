@@ -17,7 +17,8 @@ static const struct shape {
               {FUSE_LINK, 8},     {FUSE_GETATTR, 16},   {FUSE_SETATTR, 88}, {FUSE_STATFS, 0},
               {FUSE_ACCESS, 8},   {FUSE_OPEN, 8},       {FUSE_CREATE, 16},  {FUSE_OPENDIR, 8},
               {FUSE_READ, 40},    {FUSE_WRITE, 40},     {FUSE_READDIR, 40}, {FUSE_FALLOCATE, 32},
-              {FUSE_RELEASE, 24}, {FUSE_RELEASEDIR, 24}};
+              {FUSE_RELEASE, 24}, {FUSE_RELEASEDIR, 24}, {FUSE_GETLK, 48},  {FUSE_SETLK, 48},
+              {FUSE_SETLKW, 48},  {FUSE_FLUSH, 24},     {FUSE_INTERRUPT, 8}};
 enum { KINDS = sizeof SHAPES / sizeof *SHAPES };
 
 static uint64_t reply[MOST_MESSAGE / 8], newest = FUSE_ROOT_ID;
@@ -47,6 +48,8 @@ static int send(uint32_t opcode, uint64_t node, const void *body, size_t size) {
   const struct fuse_out_header *out = (void *)reply;
   assert(length <= sizeof reply && (length == 0 || length == out->len));
   while (node_of(newest + 1)) newest++;
+  for (struct fuse_out_header late; waits_finish_one(&late);) {}
+  for (struct notification notification; cache_next_notification(&notification);) {}
   return out->error;
 }
 
