@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -148,6 +149,30 @@ static int try_descriptors(char **a) {
   for (int fd = 3; fd < 4096; fd++)
     if (fcntl(fd, F_GETFD) >= 0) return snprintf(detail, sizeof detail, "%d", fd);
   return -1;
+}
+
+/* Locks are exclusive, of the kind "posix", "ofd" or "flock", and held until the probe ends. */
+
+static int take_lock(int fd, const char *kind, int waits) {
+  struct flock whole = {.l_type = F_WRLCK};
+  if (strcmp(kind, "flock") == 0) return flock(fd, waits ? LOCK_EX : LOCK_EX | LOCK_NB);
+  if (strcmp(kind, "ofd") == 0) return fcntl(fd, waits ? F_OFD_SETLKW : F_OFD_SETLK, &whole);
+  return fcntl(fd, waits ? F_SETLKW : F_SETLK, &whole);
+}
+
+static int try_lock(char **a) {
+  int fd = open(a[1], O_RDWR);
+  return fd < 0 ? -1 : take_lock(fd, a[0], 0);
+}
+
+/* Reads the file, prints "waiting", waits for the lock, and gives what the file holds then. */
+static int try_await_lock(char **a) {
+  int fd = open(a[1], O_RDWR);
+  if (fd < 0 || pread(fd, block, sizeof block, 0) < 0 || put(1, "waiting\n", 8) < 0) return -1;
+  alarm(LIFE_MILLIS / 1000);
+  int result = take_lock(fd, a[0], 1);
+  alarm(0);
+  return result < 0 ? -1 : (int)pread(fd, detail, sizeof detail - 1, 0);
 }
 
 /* Sockets */
@@ -426,6 +451,7 @@ static const struct step {
     ATTEMPT(stat, 1), ATTEMPT(list, 2), ATTEMPT(truncate, 1), ATTEMPT(mkdir, 1),
     ATTEMPT(remove, 1), ATTEMPT(rename, 2), ATTEMPT(link, 2), ATTEMPT(chmod, 2),
     ATTEMPT(utime, 1), ATTEMPT(where, 0), ATTEMPT(descriptors, 0),
+    ATTEMPT(lock, 2), ATTEMPT(await_lock, 2),
     ATTEMPT(tcp, 1), ATTEMPT(udp, 2), ATTEMPT(unix, 1), ATTEMPT(unix_datagram, 1),
     ATTEMPT(serve_tcp, 1), ATTEMPT(serve_unix, 2),
     ATTEMPT(expose, 0), ATTEMPT(attach, 1), ATTEMPT(signal, 2), ATTEMPT(trace, 1),

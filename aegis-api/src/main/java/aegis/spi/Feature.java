@@ -17,6 +17,13 @@ public final class Feature {
   /** Keeps a read-only grant inside a writable one from being changed, renamed or replaced. */
   public static final Feature NESTED_GRANTS = new Feature("nested-grants");
 
+  /**
+   * The tool's {@code fcntl} and {@code flock} locks on granted files hold against the host and
+   * other sandboxes, and each holder reads what the last one wrote. Without this, a lock may
+   * succeed and keep nobody outside the sandbox out.
+   */
+  public static final Feature FILE_LOCKS = new Feature("file-locks");
+
   /** Ungranted files do not exist for the tool. Without this it may learn their names and sizes. */
   public static final Feature HIDDEN_FILES = new Feature("hidden-files");
 
@@ -71,6 +78,7 @@ public final class Feature {
         SYSTEM_PROGRAMS,
         FILE_GRANTS,
         NESTED_GRANTS,
+        FILE_LOCKS,
         HIDDEN_FILES,
         HIDDEN_PROCESSES,
         PRIVATE_TMP,

@@ -63,6 +63,52 @@ class RungChoiceTest extends HostFixture {
   }
 
   @Test
+  void aRequiredFeatureMovesTheToolToItsNextRungOrHasItRefused() {
+    for (Feature feature : Feature.all()) {
+      Rung weak = new UnconfinedRung("weak", feature);
+      Tool.Builder tool = tool("true").require(feature.name());
+
+      assertThat(refusal(tool.rung("weak"), weak))
+          .contains("cannot offer " + feature + ", which the tool requires");
+    }
+    Rung weak = new UnconfinedRung("weak", Feature.FILE_LOCKS);
+    Tool.Builder tool = tool("true").rung("weak", "unconfined");
+    assertThat(check(tool, weak).rung().orElseThrow().descriptor().name()).isEqualTo("weak");
+    assertThat(check(tool.require("File_Locks"), weak).rung().orElseThrow().descriptor().name())
+        .isEqualTo("unconfined");
+  }
+
+  @Test
+  void aMisspeltFeatureGetsAdvice() {
+    assertThatThrownBy(() -> tool("true").require("file-lock"))
+        .isInstanceOf(ConfigException.class)
+        .hasMessage("\"file-lock\" is not a feature. Did you mean \"file-locks\"?");
+  }
+
+  @Test
+  void aToolWithFileGrantsIsToldWhereLocksDoNotHold() {
+    Rung weak = new UnconfinedRung("weak", Feature.FILE_LOCKS);
+
+    assertThat(check(tool("true").rung("weak").write(work), weak).notes())
+        .singleElement()
+        .asString()
+        .contains("locks on granted files do not hold", "require file-locks");
+    assertThat(check(tool("true").rung("weak"), weak).notes()).isEmpty();
+    assertThat(check(tool("true").write(work)).notes()).isEmpty();
+  }
+
+  @Test
+  void aReloadTakesAChangedRequirementAsAChangeOfTheTool() throws IOException {
+    String config =
+        "defaults: {rung: unconfined}\ntools: {a: {command: cat%s}, b: {command: cat}}\n";
+    try (Toolbox toolbox = host().load(file("aegis.yaml", config.formatted("")))) {
+      file("aegis.yaml", config.formatted(", require: [file-locks]"));
+
+      assertThat(toolbox.refresh()).containsExactly("a");
+    }
+  }
+
+  @Test
   void grantsNeedARungThatCanKeepThem() throws IOException {
     Rung fileless = new UnconfinedRung("fileless", Feature.FILE_GRANTS);
     Rung flat = new UnconfinedRung("flat", Feature.NESTED_GRANTS);

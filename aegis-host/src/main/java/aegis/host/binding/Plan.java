@@ -130,6 +130,7 @@ public final class Plan {
         tool.parameters(),
         reach.terms(),
         tool.warm(),
+        tool.required(),
         tool.isMcp(),
         tool.prefix(),
         tool.allowed(),
@@ -158,7 +159,13 @@ public final class Plan {
 
   /** Returns what the operator may not expect about how this tool was bound. */
   public List<String> notes() {
-    return fixed.notes();
+    if (view.grants().isEmpty() || rung().offers(Feature.FILE_LOCKS)) {
+      return fixed.notes();
+    }
+    String locks =
+        "on %s, locks on granted files do not hold against the host or other calls. If the tool needs them, require %s"
+            .formatted(rung(), Feature.FILE_LOCKS);
+    return Stream.concat(fixed.notes().stream(), Stream.of(locks)).toList();
   }
 
   public boolean mayWrite(Path real) {

@@ -62,6 +62,11 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
           new Obstacle(
               "rung", rung + " is not usable: " + probe.reason().get() + ". " + probe.fix()));
     }
+    for (Feature feature : tool.required()) {
+      if (!rung.offers(feature)) {
+        return lacks(rung, feature, "require", "offer " + feature + ", which the tool requires");
+      }
+    }
     Optional<Limit> beyond = new Bounds(tool.limits(), Limits.unset()).beyond(rung);
     if (beyond.isPresent()) {
       Feature feature = requireNonNull(Bounds.RUNG_ENFORCED.get(beyond.get()));

@@ -8,6 +8,7 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.host.spelling.Spelling;
 import aegis.spi.Endpoint;
+import aegis.spi.Feature;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -51,6 +52,7 @@ public final class Tool {
   private final Set<String> cleared;
   private final Set<String> refusedTaints;
   private final List<String> rungs;
+  private final List<Feature> required;
   private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
   private final @Nullable String image;
   private final Path directory;
@@ -77,6 +79,7 @@ public final class Tool {
     cleared = Collections.unmodifiableSet(new TreeSet<>(builder.cleared));
     refusedTaints = Collections.unmodifiableSet(new TreeSet<>(builder.refusedTaints));
     rungs = builder.rungs;
+    required = Feature.all().stream().filter(builder.required::contains).toList();
     builder.options.forEach((rung, values) -> options.put(rung, frozen(values)));
     image = builder.image;
     directory = builder.directory;
@@ -183,6 +186,13 @@ public final class Tool {
     return rungs;
   }
 
+  /**
+   * Returns the features that the tool requires of its rung, in the order of {@link Feature#all}.
+   */
+  public List<Feature> required() {
+    return required;
+  }
+
   /** Returns the options for each rung, by the rung's name. */
   public Map<String, Map<String, String>> options() {
     return Collections.unmodifiableMap(options);
@@ -275,6 +285,7 @@ public final class Tool {
     private final Set<String> cleared = new HashSet<>();
     private final Set<String> refusedTaints = new HashSet<>();
     private List<String> rungs = List.of("process");
+    private final Set<Feature> required = new HashSet<>();
     private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
     private @Nullable String image;
     private Path directory = Path.of("").toAbsolutePath();
@@ -397,6 +408,26 @@ public final class Tool {
       }
       rungs = Arrays.stream(names).map(Builder::folded).toList();
       return this;
+    }
+
+    /** Runs the tool only on a rung that offers this feature. */
+    public Builder require(Feature feature) {
+      required.add(requireNonNull(feature));
+      return this;
+    }
+
+    /**
+     * Runs the tool only on a rung that offers the feature of this name, such as {@code
+     * file-locks}.
+     */
+    public Builder require(String feature) {
+      String wanted = Setting.folded(feature);
+      List<String> names = Feature.all().stream().map(Feature::name).toList();
+      if (!names.contains(wanted)) {
+        throw new ConfigException(
+            "\"%s\" is not a feature. %s".formatted(feature, Spelling.advice(wanted, names)));
+      }
+      return require(Feature.all().get(names.indexOf(wanted)));
     }
 
     /** Sets an option that a rung declares. */

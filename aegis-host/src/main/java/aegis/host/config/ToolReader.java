@@ -28,6 +28,7 @@ final class ToolReader {
           "cleared",
           "refuse-taints",
           "rung",
+          "require",
           "image",
           "parameters",
           "read",
@@ -116,6 +117,7 @@ final class ToolReader {
       case "cleared" -> eachItem(key, value, item -> tool.cleared(item.text()));
       case "refuse-taints" -> eachItem(key, value, item -> tool.refuseTaint(item.text()));
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
+      case "require" -> eachItem(key, value, item -> tool.require(item.text()));
       case "image" -> value.apply(() -> tool.image(value.definiteText()));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
       case "write" -> eachItem(key, value, item -> tool.write(item.path()));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.api.Limit;
+import aegis.spi.Feature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.networknt.schema.Schema;
@@ -32,6 +33,10 @@ import org.snakeyaml.engine.v2.schema.CoreSchema;
 class SchemaTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Path STORED = Path.of("src/test/resources/stored");
+
+  /** The stored sample is release 0.1.0's, which lacked these. */
+  private static final Set<String> LATER_KEYS = Set.of("require");
+
   private static JsonNode published;
   private static Schema schema;
 
@@ -66,13 +71,17 @@ class SchemaTest {
     assertThat(published.at("/definitions/command/anyOf/1/propertyNames/enum"))
         .map(JsonNode::asText)
         .hasSameElementsAs(Machines.KNOWN);
+    assertThat(published.at("/definitions/feature/enum"))
+        .map(JsonNode::asText)
+        .hasSameElementsAs(Feature.all().stream().map(Feature::name).toList());
   }
 
   @Test
   void theSampleOfVersionOneUsesEveryKeyAndKeepsItsMeaning() throws IOException {
     String sample = Files.readString(STORED.resolve("config-1.yaml"));
 
-    assertThat(ToolReader.TOOL_KEYS).allMatch(key -> sample.contains(" " + key + ":"));
+    assertThat(ToolReader.TOOL_KEYS)
+        .allMatch(key -> sample.contains(" " + key + ":") || LATER_KEYS.contains(key));
     assertThat(faults(sample)).isEmpty();
     assertThat(Configs.meaning(Configs.parse(sample)))
         .isEqualTo(Files.readString(STORED.resolve("config-1.txt")).strip());
@@ -112,6 +121,7 @@ class SchemaTest {
         "command: wc, raed: [a]",
         "command: wc, read: [[a]]",
         "command: wc, rung: []",
+        "command: wc, require: [file-lock]",
         "command: wc, prefix: a",
         "command: wc, warm: -1",
         "command: wc, warm: 1025",

@@ -6,6 +6,7 @@ import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.RungDescriptor;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -72,9 +73,22 @@ final class DoctorCommand extends Subcommand {
           Feature.all().stream().filter(f -> !descriptor.features().contains(f)).toList());
     }
     table
-        .addEach("note", probe.notes())
+        .addEach("note", notes(rung))
         .addEach("option", described(descriptor.options()))
         .print("  ");
+  }
+
+  /** Spells out a lack of file locks, since a tool gets no error from it and may lose data. */
+  private static List<String> notes(RungReport rung) {
+    List<String> notes = new ArrayList<>(rung.probe().notes());
+    List<Feature> offered = rung.features();
+    if (offered.contains(Feature.FILE_GRANTS) && !offered.contains(Feature.FILE_LOCKS)) {
+      notes.add(
+          "locks on granted files do not hold against the host or other calls. A tool that needs"
+              + " them can require "
+              + Feature.FILE_LOCKS);
+    }
+    return notes;
   }
 
   static void printRejected(Aegis aegis) {
@@ -107,7 +121,7 @@ final class DoctorCommand extends Subcommand {
       json.writeStringField("machine", rung.descriptor().machine().orElse(null));
       Json.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
       Json.table(json, "lacking", lacking(rung.probe()));
-      Json.strings(json, "notes", rung.probe().notes());
+      Json.strings(json, "notes", notes(rung));
       Json.table(json, "options", rung.descriptor().options());
       Json.strings(json, "jars", rung.jars());
     };

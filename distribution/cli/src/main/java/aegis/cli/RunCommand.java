@@ -33,6 +33,13 @@ final class RunCommand extends ToolCommand {
   private List<String> rungs = new ArrayList<>();
 
   @Option(
+      names = "--require",
+      paramLabel = "FEATURE",
+      split = ",",
+      description = "Run only on a rung with this feature, such as file-locks. Repeatable.")
+  private List<String> required = new ArrayList<>();
+
+  @Option(
       names = "--read",
       paramLabel = "PATH",
       description = "Let the tool read a file or folder. Repeatable.")
@@ -111,6 +118,7 @@ final class RunCommand extends ToolCommand {
     if (!rungs.isEmpty()) {
       tool.rung(rungs.toArray(String[]::new));
     }
+    required.forEach(tool::require);
     readable.forEach(path -> tool.read(named("--read", path)));
     writable.forEach(path -> tool.write(named("--write", path)));
     endpoints.forEach(tool::network);

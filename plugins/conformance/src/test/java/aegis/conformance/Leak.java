@@ -51,6 +51,17 @@ enum Leak {
     }
   },
   LOSES_WRITES("--remount-ro) shift ;;"),
+  LOCKS_A_COPY(
+      """
+      --bind)
+        kept+=(--bind "$2" "$3")
+        for file in "$2"/*; do
+          copy=$0.$$.${file##*/}
+          cp "$file" "$copy"
+          kept+=(--bind "$copy" "$file")
+        done
+        shift 2 ;;
+      """),
   PASSES_A_VARIABLE {
     @Override
     Launch launch(Launch launch, Path cache) {

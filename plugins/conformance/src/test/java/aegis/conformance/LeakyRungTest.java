@@ -57,6 +57,10 @@ class LeakyRungTest {
           SHARES_TEMPORARY_FILES           | private to the call            | could read %/
           LOSES_WRITES                     | the working directory          | could write
           LOSES_WRITES                     | the system's folders           | could create
+          LOCKS_A_COPY                     | keeps the tool out             | could lock
+          LOCKS_A_COPY                     | keeps out the host             | the host could take
+          LOCKS_A_COPY                     | the last holder wrote          | ok old
+          LOCKS_A_COPY                     | a wait for a lock              | expected the time limit
           PASSES_A_VARIABLE                | no variable that               | HOSTS_OWN
           PUTS_VARIABLES_ON_A_COMMAND_LINE | command line                   | can read the value
           PASSES_A_DESCRIPTOR              | no descriptor                  | could descriptors

@@ -14,6 +14,7 @@ public final class Trial {
           Feature.SYSTEM_PROGRAMS,
           Feature.FILE_GRANTS,
           Feature.NESTED_GRANTS,
+          Feature.FILE_LOCKS,
           Feature.HIDDEN_FILES,
           Feature.HIDDEN_PROCESSES,
           Feature.PRIVATE_TMP,

@@ -33,6 +33,7 @@ public final class BubblewrapRung implements Rung {
         .features(
             Feature.SYSTEM_PROGRAMS,
             Feature.FILE_GRANTS,
+            Feature.FILE_LOCKS,
             Feature.NESTED_GRANTS,
             Feature.HIDDEN_FILES,
             Feature.HIDDEN_PROCESSES,

@@ -15,6 +15,7 @@ public final class Catalog {
     groups.put("bytes", ByteCases.all());
     groups.put("files", FileCases.all());
     groups.put("grants", GrantCases.all());
+    groups.put("locks", LockCases.all());
     groups.put("staging", StagingCases.all());
     groups.put("environment", EnvironmentCases.all());
     groups.put("network", NetworkCases.all());

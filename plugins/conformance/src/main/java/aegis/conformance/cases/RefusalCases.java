@@ -29,8 +29,8 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
- * A tool that needs what the rung does not offer is refused, and never runs with less. Features
- * that a tool cannot ask for, such as hidden files, have no case here.
+ * A tool that needs what the rung does not offer is refused, and never runs with less. Of the
+ * features that a tool can ask for only by name, file locks stand for the rest.
  */
 final class RefusalCases {
   private RefusalCases() {}
@@ -46,6 +46,9 @@ final class RefusalCases {
         refused(
             "a read-only grant inside a writable one",
             tool -> tool.write(Path.of(".")).read(Path.of("inner"))));
+    cases.put(
+        Feature.FILE_LOCKS,
+        refused("a tool that requires file locks", tool -> tool.require(Feature.FILE_LOCKS)));
     cases.put(SESSIONS, Case.of("a session is refused", RefusalCases::session));
     cases.put(
         SIGNALS, Case.of("a signal kills the session instead", RefusalCases::signal, SESSIONS));

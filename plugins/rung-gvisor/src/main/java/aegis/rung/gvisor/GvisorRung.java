@@ -30,7 +30,11 @@ public final class GvisorRung implements Rung {
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("gvisor", "gVisor's kernel in user space")
         .assurance("tested; trusts gVisor, or else the few host calls that it makes")
-        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        // gVisor's kernel keeps file locks to itself.
+        .features(
+            Trial.EVERY_LINUX_FEATURE.stream()
+                .filter(feature -> !feature.equals(Feature.FILE_LOCKS))
+                .toArray(Feature[]::new))
         .option("runsc", "the program, by name or path")
         .option("platform", "how gVisor catches system calls: systrap, ptrace or kvm")
         .build();

@@ -39,6 +39,7 @@ public final class LandlockRung implements Rung {
         .features(
             Feature.SYSTEM_PROGRAMS,
             Feature.FILE_GRANTS,
+            Feature.FILE_LOCKS,
             Feature.SESSIONS,
             Feature.SIGNALS,
             Feature.MEMORY_LIMIT,
