@@ -1,7 +1,9 @@
 // An MCP server on stdio, with no SDK, whose tools misbehave on request.
 // Arguments: "modern" or "legacy"; then any of "noisy", "touchy" (dies of an unknown method),
-// "mute" (ignores one), "slow" (to start) and "shy" (offers only tools). NAMES adds tools; WORDS
-// names a file with the description of "echo".
+// "mute" (ignores one), "slow" (to start) and "shy" (offers only tools). "blank" pages with an
+// empty cursor, and "reversed" turns round each schema's lists. NAMES adds tools; WORDS names a file
+// with the description of "echo".
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
@@ -35,6 +37,13 @@ const tools = {
   hang: forever,
   die: () => process.exit(3),
   big: ({ size }) => text("x".repeat(size)),
+  async flood({ size, times }) {
+    for (let i = 0; i < times; i++) {
+      const params = { level: "error", data: "x".repeat(size) };
+      if (!send({ method: "notifications/message", params })) await once(process.stdout, "drain");
+    }
+    process.exit(5);
+  },
   raw({ line }, { id }) {
     process.stdout.write(line.replaceAll("$ID", JSON.stringify(id)) + "\n");
     return forever();
@@ -99,6 +108,11 @@ const methods = {
       }),
   "tools/list"({ cursor }) {
     const define = (name) => ({ name, description: name === "echo" ? description : name, inputSchema: { type: "object" }, odd: [1] });
+    if (has("blank")) {
+      const required = has("reversed") ? ["b", "a"] : ["a", "b"];
+      const page = cursor === "" ? ["count", "echo"] : ["echo"];
+      return { tools: page.map((name) => ({ name, inputSchema: { type: "object", required } })), nextCursor: "" };
+    }
     return cursor
       ? { tools: [...added.map(define), { name: "broken", inputSchema: 5 }] }
       : { tools: Object.keys(tools).map(define), nextCursor: "more" };

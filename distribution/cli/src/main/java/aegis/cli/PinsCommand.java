@@ -28,7 +28,7 @@ final class PinsCommand extends Subcommand {
       return misused("pins has no action \"" + action + "\". Choose show or approve");
     }
     try (Aegis host = Installation.host()) {
-      PinReview review = PinReview.of(host, config.file(), tool);
+      PinReview review = PinReview.of(host, config.file(), tool, Subcommand::say);
       review.changes().forEach(System.out::println);
       if (review.changes().isEmpty()) {
         System.out.println("The tools of \"" + tool + "\" are as pinned.");

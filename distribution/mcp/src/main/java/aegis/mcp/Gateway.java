@@ -4,6 +4,10 @@ import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.dialogue.Dialogues;
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.Notices;
+import aegis.mcp.runtime.Workers;
 import aegis.mcp.transport.Http;
 import aegis.mcp.transport.Stdio;
 import java.io.IOException;
@@ -16,17 +20,29 @@ import org.jspecify.annotations.Nullable;
 
 /** One MCP server for all the tools of a config. It follows that file as it changes. */
 public final class Gateway implements AutoCloseable {
+  private final Notices notices;
   private final Dialogues dialogues;
   private volatile @Nullable Http http;
 
   /**
    * Reads the config, and starts no tool yet.
    *
-   * @param operator takes sentences for the operator, from any thread
+   * @param operator takes changes and failures, on another thread; refusals of what a client or a
+   *     server sent go to {@link Aegis#notice}
    * @throws ConfigException if the config is malformed, or none of its tools can run
    */
   public Gateway(Aegis host, Path config, Consumer<String> operator) {
-    dialogues = new Dialogues(host, new Catalog(host, config, operator), operator);
+    notices = new Notices(operator, host::notice);
+    Catalog catalog;
+    try {
+      catalog = new Catalog(host, config, notices);
+    } catch (RuntimeException e) {
+      notices.close();
+      throw e;
+    }
+    dialogues =
+        new Dialogues(
+            host, catalog, new GatewayContext(MemoryBudget.ofHeap(), new Workers(), notices));
   }
 
   /** Serves one client until its input ends. */
@@ -61,5 +77,6 @@ public final class Gateway implements AutoCloseable {
     if (listening != null) {
       listening.close();
     }
+    notices.close();
   }
 }

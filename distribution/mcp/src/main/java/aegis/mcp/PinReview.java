@@ -9,12 +9,17 @@ import aegis.host.config.Tool;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.catalog.Offering;
 import aegis.mcp.link.Interview;
+import aegis.mcp.memory.MemoryBudget;
 import aegis.mcp.pins.Difference;
 import aegis.mcp.pins.Pins;
 import aegis.mcp.pins.Sighting;
+import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.Notices;
+import aegis.mcp.runtime.Workers;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** What a server says of itself now, set against its pins. */
 public final class PinReview {
@@ -32,18 +37,21 @@ public final class PinReview {
   /**
    * Starts the server in its sandbox, and asks it.
    *
+   * @param operator takes what went wrong in part, such as a list that was cut short
    * @throws ConfigException if the config has no such server, or it does not answer
    */
-  public static PinReview of(Aegis host, Path config, String name) {
+  public static PinReview of(Aegis host, Path config, String name, Consumer<String> operator) {
     Tool tool = Config.read(config).tool(name);
     if (!tool.isMcp()) {
       throw new ConfigException(
           tool + " is a command, which only the config describes. Name a tool that has mcp:");
     }
-    Offering offering = new Offering(tool, Catalog.located(config), host.state());
-    try (Conversation conversation = host.newConversation("pins")) {
+    Offering offering = new Offering(tool, Catalog.located(config), host.state(), operator);
+    try (Conversation conversation = host.newConversation("pins");
+        Notices notices = new Notices(operator, operator)) {
+      GatewayContext context = new GatewayContext(MemoryBudget.ofHeap(), new Workers(), notices);
       Server server = conversation.serve(conversation.grant(tool).capability());
-      return new PinReview(offering, Interview.of(offering, server, host));
+      return new PinReview(offering, Interview.of(offering, server, host, context));
     }
   }
 

@@ -38,13 +38,6 @@ class CommandToolsIT {
     agent = StdioAgent.of(here, Era.LEGACY);
   }
 
-  private static boolean runs(StdioAgent gateway, String ending) {
-    return gateway
-        .process
-        .descendants()
-        .anyMatch(one -> one.info().commandLine().orElse("").endsWith(ending));
-  }
-
   @Test
   void aCommandIsAToolThatTakesInput() {
     assertThat(agent.tools()).containsExactly("count", "show", "shell", "hasty");
@@ -96,11 +89,11 @@ class CommandToolsIT {
   @Test
   void cancellingKillsTheCommand() {
     int id = agent.beginCall("shell", "{input:'sleep 601'}");
-    Started.eventually("it runs", () -> runs(agent, "sleep 601"));
+    Started.eventually("it runs", () -> agent.runs("sleep 601"));
 
     agent.cancel(id);
 
-    Started.eventually("it is dead", () -> !runs(agent, "sleep 601"));
+    Started.eventually("it is dead", () -> !agent.runs("sleep 601"));
     assertThat(agent.call("count", "{}")).isEqualTo("0\n");
     assertThat(agent.transcript()).doesNotContain("\"id\":" + id + ",");
   }
@@ -157,7 +150,7 @@ class CommandToolsIT {
     List<ProcessHandle> started;
     try (StdioAgent other = StdioAgent.of(here, Era.MODERN)) {
       other.beginCall("shell", "{input:'sleep 602'}");
-      Started.eventually("it runs", () -> runs(other, "sleep 602"));
+      Started.eventually("it runs", () -> other.runs("sleep 602"));
       started = other.process.descendants().toList();
     }
 

@@ -23,6 +23,12 @@ final class Peers {
     return here.aegis("serve").env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
   }
 
+  /** Returns {@code aegis serve} with a heap of 256 MiB. It exits if that ever runs out. */
+  static Command serveInSmallHeap(Workspace here) throws IOException {
+    return here.aegis("serve")
+        .env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx256m -XX:+ExitOnOutOfMemoryError");
+  }
+
   static String node() throws IOException {
     return Live.program("node").toRealPath().toString();
   }

@@ -12,17 +12,19 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
 
 /** An agent that starts {@code aegis serve} itself. */
 final class StdioAgent extends Agent {
   final Process process;
   private final Path stderr;
+  private final Semaphore reading = new Semaphore(1);
 
   private StdioAgent(Era era, ProcessBuilder builder) throws IOException {
     super(era);
     stderr = Scratch.folder("output", User.BUILDER).resolve("stderr");
     process = builder.redirectError(stderr.toFile()).start();
-    Thread reader = new Thread(() -> process.inputReader(UTF_8).lines().forEach(this::received));
+    Thread reader = new Thread(() -> process.inputReader(UTF_8).lines().forEach(this::take));
     reader.setDaemon(true);
     reader.start();
   }
@@ -35,6 +37,28 @@ final class StdioAgent extends Agent {
     StdioAgent agent = new StdioAgent(era, builder);
     agent.greet();
     return agent;
+  }
+
+  private void take(String line) {
+    reading.acquireUninterruptibly();
+    reading.release();
+    received(line);
+  }
+
+  /** Stops reading after the next line. */
+  void stopReading() {
+    reading.acquireUninterruptibly();
+  }
+
+  void resumeReading() {
+    reading.release();
+  }
+
+  /** Tells whether the gateway runs a process whose command line has this ending. */
+  boolean runs(String ending) {
+    return process
+        .descendants()
+        .anyMatch(one -> one.info().commandLine().orElse("").endsWith(ending));
   }
 
   @Override

@@ -3,10 +3,12 @@ package aegis.e2e.gateway;
 import static aegis.e2e.gateway.Agent.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.Started;
 import aegis.e2e.fixture.Workspace;
 import aegis.e2e.gateway.Agent.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,6 +66,7 @@ class UnrulyServersIT {
     assertThat(agent.call("strict__late", "{}"))
         .isEqualTo("error: server \"strict\" did not answer within its time limit of 2s");
 
+    agent.awaitOperator("\"strict\" did not answer");
     assertThat(agent.call("strict__after", "{}")).isEqualTo("after");
     assertThat(agent.transcript()).doesNotContain("\"text\":\"late\"");
   }
@@ -143,6 +146,49 @@ class UnrulyServersIT {
   }
 
   @Test
+  void anErrorIsAuditedAsOne() throws IOException {
+    String line = "{line:'{\"jsonrpc\":\"2.0\",\"id\":$ID,%s}'}";
+    agent.call("twin__raw", line.formatted("\"result\":{\"content\":[],\"isError\":true}"));
+    agent.call("twin__raw", line.formatted("\"error\":{\"code\":1,\"message\":\"no\"}"));
+    agent.call("twin__raw", line.formatted("\"result\":{\"content\":[],\"isError\":false}"));
+
+    Started.eventually("all are recorded", () -> rawCallsOfTwin().size() == 3);
+    assertThat(rawCallsOfTwin())
+        .map(call -> call.path("isError").asBoolean())
+        .containsExactly(true, true, false);
+  }
+
+  private static List<JsonNode> rawCallsOfTwin() {
+    try {
+      return here.aegis("audit", "--json")
+          .succeed()
+          .stdout()
+          .lines()
+          .filter(line -> line.contains("\"twin\"") && line.contains("tools/call raw"))
+          .map(Agent::json)
+          .filter(record -> record.has("outcome"))
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Test
+  void theOperatorHearsOfARefusalOnceAndOnOneLine() {
+    for (int i = 0; i < 20; i++) {
+      agent.call("x\\naegis: forged\\u001b[2J", "{}");
+    }
+    agent.call("the-last", "{}");
+
+    agent.awaitOperator("the-last");
+    // A new minute may begin meanwhile, in which it is told once more.
+    assertThat(agent.operator().lines())
+        .filteredOn(line -> line.endsWith("Unknown tool: \"x\\naegis: forged\\u001b[2J\""))
+        .hasSizeBetween(1, 2);
+    assertThat(agent.operator()).doesNotContain("\u001b", "\naegis: forged");
+  }
+
+  @Test
   void aServerThatDiesFailsItsCallsAndStartsAgain() {
     agent.call("good__count", "{}");
     agent.call("noisy__count", "{}");
@@ -172,8 +218,8 @@ class UnrulyServersIT {
     assertThat(agent.call("stillborn__anything", "{}"))
         .isEqualTo("error: server \"stillborn\" is not available; the operator can see why");
 
-    assertThat(agent.operator())
-        .contains("| no such module", "no-such-program", "\"absent\" is not offered");
+    agent.awaitOperator("| no such module");
+    agent.awaitOperator("no-such-program");
     assertThat(agent.transcript()).doesNotContain("no such module");
   }
 

@@ -8,7 +8,8 @@ import aegis.host.Conversation;
 import aegis.host.Toolbox;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
-import aegis.mcp.files.Stamp;
+import aegis.mcp.pins.Pins;
+import aegis.mcp.runtime.Notices;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,11 +22,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 
 /**
  * What is on offer to every conversation. Tool names follow from the config and the pins alone, so
- * they do not depend on which servers are running.
+ * they do not depend on which servers are running. Nothing here waits for a reload, except a call
+ * to a tool that is being reloaded.
  */
 public final class Catalog {
   /** Is told of changes, on the thread that found them. It must not block. */
@@ -38,24 +39,24 @@ public final class Catalog {
   private final Toolbox toolbox;
   private final Path config;
   private final Path state;
-  private final Consumer<String> operator;
+  private final Notices notices;
   private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
-  private final Map<Offering, Stamp> pinStamps = new HashMap<>();
-  private Map<String, String> problems = Map.of();
+  private final Map<Offering, Pins> namedPins = new HashMap<>();
+  private final Object reloading = new Object();
   private volatile Map<String, Offering> offerings = Map.of();
   private volatile Names names = new Names(List.of());
 
   /** Binds the config's tools, or throws {@link ConfigException}. */
-  public Catalog(Aegis host, Path config, Consumer<String> operator) {
+  public Catalog(Aegis host, Path config, Notices notices) {
     toolbox = host.load(config);
     this.config = located(config);
-    this.operator = operator;
+    this.notices = notices;
     state = host.state();
     if (toolbox.tools().isEmpty()) {
       throw new ConfigException(String.join("\naegis: ", toolbox.problems().values()));
     }
     takeUp(Set.of());
-    reportProblems();
+    refreshPins();
   }
 
   /** The same config must find the same pins from any folder, even while its file is a new link. */
@@ -101,44 +102,60 @@ public final class Catalog {
     return offering.equals(offerings.get(offering.name()));
   }
 
-  /** Returns the right to run a tool in a conversation, unless the config has changed it since. */
-  public synchronized Optional<Capability> capability(
-      Conversation conversation, Offering offering) {
-    return offers(offering) ? toolbox.capability(conversation, offering.name()) : Optional.empty();
+  /**
+   * Returns the right to run a tool in a conversation, unless the config has changed it since. The
+   * offering is then no longer offered. This waits only while that very tool is being reloaded.
+   */
+  public Optional<Capability> capability(Conversation conversation, Offering offering) {
+    Optional<Capability> capability =
+        offers(offering) ? toolbox.capability(conversation, offering.name()) : Optional.empty();
+    // Another thread may have found a change, and have yet to take it up.
+    if (capability.isEmpty()
+        || toolbox.tools().stream()
+            .noneMatch(tool -> tool.name().equals(offering.name()) && offering.agreesWith(tool))) {
+      refreshConfig();
+      takeUp(offers(offering) ? Set.of(offering.name()) : Set.of());
+      return Optional.empty();
+    }
+    return capability.filter(any -> offers(offering));
   }
 
   /** Takes up what has changed in the config, the plugins and the pins. */
-  public synchronized void refresh() {
-    try {
-      Set<String> changed = toolbox.refresh();
-      if (!changed.isEmpty()) {
-        takeUp(changed);
-        operator.accept("reloaded " + config + "; changed: " + String.join(", ", changed));
-      }
-    } catch (ConfigException e) {
-      operator.accept(e.getMessage() + ". The change was not taken up");
-    }
-    reportProblems();
+  public void refresh() {
+    refreshConfig();
     refreshPins();
   }
 
-  private void reportProblems() {
-    Map<String, String> now = toolbox.problems();
-    now.forEach(
-        (name, problem) -> {
-          if (!problem.equals(problems.get(name))) {
-            operator.accept(problem + ". Until then, \"" + name + "\" is not offered");
-          }
-        });
-    problems = now;
+  /** Takes up what has changed in the config and the plugins. It waits for no tool or probe. */
+  public void refreshConfig() {
+    // Each change is returned once, so a second thread must not go on before it is taken up.
+    synchronized (reloading) {
+      try {
+        Set<String> changed = toolbox.refreshWithoutWaiting();
+        if (!changed.isEmpty()) {
+          takeUp(changed);
+          notices.inform("reloaded " + config + "; changed: " + String.join(", ", changed));
+        }
+      } catch (ConfigException e) {
+        takeUp(Set.of());
+        notices.inform(e.getMessage() + ". Nothing new was taken up");
+      }
+    }
   }
 
-  private void takeUp(Set<String> changed) {
+  /** Offers the toolbox's tools. One that is offered already is renewed only if it is named. */
+  private synchronized void takeUp(Set<String> changed) {
     Map<String, Offering> old = offerings;
     Map<String, Offering> next = new LinkedHashMap<>();
     for (Tool tool : toolbox.tools()) {
-      Offering kept = changed.contains(tool.name()) ? null : old.get(tool.name());
-      next.put(tool.name(), kept != null ? kept : new Offering(tool, config, state));
+      Offering before = old.get(tool.name());
+      if (before == null) {
+        next.put(tool.name(), new Offering(tool, config, state, notices::inform));
+      } else if (changed.contains(tool.name()) && !before.tool().equals(tool)) {
+        next.put(tool.name(), before.changedTo(tool));
+      } else {
+        next.put(tool.name(), before);
+      }
     }
     offerings = next;
     List<Offering> gone = old.values().stream().filter(offering -> !offers(offering)).toList();
@@ -146,24 +163,35 @@ public final class Catalog {
         next.values().stream()
             .filter(offering -> !offering.equals(old.get(offering.name())))
             .toList();
-    gone.forEach(pinStamps::remove);
+    gone.forEach(namedPins::remove);
     rename();
-    listeners.forEach(listener -> listener.configChanged(gone, added));
+    if (!gone.isEmpty() || !added.isEmpty()) {
+      listeners.forEach(listener -> listener.configChanged(gone, added));
+    }
   }
 
   /** Takes up what has changed in the pins. */
-  public synchronized void refreshPins() {
+  public void refreshPins() {
+    servers().forEach(Offering::pins);
+    for (Offering server : renameForPins()) {
+      listeners.forEach(listener -> listener.pinsChanged(server));
+    }
+  }
+
+  /** Returns the servers whose pins have been read anew since the names were last chosen. */
+  @SuppressWarnings("ReferenceEquality") // Each read gives a new object, and they are large.
+  private synchronized List<Offering> renameForPins() {
     List<Offering> changed = new ArrayList<>();
     for (Offering server : servers()) {
-      Stamp stamp = server.pinFile().stamp();
-      if (!stamp.equals(pinStamps.put(server, stamp))) {
+      Pins pins = server.pinFile().known().orElse(null);
+      if (pins != null && namedPins.put(server, pins) != pins) {
         changed.add(server);
       }
     }
     if (!changed.isEmpty()) {
       rename();
-      changed.forEach(server -> listeners.forEach(listener -> listener.pinsChanged(server)));
     }
+    return changed;
   }
 
   /** Commands choose first, and what is withheld last, so that it can displace nothing. */
@@ -172,11 +200,15 @@ public final class Catalog {
     Names next = new Names(servers);
     offerings().stream().filter(one -> !one.tool().isMcp()).forEach(one -> next.add(one, ""));
     for (Offering server : servers) {
-      server.pins().ifPresent(pins -> pins.names().forEach(name -> next.add(server, name)));
+      server
+          .pinFile()
+          .known()
+          .ifPresent(pins -> pins.names().forEach(name -> next.add(server, name)));
     }
     for (Offering server : servers) {
       server
-          .pins()
+          .pinFile()
+          .known()
           .ifPresent(
               pins -> pins.withheld().tools().keySet().forEach(name -> next.add(server, name)));
     }

@@ -9,6 +9,7 @@ import aegis.mcp.pins.Pins;
 import aegis.mcp.wire.Text;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * One configured tool, for as long as the config leaves it as it is. Compare by identity.
@@ -22,16 +23,42 @@ public final class Offering {
   private final ServerLog log;
   private volatile boolean needsHandshakeFirst;
 
-  /** Takes the config's path from {@link Catalog#located}. */
-  public Offering(Tool tool, Path config, Path state) {
+  /**
+   * Takes the config's path from {@link Catalog#located}.
+   *
+   * @param operator is told of a fault in the pins' file that leaves them in force
+   */
+  public Offering(Tool tool, Path config, Path state, Consumer<String> operator) {
+    this(
+        tool,
+        new PinFile(file(state, "pins", tool, config, ".json"), config, tool.name(), operator),
+        new ServerLog(file(state, "logs", tool, config, ".log")));
+  }
+
+  private Offering(Tool tool, PinFile pins, ServerLog log) {
     schema = new CommandSchema(tool);
     this.tool = tool;
-    String name =
-        Names.safe(tool.name(), 40)
-            + "-"
-            + Text.digest(config + "\0" + tool.name()).substring(0, 16);
-    pins = new PinFile(state.resolve("pins").resolve(name + ".json"), config, tool.name());
-    log = new ServerLog(state.resolve("logs").resolve(name + ".log"));
+    this.pins = pins;
+    this.log = log;
+  }
+
+  private static Path file(Path state, String folder, Tool tool, Path config, String suffix) {
+    String hash = Text.digest(config + "\0" + tool.name()).substring(0, 16);
+    return state.resolve(folder).resolve(Names.safe(tool.name(), 40) + "-" + hash + suffix);
+  }
+
+  /** Returns the offering for a new version of this tool, with the same pins in force. */
+  Offering changedTo(Tool next) {
+    return new Offering(next, pins, log);
+  }
+
+  /** Tells whether a version of this tool is the same in all that the gateway itself applies. */
+  boolean agreesWith(Tool other) {
+    return tool.isMcp() == other.isMcp()
+        && tool.prefix().equals(other.prefix())
+        && tool.allowed().equals(other.allowed())
+        && tool.parameters().equals(other.parameters())
+        && tool.limits().equals(other.limits());
   }
 
   public Tool tool() {

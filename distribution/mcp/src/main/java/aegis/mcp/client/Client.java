@@ -1,5 +1,6 @@
 package aegis.mcp.client;
 
+import aegis.mcp.link.Asks;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Message;
@@ -40,7 +41,8 @@ public final class Client {
   public void introduce(Message initialize) {
     String wanted = initialize.text("protocolVersion");
     version = Protocol.LEGACY.contains(wanted) ? wanted : Protocol.LAST_LEGACY;
-    capabilities = initialize.params().path("capabilities");
+    // Only what the gateway uses is kept, since a session outlives its requests.
+    capabilities = Asks.announced(initialize.params().path("capabilities"), Asks.kinds());
   }
 
   public String version() {

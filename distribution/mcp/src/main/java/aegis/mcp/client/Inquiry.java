@@ -1,9 +1,13 @@
 package aegis.mcp.client;
 
 import aegis.mcp.command.ToolResult;
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.memory.Reservation;
+import aegis.mcp.runtime.Notices;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import aegis.mcp.wire.Text;
@@ -30,12 +34,23 @@ public final class Inquiry {
   private final boolean modern;
   private final Client client;
   private final Outlet outlet;
+  private final Reservation memory;
+  private final Notices notices;
   private final Consumer<Inquiry> whenOver;
   private @Nullable Runnable onCancel;
   private boolean over;
   private boolean cancelled;
 
-  public Inquiry(Message request, Client client, Outlet outlet, Consumer<Inquiry> whenOver) {
+  /** Takes the reservation that covers the request, and retains it until the request is over. */
+  public Inquiry(
+      Message request,
+      Client client,
+      Outlet outlet,
+      Reservation memory,
+      Notices notices,
+      Consumer<Inquiry> whenOver) {
+    this.memory = memory.retain();
+    this.notices = notices;
     this.request = request;
     this.client = client;
     this.outlet = outlet;
@@ -46,6 +61,16 @@ public final class Inquiry {
   /** Returns the request, which is not to be changed. */
   public Message request() {
     return request;
+  }
+
+  /** Returns the request's reservation. Whoever keeps the request past its end must retain it. */
+  public Reservation memory() {
+    return memory;
+  }
+
+  /** Reserves more memory until the request is over, or throws {@link RpcException}. */
+  public void reserve(long bytes) {
+    RpcException.reserve(memory, bytes);
   }
 
   public boolean isModern() {
@@ -84,28 +109,68 @@ public final class Inquiry {
     answer(Message.result(request.id(), result));
   }
 
-  /** Answers in the client's era, whichever era the response is of. */
+  /**
+   * Answers in the client's era, whichever era the response is of. A large response may wait a few
+   * seconds for memory.
+   */
   public void answer(Message response) {
     if (end(false)) {
-      try {
-        outlet.finish((modern ? modernized(response) : aged(response)).withId(request.id()).tree());
-      } finally {
-        whenOver.accept(this);
-      }
+      finish(response);
     }
   }
 
+  private void finish(Message response) {
+    MemoryBudget budget = memory.budget();
+    Message sent = inClientsEra(response);
+    Payload payload;
+    try {
+      payload = Payload.of(sent.tree(), budget, MemoryBudget.MAX_WAIT);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      RpcException failure =
+          e instanceof RpcException
+              ? RpcException.failed(
+                  "The answer was dropped: there is no room for it within " + budget)
+              : unexpected(e);
+      notices.refusedClient(failure);
+      sent = inClientsEra(visible(failure));
+      payload = Payload.ofShort(sent, budget);
+    }
+    try {
+      outlet.finish(payload, sent.error().path("code").asInt());
+    } finally {
+      release();
+    }
+  }
+
+  private void release() {
+    memory.close();
+    whenOver.accept(this);
+  }
+
+  private Message inClientsEra(Message response) {
+    return (modern ? modernized(response) : aged(response)).withId(request.id());
+  }
+
+  /** Fails, and tells the operator. */
   public void fail(RpcException failure) {
-    answer(failure.toResponse(request.id()));
+    if (end(false)) {
+      notices.refusedClient(failure);
+      finish(failure.toResponse(request.id()));
+    }
   }
 
   /** Fails so that the model reads why: clients show it a tool's result, but seldom an error. */
   public void failVisibly(RpcException failure) {
-    if (request.method().equals(Protocol.CALL_TOOL)) {
-      answer(ToolResult.error(failure.getMessage()));
-    } else {
-      fail(failure);
+    if (end(false)) {
+      notices.refusedClient(failure);
+      finish(visible(failure));
     }
+  }
+
+  private Message visible(RpcException failure) {
+    return request.method().equals(Protocol.CALL_TOOL)
+        ? Message.result(request.id(), ToolResult.error(failure.getMessage()))
+        : failure.toResponse(request.id());
   }
 
   private Message modernized(Message response) {
@@ -152,17 +217,36 @@ public final class Inquiry {
     action.run();
   }
 
+  /** Stops the work, and gives no answer. */
   public void cancel() {
     if (end(true)) {
-      Runnable action;
-      synchronized (this) {
-        action = onCancel;
+      try {
+        stopWork();
+      } finally {
+        outlet.finish(null, 0);
+        release();
       }
-      if (action != null) {
-        action.run();
+    }
+  }
+
+  /** Stops the work, and answers with an error. */
+  public void abort(RpcException failure) {
+    if (end(true)) {
+      try {
+        stopWork();
+      } finally {
+        finish(failure.toResponse(request.id()));
       }
-      outlet.finish(null);
-      whenOver.accept(this);
+    }
+  }
+
+  private void stopWork() {
+    Runnable action;
+    synchronized (this) {
+      action = onCancel;
+    }
+    if (action != null) {
+      action.run();
     }
   }
 
@@ -173,8 +257,13 @@ public final class Inquiry {
     return first;
   }
 
+  private RpcException unexpected(Throwable cause) {
+    notices.report(Text.quoted(request.method()) + " failed unexpectedly: " + cause);
+    return RpcException.failed("The gateway failed; the operator can see why").reported();
+  }
+
   /** Does some of the work, and turns its failure into the answer. */
-  public void attempt(Runnable work, Consumer<String> operator) {
+  public void attempt(Runnable work) {
     try {
       if (!isOver()) {
         work.run();
@@ -182,8 +271,7 @@ public final class Inquiry {
     } catch (RpcException e) {
       fail(e);
     } catch (RuntimeException | OutOfMemoryError e) {
-      operator.accept(Text.quoted(request.method()) + " failed unexpectedly: " + e);
-      fail(RpcException.failed("The gateway failed; the operator can see why"));
+      fail(unexpected(e));
     }
   }
 }

@@ -1,14 +1,22 @@
 package aegis.mcp.client;
 
 import aegis.mcp.wire.Message;
-import com.fasterxml.jackson.databind.JsonNode;
+import aegis.mcp.wire.Payload;
 import org.jspecify.annotations.Nullable;
 
-/** The way back to a client, for all that comes of one message. Any thread may use it. */
+/**
+ * The way back to a client, for all that comes of one message. Any thread may use it, and no method
+ * waits for the client.
+ */
 public interface Outlet {
   /** Sends a notification or a request. */
   void send(Message message);
 
-  /** Ends the matter: with a response or a batch of them, or with null if none is due. */
-  void finish(@Nullable JsonNode response);
+  /**
+   * Ends the matter, and takes over the payload.
+   *
+   * @param response a response or a batch of them, or null if none is due
+   * @param errorCode the code of a single response that is an error, or else 0
+   */
+  void finish(@Nullable Payload response, int errorCode);
 }

@@ -4,14 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.api.Outcome;
 import aegis.mcp.wire.Json;
+import aegis.mcp.wire.Utf8Text;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.Writer;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.util.Base64;
 
 /** Results of {@code tools/call} that the gateway words itself. */
 public final class ToolResult {
+  private static final byte[] STDERR = "stderr: ".getBytes(UTF_8);
+
   private ToolResult() {}
 
   /** Returns a failure that the model gets to read, unlike a JSON-RPC error. */
@@ -27,15 +33,18 @@ public final class ToolResult {
     ArrayNode content = result.putArray("content");
     byte[] stdout = outcome.stdout();
     if (stdout.length > 0 || outcome.succeeded()) {
-      try {
-        addText(content, UTF_8.newDecoder().decode(ByteBuffer.wrap(stdout)).toString());
-      } catch (CharacterCodingException notText) {
-        addBytes(content, outcome, stdout);
+      // A limit may have cut a character in two.
+      if (outcome instanceof Outcome.LimitExceeded || isUtf8(stdout)) {
+        addText(content, stdout);
+      } else {
+        addBlob(content, stdout);
       }
     }
-    String stderr = outcome.stderrText();
-    if (!stderr.isEmpty()) {
-      addText(content, "stderr: " + stderr);
+    byte[] stderr = outcome.stderr();
+    if (stderr.length > 0) {
+      addText(
+          content,
+          ByteBuffer.allocate(STDERR.length + stderr.length).put(STDERR).put(stderr).array());
     }
     if (!outcome.succeeded()) {
       addText(content, outcome.message());
@@ -43,19 +52,27 @@ public final class ToolResult {
     return result.put("isError", !outcome.succeeded());
   }
 
-  private static void addBytes(ArrayNode content, Outcome outcome, byte[] stdout) {
-    if (outcome instanceof Outcome.LimitExceeded) {
-      // The limit may have cut a character in two.
-      addText(content, outcome.stdoutText());
-      return;
+  private static boolean isUtf8(byte[] bytes) {
+    try (Reader text = new InputStreamReader(new ByteArrayInputStream(bytes), UTF_8.newDecoder())) {
+      text.transferTo(Writer.nullWriter());
+      return true;
+    } catch (IOException notText) {
+      return false;
     }
+  }
+
+  private static void addText(ArrayNode content, byte[] text) {
+    content.addObject().put("type", "text").set("text", Utf8Text.node(text));
+  }
+
+  private static void addBlob(ArrayNode content, byte[] stdout) {
     content
         .addObject()
         .put("type", "resource")
         .putObject("resource")
         .put("uri", "aegis:stdout")
         .put("mimeType", "application/octet-stream")
-        .put("blob", Base64.getEncoder().encodeToString(stdout));
+        .put("blob", stdout);
   }
 
   private static void addText(ArrayNode content, String text) {

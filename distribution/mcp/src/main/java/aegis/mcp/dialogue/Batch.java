@@ -1,19 +1,22 @@
 package aegis.mcp.dialogue;
 
 import aegis.mcp.client.Outlet;
-import aegis.mcp.wire.Json;
+import aegis.mcp.memory.MemoryBudget;
 import aegis.mcp.wire.Message;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
+import aegis.mcp.wire.Payload;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the responses to a batch, which go back as one. */
 final class Batch implements Outlet {
   private final Outlet outlet;
-  private final ArrayNode responses = Json.array();
+  private final MemoryBudget budget;
+  private final List<Payload> responses = new ArrayList<>();
   private int open;
 
-  Batch(int size, Outlet outlet) {
+  Batch(int size, Outlet outlet, MemoryBudget budget) {
+    this.budget = budget;
     this.outlet = outlet;
     open = size;
   }
@@ -24,12 +27,12 @@ final class Batch implements Outlet {
   }
 
   @Override
-  public synchronized void finish(@Nullable JsonNode response) {
+  public synchronized void finish(@Nullable Payload response, int errorCode) {
     if (response != null) {
       responses.add(response);
     }
     if (--open == 0) {
-      outlet.finish(responses.isEmpty() ? null : responses);
+      outlet.finish(responses.isEmpty() ? null : Payload.array(responses, budget), 0);
     }
   }
 }

@@ -3,21 +3,27 @@ package aegis.mcp.dialogue;
 import aegis.mcp.client.Client;
 import aegis.mcp.client.Inquiry;
 import aegis.mcp.client.Outlet;
+import aegis.mcp.command.Commands;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.relay.Connected;
 import aegis.mcp.relay.Services;
 import aegis.mcp.relay.Upstreams;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import aegis.mcp.wire.Text;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 public final class Dialogue implements AutoCloseable {
   private static final int MOST_AT_ONCE = 1024;
 
+  /** What a request takes besides its own data, such as its thread's buffers. */
+  private static final int REQUEST_OVERHEAD = 16 << 10;
+
   private final Services services;
   private final Client client;
   private final Upstreams upstreams;
@@ -38,6 +47,7 @@ public final class Dialogue implements AutoCloseable {
   private final Resources resources;
   private final Subscriptions subscriptions;
   private final Set<Inquiry> open = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean closed = new AtomicBoolean();
   private final boolean isShared;
   private final Consumer<Dialogue> whenClosed;
 
@@ -46,14 +56,15 @@ public final class Dialogue implements AutoCloseable {
    *
    * @param isShared whether several callers use it, whose ids then mean nothing to each other
    */
-  public Dialogue(Services services, boolean isShared, Consumer<Dialogue> whenClosed) {
+  public Dialogue(
+      Services services, Commands commands, boolean isShared, Consumer<Dialogue> whenClosed) {
     this.services = services;
     this.isShared = isShared;
     this.whenClosed = whenClosed;
     client = services.client();
     upstreams = new Upstreams(services);
     greeting = new Greeting(services, upstreams);
-    tools = new Tools(services, upstreams);
+    tools = new Tools(services, upstreams, commands);
     prompts = new Prompts(services, upstreams);
     resources = new Resources(upstreams);
     subscriptions = new Subscriptions(services, upstreams, resources);
@@ -63,32 +74,38 @@ public final class Dialogue implements AutoCloseable {
   /**
    * Takes a message or a batch, and waits for no tool. The outlet is finished exactly once.
    *
-   * @return the request, if it was one, for the transport to cancel
+   * @param memory covers the value, and is retained for as long as that is needed
+   * @return what cancels the message, if it is a request that is still under way
    */
-  public @Nullable Inquiry receive(JsonNode value, Outlet outlet) {
+  public Runnable receive(JsonNode value, Reservation memory, Outlet outlet) {
     if (value.isArray()
         && !value.isEmpty()
         && value.size() <= MOST_AT_ONCE
         && client.version().equals(Protocol.WITH_BATCHES)) {
-      Batch batch = new Batch(value.size(), outlet);
-      value.forEach(each -> receiveOne(each, batch));
-      return null;
+      Batch batch = new Batch(value.size(), outlet, services.memory());
+      value.forEach(each -> receiveOne(each, memory, batch));
+      return () -> {};
     }
-    return receiveOne(value, outlet);
+    // A slow reader must not keep the request in memory after its end.
+    WeakReference<Inquiry> request = new WeakReference<>(receiveOne(value, memory, outlet));
+    return () -> Optional.ofNullable(request.get()).ifPresent(Inquiry::cancel);
   }
 
-  private @Nullable Inquiry receiveOne(JsonNode value, Outlet outlet) {
+  private @Nullable Inquiry receiveOne(JsonNode value, Reservation memory, Outlet outlet) {
     Message message;
     try {
       message = Message.of(value);
     } catch (RpcException e) {
-      outlet.finish(e.toResponse(Message.idOf(value)).tree());
+      services.notices().refusedClient(e);
+      outlet.finish(
+          Payload.ofShort(e.toResponse(Message.idOf(value)), services.memory()), e.code());
       return null;
     }
     if (message.isRequest()) {
-      Inquiry inquiry = new Inquiry(message, client, outlet, open::remove);
+      Inquiry inquiry =
+          new Inquiry(message, client, outlet, memory, services.notices(), open::remove);
       open.add(inquiry);
-      inquiry.attempt(() -> dispatch(inquiry), services.operator());
+      inquiry.attempt(() -> dispatch(inquiry));
       return inquiry;
     }
     if (message.isResponse()) {
@@ -99,7 +116,7 @@ public final class Dialogue implements AutoCloseable {
     } else if (message.method().equals("notifications/roots/list_changed")) {
       upstreams.running().forEach(Connected::rootsChanged);
     }
-    outlet.finish(null);
+    outlet.finish(null, 0);
     return null;
   }
 
@@ -111,6 +128,7 @@ public final class Dialogue implements AutoCloseable {
     if (open.size() > MOST_AT_ONCE) {
       throw RpcException.refused(MOST_AT_ONCE + " requests are under way. Wait for one to end");
     }
+    inquiry.reserve(REQUEST_OVERHEAD);
     switch (request.method()) {
       case Protocol.CALL_TOOL -> tools.call(inquiry);
       case "tools/list" -> list(inquiry, () -> tools.list(inquiry));
@@ -141,8 +159,12 @@ public final class Dialogue implements AutoCloseable {
     switch (inquiry.request().method()) {
       case "initialize" -> {
         client.introduce(inquiry.request());
-        // On this thread, so that a script that does not wait gets its answers in order.
-        greeting.greet(inquiry);
+        if (open.size() == 1) {
+          // On this thread, so that a script that does not wait gets its answers in order.
+          greeting.greet(inquiry);
+        } else {
+          services.later(inquiry, () -> greeting.greet(inquiry));
+        }
       }
       case "ping" -> inquiry.answer(Json.object());
       case "logging/setLevel" -> {
@@ -223,22 +245,26 @@ public final class Dialogue implements AutoCloseable {
     return inquiry.request().method().equals(Protocol.LISTEN);
   }
 
-  /** Ends every request, and waits for the sandboxes to die. */
+  /** Ends every request, gives the servers a moment to exit, and waits for the sandboxes to die. */
   @Override
   public void close() {
+    if (closed.getAndSet(true)) {
+      return;
+    }
     services.catalog().listeners().remove(upstreams);
     client.fallSilent();
-    upstreams.close();
-    services.conversation().close();
     for (Inquiry inquiry : open) {
       if (isListening(inquiry)) {
         ObjectNode result = Json.object();
         result.putObject("_meta").set(Protocol.SUBSCRIPTION, inquiry.request().id());
         inquiry.answer(result);
       } else {
-        inquiry.fail(RpcException.failed("The conversation has ended"));
+        inquiry.abort(RpcException.failed("The conversation has ended"));
       }
     }
+    upstreams.close();
+    services.conversation().close();
+    subscriptions.close();
     whenClosed.accept(this);
   }
 }

@@ -3,14 +3,17 @@ package aegis.mcp.dialogue;
 import aegis.host.Aegis;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.client.Client;
+import aegis.mcp.command.Commands;
 import aegis.mcp.relay.Services;
-import aegis.mcp.relay.Upstreams;
+import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.Workers;
 import aegis.mcp.wire.Message;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -23,44 +26,40 @@ public final class Dialogues implements AutoCloseable {
 
   private final Aegis host;
   private final Catalog catalog;
-  private final Consumer<String> operator;
-  private final ExecutorService threads = Executors.newCachedThreadPool(Dialogues::daemon);
-  private final ScheduledExecutorService clock =
-      Executors.newScheduledThreadPool(2, Dialogues::daemon);
+  private final GatewayContext context;
+  private final Commands commands;
+  private final List<ScheduledExecutorService> clocks = new CopyOnWriteArrayList<>();
   private final Set<Dialogue> open = ConcurrentHashMap.newKeySet();
 
-  public Dialogues(Aegis host, Catalog catalog, Consumer<String> operator) {
+  public Dialogues(Aegis host, Catalog catalog, GatewayContext context) {
     this.host = host;
     this.catalog = catalog;
-    this.operator = operator;
+    this.context = context;
+    commands = new Commands(context.memory(), context.notices());
     every(DEADLINES, () -> open.forEach(Dialogue::expire));
-    every(FILES, catalog::refresh);
+    every(FILES, catalog::refreshConfig);
+    every(FILES, catalog::refreshPins);
   }
 
-  private static Thread daemon(Runnable work) {
-    Thread thread = new Thread(work, "aegis-mcp");
-    thread.setDaemon(true);
-    return thread;
+  public GatewayContext context() {
+    return context;
   }
 
-  public ExecutorService threads() {
-    return threads;
+  private void guarded(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      context.notices().report("failed unexpectedly, and goes on: " + e);
+    }
   }
 
-  /** Repeats some brief work until the gateway closes, even if it once fails. */
+  /** Repeats some work on a thread of its own until the gateway closes, even if it once fails. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void every(Duration pause, Runnable work) {
+    ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Workers::daemon);
+    clocks.add(clock);
     clock.scheduleWithFixedDelay(
-        () -> {
-          try {
-            work.run();
-          } catch (RuntimeException | OutOfMemoryError e) {
-            operator.accept("failed unexpectedly, and goes on: " + e);
-          }
-        },
-        pause.toMillis(),
-        pause.toMillis(),
-        TimeUnit.MILLISECONDS);
+        () -> guarded(work), pause.toMillis(), pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /**
@@ -80,9 +79,8 @@ public final class Dialogues implements AutoCloseable {
 
   private Dialogue open(String name, Consumer<Message> channel, boolean isShared) {
     Services services =
-        new Services(
-            host, catalog, host.newConversation(name), new Client(channel), threads, operator);
-    Dialogue dialogue = new Dialogue(services, isShared, open::remove);
+        new Services(host, catalog, host.newConversation(name), new Client(channel), context);
+    Dialogue dialogue = new Dialogue(services, commands, isShared, open::remove);
     open.add(dialogue);
     return dialogue;
   }
@@ -90,11 +88,14 @@ public final class Dialogues implements AutoCloseable {
   /** Ends every conversation. It waits for no client that has stopped reading. */
   @Override
   public void close() {
-    clock.shutdown();
-    Upstreams.awaitBriefly(
+    clocks.forEach(ScheduledExecutorService::shutdown);
+    Workers.awaitBriefly(
         CompletableFuture.allOf(
             open.stream()
-                .map(dialogue -> CompletableFuture.runAsync(dialogue::close, threads))
+                .map(
+                    dialogue ->
+                        CompletableFuture.runAsync(
+                            dialogue::close, context.threads()::executeOrRun))
                 .toArray(CompletableFuture<?>[]::new)),
         Duration.ofSeconds(5));
   }

@@ -5,6 +5,7 @@ import aegis.mcp.catalog.Offering;
 import aegis.mcp.client.Inquiry;
 import aegis.mcp.relay.Services;
 import aegis.mcp.relay.Upstreams;
+import aegis.mcp.runtime.Workers;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Protocol;
@@ -54,7 +55,7 @@ final class Greeting {
 
   /** They come from the pins, so only a server that was never seen has to start for this. */
   private String instructions(Inquiry inquiry) {
-    Upstreams.awaitBriefly(
+    Workers.awaitBriefly(
         CompletableFuture.allOf(
             upstreams.all().stream()
                 .filter(upstream -> upstream.offering().pins().isEmpty())

@@ -4,6 +4,7 @@ import aegis.mcp.client.Audience;
 import aegis.mcp.client.Client;
 import aegis.mcp.client.Inquiry;
 import aegis.mcp.link.Handshake;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.relay.Connected;
 import aegis.mcp.relay.Services;
 import aegis.mcp.relay.Upstreams;
@@ -14,6 +15,7 @@ import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +29,11 @@ final class Subscriptions {
   private static final String RESOURCES = "resourceSubscriptions";
   private static final int MOST_RESOURCES = 1024;
 
+  private static final int BYTES_PER_RESOURCE = 256;
+
+  /** Covers the URIs that a legacy client follows. A modern client's are part of its request. */
+  private final Reservation memory;
+
   private final Services services;
   private final Client client;
   private final Upstreams upstreams;
@@ -37,16 +44,45 @@ final class Subscriptions {
     this.upstreams = upstreams;
     this.resources = resources;
     client = services.client();
+    memory = services.memory().open();
   }
 
   void subscribe(Inquiry inquiry) {
-    inquiry.answer(follow(inquiry, client.legacy(), inquiry.request().text("uri")));
+    String uri = inquiry.request().text("uri");
+    RpcException.reserve(memory, weight(uri));
+    try {
+      inquiry.answer(follow(inquiry, client.legacy(), uri));
+    } finally {
+      resize();
+    }
+  }
+
+  private static long weight(String uri) {
+    return BYTES_PER_RESOURCE + 4L * uri.length();
+  }
+
+  private synchronized void resize() {
+    long bytes =
+        client.legacy().resources().keySet().stream().mapToLong(Subscriptions::weight).sum();
+    memory.add(bytes - memory.bytes());
+  }
+
+  /** Gives back the memory, at the end of the conversation. */
+  void close() {
+    memory.close();
   }
 
   void unsubscribe(Inquiry inquiry) {
-    Optional.ofNullable(client.legacy().resources().remove(inquiry.request().text("uri")))
-        .ifPresent(this::release);
-    inquiry.answer(Json.object());
+    Optional<Audience.Resource> followed =
+        Optional.ofNullable(client.legacy().resources().remove(inquiry.request().text("uri")));
+    resize();
+    // Telling the server may wait for the audit log.
+    services.later(
+        inquiry,
+        () -> {
+          followed.ifPresent(this::release);
+          inquiry.answer(Json.object());
+        });
   }
 
   /** The request stays open until the client cancels it. */
@@ -74,7 +110,8 @@ final class Subscriptions {
               synchronized (early) {
                 if (acknowledged.get()) {
                   stream.accept(notification);
-                } else if (early.size() < MOST_RESOURCES) {
+                } else if (early.size() < MOST_RESOURCES
+                    && inquiry.memory().tryGrow(Json.weight(notification.tree()), Duration.ZERO)) {
                   early.add(notification);
                 }
               }
@@ -98,7 +135,8 @@ final class Subscriptions {
     inquiry.onCancel(
         () -> {
           client.audiences().remove(audience);
-          audience.resources().values().forEach(this::release);
+          // Updates that a server is not told to stop are dropped.
+          services.threads().tryExecute(() -> audience.resources().values().forEach(this::release));
         });
   }
 

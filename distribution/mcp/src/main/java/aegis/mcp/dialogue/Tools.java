@@ -1,12 +1,12 @@
 package aegis.mcp.dialogue;
 
 import aegis.api.Capability;
-import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.catalog.Names;
 import aegis.mcp.catalog.Offering;
 import aegis.mcp.client.Inquiry;
+import aegis.mcp.command.Commands;
 import aegis.mcp.command.ToolResult;
 import aegis.mcp.pins.Pins;
 import aegis.mcp.pins.Sighting;
@@ -35,11 +35,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists and calls tools: commands and those of servers alike. */
 final class Tools {
+  private final Commands commands;
   private final Services services;
   private final Catalog catalog;
   private final Upstreams upstreams;
 
-  Tools(Services services, Upstreams upstreams) {
+  Tools(Services services, Upstreams upstreams, Commands commands) {
+    this.commands = commands;
     this.services = services;
     this.upstreams = upstreams;
     catalog = services.catalog();
@@ -185,9 +187,11 @@ final class Tools {
   }
 
   private void run(Inquiry inquiry, Offering offering) {
+    JsonNode arguments = inquiry.request().params().path("arguments");
+    inquiry.reserve(Json.weight(arguments));
     Request request;
     try {
-      request = offering.schema().request(inquiry.request().params().path("arguments"));
+      request = offering.schema().request(arguments);
     } catch (IllegalArgumentException e) {
       services
           .conversation()
@@ -205,17 +209,15 @@ final class Tools {
         new FutureTask<>(
             () ->
                 inquiry.attempt(
-                    () -> answer(inquiry, offering, capability.invoke(request)),
-                    services.operator()),
+                    () -> {
+                      try {
+                        commands.run(offering.tool(), capability, request, inquiry::answer);
+                      } catch (RpcException noRoom) {
+                        inquiry.failVisibly(noRoom);
+                      }
+                    }),
             null);
     inquiry.onCancel(() -> task.cancel(true));
     task.run();
-  }
-
-  private void answer(Inquiry inquiry, Offering offering, Outcome outcome) {
-    if (outcome instanceof Outcome.Failed) {
-      services.operator().accept(offering.tool() + ": " + services.host().report(outcome).detail());
-    }
-    inquiry.answer(ToolResult.of(outcome));
   }
 }

@@ -45,6 +45,12 @@ public final class ServerLog {
         .collect(Collectors.joining("", ". Its log, " + file + ", ends:", ""));
   }
 
+  /** Returns the file's path. */
+  @Override
+  public String toString() {
+    return file.toString();
+  }
+
   public void note(String line) {
     byte[] bytes = (line + "\n").getBytes(UTF_8);
     write(bytes, Math.min(bytes.length, MOST_BYTES));

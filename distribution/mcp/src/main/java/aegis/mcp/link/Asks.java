@@ -23,6 +23,11 @@ public final class Asks {
 
   private Asks() {}
 
+  /** Returns every capability that a server can ask for. */
+  public static Set<String> kinds() {
+    return Set.copyOf(KINDS.values());
+  }
+
   /** Returns the capability that a method needs, if it is one that a server can ask at all. */
   public static Optional<String> kind(String method) {
     return Optional.ofNullable(KINDS.get(method));

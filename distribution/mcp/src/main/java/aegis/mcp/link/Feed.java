@@ -1,67 +1,71 @@
 package aegis.mcp.link;
 
+import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.Workers;
+import aegis.mcp.wire.Payload;
+import aegis.mcp.wire.SendQueue;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A server's stdin. A server that stops reading must hold up no caller, so lines go through a queue
  * and another thread. That costs a wake-up, which is saved where a write cannot block: when the
- * line is short, and the server has proved that it read up to the line before.
+ * line is a short request, and the server has proved that it read up to the line before.
  */
-final class Feed {
+final class Feed implements AutoCloseable {
   /** Two such lines fit any pipe of the usual size. */
   private static final int SHORT = 8 << 10;
 
-  private static final long MOST_QUEUED = 64L << 20;
+  static final long MAX_UNREAD_BYTES = 64L << 20;
 
   private final OutputStream stdin;
-  private final Executor threads;
-  private final Queue<byte[]> queue = new ArrayDeque<>();
-  private long queued;
+  private final Workers threads;
+  private final SendQueue queue;
   private boolean writing;
   private boolean caughtUp;
 
   /** The id of the last line, if that was a short request. */
   private @Nullable String last;
 
-  Feed(OutputStream stdin, Executor threads) {
+  /** Takes what to do when unread lines have been dropped to make room. That must not block. */
+  Feed(OutputStream stdin, GatewayContext context, Runnable onCutOff) {
     this.stdin = stdin;
-    this.threads = threads;
+    threads = context.threads();
+    queue = new SendQueue(context.memory(), onCutOff);
   }
 
   /**
    * Sends a line, and returns false if too much is unread already.
    *
    * @param id a request's id, which the server cannot guess; null for any other message
+   * @param mayWrite whether this thread may do the writing
    */
-  boolean send(byte[] line, @Nullable String id) {
+  boolean send(Payload line, @Nullable String id, boolean mayWrite) {
+    boolean direct;
     synchronized (this) {
-      if (queued > MOST_QUEUED) {
+      boolean isShort = line.size() <= SHORT;
+      if (!queue.offer(line, MAX_UNREAD_BYTES)) {
         return false;
       }
-      boolean direct = caughtUp && !writing && line.length <= SHORT;
+      direct = mayWrite && caughtUp && !writing && isShort;
+      writing |= direct;
       caughtUp = false;
-      last = line.length <= SHORT ? id : null;
-      queue.add(line);
-      queued += line.length;
-      if (writing) {
-        return true;
-      }
-      writing = true;
-      if (!direct) {
-        threads.execute(this::drain);
-        return true;
-      }
+      last = isShort ? id : null;
     }
-    writeFirst();
-    if (hasMore()) {
-      threads.execute(this::drain);
+    if (direct) {
+      writeNext();
+      stopWriting();
     }
+    flush();
     return true;
+  }
+
+  /** Has a thread write what waits. If there is no thread, the next call tries again. */
+  synchronized void flush() {
+    if (!writing && queue.count() > 0) {
+      writing = threads.tryExecute(this::drain);
+    }
   }
 
   synchronized void answered(String id) {
@@ -70,25 +74,33 @@ final class Feed {
 
   private void drain() {
     do {
-      writeFirst();
+      writeNext();
     } while (hasMore());
   }
 
   private synchronized boolean hasMore() {
-    writing = !queue.isEmpty();
+    writing = queue.count() > 0;
     return writing;
   }
 
-  private void writeFirst() {
-    byte[] line;
-    synchronized (this) {
-      line = queue.remove();
-      queued -= line.length;
-    }
+  private synchronized void stopWriting() {
+    writing = false;
+  }
+
+  private void writeNext() {
+    Payload line = queue.poll();
     try {
-      stdin.write(line);
+      if (line != null) {
+        queue.write(line, stdin);
+      }
     } catch (IOException closed) {
       // The end of its output, or each request's deadline, will tell.
     }
+  }
+
+  /** Drops what is unwritten. */
+  @Override
+  public void close() {
+    queue.close();
   }
 }

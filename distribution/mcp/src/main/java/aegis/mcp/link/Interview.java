@@ -5,12 +5,15 @@ import aegis.host.Aegis;
 import aegis.host.Server;
 import aegis.host.config.ConfigException;
 import aegis.mcp.catalog.Offering;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.pins.Sighting;
+import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Message;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -26,24 +29,29 @@ public final class Interview implements Link.Listener {
    * Returns the server's words, and stops it. It throws {@link ConfigException} if there are none.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The task ends with its executor.
-  public static Sighting of(Offering offering, Server server, Aegis host) {
+  public static Sighting of(Offering offering, Server server, Aegis host, GatewayContext context) {
     ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
-    Link link = new Link(offering, server, work -> new Thread(work, "aegis-mcp").start());
+    Link link = new Link(offering, server, context);
     Interview interview = new Interview();
     link.start(interview);
     clock.scheduleWithFixedDelay(link::expire, 1, 1, TimeUnit.SECONDS);
-    try {
+    try (Reservation memory = context.memory().open()) {
       Dialect dialect =
           Handshake.with(
               link, Protocol.LAST_LEGACY, Asks.announced(Asks.all(), offering.tool().allowed()));
       return Sighting.of(
           dialect.instructions(),
-          dialect.list(link, Listing.TOOLS, Handshake.timeToStart(link), offering.log()));
+          dialect.list(
+              link,
+              Listing.TOOLS,
+              Handshake.timeToStart(link),
+              offering.log(),
+              bytes -> RpcException.reserve(memory, bytes)));
     } catch (RpcException e) {
       String why =
           interview.end.isDone() ? host.report(interview.end.join()).detail() : e.getMessage();
       throw new ConfigException(
-          offering + " did not list its tools: " + why + offering.log().summary(), e);
+          offering + " did not list its tools: " + Text.oneLine(why) + offering.log().summary(), e);
     } finally {
       clock.shutdown();
       link.close();

@@ -6,10 +6,14 @@ import aegis.api.Outcome;
 import aegis.api.Session;
 import aegis.host.Server;
 import aegis.mcp.catalog.Offering;
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.Workers;
 import aegis.mcp.wire.Frame;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Lines;
 import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -22,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +38,12 @@ public final class Link {
   public static final Duration FOR_EVER = ChronoUnit.FOREVER.getDuration();
 
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final Duration MAX_WAIT_FOR_LOG = Duration.ofSeconds(2);
   private static final int LONGEST_LINE = 1 << 30;
+  private static final String UNREAD =
+      "more than " + (Feed.MAX_UNREAD_BYTES >> 20) + "MiB are unread";
+
+  /** The time that a server has to save its work and exit. */
   private static final Duration GRACE = Duration.ofMillis(500);
 
   /** Takes all that is not a reply. It is called on the link's own thread. */
@@ -48,25 +57,47 @@ public final class Link {
   private final Offering offering;
   private final Server server;
   private final Session session;
-  private final Executor threads;
+  private final GatewayContext context;
+  private final Workers threads;
+  private final AtomicBoolean killed = new AtomicBoolean();
   private final Feed feed;
   private final Map<String, Pending> pending = new ConcurrentHashMap<>();
   private final AtomicLong count = new AtomicLong();
   private final CompletableFuture<Void> logged = new CompletableFuture<>();
   private volatile @Nullable String end;
 
-  public Link(Offering offering, Server server, Executor threads) {
+  public Link(Offering offering, Server server, GatewayContext context) {
     this.offering = offering;
     this.server = server;
-    this.threads = threads;
+    this.context = context;
+    threads = context.threads();
     session = server.session();
-    feed = new Feed(session.stdin(), threads);
+    feed =
+        new Feed(
+            session.stdin(),
+            context,
+            () -> kill("it read too slowly while others needed room within " + context.memory()));
   }
 
-  /** Starts reading. */
+  /** Starts reading, or kills the server and throws {@link RpcException}. */
   public void start(Listener listener) {
-    threads.execute(() -> read(listener));
-    threads.execute(this::keepStderr);
+    try {
+      threads.execute(this::keepStderr);
+      threads.execute(() -> read(listener));
+    } catch (RpcException noThread) {
+      session.kill();
+      throw noThread;
+    }
+  }
+
+  GatewayContext context() {
+    return context;
+  }
+
+  /** Names the server. */
+  @Override
+  public String toString() {
+    return offering.toString();
   }
 
   public Server server() {
@@ -87,16 +118,33 @@ public final class Link {
     return new TextNode(count.incrementAndGet() + "-" + Integer.toHexString(RANDOM.nextInt()));
   }
 
-  /** Sends a request that has an id from {@link #newId}. The asker may be told at once. */
+  /**
+   * Sends a request that has an id from {@link #newId}. The asker may be told at once. A large
+   * request may wait a few seconds for memory.
+   */
   public Pending request(Message request, Duration allowed, Pending.Asker asker) {
-    byte[] line = Json.line(request.tree());
-    Pending sent = new Pending(request.id().asText(), asker, allowed, line.length);
-    pending.put(sent.id, sent);
+    return request(request, allowed, asker, true);
+  }
+
+  private Pending request(
+      Message request, Duration allowed, Pending.Asker asker, boolean mayWrite) {
+    String id = request.id().asText();
+    Payload line;
+    try {
+      line = Payload.of(request.tree(), context.memory(), MemoryBudget.MAX_WAIT).endLine();
+    } catch (RpcException noRoom) {
+      asker.failed(noRoom.getMessage(), true);
+      return new Pending(id, asker, allowed, 0);
+    }
+    Pending sent = new Pending(id, asker, allowed, (int) line.size());
+    asker.sending(sent);
+    pending.put(id, sent);
     String ended = end;
     if (ended != null) {
+      line.close();
       fail(sent, ended, false);
-    } else if (!feed.send(line, sent.id)) {
-      fail(sent, offering + " is not reading its requests", false);
+    } else if (!feed.send(line, id, mayWrite)) {
+      fail(sent, offering + " is not reading its requests: " + UNREAD, false);
     }
     return sent;
   }
@@ -104,36 +152,66 @@ public final class Link {
   /** Sends a request of the gateway's own. The future fails with an {@link RpcException}. */
   public CompletableFuture<Message> ask(Message request, Duration allowed) {
     CompletableFuture<Message> reply = new CompletableFuture<>();
-    request(request.withId(newId()), allowed, Pending.Asker.of(reply));
+    request(request.withId(newId()), allowed, Pending.Asker.of(reply), false);
     return reply;
   }
 
-  /** Sends a notification or a response, and returns its size. */
+  /**
+   * Sends a notification or a response, and returns its size. It does not block. A response that
+   * finds no room becomes an error; if even that finds none, the server is killed.
+   */
   public int send(Message message) {
-    byte[] line = Json.line(message.tree());
-    if (!feed.send(line, null)) {
-      threads.execute(session::kill);
+    Payload line;
+    try {
+      line = Payload.of(message.tree(), context.memory(), Duration.ZERO).endLine();
+    } catch (RpcException noRoom) {
+      if (message.isResponse() && !message.isError()) {
+        context.notices().report("dropped an answer to " + offering + ": " + noRoom.getMessage());
+        return send(noRoom.toResponse(message.id()));
+      }
+      kill("there is no room for a message to it within " + context.memory());
+      return 0;
     }
-    return line.length;
+    return send(line);
+  }
+
+  private int send(Payload line) {
+    int size = (int) line.size();
+    if (!feed.send(line, null, false)) {
+      kill(UNREAD);
+    }
+    return size;
+  }
+
+  private void kill(String why) {
+    if (end == null && !killed.getAndSet(true)) {
+      feed.close();
+      context.notices().report(offering + " was killed: " + why);
+      threads.executeOrRun(session::kill);
+    }
   }
 
   /** Withdraws a request, and tells whether it was still pending. Its asker hears no more. */
   public boolean cancel(Pending request) {
     boolean was = pending.remove(request.id, request);
     if (was) {
-      send(Protocol.cancellation(new TextNode(request.id)));
+      // There is one for each request at most, so it needs no room of its own.
+      send(
+          Payload.ofShort(Protocol.cancellation(new TextNode(request.id)), context.memory())
+              .endLine());
     }
     return was;
   }
 
   /** Fails the requests that are overdue. It does not block. */
   public void expire() {
+    feed.flush();
     for (Pending request : pending.values()) {
       if (request.isOverdue() && cancel(request)) {
         String why =
             "%s did not answer within its time limit of %s"
                 .formatted(offering, Limits.unset().withTime(request.allowed).describe(Limit.TIME));
-        threads.execute(() -> request.asker.failed(why, true));
+        request.asker.failed(why, true);
       }
     }
   }
@@ -146,17 +224,25 @@ public final class Link {
 
   private void read(Listener listener) {
     long limit = server.limits().output().orElse(Long.MAX_VALUE);
-    Lines lines = new Lines(session.stdout(), (int) Math.max(1, Math.min(limit, LONGEST_LINE)));
+    Lines lines =
+        new Lines(
+            session.stdout(),
+            (int) Math.max(1, Math.min(limit, LONGEST_LINE)),
+            context.memory(),
+            MemoryBudget.MAX_WAIT);
     try {
       for (Frame line; (line = lines.next()) != null; ) {
-        take(line, listener);
+        try (Frame taken = line) {
+          take(taken, listener);
+        }
       }
     } catch (IOException | RuntimeException | OutOfMemoryError e) {
-      offering.log().note("aegis: gave up reading: " + e);
+      kill("the gateway could not read from it: " + e);
     } finally {
       Outcome outcome = awaitEnd();
       String why = offering + " has stopped: " + outcome.message();
       end = why;
+      feed.close();
       listener.ended(this, outcome);
       pending.values().forEach(request -> fail(request, why, false));
     }
@@ -165,7 +251,7 @@ public final class Link {
   private void take(Frame line, Listener listener) {
     JsonNode value = null;
     try {
-      value = line.parse();
+      value = line.parse(Long.MAX_VALUE);
     } catch (RpcException noise) {
       discard(line, line.salvageId());
     }
@@ -201,12 +287,20 @@ public final class Link {
   private void discard(Frame line, JsonNode id) {
     offering.log().note(line.start());
     Pending request = pending.get(id.asText());
+    boolean isTooLong = line.fault() == Frame.Fault.TOO_LONG;
+    boolean atLimit = isTooLong || line.fault() == Frame.Fault.NO_MEMORY;
+    String what =
+        isTooLong
+            ? "more than its output limit of " + server.limits().describe(Limit.OUTPUT)
+            : atLimit
+                ? "a message for which there is no room within " + context.memory()
+                : "a malformed message";
     if (request != null) {
-      String what =
-          line.isTooLong()
-              ? "more than its output limit of " + server.limits().describe(Limit.OUTPUT)
-              : "a malformed message";
-      fail(request, offering + " answered with " + what, line.isTooLong());
+      fail(request, offering + " answered with " + what, atLimit);
+    } else if (atLimit) {
+      context
+          .notices()
+          .reportSome("dropped messages", offering + " sent " + what + ", which was dropped");
     }
   }
 
@@ -228,7 +322,7 @@ public final class Link {
       if (session.await(GRACE).isEmpty()) {
         session.kill();
       }
-      logged.join();
+      Workers.awaitBriefly(logged, MAX_WAIT_FOR_LOG);
       return session.await();
     } catch (InterruptedException e) {
       session.kill();
@@ -236,16 +330,36 @@ public final class Link {
     }
   }
 
-  /** Gives the server end of file and a moment to save its work, then kills it and waits. */
+  /** Gives the servers end of file, and waits for them to exit for at most the {@link #GRACE}. */
+  private static void askToExit(List<Link> links) {
+    long deadline = System.nanoTime() + GRACE.toNanos();
+    links.forEach(link -> link.threads.tryExecute(link::closeStdin));
+    try {
+      for (Link link : links) {
+        link.session.await(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void closeStdin() {
+    try {
+      session.stdin().close();
+    } catch (IOException closed) {
+      // It is to be killed in any case.
+    }
+  }
+
+  /** Kills the servers after their grace, and does not wait for them to die. */
+  public static void stop(List<Link> links) {
+    askToExit(links);
+    links.forEach(link -> link.threads.executeOrRun(link.session::kill));
+  }
+
+  /** Kills the server after its grace, and waits for it to die. */
   public void close() {
-    threads.execute(
-        () -> {
-          try {
-            session.stdin().close();
-          } catch (IOException closed) {
-            // It is to be killed in any case.
-          }
-        });
-    awaitEnd();
+    askToExit(List.of(this));
+    session.kill();
   }
 }

@@ -7,8 +7,11 @@ import java.util.concurrent.CompletableFuture;
 
 /** A request that a server has yet to answer. It ends once, by a reply or by a failure. */
 public final class Pending {
-  /** Whoever waits for the reply. It is called on a thread that serves only this server. */
+  /** Whoever waits for the reply. A failure may come on the clock's thread, and must not block. */
   public interface Asker {
+    /** Comes before the request is sent, and so before either of the others. */
+    default void sending(Pending request) {}
+
     void replied(Message response, int bytes);
 
     /** Takes words that are fit for the agent. */

@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Says how two sets of pins differ, for the operator to read before approving. */
 public final class Difference {
@@ -24,13 +25,18 @@ public final class Difference {
         add(lines, "  + ", text);
       }
     }
+    Predicate<ObjectNode> approved = old.approves();
     for (ObjectNode tool : next.tools()) {
-      if (!old.tools().contains(tool)) {
+      if (!approved.test(tool)) {
         String name = Pins.nameOf(tool);
         Optional<ObjectNode> before =
             old.tools().stream().filter(pin -> Pins.nameOf(pin).equals(name)).findFirst();
         lines.add((before.isEmpty() ? "added tool " : "changed tool ") + Text.quoted(name));
-        compare(lines, "", before.orElseGet(() -> Json.object().put("name", name)), tool);
+        compare(
+            lines,
+            "",
+            Definitions.normalized(before.orElseGet(() -> Json.object().put("name", name))),
+            Definitions.normalized(tool));
       }
     }
     return lines;
@@ -46,10 +52,10 @@ public final class Difference {
       }
     } else if (!old.equals(now)) {
       if (!old.isMissingNode()) {
-        add(lines, "  - ", path + ": " + old);
+        lines.add("  - " + Text.oneLine(path + ": " + old));
       }
       if (!now.isMissingNode()) {
-        add(lines, "  + ", path + ": " + now);
+        lines.add("  + " + Text.oneLine(path + ": " + now));
       }
     }
   }

@@ -4,11 +4,11 @@ import aegis.mcp.wire.Json;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting withheld) {
   private static final int VERSION = 1;
   private static final int MOST_WITHHELD_BYTES = 4 << 20;
+  private static final int MAX_WITHHELD_MEMORY = 16 << 20;
   private static final Sighting NOTHING = new Sighting("", Map.of());
 
   /** Approves exactly what these sightings hold. */
@@ -30,24 +31,42 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
             .filter(text -> !text.isEmpty())
             .distinct()
             .toList(),
-        Stream.of(sightings).flatMap(seen -> seen.tools().values().stream()).distinct().toList(),
+        distinct(Stream.of(sightings).flatMap(seen -> seen.tools().values().stream())),
         NOTHING);
   }
 
-  /** Returns the part of a sighting that is not approved. The order of keys does not count. */
+  private static List<ObjectNode> distinct(Stream<ObjectNode> tools) {
+    Map<ObjectNode, ObjectNode> first = new LinkedHashMap<>();
+    tools.forEachOrdered(tool -> first.putIfAbsent(Definitions.normalized(tool), tool));
+    return List.copyOf(first.values());
+  }
+
+  /** Returns a test of whether a definition is approved. Order without meaning does not count. */
+  Predicate<ObjectNode> approves() {
+    Map<String, List<ObjectNode>> forms =
+        tools.stream().collect(Collectors.groupingBy(Pins::nameOf));
+    return tool ->
+        forms.getOrDefault(nameOf(tool), List.of()).stream()
+            .anyMatch(form -> Definitions.areSame(form, tool));
+  }
+
+  /** Returns the part of a sighting that is not approved. */
   public Sighting unapproved(Sighting seen) {
-    Set<ObjectNode> approved = new HashSet<>(tools);
     return Sighting.of(
         instructions.contains(seen.instructions()) ? "" : seen.instructions(),
-        seen.tools().values().stream().filter(tool -> !approved.contains(tool)).toList());
+        seen.tools().values().stream().filter(approves().negate()).toList());
   }
 
   /** Remembers what of a sighting is not approved, for the operator to review. */
   Pins noting(Sighting seen) {
     Sighting news = unapproved(seen);
     Map<String, ObjectNode> all = new LinkedHashMap<>(withheld.tools());
-    all.putAll(news.tools());
-    if (Json.bytes(Json.array().addAll(all.values())).length > MOST_WITHHELD_BYTES) {
+    news.tools()
+        .forEach(
+            (name, tool) ->
+                all.merge(name, tool, (old, now) -> Definitions.areSame(old, now) ? old : now));
+    JsonNode kept = Json.array().addAll(all.values());
+    if (Json.length(kept) > MOST_WITHHELD_BYTES || Json.weight(kept) > MAX_WITHHELD_MEMORY) {
       return this;
     }
     String text = news.instructions().isEmpty() ? withheld.instructions() : news.instructions();
@@ -71,9 +90,7 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
     Stream<ObjectNode> kept =
         tools.stream().filter(tool -> !news.tools().containsKey(nameOf(tool)));
     return new Pins(
-        current.instructions(),
-        Stream.concat(current.tools().stream(), kept).distinct().toList(),
-        NOTHING);
+        current.instructions(), distinct(Stream.concat(current.tools().stream(), kept)), NOTHING);
   }
 
   static String nameOf(ObjectNode tool) {

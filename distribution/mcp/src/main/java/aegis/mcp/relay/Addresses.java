@@ -1,8 +1,11 @@
 package aegis.mcp.relay;
 
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.wire.Listing;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,11 +16,33 @@ import java.util.stream.Stream;
 /** The resource URIs that one server has been seen to have. It never leaves the gateway. */
 public final class Addresses {
   private static final int MOST_LINKS = 4096;
+  private static final int LINK_OVERHEAD = 128;
+  private static final long MAX_LINK_BYTES = 1 << 20;
   private static final Pattern EXPRESSION = Pattern.compile("\\{[^}]*}");
 
   private final Set<String> linked = new LinkedHashSet<>();
   private Set<String> listed = Set.of();
   private List<String> templates = List.of();
+
+  private final Reservation linkMemory;
+
+  Addresses(MemoryBudget budget) {
+    linkMemory = budget.open();
+  }
+
+  /** Forgets all, and gives back the memory of the links. */
+  synchronized void clear() {
+    linked.clear();
+    listed = Set.of();
+    templates = List.of();
+    linkMemory.tryResize(0);
+  }
+
+  /** Notes no more links. */
+  synchronized void close() {
+    clear();
+    linkMemory.close();
+  }
 
   synchronized void listed(Listing listing, List<ObjectNode> items) {
     List<String> keys = items.stream().map(item -> item.path(listing.key).asText()).toList();
@@ -42,9 +67,18 @@ public final class Addresses {
   }
 
   private synchronized void link(String uri) {
-    if (linked.add(uri) && linked.size() > MOST_LINKS) {
-      linked.remove(linked.iterator().next());
+    if (!linked.contains(uri) && linkMemory.tryGrow(weight(uri), Duration.ZERO)) {
+      linked.add(uri);
     }
+    while (linked.size() > MOST_LINKS || linkMemory.bytes() > MAX_LINK_BYTES) {
+      String oldest = linked.iterator().next();
+      linked.remove(oldest);
+      linkMemory.add(-weight(oldest));
+    }
+  }
+
+  private static long weight(String uri) {
+    return LINK_OVERHEAD + 2L * uri.length();
   }
 
   /** Tells whether the server lists exactly this URI or template. */

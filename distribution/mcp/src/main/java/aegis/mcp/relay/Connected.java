@@ -7,6 +7,7 @@ import aegis.mcp.client.Inquiry;
 import aegis.mcp.link.Dialect;
 import aegis.mcp.link.Handshake;
 import aegis.mcp.link.Link;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
 import aegis.mcp.wire.Message;
@@ -17,6 +18,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
@@ -34,6 +36,9 @@ public final class Connected {
   /** Those that wait for a modern client's retry, by the state that it was given. */
   final Map<String, Detour> detours = new ConcurrentHashMap<>();
 
+  /** Covers the last of each list, which the conversation keeps in whole or in part. */
+  private final Map<Listing, Reservation> listMemory;
+
   private final Link link;
   private final Dialect dialect;
   private final ServerRequests requests;
@@ -41,7 +46,14 @@ public final class Connected {
   private volatile boolean disclosed;
   private volatile int logLevel = Integer.MAX_VALUE;
 
-  Connected(Offering offering, Link link, Dialect dialect, Addresses addresses, Services services) {
+  Connected(
+      Offering offering,
+      Link link,
+      Dialect dialect,
+      Addresses addresses,
+      Map<Listing, Reservation> listMemory,
+      Services services) {
+    this.listMemory = listMemory;
     this.offering = offering;
     this.link = link;
     this.dialect = dialect;
@@ -70,10 +82,27 @@ public final class Connected {
     services.client().followed(offering.name()).forEach(following::resume);
   }
 
-  /** Lists, and tells the conversation nothing. It blocks. */
-  public List<ObjectNode> list(Listing listing) {
+  /**
+   * Lists, and tells the conversation nothing. It blocks.
+   *
+   * @param memory grows by what the items take
+   */
+  public List<ObjectNode> list(Listing listing, Reservation memory) {
     List<ObjectNode> items =
-        dialect.list(link, listing, Handshake.timeToStart(link), offering.log());
+        dialect.list(
+            link,
+            listing,
+            Handshake.timeToStart(link),
+            offering.log(),
+            bytes -> RpcException.reserve(memory, bytes));
+    long kept =
+        items.stream()
+            .mapToLong(
+                item -> Json.weight(listing == Listing.TOOLS ? item : item.path(listing.key)))
+            .sum();
+    if (!Objects.requireNonNull(listMemory.get(listing)).tryResize(kept)) {
+      throw RpcException.noMemory(services.memory());
+    }
     addresses.listed(listing, items);
     return items;
   }
@@ -96,7 +125,7 @@ public final class Connected {
   /** Records a refusal of the gateway's own, and returns it. */
   public RpcException refuse(String operation, String why) {
     link.server().refused(operation, why);
-    return RpcException.refused(why);
+    return RpcException.refused(why).reported();
   }
 
   /** Has a legacy server log at least this much. The gateway drops what a client does not want. */
@@ -155,7 +184,7 @@ public final class Connected {
     int level = Protocol.LOG_LEVELS.indexOf(message.params().path("level").asText());
     Predicate<String> wanted = least -> level >= Protocol.LOG_LEVELS.indexOf(least);
     if (!disclosed || level < 0) {
-      offering.log().note(message.params().toString());
+      offering.log().note(Json.excerpt(message.params()));
       return;
     }
     link.server().disclose();
@@ -176,5 +205,7 @@ public final class Connected {
 
   void ended() {
     requests.withdrawAll();
+    detours.values().forEach(Detour::release);
+    detours.clear();
   }
 }

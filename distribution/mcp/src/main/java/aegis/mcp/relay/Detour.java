@@ -28,6 +28,10 @@ final class Detour {
   private final Connected server;
   private final Relay relay;
   private final Map<String, Question> questions = new LinkedHashMap<>();
+
+  /** Completes when the client's requests need no longer be kept. */
+  private final CompletableFuture<Void> released = new CompletableFuture<>();
+
   private volatile Inquiry latest;
   private volatile Instant left = Instant.now();
   private int count;
@@ -40,6 +44,12 @@ final class Detour {
     this.server = server;
     this.relay = relay;
     latest = inquiry;
+    relay.retainUntil(released);
+  }
+
+  /** Gives back the memory of the client's requests. */
+  void release() {
+    released.complete(null);
   }
 
   static void resume(Connected server, Inquiry retry, String operation) {
@@ -60,6 +70,7 @@ final class Detour {
 
   synchronized CompletableFuture<Message> ask(Message request) {
     Question question = new Question(request, new CompletableFuture<>());
+    questions.values().removeIf(old -> old.answer().isDone());
     questions.put("q" + ++count, question);
     advance();
     return question.answer();
@@ -80,6 +91,7 @@ final class Detour {
 
   private synchronized void resume(Inquiry retry) {
     latest = retry;
+    retry.memory().retainUntil(released);
     state = null;
     retry.onCancel(relay::cancel);
     JsonNode responses = retry.request().params().path(Relay.RESPONSES);
@@ -99,6 +111,7 @@ final class Detour {
     if (conclusion != null) {
       withdrawQuestions();
       conclusion.accept(latest);
+      release();
       return;
     }
     ObjectNode asked = Json.object();
@@ -130,14 +143,15 @@ final class Detour {
     if (known != null
         && left.plus(KEPT).isBefore(Instant.now())
         && server.detours.remove(known, this)) {
+      relay.cancel();
+      withdrawQuestions();
+      release();
       server
           .services
-          .threads()
-          .execute(
-              () -> {
-                relay.cancel();
-                withdrawQuestions();
-              });
+          .notices()
+          .report(
+              "cancelled a request to %s: the client gave no input for %d minutes"
+                  .formatted(server.offering, KEPT.toMinutes()));
     }
   }
 }

@@ -66,7 +66,7 @@ public final class Following {
     Exchange exchange = server.admit(method);
     if (exchange.refusal().isPresent()) {
       return CompletableFuture.failedFuture(
-          new RpcException(RpcException.REFUSED, exchange.refusal().get()));
+          new RpcException(RpcException.REFUSED, exchange.refusal().get()).reported());
     }
     Link link = server.link();
     CompletableFuture<Message> reply;
@@ -79,7 +79,7 @@ public final class Following {
     return reply.whenComplete(
         (response, failure) -> {
           if (failure == null) {
-            exchange.completed(uri.length(), Json.bytes(response.tree()).length);
+            Relay.complete(exchange, response, uri.length(), Json.length(response.tree()));
           } else {
             exchange.severed(uri.length());
           }

@@ -1,40 +1,66 @@
 package aegis.mcp.relay;
 
+import aegis.mcp.runtime.Workers;
+import aegis.mcp.wire.RpcException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Runs tasks one at a time, in order, on borrowed threads. */
 final class Lane {
-  private final Executor threads;
-  private final Queue<Runnable> tasks = new ArrayDeque<>();
+  private final Workers threads;
+  private final Queue<Runnable> waiting = new ArrayDeque<>();
+  private boolean running;
+  private long since;
 
-  Lane(Executor threads) {
+  Lane(Workers threads) {
     this.threads = threads;
   }
 
   synchronized boolean isIdle() {
-    return tasks.isEmpty();
+    return !running;
   }
 
+  /** Adds a task, or throws {@link RpcException} if there is no thread for it. */
   synchronized void add(Runnable task) {
-    tasks.add(task);
-    if (tasks.size() == 1) {
+    if (running) {
+      waiting.add(task);
+    } else {
       threads.execute(() -> run(task));
+      running = true;
+      since = System.nanoTime();
     }
   }
 
-  private void run(Runnable task) {
-    try {
-      task.run();
-    } finally {
-      synchronized (this) {
-        tasks.remove();
-        Runnable next = tasks.peek();
-        if (next != null) {
-          threads.execute(() -> run(next));
-        }
+  /** If the current task has run for this long, starts all that wait behind it at once. */
+  synchronized void overtakeAfter(Duration time) {
+    if (running && System.nanoTime() - since > time.toNanos()) {
+      while (!waiting.isEmpty() && threads.tryExecute(waiting.element())) {
+        waiting.remove();
       }
     }
+  }
+
+  private void run(Runnable first) {
+    Runnable task = first;
+    try {
+      while (task != null) {
+        task.run();
+        task = next();
+      }
+    } finally {
+      // A task that throws must not strand those behind it.
+      Runnable rest = task == null ? null : next();
+      if (rest != null) {
+        threads.executeOrRun(() -> run(rest));
+      }
+    }
+  }
+
+  private synchronized @Nullable Runnable next() {
+    running = !waiting.isEmpty();
+    since = System.nanoTime();
+    return waiting.poll();
   }
 }

@@ -1,6 +1,7 @@
 package aegis.mcp.relay;
 
 import aegis.mcp.catalog.Offering;
+import aegis.mcp.pins.Definitions;
 import aegis.mcp.pins.Pins;
 import aegis.mcp.pins.Sighting;
 import aegis.mcp.wire.Text;
@@ -52,6 +53,7 @@ public final class Pinned {
   /** Shows nothing until the next list. */
   synchronized void forget() {
     last = Sighting.of("", List.of());
+    reported = last;
     visible = Map.of();
   }
 
@@ -63,7 +65,8 @@ public final class Pinned {
         .tools()
         .forEach(
             (name, tool) -> {
-              if (!tool.equals(before.get(name))) {
+              ObjectNode allowed = before.get(name);
+              if (allowed == null || !Definitions.areSame(tool, allowed)) {
                 after.remove(name);
               }
             });
@@ -79,8 +82,8 @@ public final class Pinned {
     }
     if (!what.isEmpty() && !news.equals(reported)) {
       services
-          .operator()
-          .accept(
+          .notices()
+          .report(
               "%s differs from its pins. Withheld: %s. To review and accept: aegis pins approve --config %s %s"
                   .formatted(
                       offering,

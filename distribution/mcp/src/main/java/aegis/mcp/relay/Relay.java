@@ -10,11 +10,14 @@ import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Message;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.Text;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +40,7 @@ public final class Relay implements Pending.Asker {
   private final int round;
   private final String id;
   private final Exchange exchange;
-  private @Nullable Pending pending;
+  private volatile @Nullable Pending pending;
   private @Nullable Detour detour;
 
   private Relay(Connected server, Inquiry first, Message request, String operation, int round) {
@@ -66,14 +69,18 @@ public final class Relay implements Pending.Asker {
 
   private void send() {
     if (exchange.refusal().isPresent()) {
-      first.failVisibly(new RpcException(RpcException.REFUSED, exchange.refusal().get()));
+      first.failVisibly(
+          new RpcException(RpcException.REFUSED, exchange.refusal().get()).reported());
+      return;
+    }
+    if (first.isOver()) {
+      // It was cancelled while the audit log held up its admission.
+      exchange.severed(0);
       return;
     }
     translate();
     server.relays.put(id, this);
-    synchronized (this) {
-      pending = server.link().request(request, server.link().timeLimit(), this);
-    }
+    server.link().request(request, server.link().timeLimit(), this);
     first.onCancel(this::cancel);
   }
 
@@ -104,7 +111,17 @@ public final class Relay implements Pending.Asker {
     return operation;
   }
 
-  synchronized @Nullable Pending pending() {
+  @Override
+  public void sending(Pending sent) {
+    pending = sent;
+  }
+
+  /** Keeps the client's request reserved in memory until some work is over. */
+  void retainUntil(CompletableFuture<?> work) {
+    first.memory().retainUntil(work);
+  }
+
+  @Nullable Pending pending() {
     return pending;
   }
 
@@ -128,6 +145,7 @@ public final class Relay implements Pending.Asker {
     if (sent != null && server.link().cancel(sent)) {
       server.relays.remove(id);
       exchange.severed(sent.size());
+      Optional.ofNullable(detour()).ifPresent(Detour::release);
     }
   }
 
@@ -155,8 +173,7 @@ public final class Relay implements Pending.Asker {
 
   private void conclude(Consumer<Inquiry> answer) {
     server.relays.remove(id);
-    Consumer<Inquiry> guarded =
-        inquiry -> inquiry.attempt(() -> answer.accept(inquiry), server.services.operator());
+    Consumer<Inquiry> guarded = inquiry -> inquiry.attempt(() -> answer.accept(inquiry));
     Detour taken = detour();
     if (taken == null) {
       guarded.accept(first);
@@ -172,13 +189,21 @@ public final class Relay implements Pending.Asker {
     } else {
       exchange.severed(sent());
     }
-    conclude(inquiry -> inquiry.failVisibly(RpcException.failed(why)));
+    RpcException failure = RpcException.failed(why);
+    conclude(
+        inquiry -> inquiry.failVisibly(server.link().hasEnded() ? failure.reported() : failure));
   }
 
   @Override
   public void replied(Message response, int bytes) {
-    exchange.completed(sent(), bytes);
+    complete(exchange, response, sent(), bytes);
     server.addresses.noteLinks(response.result());
+    boolean isKept =
+        detour() != null || response.result().has(REQUESTS) || response.result().has(STATE);
+    if (isKept && !first.memory().tryGrow(Json.weight(response.tree()), Duration.ZERO)) {
+      conclude(inquiry -> inquiry.failVisibly(RpcException.noMemory(server.services.memory())));
+      return;
+    }
     conclude(
         inquiry -> {
           try {
@@ -187,6 +212,15 @@ public final class Relay implements Pending.Asker {
             inquiry.failVisibly(e);
           }
         });
+  }
+
+  /** Audits a server's response, as an error if it is one or its result says so. */
+  static void complete(Exchange exchange, Message response, long sent, long received) {
+    if (response.isError() || response.result().path("isError").booleanValue()) {
+      exchange.completedWithError(sent, received);
+    } else {
+      exchange.completed(sent, received);
+    }
   }
 
   /** A result or an error can ask the client for things too, whatever era the server claims. */
@@ -232,10 +266,24 @@ public final class Relay implements Pending.Asker {
                         Message.calling(
                             question.path("method").asText(),
                             Json.child((ObjectNode) question, "params")))));
+    answers.values().forEach(this::reserveAnswer);
     first.onCancel(() -> answers.values().forEach(answer -> answer.cancel(false)));
     CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
         .whenComplete(
             (done, failure) -> server.services.later(first, () -> retry(result, answers)));
+  }
+
+  /** An answer is kept until all have come. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The request reports the failure.
+  private void reserveAnswer(CompletableFuture<Message> answer) {
+    answer.thenAccept(
+        response -> {
+          if (!first.memory().tryGrow(Json.weight(response.tree()), Duration.ZERO)) {
+            RpcException refusal = RpcException.noMemory(server.services.memory());
+            server.services.notices().refusedClient(refusal);
+            first.abort(refusal);
+          }
+        });
   }
 
   private void retry(ObjectNode result, Map<String, CompletableFuture<Message>> answers) {
@@ -252,7 +300,7 @@ public final class Relay implements Pending.Asker {
                 "The client declined what "
                     + server.offering
                     + " asked: "
-                    + response.error().path("message").asText());
+                    + Text.quoted(response.error().path("message").asText()));
           }
           Json.child(again.params(), RESPONSES).set(key, response.result());
         });

@@ -4,6 +4,8 @@ import aegis.host.Exchange;
 import aegis.mcp.client.Client;
 import aegis.mcp.link.Asks;
 import aegis.mcp.link.Pending;
+import aegis.mcp.memory.Reservation;
+import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Message;
 import aegis.mcp.wire.RpcException;
 import aegis.mcp.wire.Text;
@@ -49,13 +51,19 @@ final class ServerRequests {
     JsonNode id = request.id();
     List<Relay> waiting = server.underWay();
     CompletableFuture<Message> answer;
-    try {
-      answer = ask(request, granted(server, request.method()), waiting);
+    try (Reservation memory = server.services.memory().open()) {
+      String kind = granted(server, request.method());
+      RpcException.reserve(memory, Json.weight(request.tree()));
+      answer = ask(request, kind, waiting);
+      memory.retainUntil(answer);
     } catch (RpcException e) {
+      report(e);
       server.link().send(e.toResponse(id));
       return;
     }
     open.put(id, answer);
+    waiting.forEach(relay -> relay.retainUntil(answer));
+    String method = request.method();
     List<Pending> paused = waiting.stream().map(Relay::pending).filter(Objects::nonNull).toList();
     paused.forEach(Pending::pause);
     answer.whenComplete(
@@ -63,7 +71,7 @@ final class ServerRequests {
           open.remove(id);
           paused.forEach(Pending::resume);
           if (failure == null) {
-            pass(request.method(), response.withId(id));
+            passLater(method, response.withId(id));
           } else {
             server.link().send(RpcException.failed("The client gave no answer").toResponse(id));
           }
@@ -77,7 +85,8 @@ final class ServerRequests {
   private CompletableFuture<Message> ask(Message request, String kind, List<Relay> waiting) {
     if (open.size() >= MOST_AT_ONCE || open.containsKey(request.id())) {
       throw new RpcException(
-          RpcException.INVALID_REQUEST, "Too many requests wait, or one with this id");
+          RpcException.INVALID_REQUEST,
+          MOST_AT_ONCE + " requests wait for the client, or one with this id");
     }
     Optional<Relay> during =
         waiting.stream()
@@ -92,6 +101,38 @@ final class ServerRequests {
     }
     server.disclose();
     return during.map(relay -> relay.ask(request)).orElseGet(() -> client.ask(request, null));
+  }
+
+  private void report(RpcException refusal) {
+    if (!refusal.isReported()) {
+      server
+          .services
+          .notices()
+          .reportSome(
+              "refused requests of " + server.offering,
+              "refused a request of " + server.offering + ": " + refusal.getMessage());
+    }
+  }
+
+  /** Admission may wait for the audit log, and this thread reads the client's cancellations. */
+  private void passLater(String method, Message response) {
+    Reservation memory = server.services.memory().open();
+    try {
+      RpcException.reserve(memory, Json.weight(response.tree()));
+      server
+          .services
+          .threads()
+          .execute(
+              () -> {
+                try (memory) {
+                  pass(method, response);
+                }
+              });
+    } catch (RpcException e) {
+      memory.close();
+      report(e);
+      server.link().send(e.toResponse(response.id()));
+    }
   }
 
   /**

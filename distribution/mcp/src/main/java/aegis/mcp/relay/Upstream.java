@@ -9,6 +9,7 @@ import aegis.mcp.link.Asks;
 import aegis.mcp.link.Dialect;
 import aegis.mcp.link.Handshake;
 import aegis.mcp.link.Link;
+import aegis.mcp.memory.Reservation;
 import aegis.mcp.pins.Sighting;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Listing;
@@ -19,11 +20,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,11 +40,23 @@ public final class Upstream implements Link.Listener {
   private static final Duration LONGEST_REST = Duration.ofSeconds(30);
   private static final Duration BETWEEN_LISTS = Duration.ofMillis(50);
 
+  /** Requests keep their order unless the audit log holds one up for longer than this. */
+  private static final Duration MAX_WAIT_IN_ORDER = Duration.ofSeconds(1);
+
+  /** What the buffers of a running server usually take. */
+  private static final int SERVER_OVERHEAD = 128 << 10;
+
+  private static final int MAX_EARLY_MESSAGES = 256;
+
   private final Offering offering;
   private final Services services;
   private final Lane lane;
   private final Pinned pinned;
-  private final Addresses addresses = new Addresses();
+  private final Lane admissions;
+  private final Addresses addresses;
+  private final Reservation serverMemory;
+  private final Map<Listing, Reservation> listMemory = new EnumMap<>(Listing.class);
+  private final Semaphore earlyMessages = new Semaphore(MAX_EARLY_MESSAGES);
   private final AtomicBoolean changeAnnounced = new AtomicBoolean();
   private volatile @Nullable Link link;
   private volatile @Nullable Connected connected;
@@ -55,6 +73,11 @@ public final class Upstream implements Link.Listener {
     this.offering = offering;
     this.services = services;
     lane = new Lane(services.threads());
+    admissions = new Lane(services.threads());
+    addresses = new Addresses(services.memory());
+    serverMemory = services.memory().open();
+    Stream.of(Listing.values())
+        .forEach(listing -> listMemory.put(listing, services.memory().open()));
     pinned = new Pinned(offering, services);
   }
 
@@ -87,30 +110,29 @@ public final class Upstream implements Link.Listener {
   }
 
   /**
-   * Works on a request once the server is ready, after the requests before it. Usually that is now,
-   * on this thread. The work must not block.
+   * Works on a request once the server is ready, after the requests before it. It is never done on
+   * this thread, since its admission may wait for the audit log.
    */
   public void whenReady(
       Inquiry inquiry, Consumer<Connected> work, Consumer<RpcException> otherwise) {
     Connected now = connected();
     if (now != null && !stale && lane.isIdle()) {
-      work.accept(now);
+      services.later(inquiry, admissions::add, () -> work.accept(now));
       return;
     }
-    lane.add(
-        () ->
-            inquiry.attempt(
-                () -> {
-                  Connected ready;
-                  try {
-                    ready = ready(inquiry, false);
-                  } catch (RpcException e) {
-                    otherwise.accept(e);
-                    return;
-                  }
-                  work.accept(ready);
-                },
-                services.operator()));
+    services.later(
+        inquiry,
+        lane::add,
+        () -> {
+          Connected ready;
+          try {
+            ready = ready(inquiry, false);
+          } catch (RpcException e) {
+            otherwise.accept(e);
+            return;
+          }
+          services.later(inquiry, admissions::add, () -> work.accept(ready));
+        });
   }
 
   /** Starts the server as needed, and has it list its tools afresh if that is asked for. */
@@ -123,8 +145,12 @@ public final class Upstream implements Link.Listener {
       since = Instant.now();
     }
     Instant asked = Instant.now();
-    return CompletableFuture.supplyAsync(
-        () -> ready(inquiry, relist && listed.isBefore(asked) && since.isBefore(asked)), lane::add);
+    CompletableFuture<Connected> prepared =
+        CompletableFuture.supplyAsync(
+            () -> ready(inquiry, relist && listed.isBefore(asked) && since.isBefore(asked)),
+            lane::add);
+    inquiry.memory().retainUntil(prepared);
+    return prepared;
   }
 
   private Connected ready(Inquiry inquiry, boolean relist) {
@@ -152,11 +178,12 @@ public final class Upstream implements Link.Listener {
     pinned.forget();
     stale = true;
     Link broken = link;
-    if (!closed && broken != null && !broken.hasEnded()) {
-      services.operator().accept(offering + " is not offered: " + cause.getMessage());
+    boolean isReported = cause instanceof RpcException error && error.isReported();
+    if (!closed && !isReported && (broken == null || !broken.hasEnded())) {
+      services.notices().report(offering + " is not offered: " + cause.getMessage());
     }
     if (stop) {
-      stop();
+      detach().ifPresent(Link::close);
     }
     notBefore = Instant.now().plus(rest);
     rest = Collections.min(List.of(rest.multipliedBy(2).plusMillis(500), LONGEST_REST));
@@ -164,7 +191,7 @@ public final class Upstream implements Link.Listener {
   }
 
   private RpcException unavailable() {
-    return RpcException.failed(offering + " is not available; the operator can see why");
+    return RpcException.failed(offering + " is not available; the operator can see why").reported();
   }
 
   private Connected start(Inquiry inquiry) {
@@ -177,7 +204,11 @@ public final class Upstream implements Link.Listener {
             .capability(services.conversation(), offering)
             .filter(any -> !closed)
             .orElseThrow(this::unavailable);
-    Link opened = new Link(offering, services.conversation().serve(capability), services.threads());
+    link = null;
+    if (!serverMemory.tryResize(SERVER_OVERHEAD)) {
+      throw RpcException.noMemory(services.memory());
+    }
+    Link opened = new Link(offering, services.conversation().serve(capability), services.context());
     link = opened;
     if (closed) {
       opened.server().close();
@@ -188,7 +219,11 @@ public final class Upstream implements Link.Listener {
     try {
       Dialect dialect =
           Handshake.with(opened, version, Asks.announced(capabilities, offering.tool().allowed()));
-      Connected made = new Connected(offering, opened, dialect, addresses, services);
+      long kept = Json.weight(dialect.offered()) + 2L * dialect.instructions().length();
+      if (!serverMemory.tryResize(SERVER_OVERHEAD + kept)) {
+        throw RpcException.noMemory(services.memory());
+      }
+      Connected made = new Connected(offering, opened, dialect, addresses, listMemory, services);
       since = Instant.now();
       stale = true;
       connected = made;
@@ -204,7 +239,9 @@ public final class Upstream implements Link.Listener {
 
   private void relist(Connected server) {
     listed = Instant.now();
-    pinned.see(Sighting.of(server.dialect().instructions(), server.list(Listing.TOOLS)));
+    try (Reservation memory = services.memory().open()) {
+      pinned.see(Sighting.of(server.dialect().instructions(), server.list(Listing.TOOLS, memory)));
+    }
     stale = false;
   }
 
@@ -218,14 +255,36 @@ public final class Upstream implements Link.Listener {
     } else if (now != null && now.link().equals(from)) {
       now.receive(message);
     } else {
-      // The handshake's last message is out, but its thread has yet to say so.
-      lane.add(
-          () -> {
-            Connected later = connected();
-            if (later != null && later.link().equals(from)) {
-              later.receive(message);
-            }
-          });
+      receiveAfterHandshake(from, message);
+    }
+  }
+
+  /** The handshake's last message may be out, while its thread has yet to say so. */
+  private void receiveAfterHandshake(Link from, Message message) {
+    Reservation memory = services.memory().open();
+    if (!memory.tryGrow(Json.weight(message.tree()), Duration.ZERO)
+        || !earlyMessages.tryAcquire()) {
+      memory.close();
+      services
+          .notices()
+          .reportSome(
+              "dropped messages",
+              "dropped what %s sent before its handshake, past %d messages or %s"
+                  .formatted(offering, MAX_EARLY_MESSAGES, services.memory()));
+      return;
+    }
+    try (memory) {
+      CompletableFuture<Void> received =
+          CompletableFuture.runAsync(
+              () -> {
+                earlyMessages.release();
+                Connected later = connected();
+                if (later != null && later.link().equals(from)) {
+                  later.receive(message);
+                }
+              },
+              lane::add);
+      memory.retainUntil(received);
     }
   }
 
@@ -257,20 +316,19 @@ public final class Upstream implements Link.Listener {
     if (was != null && was.link().equals(from)) {
       was.ended();
     }
-    if (from.equals(link) && !closed && !(outcome instanceof Outcome.Severed)) {
+    // The host itself tells of a sandbox that failed or met a limit.
+    if (from.equals(link) && !closed && outcome instanceof Outcome.Completed) {
       services
-          .operator()
-          .accept(
-              "%s has stopped: %s%s"
-                  .formatted(
-                      offering,
-                      services.host().report(outcome).detail(),
-                      offering.log().summary()));
+          .notices()
+          .report(
+              offering + " has stopped: " + services.host().report(outcome).detail(),
+              offering.log().summary());
     }
   }
 
   /** Fails the requests that are overdue. It does not block. */
   void expire() {
+    admissions.overtakeAfter(MAX_WAIT_IN_ORDER);
     Link now = link;
     if (now != null) {
       now.expire();
@@ -281,17 +339,33 @@ public final class Upstream implements Link.Listener {
     }
   }
 
-  /** Stops the server, and waits for that. It starts again when it is needed. */
-  void stop() {
+  /**
+   * Lets go of the server and of all that it said, and returns its link for the caller to stop. It
+   * starts again when it is needed.
+   */
+  Optional<Link> detach() {
     Link old = link;
     link = null;
-    if (old != null) {
-      old.close();
+    stale = true;
+    Connected was = connected;
+    connected = null;
+    if (was != null) {
+      was.ended();
     }
+    pinned.forget();
+    addresses.clear();
+    serverMemory.tryResize(0);
+    listMemory.values().forEach(memory -> memory.tryResize(0));
+    return Optional.ofNullable(old);
   }
 
-  void close() {
+  /** Does as {@link #detach}, for good. */
+  Optional<Link> close() {
     closed = true;
-    stop();
+    serverMemory.close();
+    listMemory.values().forEach(Reservation::close);
+    Optional<Link> old = detach();
+    addresses.close();
+    return old;
   }
 }

@@ -3,7 +3,10 @@ package aegis.mcp.relay;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.catalog.Offering;
 import aegis.mcp.client.Inquiry;
+import aegis.mcp.link.Link;
+import aegis.mcp.runtime.Workers;
 import aegis.mcp.wire.Listing;
+import aegis.mcp.wire.RpcException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,11 +17,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -37,12 +39,19 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   private final Services services;
   private final Map<Offering, Upstream> upstreams = new ConcurrentHashMap<>();
 
+  private volatile boolean closed;
+
   public Upstreams(Services services) {
     this.services = services;
   }
 
   public Upstream of(Offering server) {
-    return upstreams.computeIfAbsent(server, offering -> new Upstream(offering, services));
+    Upstream upstream =
+        upstreams.computeIfAbsent(server, offering -> new Upstream(offering, services));
+    if (closed) {
+      upstream.close().ifPresent(link -> Link.stop(List.of(link)));
+    }
+    return upstream;
   }
 
   /** Returns every server, in the config's order. */
@@ -64,16 +73,34 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     Map<Upstream, CompletableFuture<Part>> parts =
         gather(
             listing,
-            upstream ->
-                upstream
-                    .prepare(inquiry, false)
-                    .thenApplyAsync(
-                        server -> new Part(upstream, server, server.list(listing)),
-                        services.threads()));
+            upstream -> {
+              CompletableFuture<Part> part =
+                  upstream
+                      .prepare(inquiry, false)
+                      .thenApplyAsync(
+                          server -> part(inquiry, listing, upstream, server), services.threads());
+              inquiry.memory().retainUntil(part);
+              return part;
+            });
     return parts.values().stream()
         .filter(part -> part.isDone() && !part.isCompletedExceptionally())
         .map(CompletableFuture::join)
         .toList();
+  }
+
+  private Part part(Inquiry inquiry, Listing listing, Upstream upstream, Connected server) {
+    try {
+      return new Part(upstream, server, server.list(listing, inquiry.memory()));
+    } catch (RpcException e) {
+      if (!server.link().hasEnded()) {
+        services
+            .notices()
+            .report(
+                "%s is left out of %s: %s"
+                    .formatted(upstream.offering(), listing.method, e.getMessage()));
+      }
+      throw e;
+    }
   }
 
   /**
@@ -95,20 +122,13 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     results.forEach(
         (upstream, result) -> {
           while (!result.isDone() && Instant.now().isBefore(deadline(upstream, asked))) {
-            awaitBriefly(result, LOOK_AGAIN);
+            Workers.awaitBriefly(result, LOOK_AGAIN);
           }
           if (!result.isDone() && starting.contains(upstream)) {
             result.thenRun(() -> services.client().changed(listing));
           }
         });
     return results;
-  }
-
-  /** Waits at most this long, and not at all for the result itself. */
-  public static void awaitBriefly(CompletableFuture<?> work, Duration most) {
-    work.handle((result, failure) -> true)
-        .completeOnTimeout(false, most.toMillis(), TimeUnit.MILLISECONDS)
-        .join();
   }
 
   private Instant deadline(Upstream upstream, Instant asked) {
@@ -138,20 +158,16 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     gone.stream()
         .map(upstreams::remove)
         .filter(Objects::nonNull)
-        .forEach(old -> services.threads().execute(old::close));
-    services
-        .threads()
-        .execute(
-            () ->
-                (servers ? Listing.ANNOUNCED : List.of(Listing.TOOLS))
-                    .forEach(services.client()::changed));
+        .forEach(
+            old -> services.threads().executeOrRun(() -> Link.stop(old.close().stream().toList())));
+    (servers ? Listing.ANNOUNCED : List.of(Listing.TOOLS)).forEach(services.client()::changed);
   }
 
   @Override
   public void pinsChanged(Offering server) {
     Upstream upstream = upstreams.get(server);
     if (upstream != null) {
-      services.threads().execute(() -> reconsider(upstream));
+      services.threads().executeOrRun(() -> reconsider(upstream));
     }
   }
 
@@ -169,22 +185,16 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
 
   /** Stops the servers. Each starts again when it is needed. */
   public void stop() {
-    each(Upstream::stop);
+    stop(Upstream::detach);
   }
 
   @Override
   public void close() {
-    each(Upstream::close);
+    closed = true;
+    stop(Upstream::close);
   }
 
-  private void each(Consumer<Upstream> action) {
-    CompletableFuture.allOf(
-            upstreams.values().stream()
-                .map(
-                    upstream ->
-                        CompletableFuture.runAsync(
-                            () -> action.accept(upstream), services.threads()))
-                .toArray(CompletableFuture<?>[]::new))
-        .join();
+  private void stop(Function<Upstream, Optional<Link>> detach) {
+    Link.stop(upstreams.values().stream().map(detach).flatMap(Optional::stream).toList());
   }
 }

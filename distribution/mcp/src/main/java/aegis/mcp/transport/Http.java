@@ -1,23 +1,31 @@
 package aegis.mcp.transport;
 
-import aegis.mcp.client.Inquiry;
 import aegis.mcp.dialogue.Dialogues;
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.wire.Frame;
+import aegis.mcp.wire.FrameBuilder;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Message;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.SendQueue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Streamable HTTP at {@code /mcp}, for both eras at once. */
 public final class Http implements AutoCloseable {
@@ -29,11 +37,22 @@ public final class Http implements AutoCloseable {
   /** The JDK's server takes its settings only from properties. The user's own win. */
   private static final Map<String, String> SETTINGS =
       Map.of(
-          "sun.net.httpserver.nodelay", "true",
-          "sun.net.httpserver.maxReqTime", "60",
-          "sun.net.httpserver.drainAmount", String.valueOf(4L * Protocol.MOST_BYTES),
-          "jdk.httpserver.maxConnections", "2048");
+          "sun.net.httpserver.nodelay",
+          "true",
+          "sun.net.httpserver.maxReqTime",
+          "60",
+          "sun.net.httpserver.drainAmount",
+          String.valueOf(4L * Protocol.MOST_BYTES),
+          "sun.net.httpserver.maxReqHeaderSize",
+          String.valueOf(32 << 10));
 
+  private static final int MAX_CONNECTIONS = 2048;
+
+  /** A connection's buffers and headers are not reserved, so a small budget allows fewer. */
+  private static final int BUDGET_PER_CONNECTION = 256 << 10;
+
+  private final GatewayContext context;
+  private final Set<Mailbox> delivering = ConcurrentHashMap.newKeySet();
   private final Door door;
   private final Sessions sessions;
   private final HttpServer server;
@@ -41,13 +60,25 @@ public final class Http implements AutoCloseable {
   /** Starts listening. */
   public Http(Dialogues dialogues, InetSocketAddress address, Door door) throws IOException {
     this.door = door;
+    context = dialogues.context();
     sessions = new Sessions(dialogues);
     SETTINGS.forEach(System.getProperties()::putIfAbsent);
+    long connections = Math.min(MAX_CONNECTIONS, context.memory().limit() / BUDGET_PER_CONNECTION);
+    System.getProperties()
+        .putIfAbsent("jdk.httpserver.maxConnections", String.valueOf(connections));
     server = HttpServer.create(address, 128);
-    server.setExecutor(dialogues.threads());
+    server.setExecutor(context.threads());
     server.createContext("/", this::handle);
     server.start();
     dialogues.every(Duration.ofMinutes(1), sessions::restIdle);
+    dialogues.every(Duration.ofSeconds(1), this::cutOffStalled);
+  }
+
+  private void cutOffStalled() {
+    delivering.stream()
+        .map(Mailbox::queue)
+        .filter(queue -> queue.isStalled(Mailbox.MAX_STALL))
+        .forEach(SendQueue::cutOff);
   }
 
   public int port() {
@@ -61,14 +92,21 @@ public final class Http implements AutoCloseable {
         route(exchange);
       } catch (Rejection e) {
         reject(exchange, e, NullNode.getInstance());
+      } catch (InterruptedException cutOff) {
+        // With the flag set, closing the exchange closes the connection and does not wait for it.
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException("the client was cut off");
       }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
     }
   }
 
-  private static void reject(HttpExchange exchange, Rejection rejection, JsonNode id)
-      throws IOException {
+  private void reject(HttpExchange exchange, Rejection rejection, JsonNode id) throws IOException {
+    context
+        .notices()
+        .reportSome(
+            "HTTP requests refused with the status " + rejection.status,
+            "refused an HTTP request with %d: %s"
+                .formatted(rejection.status, rejection.getMessage()));
     if (rejection.status == 401) {
       exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer realm=\"aegis\"");
     } else if (rejection.status == 405) {
@@ -98,11 +136,32 @@ public final class Http implements AutoCloseable {
       try (Sessions.Entry entry = sessions.find(session, caller)) {
         if (method.equals("GET")) {
           int turn = entry.streams.incrementAndGet();
-          new Response(exchange).stream(entry.unasked, null, () -> entry.streams.get() == turn);
+          writing(
+              entry.unasked,
+              () ->
+                  new Response(exchange)
+                      .stream(entry.unasked, null, () -> entry.streams.get() == turn));
         } else {
           sessions.end(entry);
           new Response(exchange).empty(200);
         }
+      }
+    }
+  }
+
+  private interface Writing {
+    void run() throws IOException, InterruptedException;
+  }
+
+  /** Writes from a mailbox, in such a way that the client can be cut off meanwhile. */
+  private void writing(Mailbox mailbox, Writing work) throws IOException, InterruptedException {
+    mailbox.attach();
+    delivering.add(mailbox);
+    try {
+      work.run();
+    } finally {
+      if (mailbox.detach()) {
+        delivering.remove(mailbox);
       }
     }
   }
@@ -131,22 +190,53 @@ public final class Http implements AutoCloseable {
         .matches("(?i)\\s*application/json\\s*(;.*)?")) {
       throw new Rejection(415, "The Content-Type must be application/json");
     }
-    byte[] body = exchange.getRequestBody().readNBytes(Protocol.MOST_BYTES + 1);
-    Frame frame =
-        body.length > Protocol.MOST_BYTES
-            ? Frame.tooLong(body, new byte[0], Protocol.MOST_BYTES)
-            : Frame.whole(body);
-    try {
-      converse(exchange, caller, frame.parse());
-    } catch (RpcException e) {
-      reject(exchange, new Rejection(frame.isTooLong() ? 413 : 400, e), frame.salvageId());
-    } catch (Rejection e) {
-      reject(exchange, e, frame.salvageId());
+    // Once the request is handed over, only the conversation keeps it in memory.
+    Accepted accepted;
+    try (Frame frame = read(exchange.getRequestBody())) {
+      try {
+        accepted = accept(exchange, caller, frame);
+      } catch (RpcException e) {
+        reject(exchange, new Rejection(status(frame.fault()), e), frame.salvageId());
+        return;
+      } catch (Rejection e) {
+        reject(exchange, e, frame.salvageId());
+        return;
+      }
+    }
+    try (Sessions.Entry entry = accepted.entry();
+        Mailbox mailbox = accepted.mailbox()) {
+      writing(mailbox, () -> new Response(exchange).deliver(mailbox, accepted.modern()));
+    } finally {
+      // Hanging up cancels only in the modern era.
+      if (accepted.modern()) {
+        accepted.cancel().run();
+      }
     }
   }
 
-  private void converse(HttpExchange exchange, int caller, JsonNode value)
-      throws IOException, InterruptedException {
+  private Frame read(InputStream body) throws IOException {
+    try (FrameBuilder frame =
+        new FrameBuilder(Protocol.MOST_BYTES, context.memory(), MemoryBudget.MAX_WAIT)) {
+      byte[] buffer = new byte[8 << 10];
+      for (int size; !frame.isTooLong() && (size = body.read(buffer)) >= 0; ) {
+        frame.append(buffer, 0, size);
+      }
+      return frame.build();
+    }
+  }
+
+  private static int status(Frame.@Nullable Fault fault) {
+    if (fault == Frame.Fault.TOO_LONG || fault == Frame.Fault.TOO_MANY_VALUES) {
+      return 413;
+    }
+    return fault == Frame.Fault.NO_MEMORY ? 503 : 400;
+  }
+
+  /** A message that a conversation has taken. The entry and the mailbox are to be closed. */
+  private record Accepted(Sessions.Entry entry, Mailbox mailbox, boolean modern, Runnable cancel) {}
+
+  private Accepted accept(HttpExchange exchange, int caller, Frame frame) {
+    JsonNode value = frame.parse(Protocol.MAX_VALUES);
     Headers headers = exchange.getRequestHeaders();
     Message message = value.isArray() ? null : Message.of(value);
     String version = headers.getFirst(MirroredHeaders.VERSION);
@@ -172,25 +262,23 @@ public final class Http implements AutoCloseable {
               + SESSION
               + " is missing. Begin with initialize, or describe the request in _meta");
     }
-    try (Sessions.Entry entry =
+    Sessions.Entry entry =
         begins
             ? sessions.begin(caller)
-            : session != null ? sessions.find(session, caller) : sessions.shared(caller)) {
+            : session != null ? sessions.find(session, caller) : sessions.shared(caller);
+    try {
       if (begins) {
         exchange.getResponseHeaders().set(SESSION, entry.id);
       } else if (message != null && isRequest && modern) {
         MirroredHeaders.check(headers, message, entry.dialogue::inputSchema);
       }
-      Mailbox mailbox = new Mailbox();
-      Inquiry inquiry = entry.dialogue.receive(value, mailbox);
-      try {
-        new Response(exchange).deliver(mailbox, modern);
-      } finally {
-        // Hanging up cancels only in the modern era.
-        if (modern && inquiry != null) {
-          inquiry.cancel();
-        }
-      }
+      Mailbox mailbox = new Mailbox(context, true);
+      mailbox.attach();
+      return new Accepted(
+          entry, mailbox, modern, entry.dialogue.receive(value, frame.memory(), mailbox));
+    } catch (RuntimeException e) {
+      entry.close();
+      throw e;
     }
   }
 

@@ -2,7 +2,9 @@ package aegis.mcp.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.SendQueue;
 import com.sun.net.httpserver.HttpExchange;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -36,6 +38,7 @@ final class Response {
     exchange.sendResponseHeaders(status, -1);
   }
 
+  /** Sends a short body. */
   void json(int status, byte[] body) throws IOException {
     exchange.getResponseHeaders().set("Content-Type", "application/json");
     if (exchange.getRequestMethod().equals("HEAD")) {
@@ -49,19 +52,27 @@ final class Response {
 
   /** Sends what comes of a POST, up to its end. */
   void deliver(Mailbox mailbox, boolean modern) throws IOException, InterruptedException {
+    SendQueue queue = mailbox.queue();
     boolean mayStream = accepts("text/event-stream");
-    Mailbox.Item item = mailbox.poll(BEFORE_STREAMING);
-    while (!mayStream && (item == null || !item.isLast())) {
-      item = mailbox.poll(BEFORE_STREAMING);
+    Payload message = queue.poll(BEFORE_STREAMING);
+    while (!mayStream && (message == null || !mailbox.isLast(message))) {
+      if (message != null) {
+        queue.discard(message);
+      }
+      message = queue.poll(BEFORE_STREAMING);
     }
-    if (item == null || !item.isLast()) {
-      stream(mailbox, item, () -> true);
-    } else if (item.bytes() == null) {
+    int status = status(mailbox.errorCode(), modern);
+    if (message == null || !mailbox.isLast(message)) {
+      stream(mailbox, message, () -> true);
+    } else if (message.size() == 0) {
       empty(202);
-    } else if (prefersStream() && status(item.errorCode(), modern) == 200) {
-      stream(mailbox, item, () -> true);
+    } else if (prefersStream() && status == 200) {
+      stream(mailbox, message, () -> true);
     } else {
-      json(status(item.errorCode(), modern), item.bytes());
+      exchange.getResponseHeaders().set("Content-Type", "application/json");
+      exchange.sendResponseHeaders(status, message.size());
+      queue.write(message, exchange.getResponseBody());
+      exchange.getResponseBody().flush();
     }
   }
 
@@ -91,22 +102,25 @@ final class Response {
   }
 
   /** Streams the mailbox up to its end, or for as long as the condition holds. */
-  void stream(Mailbox mailbox, Mailbox.@Nullable Item first, BooleanSupplier wanted)
+  void stream(Mailbox mailbox, @Nullable Payload first, BooleanSupplier wanted)
       throws IOException, InterruptedException {
     exchange.getResponseHeaders().set("Content-Type", "text/event-stream");
     exchange.getResponseHeaders().set("X-Accel-Buffering", "no");
     exchange.sendResponseHeaders(200, 0);
     OutputStream body = exchange.getResponseBody();
-    for (Mailbox.Item item = first; ; item = mailbox.poll(HEARTBEAT)) {
-      if (item != null && item.bytes() != null) {
-        body.write(EVENT);
-        body.write(item.bytes());
-        body.write(COMMENT, 1, 2);
-      } else if (item == null) {
+    SendQueue queue = mailbox.queue();
+    for (Payload message = first; ; message = queue.poll(HEARTBEAT)) {
+      if (message == null) {
         body.write(COMMENT);
+      } else if (message.size() > 0) {
+        body.write(EVENT);
+        queue.write(message, body);
+        body.write(COMMENT, 1, 2);
       }
       body.flush();
-      if ((item != null && item.isLast()) || !wanted.getAsBoolean()) {
+      if ((message != null && mailbox.isLast(message))
+          || queue.isClosed()
+          || !wanted.getAsBoolean()) {
         return;
       }
     }

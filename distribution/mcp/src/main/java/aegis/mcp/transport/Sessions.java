@@ -26,7 +26,7 @@ final class Sessions {
   final class Entry implements AutoCloseable {
     final String id = UUID.randomUUID().toString();
     final int caller;
-    final Mailbox unasked = new Mailbox();
+    final Mailbox unasked = new Mailbox(dialogues.context(), true);
     final Dialogue dialogue;
 
     /** Counts the streams for {@link #unasked}; only the latest is served. */
@@ -72,7 +72,8 @@ final class Sessions {
                       new Rejection(
                           503, "The gateway has " + MOST + " sessions. End one with DELETE"));
       sessions.remove(oldest.id);
-      dialogues.threads().execute(oldest.dialogue::close);
+      oldest.unasked.close();
+      dialogues.context().threads().executeOrRun(oldest.dialogue::close);
     }
     Entry entry = new Entry(caller, false);
     sessions.put(entry.id, entry);
@@ -111,7 +112,7 @@ final class Sessions {
 
   private void rest(Entry entry) {
     entry.awake = false;
-    dialogues.threads().execute(entry.dialogue::rest);
+    dialogues.context().threads().executeOrRun(entry.dialogue::rest);
   }
 
   void end(Entry entry) {
@@ -119,7 +120,7 @@ final class Sessions {
       sessions.remove(entry.id);
     }
     entry.dialogue.close();
-    entry.unasked.finish(null);
+    entry.unasked.abandon();
   }
 
   synchronized void restIdle() {

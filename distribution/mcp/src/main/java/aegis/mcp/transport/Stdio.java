@@ -3,73 +3,116 @@ package aegis.mcp.transport;
 import aegis.mcp.client.Outlet;
 import aegis.mcp.dialogue.Dialogue;
 import aegis.mcp.dialogue.Dialogues;
+import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.wire.Frame;
-import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Lines;
 import aegis.mcp.wire.Message;
+import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
-import com.fasterxml.jackson.databind.JsonNode;
+import aegis.mcp.wire.SendQueue;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** One client on a pair of streams, a message to a line. It is one conversation. */
+/**
+ * One client on a pair of streams, a message to a line. It is one conversation. Another thread
+ * writes, so that a cancellation is read although the client is not reading.
+ */
 public final class Stdio implements Outlet {
   /** For a script that pipes its requests in, and waits for the answers. */
   private static final Duration AFTER_THE_END = Duration.ofSeconds(10);
 
-  private final OutputStream out;
+  private static final int MAX_UNREAD_RESPONSES = 4096;
 
-  private Stdio(OutputStream out) {
-    this.out = out;
+  private final GatewayContext context;
+  private final Mailbox mailbox;
+
+  private Stdio(GatewayContext context) {
+    this.context = context;
+    mailbox = new Mailbox(context, false);
   }
 
-  /** Serves until the input ends. */
+  /** Serves until the input ends, or until the client is cut off for not reading. */
   public static void serve(Dialogues dialogues, InputStream in, OutputStream out)
       throws IOException {
-    Stdio stdio = new Stdio(out);
-    Dialogue dialogue = dialogues.open("stdio", stdio::send);
-    Lines lines = new Lines(in, Protocol.MOST_BYTES);
-    for (Frame line; (line = lines.next()) != null; ) {
-      JsonNode value;
-      try {
-        value = line.parse();
-      } catch (RpcException e) {
-        stdio.send(e.toResponse(line.salvageId()));
-        continue;
+    Stdio stdio = new Stdio(dialogues.context());
+    dialogues.context().threads().execute(() -> stdio.write(out));
+    try (Mailbox mailbox = stdio.mailbox) {
+      boolean reads;
+      try (Dialogue dialogue = dialogues.open("stdio", stdio::send)) {
+        reads = stdio.read(in, dialogue);
+        if (reads) {
+          dialogue.drain(AFTER_THE_END);
+        }
       }
-      dialogue.receive(value, stdio);
+      if (!reads
+          || !mailbox.queue().awaitWhileReading(queue -> queue.count() == 0, Mailbox.MAX_STALL)) {
+        stdio.reportCutOff();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
-    dialogue.drain(AFTER_THE_END);
+  }
+
+  private void reportCutOff() {
+    context
+        .notices()
+        .report(
+            "cut off the client, which read nothing for %d s with %d messages unread"
+                .formatted(Mailbox.MAX_STALL.toSeconds(), mailbox.queue().count()));
+  }
+
+  /** Returns true at the end of the input, and false if the client is to be cut off. */
+  private boolean read(InputStream in, Dialogue dialogue) throws IOException, InterruptedException {
+    // Waiting for memory would hold up the cancellations that follow.
+    Lines lines = new Lines(in, Protocol.MOST_BYTES, context.memory(), Duration.ZERO);
+    for (Frame line; (line = lines.next()) != null; ) {
+      take(line, dialogue);
+      if (!mailbox
+          .queue()
+          .awaitWhileReading(
+              queue -> queue.requiredCount() < MAX_UNREAD_RESPONSES, Mailbox.MAX_STALL)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void take(Frame line, Dialogue dialogue) {
+    try (line) {
+      dialogue.receive(line.parse(Protocol.MAX_VALUES), line.memory(), this);
+    } catch (RpcException e) {
+      context.notices().refusedClient(e);
+      finish(Payload.ofShort(e.toResponse(line.salvageId()), context.memory()), e.code());
+    }
+  }
+
+  private void write(OutputStream out) {
+    try (SendQueue queue = mailbox.queue()) {
+      while (!queue.isClosed()) {
+        Payload message = queue.poll(Duration.ofMinutes(1));
+        if (message != null) {
+          queue.write(message.endLine(), out);
+          out.flush();
+        }
+      }
+    } catch (IOException | InterruptedException gone) {
+      // The client has left, and the end of its input follows.
+    }
   }
 
   @Override
   public void send(Message message) {
-    finish(message.tree());
+    mailbox.send(message);
   }
 
   @Override
-  public void finish(@Nullable JsonNode response) {
+  public void finish(@Nullable Payload response, int errorCode) {
     if (response != null) {
-      write(Json.line(response));
-    }
-  }
-
-  private synchronized void write(byte[] line) {
-    // An interrupt that is meant to cancel a call would close the stream for good.
-    boolean interrupted = Thread.interrupted();
-    try {
-      out.write(line);
-      out.flush();
-    } catch (IOException gone) {
-      // The client has left, and the end of its input follows.
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      mailbox.queue().add(response);
     }
   }
 }

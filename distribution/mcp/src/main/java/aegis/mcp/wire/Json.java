@@ -1,5 +1,7 @@
 package aegis.mcp.wire;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -11,10 +13,17 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.BinaryNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.POJONode;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 
 /** JSON as trees that keep every field, and every digit of a number. */
 public final class Json {
@@ -40,15 +49,20 @@ public final class Json {
 
   /** Reads exactly one value. */
   public static JsonNode parse(byte[] bytes) throws IOException {
-    try {
-      return READER.readValue(bytes);
+    try (JsonParser tokens = tokens(bytes)) {
+      JsonNode value = READER.readValue(tokens);
+      if (value == null) {
+        throw new IOException("there is no value");
+      }
+      return value;
     } catch (NumberFormatException hugeExponent) {
       throw new IOException("a number is out of range", hugeExponent);
     }
   }
 
+  /** A factory keeps the keys that its parsers meet, so a shared one would grow with the input. */
   static JsonParser tokens(byte[] bytes) throws IOException {
-    return MAPPER.createParser(bytes);
+    return MAPPER.getFactory().copy().createParser(bytes);
   }
 
   /** Reads the value that the parser is at, whatever follows it. */
@@ -63,6 +77,85 @@ public final class Json {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Writes a value in chunks of a few KiB. It fails at the first that the sink does not take. */
+  static void write(JsonNode value, Predicate<byte[]> sink) throws IOException {
+    WRITER.writeValue(
+        new OutputStream() {
+          private boolean failed;
+
+          @Override
+          public void write(int one) throws IOException {
+            write(new byte[] {(byte) one}, 0, 1);
+          }
+
+          @Override
+          public void write(byte[] bytes, int offset, int length) throws IOException {
+            failed = failed || !sink.test(Arrays.copyOfRange(bytes, offset, offset + length));
+            if (failed) {
+              throw new IOException("the sink takes no more");
+            }
+          }
+        },
+        value);
+  }
+
+  /** Returns the number of bytes in a value's text, without keeping that text. */
+  public static long length(JsonNode value) {
+    AtomicLong length = new AtomicLong();
+    try {
+      write(value, chunk -> length.addAndGet(chunk.length) >= 0);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return length.get();
+  }
+
+  /** Returns a value's text with the keys of each object in order. */
+  public static String sortedText(JsonNode value) {
+    try {
+      return WRITER.with(JsonNodeFeature.WRITE_PROPERTIES_SORTED).writeValueAsString(value);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Returns the start of a value's text, for a log or a message. */
+  public static String excerpt(JsonNode value) {
+    ByteArrayOutputStream start = new ByteArrayOutputStream();
+    try {
+      write(
+          value,
+          chunk -> {
+            start.writeBytes(chunk);
+            return false;
+          });
+    } catch (IOException afterTheFirstChunk) {
+      // The rest is not wanted.
+    }
+    return start.toString(UTF_8);
+  }
+
+  /** Estimates from above the bytes of memory that a value takes. */
+  public static long weight(JsonNode value) {
+    long bytes = JsonSize.NODE_BYTES;
+    if (value.isObject()) {
+      for (Map.Entry<String, JsonNode> field : value.properties()) {
+        bytes += JsonSize.NODE_BYTES + 2L * field.getKey().length() + weight(field.getValue());
+      }
+    } else if (value.isArray()) {
+      for (JsonNode item : value) {
+        bytes += weight(item);
+      }
+    } else if (value instanceof BinaryNode binary) {
+      bytes += binary.binaryValue().length;
+    } else if (value instanceof POJONode node && node.getPojo() instanceof Utf8Text text) {
+      bytes += text.size();
+    } else {
+      bytes += 2L * value.asText().length();
+    }
+    return bytes;
   }
 
   /** Writes a value on one line, with its line end. */

@@ -1,24 +1,37 @@
 package aegis.mcp.wire;
 
+import aegis.mcp.memory.MemoryBudget;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a stream into lines in bounded memory. It skips blank ones. */
 public final class Lines {
   private final InputStream in;
   private final int limit;
+  private final MemoryBudget budget;
+  private final Duration wait;
   private final byte[] buffer = new byte[32 << 10];
   private int start;
   private int end;
 
-  public Lines(InputStream in, int limit) {
+  /**
+   * Reads nothing yet.
+   *
+   * @param wait how long a large line may wait for room in the budget
+   */
+  public Lines(InputStream in, int limit, MemoryBudget budget, Duration wait) {
     this.in = in;
     this.limit = limit;
+    this.budget = budget;
+    this.wait = wait;
   }
 
-  /** Returns the next line, or null at the end. The last line needs no line end. */
+  /**
+   * Returns the next line for the caller to close, or null at the end. The last line needs no line
+   * end.
+   */
   public @Nullable Frame next() throws IOException {
     while (fill()) {
       Frame line = line();
@@ -30,50 +43,20 @@ public final class Lines {
   }
 
   private @Nullable Frame line() throws IOException {
-    byte[] bytes = new byte[0];
-    int size = 0;
-    while (fill()) {
-      int stop = lineEnd();
-      int count = stop - start;
-      if (count > limit - size) {
-        return skipRest(bytes, size);
+    try (FrameBuilder line = new FrameBuilder(limit, budget, wait)) {
+      boolean isBlank = true;
+      while (fill()) {
+        int stop = lineEnd();
+        for (int i = start; isBlank && i < stop; i++) {
+          isBlank = buffer[i] == ' ' || buffer[i] == '\r' || buffer[i] == '\t';
+        }
+        line.append(buffer, start, stop);
+        if (passed(stop)) {
+          break;
+        }
       }
-      if (size + count > bytes.length) {
-        bytes = Arrays.copyOf(bytes, (int) Math.min(limit, Math.max(2L * size, size + count)));
-      }
-      System.arraycopy(buffer, start, bytes, size, count);
-      size += count;
-      if (passed(stop)) {
-        break;
-      }
+      return isBlank && !line.isTooLong() ? null : line.build();
     }
-    for (int i = 0; i < size; i++) {
-      if (bytes[i] != ' ' && bytes[i] != '\r' && bytes[i] != '\t') {
-        return Frame.whole(size == bytes.length ? bytes : Arrays.copyOf(bytes, size));
-      }
-    }
-    return null;
-  }
-
-  private Frame skipRest(byte[] bytes, int size) throws IOException {
-    byte[] head = Arrays.copyOf(bytes, Math.min(size, Frame.KEPT));
-    byte[] tail = Arrays.copyOfRange(bytes, size - head.length, size);
-    while (fill()) {
-      int stop = lineEnd();
-      head = append(head, start, Math.min(stop, start + Frame.KEPT - head.length));
-      tail = append(tail, Math.max(start, stop - Frame.KEPT), stop);
-      tail = Arrays.copyOfRange(tail, Math.max(0, tail.length - Frame.KEPT), tail.length);
-      if (passed(stop)) {
-        break;
-      }
-    }
-    return Frame.tooLong(head, tail, limit);
-  }
-
-  private byte[] append(byte[] bytes, int from, int to) {
-    byte[] longer = Arrays.copyOf(bytes, bytes.length + to - from);
-    System.arraycopy(buffer, from, longer, bytes.length, to - from);
-    return longer;
   }
 
   private int lineEnd() {

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** One JSON-RPC message. It is a view of the whole tree, so fields unknown to Aegis travel on. */
 public final class Message {
+  private static final int MAX_ID_LENGTH = 1024;
+
   private final ObjectNode tree;
 
   private Message(ObjectNode tree) {
@@ -25,7 +27,8 @@ public final class Message {
         throw invalid("The method must be a string");
       }
       if (tree.has("id") && idOf(tree).isNull()) {
-        throw invalid("The id must be a string or a number");
+        throw invalid(
+            "The id must be a number, or a string of at most " + MAX_ID_LENGTH + " characters");
       }
       if (tree.hasNonNull("params") && !tree.path("params").isObject()) {
         throw invalid("The params must be an object");
@@ -51,7 +54,9 @@ public final class Message {
   /** Returns the id of what may not be a sound message, or JSON's null. */
   public static JsonNode idOf(JsonNode value) {
     JsonNode id = value.path("id");
-    return id.isTextual() || id.isNumber() ? id : NullNode.getInstance();
+    return (id.isTextual() && id.asText().length() <= MAX_ID_LENGTH) || id.isNumber()
+        ? id
+        : NullNode.getInstance();
   }
 
   private static ObjectNode envelope() {

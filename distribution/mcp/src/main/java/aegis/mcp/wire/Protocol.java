@@ -40,6 +40,9 @@ public final class Protocol {
   /** The most that a client may send in one message. */
   public static final int MOST_BYTES = 16 << 20;
 
+  /** The most JSON values that a client may send in one message. */
+  public static final int MAX_VALUES = 1_000_000;
+
   private Protocol() {}
 
   /** Returns how the gateway introduces itself, to clients and to servers. */
@@ -78,7 +81,7 @@ public final class Protocol {
 
   public static RpcException unsupported(String version) {
     return new RpcException(RpcException.UNSUPPORTED_VERSION, "Unsupported protocol version")
-        .with(Json.object().put("requested", version).set("supported", versions()));
+        .with(Json.object().put("requested", Text.shortened(version)).set("supported", versions()));
   }
 
   /** Returns the level, or throws {@link RpcException} if it is none. */

@@ -1,7 +1,10 @@
 package aegis.mcp.wire;
 
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.memory.Reservation;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 
 /** A request that is to be answered with a JSON-RPC error. The agent reads the message. */
 public final class RpcException extends RuntimeException {
@@ -25,6 +28,7 @@ public final class RpcException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final ObjectNode error;
+  private boolean reported;
 
   public RpcException(int code, String message) {
     super(message, null, false, false);
@@ -41,6 +45,34 @@ public final class RpcException extends RuntimeException {
 
   public static RpcException refused(String message) {
     return new RpcException(REFUSED, "Refused: " + message);
+  }
+
+  /** Returns the refusal of something for which the budget has no room. */
+  public static RpcException noMemory(MemoryBudget budget) {
+    return refused(
+        "there is no room for this message within %s. Try again, or with less data"
+            .formatted(budget));
+  }
+
+  /** Grows a reservation now, or throws the refusal. */
+  public static void reserve(Reservation memory, long bytes) {
+    if (!memory.tryGrow(bytes, Duration.ZERO)) {
+      throw noMemory(memory.budget());
+    }
+  }
+
+  /** Says that the operator hears of this in another way, and returns it. */
+  public RpcException reported() {
+    reported = true;
+    return this;
+  }
+
+  public int code() {
+    return error.path("code").asInt();
+  }
+
+  public boolean isReported() {
+    return reported;
   }
 
   public RpcException with(ObjectNode data) {

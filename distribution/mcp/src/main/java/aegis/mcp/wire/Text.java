@@ -30,10 +30,19 @@ public final class Text {
                     .collect(Collectors.joining()));
   }
 
-  /** Quotes text for a message, cut to a length that cannot flood it. */
+  /** Spells out what a terminal would hide or obey, and line ends too. */
+  public static String oneLine(String text) {
+    return visible(text).replace("\n", "\\n");
+  }
+
+  /** Cuts text to a length that cannot flood a message. */
+  public static String shortened(String text) {
+    return text.length() > 100 ? text.substring(0, 100) + "..." : text;
+  }
+
+  /** Quotes the start of some text for a message. The text cannot close the quotes. */
   public static String quoted(String text) {
-    String start = text.length() > 100 ? text.substring(0, 100) + "..." : text;
-    return "\"" + visible(start).replace("\n", "\\n") + "\"";
+    return "\"" + oneLine(shortened(text).replace("\\", "\\\\").replace("\"", "\\\"")) + "\"";
   }
 
   /** Returns the SHA-256 of the text, in hex. */

@@ -22,7 +22,8 @@ class NamesTest {
     return new Offering(
         Tool.builder(name).mcp().command("true").build(),
         Path.of("/aegis.yaml"),
-        Path.of("/state"));
+        Path.of("/state"),
+        notice -> {});
   }
 
   @Property(seed = "4")

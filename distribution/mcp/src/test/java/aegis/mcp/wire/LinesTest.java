@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import aegis.mcp.memory.MemoryBudget;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import net.jqwik.api.ForAll;
@@ -14,6 +16,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -26,7 +29,7 @@ class LinesTest {
             return super.read(into, offset, Math.min(length, chunk));
           }
         };
-    Lines lines = new Lines(in, limit);
+    Lines lines = new Lines(in, limit, new MemoryBudget(1 << 20), Duration.ZERO);
     List<Frame> frames = new ArrayList<>();
     for (Frame frame; (frame = lines.next()) != null; ) {
       frames.add(frame);
@@ -49,8 +52,22 @@ class LinesTest {
       }
     }
     assertThat(frames(text, limit, chunk))
-        .map(frame -> (frame.isTooLong() ? "too long: " : "") + frame.start())
+        .map(frame -> (frame.fault() == Frame.Fault.TOO_LONG ? "too long: " : "") + frame.start())
         .isEqualTo(expected);
+  }
+
+  @Test
+  void aLineThatFindsNoRoomKeepsItsIdAndSpoilsNoOther() throws IOException {
+    String line = "{\"id\":7,\"text\":\"%s\"}\n";
+    List<Frame> frames =
+        frames(
+            line.formatted("x".repeat(2 << 20)) + line.formatted("x".repeat(9000)), 4 << 20, 4096);
+
+    assertThatThrownBy(() -> frames.get(0).parse(9)).hasMessageContaining("memory limit of 1MiB");
+    assertThat(frames.get(0).salvageId().asInt()).isEqualTo(7);
+    assertThat(frames.get(1).parse(9).path("text").asText()).hasSize(9000);
+    frames.forEach(Frame::close);
+    assertThat(frames.get(0).memory().budget().used()).isZero();
   }
 
   @ParameterizedTest
@@ -63,8 +80,9 @@ class LinesTest {
     List<Frame> frames = frames(form.formatted("x".repeat(100_000)) + "\n{}\r\n", 50_000, 4096);
 
     assertThat(frames).hasSize(2);
-    assertThatThrownBy(frames.get(0)::parse).hasMessage("The message is longer than 50000 bytes");
+    assertThatThrownBy(() -> frames.get(0).parse(9))
+        .hasMessage("The message is longer than 50000 bytes");
     assertThat(frames.get(0).salvageId().asInt()).isEqualTo(7);
-    assertThat(frames.get(1).parse()).isEqualTo(Json.object());
+    assertThat(frames.get(1).parse(9)).isEqualTo(Json.object());
   }
 }

@@ -6,19 +6,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.mcp.Samples;
+import aegis.mcp.memory.MemoryBudget;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.Arrays;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.StringLength;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MessageTest {
   private static Frame frame(String text) {
-    return Frame.whole(text.getBytes(UTF_8));
+    return frame(text.getBytes(UTF_8));
+  }
+
+  private static Frame frame(byte[] bytes) {
+    return Frame.whole(bytes, new MemoryBudget(64 << 20).open(), Duration.ZERO);
   }
 
   @Provide
@@ -37,13 +45,13 @@ class MessageTest {
     Frame frame = frame(text);
     Message message;
     try {
-      message = Message.of(frame.parse());
+      message = Message.of(frame.parse(Protocol.MAX_VALUES));
     } catch (RpcException e) {
       message = e.toResponse(frame.salvageId());
       assertThat(message.error().path("code").asInt())
           .isIn(RpcException.PARSE_ERROR, RpcException.INVALID_REQUEST);
     }
-    assertThat(Message.of(Frame.whole(Json.bytes(message.tree())).parse()).id())
+    assertThat(Message.of(frame(Json.bytes(message.tree())).parse(Protocol.MAX_VALUES)).id())
         .isEqualTo(message.id());
   }
 
@@ -52,7 +60,32 @@ class MessageTest {
     byte[] line = Json.line(value);
 
     assertThat(Arrays.copyOf(line, line.length - 1)).doesNotContain('\n', '\r');
-    assertThat(Frame.whole(line).parse()).isEqualTo(value);
+    assertThat(frame(line).parse(Protocol.MAX_VALUES)).isEqualTo(value);
+  }
+
+  private static long count(JsonNode value) {
+    return 1 + value.valueStream().mapToLong(MessageTest::count).sum();
+  }
+
+  @Property(seed = "7")
+  void valuesAreCountedWithoutParsing(@ForAll("values") JsonNode value) {
+    assertThat(JsonSize.of(Json.bytes(value)).values()).isEqualTo(count(value));
+    assertThat(JsonSize.of(value.toPrettyString().getBytes(UTF_8)).values())
+        .isEqualTo(count(value));
+  }
+
+  @Property(seed = "9", tries = 50)
+  void textThatStaysInUtf8IsWrittenAsTheSameString(@ForAll @StringLength(max = 8) String piece)
+      throws IOException {
+    byte[] bytes = (piece + "\ud83d\ude00").repeat(3000).getBytes(UTF_8);
+
+    assertThat(Json.parse(Json.bytes(Utf8Text.node(bytes))).asText())
+        .isEqualTo(new String(bytes, UTF_8));
+  }
+
+  @Test
+  void quotedTextCannotCloseItsQuotesOrItsLine() {
+    assertThat(Text.quoted("a\".\nb\\")).isEqualTo("\"a\\\".\\nb\\\\\"");
   }
 
   @Test
@@ -65,14 +98,14 @@ class MessageTest {
   void numbersKeepEveryDigit() {
     String text = "[12345678901234567890123,0.1000000000000000000001,1.50]";
 
-    assertThat(Json.bytes(frame(text).parse())).asString(UTF_8).isEqualTo(text);
+    assertThat(Json.bytes(frame(text).parse(Protocol.MAX_VALUES))).asString(UTF_8).isEqualTo(text);
   }
 
   @Test
   void deepNestingIsAnErrorAndNoOverflow() {
     Frame frame = frame("{\"id\":3,\"params\":" + "[".repeat(100_000));
 
-    assertThatThrownBy(frame::parse)
+    assertThatThrownBy(() -> frame.parse(Protocol.MAX_VALUES))
         .isInstanceOf(RpcException.class)
         .hasMessageContaining("nested");
     assertThat(frame.salvageId().asInt()).isEqualTo(3);

@@ -1,0 +1,6 @@
+package aegis.mcp.runtime;
+
+import aegis.mcp.memory.MemoryBudget;
+
+/** What all the conversations of one gateway share. */
+public record GatewayContext(MemoryBudget memory, Workers threads, Notices notices) {}
