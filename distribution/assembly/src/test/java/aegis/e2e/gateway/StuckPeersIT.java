@@ -81,10 +81,12 @@ class StuckPeersIT {
     Path runsc =
         here.write(
             "bin/runsc",
-            "#!/bin/sh\n"
-                + "touch \"$0.asked\"\n"
-                + "while [ ! -e \"$0.go\" ]; do sleep 0.1; done\n"
-                + "exit 1\n");
+            """
+            #!/bin/sh
+            touch "$0.asked"
+            while [ ! -e "$0.go" ]; do sleep 0.1; done
+            exit 1
+            """);
     here.command("chmod", "+x", runsc.toString()).succeed();
     String say = "tools:\n  say: {command: [echo, a], rung: process}\n";
     String shell = "  shell: {command: [sh], rung: process}\n";
