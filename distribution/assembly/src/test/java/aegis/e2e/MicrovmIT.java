@@ -7,6 +7,7 @@ import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.Started;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,6 +66,57 @@ class MicrovmIT extends OnEachRung {
     Result again = shell(spoil).succeed();
     assertThat(again.stdout()).isEqualTo("c\n");
     assertThat(again.stderr()).contains("aegis: booting a guest");
+  }
+
+  private JsonNode doctorsReport(String path) throws IOException {
+    return here.aegis("doctor", "--json")
+        .env("PATH", path)
+        .succeed()
+        .json()
+        .path("rungs")
+        .valueStream()
+        .filter(report -> report.path("name").asText().equals(rung))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  void doctorCallsAQemuThatBootsButCannotRestoreUnusable() throws IOException {
+    here = here.withOwnState();
+    // The jail shows the folder lib beside a QEMU's own.
+    Path refuse = here.write("qemu/lib/refuse", "");
+    here.write(
+        "qemu/bin/qemu-system-x86_64",
+        """
+        #!/bin/sh
+        case "$*" in *-incoming*) [ ! -e '%s' ] || { echo no restore today; exit 1; } ;; esac
+        exec '%s' "$@"
+        """
+            .formatted(refuse, Live.program("qemu-system-x86_64")));
+    String path = here.path("qemu/bin") + ":" + Live.PATH;
+    assertThat(doctorsReport(path).path("reason").asText())
+        .contains("cannot be restored", "no restore today");
+
+    Files.delete(refuse);
+    assertThat(doctorsReport(path).path("available").asBoolean()).isTrue();
+
+    Files.createFile(refuse);
+    assertThat(run("--", "true").env("PATH", path).run().assertStatus(125).stderr())
+        .contains("no restore today");
+    assertThat(doctorsReport(path).path("fix").asText()).contains("\"snapshot\" to off");
+  }
+
+  @Test
+  void anotherQemuBootsSavesAndRestores() throws IOException {
+    String qemu = System.getProperty("aegis.qemu", "");
+    Live.assume(
+        !qemu.isEmpty(), "only the QEMU on PATH was run; -Daegis.qemu=PROGRAM adds another");
+    here.write("box/note", "from the host\n");
+    assertThat(
+            run("--option", "qemu=" + qemu, "--read", "box", "--", "cat", "box/note")
+                .succeed()
+                .stdout())
+        .isEqualTo("from the host\n");
   }
 
   @Test

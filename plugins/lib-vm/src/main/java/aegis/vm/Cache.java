@@ -44,10 +44,18 @@ final class Cache {
 
   private Cache() {}
 
-  static Path folder(RungContext context, String kind, Key key, Maker maker) throws RungException {
+  /** Returns where a folder is kept, whether or not it has been made. */
+  static Path path(RungContext context, String kind, Key key) throws RungException {
     try {
-      Path folder =
-          context.cache().resolve(PREFIX + kind + "-" + Digest.of(key.get().getBytes(UTF_8)));
+      return context.cache().resolve(PREFIX + kind + "-" + Digest.of(key.get().getBytes(UTF_8)));
+    } catch (IOException e) {
+      throw cannotMake(context, kind, e);
+    }
+  }
+
+  static Path folder(RungContext context, String kind, Key key, Maker maker) throws RungException {
+    Path folder = path(context, kind, key);
+    try {
       Lock lock = LOCKS.computeIfAbsent(folder, any -> new ReentrantLock());
       lock.lockInterruptibly();
       try {
@@ -60,17 +68,21 @@ final class Cache {
       folder.toFile().setLastModified(System.currentTimeMillis());
       return folder;
     } catch (IOException e) {
-      throw new RungException(
-          "the guest's " + kind + " cannot be made: " + e.getMessage(),
-          "Check the guest's kernel, and that " + context.cache() + " has 300 MiB free",
-          e);
+      throw cannotMake(context, kind, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new RungException("interrupted while waiting for the guest's " + kind, "", e);
     }
   }
 
-  private static boolean isWhole(Path folder) {
+  private static RungException cannotMake(RungContext context, String kind, IOException cause) {
+    return new RungException(
+        "the guest's " + kind + " cannot be made: " + cause.getMessage(),
+        "Check the guest's kernel, and that " + context.cache() + " has 300 MiB free",
+        cause);
+  }
+
+  static boolean isWhole(Path folder) {
     String expected = KernelFiles.readOrEmpty(folder.resolve(SIZES));
     return !expected.isEmpty() && expected.equals(sizes(folder));
   }

@@ -15,6 +15,14 @@ import java.util.Map;
 
 /** The images and snapshots for one monitor and one kernel, made when they are first needed. */
 record Guests(Vmm vmm, GuestKernel kernel, RungContext context) {
+  /** Starts a machine from a snapshot, and frees it. */
+  interface TrialRestore {
+    void run() throws RungException;
+  }
+
+  private static final String SNAPSHOT = "snapshot";
+  private static final String RESTORE_RECORD = "restore-record";
+
   private String imageKey() throws IOException, RungException {
     return String.join(
         " ",
@@ -44,18 +52,38 @@ record Guests(Vmm vmm, GuestKernel kernel, RungContext context) {
     Files.write(folder.resolve("initramfs"), initramfs.finish());
   }
 
+  private String monitorKey() throws IOException, RungException {
+    return String.join(" ", imageKey(), vmm.identity(), vmm.transport().kernelArguments());
+  }
+
+  private Cache.Key snapshotKey(Shape shape) {
+    return () -> monitorKey() + " " + shape;
+  }
+
+  boolean hasSnapshot(Shape shape) throws RungException {
+    return Cache.isWhole(Cache.path(context, SNAPSHOT, snapshotKey(shape)));
+  }
+
   Path snapshot(Shape shape) throws RungException {
     return Cache.folder(
+        context, SNAPSHOT, snapshotKey(shape), folder -> writeSnapshot(shape, folder));
+  }
+
+  /** Runs the trial, unless one has passed with this monitor and no restore has failed since. */
+  void requireRestore(TrialRestore trial) throws RungException {
+    Cache.folder(
         context,
-        "snapshot",
-        () ->
-            String.join(
-                " ",
-                imageKey(),
-                vmm.identity(),
-                shape.toString(),
-                vmm.transport().kernelArguments()),
-        folder -> writeSnapshot(shape, folder));
+        RESTORE_RECORD,
+        this::monitorKey,
+        folder -> {
+          trial.run();
+          Files.createFile(folder.resolve("passed"));
+        });
+  }
+
+  /** Makes the next {@link #requireRestore} run its trial. */
+  void forgetRestore() throws RungException {
+    Cache.discard(Cache.path(context, RESTORE_RECORD, this::monitorKey));
   }
 
   private void writeSnapshot(Shape shape, Path folder) throws IOException, RungException {
@@ -64,16 +92,26 @@ record Guests(Vmm vmm, GuestKernel kernel, RungContext context) {
     try (Holdings holdings = new Holdings()) {
       Site site = new Site(shape, Limits.unset(), context, holdings);
       Machine.Berth berth = Machine.Berth.at(site, SandboxSpec.builder().build(), context);
-      Vmm.Booted booted = vmm.boot(image, site);
-      Guard monitor = booted.guard();
-      Machine.await(berth, monitor, context);
-      context.progress("");
       try {
-        booted.save(folder);
-      } catch (ProtocolException hungUp) {
-        monitor.awaitDeath();
-        throw new IOException("the monitor ended (" + monitor.complaint() + ")", hungUp);
+        bootAndSave(image, berth, folder);
+      } catch (IOException e) {
+        site.checkMonitorExit(vmm);
+        throw e;
       }
+    }
+  }
+
+  private void bootAndSave(Path image, Machine.Berth berth, Path folder)
+      throws IOException, RungException {
+    Vmm.Booted booted = vmm.boot(image, berth.site());
+    Guard monitor = booted.guard();
+    Machine.await(berth, monitor, vmm, context);
+    context.progress("");
+    try {
+      booted.save(folder);
+    } catch (ProtocolException hungUp) {
+      berth.site().checkMonitorExit(vmm);
+      throw new IOException("the monitor ended (" + monitor.complaint() + ")", hungUp);
     }
   }
 }

@@ -42,15 +42,21 @@ final class Machine implements Carrier {
   private final Guard monitor;
   private final Guard files;
   private final Link channel;
+  private final Site site;
+  private final Vmm vmm;
+  private final InputStream in = new ChannelInput();
 
-  private Machine(Guard monitor, Guard files, Link channel) {
+  private Machine(Guard monitor, Vmm vmm, Berth berth, Link channel) {
     this.monitor = monitor;
-    this.files = files;
+    this.vmm = vmm;
+    this.site = berth.site();
+    this.files = berth.files();
     this.channel = channel;
   }
 
   /** Waits until the guest of a monitor that was started at this berth answers. */
-  static Machine await(Berth berth, Guard monitor, RungContext context) throws RungException {
+  static Machine await(Berth berth, Guard monitor, Vmm vmm, RungContext context)
+      throws RungException {
     Guard files = berth.files();
     // A guest would wait for its files for ever.
     files.onDeath(
@@ -76,10 +82,10 @@ final class Machine implements Carrier {
       if (channel.in().read() != PING) {
         throw new EOFException();
       }
-      return new Machine(monitor, files, channel);
+      return new Machine(monitor, vmm, berth, channel);
     } catch (IOException e) {
       boolean late = awake.isDone();
-      monitor.awaitDeath();
+      berth.site().checkMonitorExit(vmm);
       if (!files.isAlive() && files.status() != 0) {
         throw new RungException(files.complaint(), "", e);
       }
@@ -102,7 +108,7 @@ final class Machine implements Carrier {
 
   @Override
   public InputStream in() {
-    return channel.in();
+    return in;
   }
 
   @Override
@@ -137,5 +143,40 @@ final class Machine implements Carrier {
   @Override
   public String complaint() {
     return files.status() == 1 ? files.complaint() : monitor.complaint();
+  }
+
+  /** The channel's input. It fails with the cause if it ends for a known fault of the monitor. */
+  private final class ChannelInput extends InputStream {
+    @Override
+    public int read() throws IOException {
+      return checked(channel.in().read());
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      return checked(channel.in().read(bytes, offset, length));
+    }
+
+    @Override
+    public int available() throws IOException {
+      return channel.in().available();
+    }
+
+    @Override
+    public void close() throws IOException {
+      channel.in().close();
+    }
+
+    private int checked(int result) throws IOException {
+      if (result < 0 && !monitor.wasKilled()) {
+        try {
+          site.checkMonitorExit(vmm);
+        } catch (RungException e) {
+          // The reader of the channel puts "the sandbox sent" before this.
+          throw new IOException("no exit status: " + e.reason() + ". " + e.fix(), e);
+        }
+      }
+      return result;
+    }
   }
 }

@@ -27,6 +27,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one machine has on the host: a cgroup, its helpers, and a folder where their sockets meet.
@@ -52,6 +53,7 @@ public final class Site {
   private final Cgroup cgroup;
   private final Path scratch;
   private final List<ServerSocketChannel> listeners = new CopyOnWriteArrayList<>();
+  private volatile @Nullable Guard startedMonitor;
 
   Site(Shape shape, Limits limits, RungContext context, Holdings holdings) throws IOException {
     this.shape = shape;
@@ -84,7 +86,20 @@ public final class Site {
   public Guard start(HelperJail jail, List<String> command) throws IOException, RungException {
     Guard monitor = guard(jail.share(SOCKETS, sockets()).run(command, cgroup));
     monitor.onDeath(() -> listeners.forEach(Link::closeQuietly));
+    startedMonitor = monitor;
     return monitor;
+  }
+
+  /** Ends the monitor, if one was started, and throws if its exit status names a known fault. */
+  void checkMonitorExit(Vmm vmm) throws RungException {
+    Guard monitor = startedMonitor;
+    if (monitor != null) {
+      monitor.awaitDeath();
+      RungException fault = vmm.explainExit(monitor).orElse(null);
+      if (fault != null) {
+        throw fault;
+      }
+    }
   }
 
   /** Starts the file server, and returns once a monitor can connect to it. */

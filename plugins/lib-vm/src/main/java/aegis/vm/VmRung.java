@@ -51,7 +51,7 @@ public abstract class VmRung implements Rung {
   /** Returns the monitor, or says why there can be none here. */
   protected abstract Vmm vmm(RungContext context) throws RungException;
 
-  /** Tells whether the probe must start a machine, though a snapshot shows that one once ran. */
+  /** Tells whether the probe must start a machine, though the cache shows that one has run. */
   protected boolean probesByLaunch(RungContext context) {
     return false;
   }
@@ -66,15 +66,17 @@ public abstract class VmRung implements Rung {
         throw new RungException("its guests are made only for x86-64 hosts", "Choose another rung");
       }
       Guests guests = new Guests(vmm(context), GuestKernel.find(context), context);
-      usesSnapshots(context);
+      boolean restores = usesSnapshots(context);
       SandboxSpec trial = Trial.spec(probe);
-      // A snapshot shows that this guest boots here. Only the jail can have been forbidden since,
-      // and to try that costs a hundredth of a machine.
+      // Every start of a host probes, so a boot and a restore that worked are remembered. The jail
+      // can have been forbidden since, and to try that costs a hundredth of a machine.
       Jail.open(trial, context).close();
-      guests.snapshot(Shape.of(trial.limits()));
       if (probesByLaunch(context)) {
         prepare(trial, context).close();
+      } else if (restores) {
+        guests.requireRestore(() -> prepare(trial, context).close());
       }
+      guests.snapshot(Shape.of(trial.limits()));
       return probe.withNote("runs " + guests.vmm()).withNote("boots " + guests.kernel().image());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
@@ -88,19 +90,49 @@ public abstract class VmRung implements Rung {
     Shape shape = Shape.of(spec.limits());
     if (!usesSnapshots(context)) {
       Path image = guests.image();
-      return open(spec, shape, context, site -> vmm.boot(image, site).guard());
+      return open(spec, shape, guests, site -> vmm.boot(image, site).guard());
     }
-    Path kept = guests.snapshot(shape);
     try {
-      return open(spec, shape, context, site -> vmm.restore(kept, site));
-    } catch (Machine.Dormant spoilt) {
-      if (Thread.currentThread().isInterrupted()) {
-        throw spoilt;
+      return restore(spec, shape, guests);
+    } catch (RungException e) {
+      if (!Thread.currentThread().isInterrupted()) {
+        guests.forgetRestore();
       }
-      Cache.discard(kept);
-      Path fresh = guests.snapshot(shape);
-      return open(spec, shape, context, site -> vmm.restore(fresh, site));
+      throw e;
     }
+  }
+
+  /** Starts a clone. A snapshot from earlier that does not start is made again, once. */
+  private static InitSandbox restore(SandboxSpec spec, Shape shape, Guests guests)
+      throws RungException {
+    boolean wasCached = guests.hasSnapshot(shape);
+    Path snapshot = guests.snapshot(shape);
+    try {
+      return open(spec, shape, guests, site -> guests.vmm().restore(snapshot, site));
+    } catch (Machine.Dormant e) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw e;
+      }
+      if (!wasCached) {
+        throw explainRestore(e);
+      }
+    }
+    Cache.discard(snapshot);
+    Path fresh = guests.snapshot(shape);
+    try {
+      return open(spec, shape, guests, site -> guests.vmm().restore(fresh, site));
+    } catch (Machine.Dormant e) {
+      throw explainRestore(e);
+    }
+  }
+
+  private static RungException explainRestore(Machine.Dormant failure) {
+    return new RungException(
+        "a new snapshot cannot be restored: " + failure.reason(),
+        failure.fix().isEmpty()
+            ? "Set the option \"snapshot\" to off, to boot each machine afresh"
+            : failure.fix(),
+        failure);
   }
 
   private static boolean usesSnapshots(RungContext context) throws RungException {
@@ -114,8 +146,9 @@ public abstract class VmRung implements Rung {
     };
   }
 
-  private static InitSandbox open(SandboxSpec spec, Shape shape, RungContext context, Start start)
+  private static InitSandbox open(SandboxSpec spec, Shape shape, Guests guests, Start start)
       throws RungException {
+    RungContext context = guests.context();
     return InitSandbox.open(
         spec,
         context,
@@ -125,8 +158,9 @@ public abstract class VmRung implements Rung {
           Machine.Berth berth = Machine.Berth.at(site, spec, context);
           Machine machine;
           try {
-            machine = Machine.await(berth, start.monitor(site), context);
+            machine = Machine.await(berth, start.monitor(site), guests.vmm(), context);
           } catch (IOException e) {
+            site.checkMonitorExit(guests.vmm());
             throw new Machine.Dormant(String.valueOf(e.getMessage()), "", e);
           }
           holdings.carriedBy(machine);

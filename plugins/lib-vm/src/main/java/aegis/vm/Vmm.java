@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** A virtual machine monitor: all in which the VM rungs differ. */
 public interface Vmm {
@@ -55,4 +56,9 @@ public interface Vmm {
   Booted boot(Path image, Site site) throws IOException, RungException;
 
   Guard restore(Path snapshot, Site site) throws IOException, RungException;
+
+  /** Returns the cause and the fix, if the exit status of a dead monitor tells them. */
+  default Optional<RungException> explainExit(Guard monitor) {
+    return Optional.empty();
+  }
 }

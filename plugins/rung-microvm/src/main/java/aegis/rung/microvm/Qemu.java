@@ -29,6 +29,14 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
   private static final String CONTROL = "control";
   private static final String STATE = "state";
 
+  /** The file of a snapshot that holds the major version of the QEMU that made it. */
+  private static final String MAJOR_VERSION = "qemu-major-version";
+
+  /**
+   * QEMU has {@code file:} from 8.2. It deprecates {@code fd:} for a file in 9.1; 11 refuses it.
+   */
+  private static final int MIN_MAJOR_VERSION_FOR_FILE_URI = 9;
+
   static Qemu find(RungContext context, boolean kvm) throws RungException {
     Path program = Programs.findReal(context, OPTION, "qemu-system-x86", "qemu-system-x86_64");
     String arguments = Transport.SERIAL.kernelArguments() + " reboot=t";
@@ -55,7 +63,8 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
 
   @Override
   public String identity() throws IOException {
-    return Hardware.stamp(program)
+    return "snapshot format 2 "
+        + Hardware.stamp(program)
         + flags
         + kernelArguments
         + (kvm ? Hardware.here().identity() : "");
@@ -84,8 +93,8 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
             kernelArguments,
             "-chardev",
             socket(CONTROL),
-            "-mon",
-            "chardev=" + CONTROL + ",mode=control");
+            "-qmp",
+            "chardev:" + CONTROL);
     return new Booted() {
       @Override
       public Guard guard() {
@@ -96,6 +105,7 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
       @Override
       public void save(Path folder) throws IOException {
         Qmp qmp = new Qmp(site.accept(control));
+        Files.writeString(folder.resolve(MAJOR_VERSION), Integer.toString(qmp.majorVersion()));
         qmp.migrate(Site.SOCKETS + "/" + STATE);
         Files.copy(site.accept(state).in(), folder.resolve(STATE));
         qmp.awaitMigration();
@@ -105,8 +115,21 @@ record Qemu(Path program, boolean kvm, List<String> flags, String kernelArgument
 
   @Override
   public Guard restore(Path snapshot, Site site) throws IOException, RungException {
-    HelperJail jail = jail().read("/" + STATE, snapshot.resolve(STATE)).passFile("/" + STATE);
-    return start(jail, site, "-incoming", "fd:3");
+    String state = "/" + STATE;
+    HelperJail jail = jail().read(state, snapshot.resolve(STATE));
+    return takesFileUri(snapshot)
+        ? start(jail, site, "-incoming", "file:" + state)
+        : start(jail.passFile(state), site, "-incoming", "fd:3");
+  }
+
+  /** Only the QEMU that made a snapshot restores it, so no call has to ask for the version. */
+  private static boolean takesFileUri(Path snapshot) throws IOException {
+    try {
+      return Integer.parseInt(Files.readString(snapshot.resolve(MAJOR_VERSION)))
+          >= MIN_MAJOR_VERSION_FOR_FILE_URI;
+    } catch (NumberFormatException e) {
+      throw new IOException("the snapshot's record of QEMU's version is damaged", e);
+    }
   }
 
   private HelperJail jail() throws IOException {

@@ -4,14 +4,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.vm.Link;
 import java.io.IOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The few commands of QEMU's control protocol that take a snapshot. Each reply is one line. */
 final class Qmp {
+  private static final Pattern MAJOR = Pattern.compile("\"major\": *(\\d{1,6})");
+
   private final Link link;
 
   Qmp(Link link) throws IOException {
     this.link = link;
     execute("qmp_capabilities", "");
+  }
+
+  int majorVersion() throws IOException {
+    String reply = execute("query-version", "");
+    Matcher major = MAJOR.matcher(reply);
+    if (!major.find()) {
+      throw new IOException("QEMU did not give its version: " + reply);
+    }
+    return Integer.parseInt(major.group(1));
   }
 
   /** Starts to send the machine to a socket, with no limit on the rate. */
