@@ -25,6 +25,9 @@ record Firecracker(Path program, Optional<Path> jailer) implements Vmm {
 
   private static final int USERS = 1 << 24;
 
+  /** Firecracker's exit code after its filter has trapped a system call. */
+  private static final int EXIT_BAD_SYSCALL = 148;
+
   @Override
   public Transport transport() {
     return Transport.VSOCK;
@@ -70,6 +73,22 @@ record Firecracker(Path program, Optional<Path> jailer) implements Vmm {
       new Api(link).send(Requests.restore());
     }
     return guard;
+  }
+
+  @Override
+  public Optional<RungException> explainExit(Guard monitor) {
+    if (monitor.status() != EXIT_BAD_SYSCALL) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new RungException(
+            program
+                + " made a system call that its own seccomp filter forbids ("
+                + monitor.complaint()
+                + ")",
+            "The filter fits only the toolchain of Firecracker's own releases. Use a release from "
+                + FirecrackerPrograms.RELEASES
+                + ", or report the system call there if this is one"));
   }
 
   private Guard start(Site site, Path folder, String... files) throws IOException, RungException {

@@ -1,6 +1,5 @@
 package aegis.rung.firecracker;
 
-import aegis.init.Programs;
 import aegis.linux.Self;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
@@ -15,8 +14,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A Firecracker microVM, under its own jailer where that can run, and otherwise in our jail. */
 public final class FirecrackerRung extends VmRung {
-  private static final String RELEASES =
-      "https://github.com/firecracker-microvm/firecracker/releases";
+  private final FirecrackerPrograms programs =
+      new FirecrackerPrograms(System.getenv().getOrDefault("PATH", ""));
 
   /** Why a jailer that was found on PATH could not start Firecracker here. */
   private final Map<Path, String> unfit = new ConcurrentHashMap<>();
@@ -33,14 +32,18 @@ public final class FirecrackerRung extends VmRung {
   @Override
   protected Firecracker vmm(RungContext context) throws RungException {
     Hardware.here().requireKvm();
-    return new Firecracker(
-        Programs.findReal(context, "firecracker", RELEASES, "firecracker"), jailer(context));
+    Path program = programs.firecracker(context);
+    Optional<Path> jailer = jailer(context);
+    if (jailer.isPresent()) {
+      programs.requireSameVersion(jailer.get(), program);
+    }
+    return new Firecracker(program, jailer);
   }
 
   /** Returns the jailer to try where the option says nothing. */
-  private static Optional<Path> unaskedJailer(RungContext context) {
+  private Optional<Path> unaskedJailer(RungContext context) {
     return context.option("jailer").isEmpty() && Self.uid() == 0
-        ? context.findProgram("jailer")
+        ? programs.jailerOnPath(context)
         : Optional.empty();
   }
 
@@ -62,7 +65,7 @@ public final class FirecrackerRung extends VmRung {
           "Firecracker's jailer needs root",
           "Run Aegis as root, or leave out the option \"jailer\"");
     }
-    return Optional.of(Programs.findReal(context, "jailer", RELEASES, "jailer"));
+    return Optional.of(FirecrackerPrograms.namedJailer(context));
   }
 
   /** The snapshot may be from a host that had powers for the jailer which this one lacks. */

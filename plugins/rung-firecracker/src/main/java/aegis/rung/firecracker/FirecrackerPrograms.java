@@ -1,0 +1,112 @@
+package aegis.rung.firecracker;
+
+import aegis.init.Programs;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import aegis.vm.Hardware;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Finds Firecracker and its jailer, by their plain names or those of a release archive. */
+final class FirecrackerPrograms {
+  static final String RELEASES = "https://github.com/firecracker-microvm/firecracker/releases";
+
+  /** Before this release, a guest's vsock connections can time out after a restore. */
+  private static final Version MIN_VERSION = new Version(1, 16, 1);
+
+  private static final String FIRECRACKER = "firecracker";
+  private static final String JAILER = "jailer";
+  private static final String GET_A_RELEASE = "Get " + MIN_VERSION + " or later from " + RELEASES;
+
+  private final List<File> searchPath;
+
+  /** What each program said of itself. The key changes when its file is replaced. */
+  private final Map<String, Version> versions = new ConcurrentHashMap<>();
+
+  /** Takes the host's {@code PATH}, whose folders are listed for the names of an archive. */
+  FirecrackerPrograms(String path) {
+    searchPath = Arrays.stream(path.split(":")).map(File::new).filter(File::isAbsolute).toList();
+  }
+
+  /** Returns the real path of a Firecracker that is recent enough. */
+  Path firecracker(RungContext context) throws RungException {
+    boolean needsArchiveName =
+        context.option(FIRECRACKER).isEmpty() && context.findProgram(FIRECRACKER).isEmpty();
+    String name = needsArchiveName ? newestArchiveName(context).orElse(FIRECRACKER) : FIRECRACKER;
+    Path program = Programs.findReal(context, FIRECRACKER, RELEASES, name);
+    Version version = version(program);
+    if (version.compareTo(MIN_VERSION) < 0) {
+      throw new RungException(
+          program + " is Firecracker " + version + ", which is too old", GET_A_RELEASE);
+    }
+    return program;
+  }
+
+  private Optional<String> newestArchiveName(RungContext context) {
+    return searchPath.stream()
+        .flatMap(folder -> Stream.ofNullable(folder.list()).flatMap(Arrays::stream))
+        .flatMap(name -> Version.ofFileName(name).stream())
+        .sorted(Comparator.reverseOrder())
+        .map(version -> version.fileName(FIRECRACKER))
+        .filter(name -> context.findProgram(name).isPresent())
+        .findFirst();
+  }
+
+  /**
+   * Returns the jailer from the archive of Firecracker's release, or else the plainly named one.
+   */
+  Optional<Path> jailerOnPath(RungContext context) {
+    try {
+      return context
+          .findProgram(version(firecracker(context)).fileName(JAILER))
+          .or(() -> context.findProgram(JAILER));
+    } catch (RungException noFirecracker) {
+      // There is nothing to jail, and the search for Firecracker itself reports why.
+      return Optional.empty();
+    }
+  }
+
+  /** Returns the real path of the jailer that the option names. */
+  static Path namedJailer(RungContext context) throws RungException {
+    return Programs.findReal(context, JAILER, RELEASES, JAILER);
+  }
+
+  /** Refuses a jailer from another release, which Firecracker's manual does not allow. */
+  void requireSameVersion(Path jailer, Path firecracker) throws RungException {
+    Version found = version(jailer);
+    Version wanted = version(firecracker);
+    if (!found.equals(wanted)) {
+      throw new RungException(
+          jailer + " is the jailer of " + found + ", but Firecracker is " + wanted,
+          "Take both from one release, or set the option \"jailer\" to off");
+    }
+  }
+
+  private Version version(Path program) throws RungException {
+    String key;
+    try {
+      key = Hardware.stamp(program);
+    } catch (IOException e) {
+      throw new RungException(program + " has gone", GET_A_RELEASE, e);
+    }
+    Version version = versions.get(key);
+    if (version == null) {
+      version =
+          Version.ofOutput(Programs.ask(program, GET_A_RELEASE, "--version"))
+              .orElseThrow(
+                  () ->
+                      new RungException(
+                          program + " --version names no release of Firecracker", GET_A_RELEASE));
+      versions.put(key, version);
+    }
+    return version;
+  }
+}
