@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code bin/aegis}, and all of the command line that needs no rung. */
@@ -96,9 +97,27 @@ class LauncherIT {
         .assertPrinted("doctor\n--memory\n");
   }
 
-  @Test
-  void anOptionOfTheCallersMayChooseAnotherCollector() throws IOException {
-    here.aegis("--version").env("JAVA_OPTS", "-XX:+UseG1GC").run().assertPrinted(VERSION_LINE);
+  @ParameterizedTest
+  @CsvSource({
+    "JAVA_OPTS, -Xmx64m, Serial",
+    "JAVA_OPTS, -XX:+UseG1GC, G1",
+    "AEGIS_JAVA_OPTS, -Xmx64m -XX:+UseParallelGC, Parallel",
+    "JAVA_TOOL_OPTIONS, -XX:+UseParallelGC, Parallel",
+    "JDK_JAVA_OPTIONS, -XX:+UseParallelGC, Parallel",
+    "_JAVA_OPTIONS, -XX:+UseParallelGC, Parallel",
+    "JAVA_OPTS, @options, Parallel",
+    "JAVA_OPTS, -XX:VMOptionsFile=options, Parallel"
+  })
+  void theCollectorIsSerialUnlessTheCallerChoosesAnother(
+      String variable, String options, String collector) throws IOException {
+    here.write("options", "-XX:+UseParallelGC\n");
+    Result result =
+        here.aegis("--version").env(variable, options + " -XX:+PrintCommandLineFlags").succeed();
+    assertThat(result.stdout()).isEqualTo(VERSION_LINE);
+    assertThat(result.stderr())
+        .contains("-XX:+Use" + collector + "GC")
+        .as("the flags that Java 26 deprecates")
+        .doesNotContain("ActAsServerClassMachine");
   }
 
   @Test
