@@ -1,5 +1,6 @@
 package aegis.e2e;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Command;
@@ -10,9 +11,13 @@ import aegis.e2e.fixture.Started;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,9 +72,27 @@ class TestHostIT {
     }
   }
 
+  private static void recordKvmRung(String rung) throws IOException {
+    Live.recordRung(rung);
+    Live.recordNotRun(
+        "rung %s on hardware: %s of the kit ran in the emulated test host"
+            .formatted(rung, WHOLE ? "the whole" : "a short set"));
+  }
+
+  /** Runs a script in the test host, for as long as it takes. {@code $0} is the launcher. */
+  private static Result script(String script, String... arguments) throws IOException {
+    Command command =
+        inside().with("sh", "-ec", script, Distribution.shared().launcher().toString());
+    try (Started host = command.with(arguments).start()) {
+      host.process().onExit().join();
+      return host.await();
+    }
+  }
+
   @Test
   void microvmRunsUnderKvm() throws IOException {
     conform(List.of(), FOR_A_VM, "microvm");
+    recordKvmRung("microvm");
   }
 
   @ParameterizedTest
@@ -78,6 +101,7 @@ class TestHostIT {
     Live.optional("firecracker");
     Live.optional("jailer");
     conform(List.of(), FOR_A_VM, "firecracker", "--option", "jailer=" + jailer);
+    recordKvmRung("firecracker");
   }
 
   @Test
@@ -91,12 +115,51 @@ class TestHostIT {
         "$@" -- echo ours
         "$@" --option jailer=jailer -- echo insisted || echo $?
         """;
-    Command command =
-        inside().with("sh", "-ec", script, Distribution.shared().launcher().toString());
-    try (Started host = command.start()) {
-      host.process().onExit().join();
-      host.await().assertPrinted("jailer\nours\n125\n");
-    }
+    script(script).assertPrinted("jailer\nours\n125\n");
+  }
+
+  @Test
+  void firecrackerRunsByItsArchiveNamesInBothJailsAndADeathByItsFilterIsNamed() throws IOException {
+    Path firecracker = Live.optional("firecracker");
+    Path jailer = Live.optional("jailer");
+    Live.program("python3");
+    String script =
+        """
+        suffix=$("$1" --version | sed -n 's/^Firecracker //p')-x86_64
+        mkdir /release
+        cp "$1" /release/firecracker-$suffix && cp "$2" /release/jailer-$suffix
+        export PATH=/release:/usr/bin:/bin
+        mkdir /box && cd /box
+        for jailer in jailer-$suffix off; do
+          "$0" run --rung firecracker --option jailer=$jailer --write . -- \\
+            sh -c 'python3 -c "print(6 * 7)" | gzip >>answers.gz'
+        done
+        zcat answers.gz
+        "$0" run --rung firecracker --option firecracker="$3" -- echo ran 2>&1 || echo status $?
+        """;
+    Result result =
+        script(
+            script,
+            firecracker.toString(),
+            jailer.toString(),
+            withKvmRunForbidden(firecracker).toString());
+    assertThat(result.assertStatus(0).stdout())
+        .startsWith("42\n42\n")
+        .contains("its own seccomp filter forbids", "bad syscall (16)")
+        .doesNotContain("Check the guest's kernel")
+        .endsWith("status 125\n");
+  }
+
+  /** Returns a copy whose built-in filter compares an ioctl with another number than KVM_RUN. */
+  private static Path withKvmRunForbidden(Path firecracker) throws IOException {
+    // A BPF instruction: jump if equal, two offsets, and the constant 0xAE80.
+    Matcher rule =
+        Pattern.compile("(?s)(\\x15\\x00..)\\x80\\xAE\\x00\\x00")
+            .matcher(Files.readString(firecracker, ISO_8859_1));
+    Live.assume(rule.find(), "this Firecracker was built without its seccomp filter");
+    Path copy = Workspace.of(User.BUILDER).path("firecracker");
+    Files.writeString(copy, rule.replaceAll("$1\0\0\0\0"), ISO_8859_1);
+    return Files.setPosixFilePermissions(copy, PosixFilePermissions.fromString("rwxr-xr-x"));
   }
 
   @Test
