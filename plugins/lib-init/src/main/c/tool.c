@@ -98,8 +98,23 @@ static void close_others_at_exec(void) {
   for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
 }
 
+/*
+ * Without a pid namespace, the tool would outlive an init that is killed. So the init alone keeps
+ * both ends of this pipe: when either closes, the kernel sends SIGKILL to the tool's group.
+ */
+static void die_with_init(int pipe[2]) {
+  for (int end = 0; end < 2; end++) {
+    MUST(fcntl(pipe[end], F_SETOWN, -getpid()), "tie the tool to its init");
+    MUST(fcntl(pipe[end], F_SETSIG, SIGKILL), "tie the tool to its init");
+    MUST(fcntl(pipe[end], F_SETFL, O_ASYNC), "tie the tool to its init");
+  }
+  close(pipe[0]);
+  close(pipe[1]);
+}
+
 /* Until it executes the tool, this process has the channel, and the init waits. */
-__attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t last_own_task) {
+__attribute__((noreturn)) static void become_tool(int ends[3], int line, int tie[2],
+                                                  pid_t last_own_task) {
   int channel[] = {fcntl(channel_in, F_DUPFD_CLOEXEC, 3), fcntl(channel_out, F_DUPFD_CLOEXEC, 3)};
   MUST(channel[0] | channel[1], "move the channel");
   channel_in = channel[0];
@@ -109,6 +124,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, pid_t l
   close_others_at_exec();
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   MUST(setsid(), "give the tool a session");
+  if (tie[0] >= 0) die_with_init(tie);
   umask((mode_t)setting_number("umask"));
   MUST(chdir(setting("directory")), "enter the working directory %s", setting("directory"));
   privileges_limit();
@@ -133,9 +149,11 @@ struct tool tool_start(pid_t last_own_task) {
     fcntl(tool.streams[stream], F_SETFL, O_NONBLOCK);
   }
   MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line), "make a socket pair");
+  int tie[2] = {-1, -1};
+  if (setting("shared-host")) MUST(pipe2(tie, O_CLOEXEC), "make a pipe");
   tool.pid = fork();
   MUST(tool.pid, "fork the tool's process");
-  if (tool.pid == 0) become_tool(ends, line[1], last_own_task);
+  if (tool.pid == 0) become_tool(ends, line[1], tie, last_own_task);
   leader = tool.pid;
   for (int stream = 0; stream < 3; stream++) close(ends[stream]);
   close(line[1]);
