@@ -74,9 +74,10 @@ class TestHostIT {
 
   private static void recordKvmRung(String rung) throws IOException {
     Live.recordRung(rung);
-    Live.recordNotRun(
-        "rung %s on hardware: %s of the kit ran in the emulated test host"
-            .formatted(rung, WHOLE ? "the whole" : "a short set"));
+    Live.recordNotRun("rung " + rung + " on hardware: it ran only in the emulated test host");
+    if (!WHOLE) {
+      Live.recordNotRun("the whole kit on rung " + rung + ": -Daegis.testHost.whole runs it");
+    }
   }
 
   /** Runs a script in the test host, for as long as it takes. {@code $0} is the launcher. */
@@ -116,6 +117,7 @@ class TestHostIT {
         "$@" --option jailer=jailer -- echo insisted || echo $?
         """;
     script(script).assertPrinted("jailer\nours\n125\n");
+    recordKvmRung("firecracker");
   }
 
   @Test
@@ -148,6 +150,7 @@ class TestHostIT {
         .contains("its own seccomp filter forbids", "bad syscall (16)")
         .doesNotContain("Check the guest's kernel")
         .endsWith("status 125\n");
+    recordKvmRung("firecracker");
   }
 
   /** Returns a copy whose built-in filter compares an ioctl with another number than KVM_RUN. */

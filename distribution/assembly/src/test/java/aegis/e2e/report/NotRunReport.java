@@ -115,7 +115,7 @@ public final class NotRunReport {
       String className = ((Element) skip.getParentNode()).getAttribute("classname");
       skipsByReasonAndClass
           .computeIfAbsent(reason(skip), reason -> new TreeMap<>())
-          .merge(className.substring(className.lastIndexOf('.') + 1), 1, Integer::sum);
+          .merge(className.replaceAll("^.*\\.|\\[\\d+]$", ""), 1, Integer::sum);
     }
   }
 

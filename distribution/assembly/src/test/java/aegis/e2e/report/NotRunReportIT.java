@@ -47,8 +47,8 @@ class NotRunReportIT {
         """
         <testsuite>
           <testcase classname="b.WholeIT" name="passes"/>
-          <testcase classname="b.WholeIT"><skipped message="no clang"/></testcase>
-          <testcase classname="b.WholeIT"><skipped message="no clang"/></testcase>
+          <testcase classname="b.WholeIT[1]"><skipped message="no clang"/></testcase>
+          <testcase classname="b.WholeIT[2]"><skipped message="no clang"/></testcase>
           <testcase classname="b.WholeIT"><skipped type="org.opentest4j.TestAbortedException"
             ><![CDATA[org.opentest4j.TestAbortedException: Assumption failed: no <SDK>
               at b.WholeIT]]></skipped></testcase>
