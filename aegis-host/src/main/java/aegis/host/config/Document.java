@@ -16,7 +16,7 @@ final class Document {
 
   static Node parse(byte[] bytes, boolean namedJson) {
     Node root = read(bytes, namedJson);
-    ExpandedSize.check(root);
+    ExpandedSize.check(root, Runtime.getRuntime().maxMemory());
     return root;
   }
 

@@ -3,40 +3,39 @@ package aegis.host.config;
 import java.util.Set;
 
 /**
- * Refuses a small file that would become a large config. It counts what an alias names at each use,
- * and what all tools share once for each tool.
+ * Refuses a small file that would not fit in the heap once it is read. It counts what an alias
+ * names at each use, and what all tools share once for each tool.
  */
 final class ExpandedSize {
-  static final int MAX_TOOLS = 5_000;
-  static final int MAX_VALUES = 250_000;
+  private static final int TOOLS_PER_HEAP_MIB = 20;
+  private static final int VALUES_PER_HEAP_MIB = 1000;
 
   /** Each setting keeps the keys that lead to it, for its errors. */
-  private static final int MAX_KEY_PATH_CHARACTERS = 16 << 20;
+  private static final int KEY_PATH_CHARACTERS_PER_HEAP_MIB = 64 << 10;
 
   private static final Set<String> SHARED_KEYS = Set.of("defaults", "rungs");
 
+  private final long heapMib;
   private long values;
   private long keyPathCharacters;
 
-  private ExpandedSize() {}
+  private ExpandedSize(long heapMib) {
+    this.heapMib = heapMib;
+  }
 
-  static void check(Node root) {
+  static void check(Node root, long heapBytes) {
     if (!(root instanceof Node.Mapping top)) {
       return;
     }
+    ExpandedSize size = new ExpandedSize(heapBytes >> 20);
     int tools = 1;
     for (Node.Entry entry : top.entries()) {
       if (Setting.folded(entry.key()).equals("tools")
           && entry.value() instanceof Node.Mapping all) {
         tools = Math.max(tools, all.entries().size());
-        if (tools > MAX_TOOLS) {
-          throw new LineException(
-              all.entries().get(MAX_TOOLS).line(),
-              "the config has more than 5,000 tools. Split it into several");
-        }
+        size.require(tools, TOOLS_PER_HEAP_MIB, "tools", all);
       }
     }
-    ExpandedSize size = new ExpandedSize();
     for (Node.Entry entry : top.entries()) {
       size.add(entry.value(), 0, SHARED_KEYS.contains(Setting.folded(entry.key())) ? tools : 1);
     }
@@ -45,21 +44,21 @@ final class ExpandedSize {
   private void add(Node node, long keyPathLength, int uses) {
     values += uses;
     keyPathCharacters += keyPathLength * uses;
-    if (values > MAX_VALUES) {
-      throw new LineException(
-          node.line(),
-          "the config has more than 250,000 values, counting an alias at each use, and defaults"
-              + " and rungs for each tool. Split it into several");
-    }
-    if (keyPathCharacters > MAX_KEY_PATH_CHARACTERS) {
-      throw new LineException(
-          node.line(),
-          "with each value's keys spelt out, the config is larger than 16 MiB. Use shorter keys");
-    }
+    require(values, VALUES_PER_HEAP_MIB, "values, counting an alias at each use", node);
+    require(keyPathCharacters, KEY_PATH_CHARACTERS_PER_HEAP_MIB, "characters of key paths", node);
     if (node instanceof Node.Sequence sequence) {
       sequence.items().forEach(item -> add(item, keyPathLength, uses));
     } else if (node instanceof Node.Mapping mapping) {
       mapping.entries().forEach(e -> add(e.value(), keyPathLength + e.key().length(), uses));
+    }
+  }
+
+  private void require(long count, int perHeapMib, String things, Node place) {
+    if (count > heapMib * perHeapMib) {
+      throw new LineException(
+          place.line(),
+          "the config has more than %d %s, the limit for a heap of %d MiB. Split it, or raise -Xmx in AEGIS_JAVA_OPTS"
+              .formatted(heapMib * perHeapMib, things, heapMib));
     }
   }
 }

@@ -3,6 +3,7 @@ package aegis.host.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.stream.IntStream;
@@ -10,7 +11,9 @@ import org.junit.jupiter.api.Test;
 
 class ExpandedSizeTest {
   private static Node parse(String text) {
-    return Document.parse(text.getBytes(UTF_8), false);
+    Node root = Document.parse(text.getBytes(UTF_8), false);
+    ExpandedSize.check(root, 250 << 20);
+    return root;
   }
 
   private static String entries(int count, String value) {
@@ -20,19 +23,22 @@ class ExpandedSizeTest {
   }
 
   @Test
-  void toolsAreLimited() {
+  void toolsAreLimitedByTheHeap() {
     assertThat(parse("tools: " + entries(5000, "{}"))).isInstanceOf(Node.Mapping.class);
     assertThatThrownBy(() -> parse("tools: " + entries(5001, "{}")))
-        .hasMessageContaining("5,000 tools");
+        .hasMessageContainingAll("5000 tools", "250 MiB", "-Xmx");
+    assertThatCode(
+            () -> ExpandedSize.check(YamlReader.read("tools: " + entries(20_000, "{}")), 1L << 30))
+        .doesNotThrowAnyException();
   }
 
   @Test
   void valuesAreLimitedInYamlAndInJson() {
-    String values = "[" + "1,".repeat(ExpandedSize.MAX_VALUES) + "1]";
+    String values = "[" + "1,".repeat(250_000) + "1]";
 
-    assertThatThrownBy(() -> parse("x-a: " + values)).hasMessageContaining("250,000 values");
+    assertThatThrownBy(() -> parse("x-a: " + values)).hasMessageContaining("250000 values");
     assertThatThrownBy(() -> parse("{\"x-a\": " + values + "}"))
-        .hasMessageContaining("250,000 values");
+        .hasMessageContaining("250000 values");
   }
 
   @Test
@@ -41,15 +47,15 @@ class ExpandedSizeTest {
 
     assertThat(parse("x-a: " + big + "\ntools: " + big)).isInstanceOf(Node.Mapping.class);
     assertThatThrownBy(() -> parse("x-a: &a " + big + "\ntools: " + entries(600, "*a")))
-        .hasMessageContaining("250,000 values");
+        .hasMessageContaining("250000 values");
     assertThatThrownBy(() -> parse("rungs: {a: " + big + "}\ntools: " + big))
-        .hasMessageContaining("250,000 values");
+        .hasMessageContaining("250000 values");
   }
 
   @Test
   void aLongKeyCountsForEachValueBelowIt() {
     String config = "{\"rungs\": {\"" + "k".repeat(40_000) + "\": " + entries(500, "1") + "}}";
 
-    assertThatThrownBy(() -> parse(config)).hasMessageContaining("16 MiB");
+    assertThatThrownBy(() -> parse(config)).hasMessageContaining("key paths");
   }
 }

@@ -72,8 +72,8 @@ class LargeInputIT {
     here.write("a.yaml", "tools: {a: {command: [" + "a,".repeat(520_000) + "a]}}");
     here.write("a.json", "{\"x-a\": [" + "{},".repeat(340_000) + "{}]}");
 
-    aegis("check", "--config", "a.yaml").assertComplained(1, "250,000 values");
-    aegis("check", "--config", "a.json").assertComplained(1, "250,000 values");
+    aegis("check", "--config", "a.yaml").assertComplained(1, "values, counting an alias");
+    aegis("check", "--config", "a.json").assertComplained(1, "values, counting an alias");
   }
 
   @Test
