@@ -3,9 +3,12 @@ package aegis.host;
 import aegis.api.Capability;
 import aegis.api.Grant;
 import aegis.api.Label;
+import aegis.api.Outcome;
+import aegis.api.Request;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Binding;
 import aegis.host.membrane.Scope;
+import java.util.function.LongPredicate;
 
 /**
  * One agent's dealings with its tools. It holds the join of the labels of all that its capabilities
@@ -36,6 +39,19 @@ public final class Conversation implements AutoCloseable {
 
   Capability use(Binding binding) {
     return scope.use(binding);
+  }
+
+  /**
+   * Makes a call as {@link Capability#invoke} does, for a caller that bounds the output of many
+   * calls together.
+   *
+   * @param reserve is asked, on a thread of the host's, for room for each piece of output, in
+   *     bytes. It must not block. While it answers false, the tool's output is not read, the time
+   *     limit keeps running, and it is asked again.
+   * @throws IllegalArgumentException if the capability belongs to another conversation
+   */
+  public Outcome invoke(Capability capability, Request request, LongPredicate reserve) {
+    return scope.invoke(capability, request, reserve);
   }
 
   /**

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -98,6 +99,28 @@ class ExhaustionTest extends HostFixture {
 
     assertThat(session.await(Duration.ZERO)).containsInstanceOf(Outcome.Severed.class);
     assertThat(rung.processes).noneMatch(Process::isAlive);
+  }
+
+  @Test
+  void outputThatFindsNoRoomWaitsAndHoldsUpNoRevocation() throws Exception {
+    Aegis host = host();
+    Grant grant = host.grant(tool("cat").build());
+    AtomicInteger asked = new AtomicInteger();
+    Request request = Request.of("text");
+
+    Outcome late =
+        host.conversation()
+            .invoke(grant.capability(), request, bytes -> asked.incrementAndGet() > 3);
+    Future<Outcome> never =
+        inBackground(
+            () ->
+                host.conversation()
+                    .invoke(grant.capability(), request, bytes -> asked.incrementAndGet() < 0));
+    eventually(() -> asked.get() > 8);
+    grant.revoke();
+
+    assertThat(late.stdoutText()).isEqualTo("text");
+    assertThat(never.get()).isInstanceOf(Outcome.Severed.class);
   }
 
   @ParameterizedTest

@@ -30,7 +30,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,6 +60,7 @@ public final class Call {
   private final AtomicLong bytesErr = new AtomicLong();
   private final Sink stdout;
   private final Sink stderr;
+  private final LongPredicate reserve;
   private final long began = System.nanoTime();
   private final CompletableFuture<Optional<Running>> started = new CompletableFuture<>();
   private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
@@ -78,7 +81,9 @@ public final class Call {
       @Nullable Pool pool,
       Witness witness,
       Sink stdout,
-      Sink stderr) {
+      Sink stderr,
+      LongPredicate reserve) {
+    this.reserve = reserve;
     this.pool = pool;
     this.witness = witness;
     this.plan = plan;
@@ -383,13 +388,23 @@ public final class Call {
     }
   }
 
+  private boolean awaitRoom(long bytes) {
+    while (!reserve.test(bytes)) {
+      if (isEnding()) {
+        return false;
+      }
+      LockSupport.parkNanos(5_000_000);
+    }
+    return true;
+  }
+
   private void pump(
       Supplier<InputStream> source,
       Sink sink,
       AtomicLong allowance,
       AtomicLong count,
       CountDownLatch pumps) {
-    Pump pump = new Pump(sink, allowance, count, () -> endAt(Limit.OUTPUT));
+    Pump pump = new Pump(sink, allowance, count, () -> endAt(Limit.OUTPUT), this::awaitRoom);
     workers.execute(
         () -> {
           try {

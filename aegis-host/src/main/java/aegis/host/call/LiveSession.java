@@ -54,7 +54,7 @@ public final class LiveSession implements MintedSession.Backing {
 
   @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
   public LiveSession(Plan plan, Workers workers, @Nullable Pool pool, Witness witness) {
-    call = new Call(plan, plan.limits(true), workers, pool, witness, stdout, stderr);
+    call = new Call(plan, plan.limits(true), workers, pool, witness, stdout, stderr, bytes -> true);
     hasSignals = plan.rung().offers(Feature.SIGNALS);
     call.outcome().thenRun(() -> fed.complete(Optional.empty()));
   }

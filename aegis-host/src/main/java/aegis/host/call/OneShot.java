@@ -8,16 +8,25 @@ import aegis.host.thread.Workers;
 import aegis.spi.Launch;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose input is given whole and whose output is collected. */
 public final class OneShot {
   private final Call call;
 
-  public OneShot(Plan plan, Workers workers, @Nullable Pool pool, Witness witness) {
+  public OneShot(
+      Plan plan, Workers workers, @Nullable Pool pool, Witness witness, LongPredicate reserve) {
     call =
         new Call(
-            plan, plan.limits(false), workers, pool, witness, Sink.collecting(), Sink.collecting());
+            plan,
+            plan.limits(false),
+            workers,
+            pool,
+            witness,
+            Sink.collecting(),
+            Sink.collecting(),
+            reserve);
   }
 
   public Call call() {

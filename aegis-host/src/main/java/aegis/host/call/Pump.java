@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 
 /** Carries one of a tool's output streams to its sink, within the call's output limit. */
 final class Pump extends Sink {
@@ -16,9 +17,16 @@ final class Pump extends Sink {
   private final AtomicLong allowance;
   private final AtomicLong count;
   private final Runnable atLimit;
+  private final LongPredicate awaitRoom;
 
   /** Takes the bytes that stdout and stderr together may still write. */
-  Pump(Sink sink, AtomicLong allowance, AtomicLong count, Runnable atLimit) {
+  Pump(
+      Sink sink,
+      AtomicLong allowance,
+      AtomicLong count,
+      Runnable atLimit,
+      LongPredicate awaitRoom) {
+    this.awaitRoom = awaitRoom;
     this.count = count;
     this.sink = sink;
     this.allowance = allowance;
@@ -43,6 +51,9 @@ final class Pump extends Sink {
       atLimit.run();
     }
     int allowed = (int) Math.max(0, Math.min(left, length));
+    if (!awaitRoom.test(allowed)) {
+      throw new Stop();
+    }
     count.addAndGet(allowed);
     try {
       sink.write(bytes, offset, allowed);

@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,8 +50,12 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
 
   @Override
   public Outcome invoke(Request request) {
+    return invoke(request, bytes -> true);
+  }
+
+  Outcome invoke(Request request, LongPredicate reserve) {
     Passage passage = new Passage(this, false);
-    OneShot shot = new OneShot(plan, scope.membrane().workers(), pool, passage);
+    OneShot shot = new OneShot(plan, scope.membrane().workers(), pool, passage, reserve);
     passage
         .admit(shot.call(), request, objection())
         .ifPresent(launch -> shot.begin(launch, request));

@@ -3,6 +3,8 @@ package aegis.host.membrane;
 import aegis.api.Capability;
 import aegis.api.Grant;
 import aegis.api.Label;
+import aegis.api.Outcome;
+import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.api.mint.MintedCapability;
 import aegis.host.audit.Entry;
@@ -13,6 +15,7 @@ import java.io.UncheckedIOException;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.LongPredicate;
 
 /** The membrane's side of a conversation. */
 public final class Scope {
@@ -63,11 +66,19 @@ public final class Scope {
     return binding.within(this, lineage).capability();
   }
 
-  @SuppressWarnings("ReferenceEquality")
   public Relayed serve(Capability capability) {
+    return new Relayed(own(capability));
+  }
+
+  public Outcome invoke(Capability capability, Request request, LongPredicate reserve) {
+    return own(capability).invoke(request, reserve);
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private Authority own(Capability capability) {
     if (MintedCapability.backingOf(capability) instanceof Authority authority
         && authority.scope() == this) {
-      return new Relayed(authority);
+      return authority;
     }
     throw new IllegalArgumentException(capability + " belongs to another conversation");
   }

@@ -35,6 +35,7 @@ class LoadIT {
   @BeforeEach
   void configure() throws IOException {
     here = Peers.workspace();
+    here.shell("mkdir met").succeed();
     Peers.configure(
         here,
         """
@@ -43,6 +44,9 @@ class LoadIT {
           endless: {command: [sh, -c, "tr -c x x < /dev/zero"]}
           unbounded: {command: [sh, -c, "tr -c x x < /dev/zero"], limits: {output: 4GiB}}
           count: {command: [wc, -c]}
+          meet:
+            command: [sh, -c, 'mktemp -p met; until [ $(ls met | wc -l) = 12 ]; do sleep 0.1; done']
+            write: [met]
           p: {mcp: [$puppet], read: [$NPM]}
           other: {mcp: [$puppet], read: [$NPM]}
         """);
@@ -174,6 +178,22 @@ class LoadIT {
           .allMatch(end -> end.contains("output limit") || end.contains(LIMIT))
           .anyMatch(end -> end.contains("output limit"));
       assertThat(agent.call("count", "{input:'abc'}")).isEqualTo("3\n");
+    }
+  }
+
+  @Test
+  void commandsThatPrintLittleAllRunAtOnce() throws IOException {
+    try (Listening gateway = listen();
+        HttpAgent agent = gateway.agent(Era.LEGACY)) {
+      List<CompletableFuture<HttpResponse<String>>> calls =
+          Stream.generate(() -> agent.request().POST(BodyPublishers.ofString(call("meet", "{}"))))
+              .limit(12)
+              .map(request -> HttpAgent.HTTP.sendAsync(request.build(), BodyHandlers.ofString()))
+              .toList();
+
+      assertThat(calls)
+          .map(call -> call.join().body())
+          .allMatch(body -> body.contains("met/tmp.") && !body.contains("limit"));
     }
   }
 

@@ -53,7 +53,8 @@ public final class Catalog {
     this.notices = notices;
     state = host.state();
     if (toolbox.tools().isEmpty()) {
-      throw new ConfigException(String.join("\naegis: ", toolbox.problems().values()));
+      // The host has announced each tool's problem.
+      throw new ConfigException("no tool of " + config + " can run. See: aegis check");
     }
     takeUp(Set.of());
     refreshPins();

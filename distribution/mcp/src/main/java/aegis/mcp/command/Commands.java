@@ -5,6 +5,7 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Request;
 import aegis.api.Restriction;
+import aegis.host.Conversation;
 import aegis.host.config.Tool;
 import aegis.mcp.memory.MemoryBudget;
 import aegis.mcp.memory.Reservation;
@@ -14,12 +15,12 @@ import aegis.mcp.wire.RpcException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Runs commands within the memory budget. The host collects a command's output and tells its size
- * only at the end, so each call first reserves what its output limit could take.
+ * Runs commands within the memory budget. Their output is reserved as it arrives, out of a share
+ * that they have in common. When that is used up they pause, and one at a time finishes in room
+ * that is kept for the largest output. So commands never wait for each other without end.
  */
 public final class Commands {
   private static final long DEFAULT_OUTPUT_BYTES = 16L << 20;
@@ -32,7 +33,8 @@ public final class Commands {
   private final MemoryBudget budget;
   private final Notices notices;
   private final long maxOutput;
-  private final Semaphore kibibytes;
+  private final Semaphore sharedKibibytes;
+  private final Semaphore keptRoom = new Semaphore(1);
 
   /** Takes 64% of the budget for running commands, which leaves room for their results. */
   public Commands(MemoryBudget budget, Notices notices) {
@@ -41,55 +43,101 @@ public final class Commands {
     long share = Math.min(budget.limit() / 25 * 16, (long) Integer.MAX_VALUE << 10);
     long alone = share / COPIES;
     maxOutput = Math.max(alone / 2, Math.min(alone, DEFAULT_OUTPUT_BYTES)) >> 20 << 20;
-    kibibytes = new Semaphore((int) (share >> 10), true);
+    sharedKibibytes = new Semaphore((int) ((share - COPIES * maxOutput) >> 10));
   }
 
   /**
-   * Runs a command when there is room. Interrupting the thread ends the wait, or severs the call.
+   * Runs a command. Interrupting the thread severs the call.
    *
    * @param answer takes the result, for which memory stays reserved until it returns
-   * @throws RpcException if there is no room in time
+   * @throws RpcException if the command was ended because its output found no room in time
    */
-  public void run(Tool tool, Capability capability, Request request, Consumer<ObjectNode> answer) {
+  public void run(
+      Tool tool,
+      Conversation conversation,
+      Capability capability,
+      Request request,
+      Consumer<ObjectNode> answer) {
     Capability bounded = capability;
-    long output = tool.limits().output().orElse(DEFAULT_OUTPUT_BYTES);
-    if (output > maxOutput) {
-      output = maxOutput;
-      Limits lower = Limits.unset().withOutput(output);
+    if (tool.limits().output().orElse(DEFAULT_OUTPUT_BYTES) > maxOutput) {
+      Limits lower = Limits.unset().withOutput(maxOutput);
       bounded = capability.delegate(Restriction.none().withLimits(lower)).capability();
       notices.report(
           "%s has an output limit of %s here, since no more fits within %s. To raise that, set -Xmx in AEGIS_JAVA_OPTS"
               .formatted(tool, lower.describe(Limit.OUTPUT), budget));
     }
     try (Reservation memory = budget.open()) {
-      answer.accept(invoke(bounded, request, memory, output * COPIES));
-    } catch (InterruptedException cancelled) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private ObjectNode invoke(Capability capability, Request request, Reservation memory, long bytes)
-      throws InterruptedException {
-    long deadline = System.nanoTime() + MAX_WAIT.toNanos();
-    int permits = (int) (bytes >> 10);
-    if (!kibibytes.tryAcquire(permits, MAX_WAIT.toNanos(), TimeUnit.NANOSECONDS)) {
-      throw noRoom();
-    }
-    try {
-      if (!memory.tryGrow(bytes, Duration.ofNanos(deadline - System.nanoTime()))) {
-        throw noRoom();
+      ObjectNode result;
+      try (OutputRoom room = new OutputRoom(memory)) {
+        result = ToolResult.of(conversation.invoke(bounded, request, room::reserve));
       }
-      ObjectNode result = ToolResult.of(capability.invoke(request));
-      memory.add(Json.weight(result) - bytes);
-      return result;
-    } finally {
-      kibibytes.release(permits);
+      memory.add(Json.weight(result) - memory.bytes());
+      answer.accept(result);
     }
   }
 
-  private RpcException noRoom() {
-    return RpcException.refused(
-        "the command did not run: there is no room for its output within %s. Try again when other calls have ended"
-            .formatted(budget));
+  /** The room that one running command's output takes. */
+  private final class OutputRoom implements AutoCloseable {
+    private final Thread caller = Thread.currentThread();
+    private final Reservation memory;
+    private int kibibytes;
+    private boolean hasKeptRoom;
+    private long pausedAt;
+    private boolean paused;
+    private boolean gaveUp;
+    private boolean closed;
+
+    OutputRoom(Reservation memory) {
+      this.memory = memory;
+    }
+
+    synchronized boolean reserve(long outputBytes) {
+      if (closed || gaveUp) {
+        return false;
+      }
+      long more = COPIES * outputBytes;
+      if (takeShare(memory.bytes() + more) && memory.tryGrow(more, Duration.ZERO)) {
+        paused = false;
+        return true;
+      }
+      if (!paused) {
+        paused = true;
+        pausedAt = System.nanoTime();
+      } else if (System.nanoTime() - pausedAt > MAX_WAIT.toNanos()) {
+        gaveUp = true;
+        caller.interrupt();
+      }
+      return false;
+    }
+
+    private boolean takeShare(long totalBytes) {
+      int missing = (int) (totalBytes >> 10) - kibibytes;
+      if (hasKeptRoom || missing <= 0) {
+        return true;
+      }
+      if (sharedKibibytes.tryAcquire(missing)) {
+        kibibytes += missing;
+        return true;
+      }
+      hasKeptRoom = keptRoom.tryAcquire();
+      if (hasKeptRoom) {
+        sharedKibibytes.release(kibibytes);
+        kibibytes = 0;
+      }
+      return hasKeptRoom;
+    }
+
+    @Override
+    public synchronized void close() {
+      closed = true;
+      sharedKibibytes.release(kibibytes);
+      keptRoom.release(hasKeptRoom ? 1 : 0);
+      if (gaveUp) {
+        Thread.interrupted();
+        throw RpcException.refused(
+            "the command was ended: its output found no room within %s. Try again when other calls have ended"
+                .formatted(budget));
+      }
+    }
   }
 }

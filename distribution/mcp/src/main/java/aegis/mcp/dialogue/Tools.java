@@ -211,7 +211,12 @@ final class Tools {
                 inquiry.attempt(
                     () -> {
                       try {
-                        commands.run(offering.tool(), capability, request, inquiry::answer);
+                        commands.run(
+                            offering.tool(),
+                            services.conversation(),
+                            capability,
+                            request,
+                            inquiry::answer);
                       } catch (RpcException noRoom) {
                         inquiry.failVisibly(noRoom);
                       }
