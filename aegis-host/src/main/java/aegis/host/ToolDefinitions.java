@@ -28,6 +28,7 @@ final class ToolDefinitions {
         tool.cleared(),
         tool.refusedTaints(),
         tool.rungs(),
+        tool.required(),
         tool.rungs().stream().map(rung -> tool.options().getOrDefault(rung, Map.of())).toList(),
         tool.image(),
         new HashSet<>(tool.readable()),

@@ -186,6 +186,18 @@ class RungChoiceTest extends HostFixture {
   }
 
   @Test
+  void aFeatureThatWasMissingIsLookedForAgainWhenAToolNeedsIt() throws InterruptedException {
+    rung.finding = () -> Probe.usable().without(Feature.CPU_LIMIT, "Delegate a cgroup");
+    Aegis host = host();
+    List<Tool> tools = List.of(tool("true").require(Feature.CPU_LIMIT).build());
+    assertThat(host.check(tools).get(0).problem()).isPresent();
+
+    rung.finding = Probe::usable;
+
+    eventually(() -> host.check(tools).get(0).problem().isEmpty());
+  }
+
+  @Test
   void aRungFindsProgramsOnTheHostsPathOrByTheirOwn() throws IOException {
     check(tool("true"));
     RungContext context = rung.probes.get(0);

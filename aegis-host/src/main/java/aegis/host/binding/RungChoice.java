@@ -36,7 +36,11 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
         obstacles.add(new Obstacle("rung", rungs.whyMissing(name)));
         continue;
       }
-      ProbedRung rung = rungs.probe(name, tool.options().getOrDefault(name, Map.of()));
+      Map<String, String> options = tool.options().getOrDefault(name, Map.of());
+      ProbedRung known = rungs.probe(name, options);
+      boolean lacksFeature =
+          known.probe().reason().isEmpty() && obstacle(tool, view, known).isPresent();
+      ProbedRung rung = lacksFeature ? rungs.probeForMissingFeatures(name, options) : known;
       Optional<Obstacle> obstacle =
           obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung));
       if (obstacle.isEmpty()) {

@@ -105,9 +105,11 @@ public final class Rungs {
 
   private ProbeCache cacheOf(String name, Map<String, String> options) {
     List<LoadedRung> rivals = requireNonNull(claims.get(name));
+    // The cache outlives this object, and must not keep it and its removed rungs reachable.
+    Loan services = loan;
     return probed.computeIfAbsent(
         Map.entry(name, Map.copyOf(options)),
-        key -> new ProbeCache(name, () -> run(rivals, key.getValue(), loan), workers));
+        key -> new ProbeCache(name, () -> run(rivals, key.getValue(), services), workers));
   }
 
   /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */

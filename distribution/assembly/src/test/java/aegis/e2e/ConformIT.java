@@ -43,6 +43,11 @@ class ConformIT extends OnEachRung {
             check -> assertThat(check.path("detail").asText()).as("%s", check).matches(excuses));
     List<JsonNode> passed =
         checks.stream().filter(check -> check.path("result").asText().equals("passed")).toList();
+    for (JsonNode check : checks) {
+      if (!passed.contains(check)) {
+        Live.recordNotRun("a check of the kit: " + check.path("detail").asText());
+      }
+    }
     assertThat(passed).hasSizeGreaterThan(checks.size() / 2);
     result.assertStatus(0);
     return passed;

@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -34,14 +33,6 @@ abstract class OnSel4 {
 
   @Parameter User user;
   Workspace here;
-
-  /** Maven prints only how many tests were skipped. */
-  @BeforeAll
-  static void sayWhySkipped() {
-    if (!HAS_SDK) {
-      System.err.println("Skipped: " + NO_SDK);
-    }
-  }
 
   @BeforeEach
   final void enterWorkspace() throws IOException {

@@ -1,6 +1,7 @@
 package aegis.cli;
 
 import aegis.host.Aegis;
+import aegis.host.Notice;
 import aegis.host.config.ConfigException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -58,7 +59,14 @@ final class Installation {
 
   private static Aegis newHost() {
     Logging.configure();
-    return builder().maxWarm(0).build();
+    return builder().maxWarm(0).notices(Installation::sayUnlessAboutCall).build();
+  }
+
+  /** A command reports its own call's refusal or failure. */
+  private static void sayUnlessAboutCall(Notice notice) {
+    if (notice.tool().isEmpty()) {
+      Subcommand.say(notice.text());
+    }
   }
 
   /** Returns the makings of that host, for a command with more to protect. */

@@ -139,14 +139,24 @@ public final class Guard implements Carrier, Closeable {
       // First, since a writer may hold the channel while the init is starved of CPU.
       process.toHandle().destroy();
     } else {
-      Threads.POOL.execute(
+      Runnable escalation =
           () -> {
             if (!hasExitedWithin(TO_HANG_UP)) {
               engine.run();
               process.toHandle().destroyForcibly();
             }
-          });
+          };
+      try {
+        Threads.POOL.execute(escalation);
+      } catch (OutOfMemoryError noThread) {
+        hangUp();
+        escalation.run();
+      }
     }
+    hangUp();
+  }
+
+  private void hangUp() {
     try {
       out().close();
     } catch (IOException gone) {

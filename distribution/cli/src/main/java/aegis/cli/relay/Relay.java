@@ -107,6 +107,8 @@ public final class Relay {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    } catch (OutOfMemoryError noThread) {
+      // The signal cannot be passed on, so the tool gets no grace.
     }
     grant.revoke();
     // A reader that has stalled must not hold the exit.
