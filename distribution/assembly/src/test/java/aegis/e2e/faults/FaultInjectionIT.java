@@ -1,0 +1,95 @@
+package aegis.e2e.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Isolated;
+
+/**
+ * Calls tools on several rungs through {@code aegis serve} while things around the host break.
+ *
+ * <p>The property {@code aegis.faults.seed} chooses the faults, their order and their targets; how
+ * they interleave with the calls is up to the machine. The run ends when every kind of fault has
+ * come and {@code aegis.faults.calls} calls have run their tool. Refused calls do not count.
+ *
+ * <p>{@link FaultChecksIT} shows that each check can fail.
+ */
+@Isolated("other tests would take the processor time that the bound of one second needs")
+class FaultInjectionIT {
+  private static final long SEED = Long.parseLong(System.getProperty("aegis.faults.seed", "1"));
+  private static final long CALLS =
+      Long.parseLong(System.getProperty("aegis.faults.calls", "1000"));
+
+  /** Rounds are spread over the calls, so that checks do not take up all of a long run. */
+  private static final int MAX_ROUNDS = 40;
+
+  private Object progress = "starting";
+  private int rounds;
+
+  @Test
+  @Timeout(value = 1, unit = TimeUnit.DAYS) // Each wait has a limit of its own.
+  void theHostKeepsItsPromisesThroughEveryFault() throws Exception {
+    Instant start = Instant.now();
+    SplittableRandom random = new SplittableRandom(SEED);
+    Schedule schedule = new Schedule(random.split());
+    try (Testbed bed = new Testbed(List.of(Rung.values()), CALLS)) {
+      try {
+        run(bed, schedule, random);
+      } catch (Exception | AssertionError e) {
+        throw new AssertionError(
+            "With -Daegis.faults.seed=%d, in round %d, %s: %s%nThe host's last words:%n%s"
+                .formatted(SEED, rounds, progress, e.getMessage(), bed.host.lastWords()),
+            e);
+      } finally {
+        long seconds = Duration.between(start, Instant.now()).toSeconds();
+        System.out.printf("Fault injection: seed %d, %d rounds, %d s%n", SEED, rounds, seconds);
+        List.of(schedule.report(), bed.calls.report(), bed.audit.report(), bed.heartbeats.report())
+            .forEach(System.out::println);
+      }
+    }
+  }
+
+  private void run(Testbed bed, Schedule schedule, SplittableRandom random) throws Exception {
+    bed.startHost();
+    bed.awaitServed(bed.mainTools(), Timing.MAX_WAIT);
+    bed.calls.setHealthy(true);
+    Traffic traffic = new Traffic(bed, CALLS, random.split());
+    try {
+      while (bed.calls.ran() < CALLS || !schedule.hasDrawnEveryKind()) {
+        Round round = new Round(bed, schedule.next(), random.split());
+        progress = round;
+        rounds++;
+        round.run();
+        System.out.printf(
+            "Round %d passed at %d calls: %s%n", rounds, bed.calls.ran(), round.faults());
+        progress = "after faults " + round.faults();
+        awaitCalls(bed, Math.min(CALLS, rounds * CALLS / MAX_ROUNDS));
+      }
+    } finally {
+      traffic.stop();
+    }
+    progress = "stopping";
+    Timing.await("the clients have stopped", traffic::hasStopped);
+    bed.calls.check();
+    bed.host.stop();
+    bed.resources.awaitGone(bed.resources.list(), Timing.MAX_WAIT);
+    bed.heartbeats.check();
+    bed.audit.checkChain();
+    bed.audit.checkRecorded(bed.calls.ran());
+    assertThat(bed.endpoint.accepted()).as("connections that tools held").isPositive();
+  }
+
+  private static void awaitCalls(Testbed bed, long count) throws Exception {
+    while (bed.calls.ran() < count) {
+      long before = bed.calls.ran();
+      Timing.await("another call has run", () -> bed.calls.ran() > before);
+      bed.calls.check();
+    }
+  }
+}

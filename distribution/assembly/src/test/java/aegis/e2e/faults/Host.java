@@ -1,0 +1,84 @@
+package aegis.e2e.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.Workspace;
+import java.io.IOException;
+import java.net.URI;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** {@code aegis serve --http} in the test's namespaces. It can be killed and started again. */
+final class Host {
+  private static final Pattern SERVING = Pattern.compile("serving (http\\S+)\n");
+  private static final int MAX_QUOTED = 4000;
+
+  private final Workspace here;
+  private final Namespaces namespaces;
+  private final String token = UUID.randomUUID().toString();
+  private Started started;
+  private ProcessHandle process;
+  private volatile @Nullable URI url;
+
+  Host(Workspace here, Namespaces namespaces) {
+    this.here = here;
+    this.namespaces = namespaces;
+  }
+
+  void start() throws Exception {
+    started =
+        namespaces
+            .command(here.distribution().launcher().toString(), "serve", "--http", "127.0.0.1:0")
+            .env("AEGIS_TOKEN", token)
+            .env("AEGIS_PATIENCE", Timing.PATIENCE)
+            .env("AEGIS_JAVA_OPTS", "-Xmx256m -XX:TieredStopAtLevel=1")
+            .start();
+    Timing.await(
+        "the host listens",
+        () -> !started.process().isAlive() || SERVING.matcher(started.stderr()).find());
+    Matcher serving = SERVING.matcher(started.stderr());
+    assertThat(serving.find()).as("the host listens: %s", lastWords()).isTrue();
+    process = started.process().children().findFirst().orElseThrow();
+    url = URI.create(serving.group(1));
+  }
+
+  /** Connects to the host that runs now, and never to a port that a dead one has given up. */
+  HttpConnection connect() throws IOException {
+    URI current = url;
+    if (current == null) {
+      throw new IOException("the host is down");
+    }
+    return new HttpConnection(current, token);
+  }
+
+  /** Makes every later {@link #connect} fail, until the next start. */
+  void disconnect() {
+    url = null;
+  }
+
+  ProcessHandle process() {
+    return process;
+  }
+
+  /** Sends SIGKILL to the host alone, and does not wait. */
+  void kill() {
+    disconnect();
+    process.destroyForcibly();
+  }
+
+  /** Sends SIGTERM, and waits for the end. */
+  void stop() throws Exception {
+    disconnect();
+    process.destroy();
+    Timing.await("the host has stopped", () -> !started.process().isAlive());
+  }
+
+  /** Returns the end of what the latest host has told its operator. */
+  String lastWords() {
+    String words = started.stderr();
+    return words.substring(Math.max(0, words.length() - MAX_QUOTED));
+  }
+}

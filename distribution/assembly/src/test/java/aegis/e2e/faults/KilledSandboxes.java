@@ -1,0 +1,44 @@
+package aegis.e2e.faults;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * SIGKILL hits a third of the processes below the host, in whatever state they are, and then the
+ * outermost process of every sandbox. No tool may outlive that one.
+ */
+final class KilledSandboxes implements Fault {
+  private final Testbed bed;
+  private final SplittableRandom random;
+  private final List<Call> victims = new ArrayList<>();
+
+  KilledSandboxes(Round round) throws Exception {
+    bed = round.bed;
+    random = round.random.split();
+    for (Rung rung : bed.rungs) {
+      victims.add(round.startVictim(round.pickTool(rung)));
+    }
+  }
+
+  @Override
+  public void inject() throws InterruptedException {
+    ProcessHandle host = bed.host.process();
+    host.descendants()
+        .filter(any -> random.nextInt(3) == 0)
+        .forEach(ProcessHandle::destroyForcibly);
+    host.children().forEach(ProcessHandle::destroyForcibly);
+    Instant moment = Instant.now();
+    victims.forEach(victim -> bed.heartbeats.revoked(victim, moment));
+    Timing.sleepPastOverrun(moment);
+  }
+
+  @Override
+  public void lift() {}
+
+  @Override
+  public String toString() {
+    return "sandboxes are killed";
+  }
+}

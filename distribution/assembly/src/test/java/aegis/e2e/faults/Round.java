@@ -1,0 +1,159 @@
+package aegis.e2e.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.faults.Calls.Pending;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+
+/** Injects faults on top of one another, lifts them, and makes every check. */
+final class Round {
+  final Testbed bed;
+  final SplittableRandom random;
+
+  private final Set<FaultKind> kinds;
+  private final Set<FaultKind> injected = EnumSet.noneOf(FaultKind.class);
+  private final List<Fault> faults = new ArrayList<>();
+  private final List<Pending> started = new ArrayList<>();
+  private Instant deadline = Instant.EPOCH;
+  private String step = "preparing";
+
+  Round(Testbed bed, Set<FaultKind> kinds, SplittableRandom random) {
+    this.bed = bed;
+    this.kinds = EnumSet.copyOf(kinds);
+    this.random = random;
+  }
+
+  void run() throws Exception {
+    for (FaultKind kind : kinds) {
+      faults.add(kind.prepare(this));
+    }
+    // These two reach their deadlines while the first fault is in force.
+    started.add(bed.startBeating(new Tool(Tool.Kind.DEADLINE, pick(bed.rungs))));
+    started.add(bed.startBeating(new Tool(Tool.Kind.DEADLINE, Rung.PROCESS)));
+    deadline = Instant.now().plus(Tool.SHORT_LIMIT);
+    bed.calls.setHealthy(false);
+    for (FaultKind kind : kinds) {
+      step = "injecting " + kind;
+      Fault fault = faults.get(injected.size());
+      injected.add(kind);
+      fault.inject();
+      checkCalls();
+      checkOtherToolIsServed();
+    }
+    step = "lifting the faults";
+    for (Fault fault : faults) {
+      fault.lift();
+    }
+    checkRecovery();
+    bed.calls.setHealthy(true);
+  }
+
+  private void checkCalls() throws IOException {
+    bed.heartbeats.check();
+    bed.calls.check();
+  }
+
+  private void checkOtherToolIsServed() throws Exception {
+    if (isLogWritable() && !injected.contains(FaultKind.KILL_HOST)) {
+      bed.awaitServed(
+          bed.mainTools().stream().filter(bed::isInstalled).limit(1).toList(), Timing.MAX_WAIT);
+    }
+  }
+
+  private void checkRecovery() throws Exception {
+    // This comes first, so that the calls below use up the warm sandboxes that it lists.
+    Set<String> held = bed.resources.list();
+    step = "checking that the host serves again";
+    bed.awaitServed(bed.mainTools(), Timing.MAX_WAIT);
+    awaitEnd(started);
+    step = "checking the audit log";
+    bed.audit.checkChain();
+    bed.audit.checkRecorded(bed.calls.ran());
+    step = "checking that nothing is left";
+    bed.resources.awaitGone(held, Timing.MAX_WAIT);
+    checkCalls();
+  }
+
+  <T> T pick(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
+  Tool pickTool(Rung rung) {
+    return pick(bed.mainTools().stream().filter(tool -> tool.rung() == rung).toList());
+  }
+
+  boolean isLogWritable() {
+    return !injected.contains(FaultKind.LOCK_LOG) && !injected.contains(FaultKind.FILL_DISK);
+  }
+
+  /** Starts a call that only a fault can end, and waits until its tool runs. */
+  Call startVictim(Tool tool) throws Exception {
+    Pending victim = bed.startBeating(tool);
+    assertThat(victim.ending()).as("%s is running", victim.call()).isNotDone();
+    started.add(victim);
+    return victim.call();
+  }
+
+  /** Starts a call that must have ended by the end of the round. */
+  Pending start(Tool tool, Call.Mode mode) {
+    Pending pending = bed.calls.start(tool, mode);
+    started.add(pending);
+    return pending;
+  }
+
+  /** Waits until the calls that were started for their deadlines would have shown an overrun. */
+  void outlastDeadlines() throws InterruptedException {
+    Timing.sleepPastOverrun(deadline);
+  }
+
+  /**
+   * Holds running calls to a revocation that took place just now. It counts from this moment, and
+   * not from when the host notices. It also holds two new calls of the tool to it: one that races
+   * with the host's reload, and one that comes after the bound.
+   */
+  void expectRevoked(List<Call> running, Tool tool) throws Exception {
+    Instant moment = Instant.now();
+    running.forEach(call -> bed.heartbeats.revoked(call, moment));
+    List<Pending> late = new ArrayList<>(tryRevoked(tool, moment));
+    Timing.sleepPastOverrun(moment);
+    late.addAll(tryRevoked(tool, moment));
+    awaitEnd(late);
+  }
+
+  /** A call that waited for the log might rightly run once the tool is back, so none is made. */
+  private List<Pending> tryRevoked(Tool tool, Instant moment) {
+    if (!isLogWritable()) {
+      return List.of();
+    }
+    Pending pending = start(tool, Call.Mode.BEAT);
+    bed.heartbeats.revoked(pending.call(), moment);
+    return List.of(pending);
+  }
+
+  /** Fails unless the calls return. */
+  void awaitEnd(List<Pending> calls) throws Exception {
+    for (Pending pending : calls) {
+      Timing.await(
+          pending.call() + " returns",
+          () -> {
+            bed.heartbeats.check(pending.call());
+            return pending.ending().isDone();
+          });
+    }
+  }
+
+  List<Fault> faults() {
+    return List.copyOf(faults);
+  }
+
+  @Override
+  public String toString() {
+    return "faults " + kinds + ", namely " + faults + ", while " + step;
+  }
+}
