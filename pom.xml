@@ -19,7 +19,6 @@
   <modules>
     <module>aegis-api</module>
     <module>aegis-host</module>
-    <module>aegis-secrets</module>
     <module>plugins</module>
     <module>distribution</module>
   </modules>

@@ -12,6 +12,7 @@
   <modules>
     <module>conformance</module>
     <module>parent</module>
+    <module>secrets</module>
     <module>lib-linux</module>
     <module>lib-init</module>
     <module>lib-oci</module>

@@ -9,7 +9,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-/* Guard.java reads this. */
+/* GuardProcess.java reads this. */
 enum { STATUS_OUT_OF_MEMORY = 77 };
 
 /* A child stays ours until we reap it, so neither its pid nor its group's can be someone else's. */

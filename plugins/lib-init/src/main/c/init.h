@@ -48,7 +48,7 @@ __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ..
     if ((call) < 0) fail(__VA_ARGS__); \
   } while (0)
 
-/* setup.c: what the host asked for, as steps of a name and two words. Setup.java lists them. */
+/* setup.c: what the host asked for, as steps of a name and two words. InitSetup.java lists them. */
 struct step {
   const char *name, *first, *second;
 };

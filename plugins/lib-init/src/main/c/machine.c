@@ -15,7 +15,7 @@
 
 #include <linux/vm_sockets.h>
 
-/* As in Machine.java. Both are ports, of a virtio console or of the host on a vsock. */
+/* As in VirtualMachine.java. Both are ports, of a virtio console or of the host on a vsock. */
 enum link { CHANNEL = 1, FILES = 2 };
 enum { GO = 'g', MOST_FILES = 1 << 19 };
 

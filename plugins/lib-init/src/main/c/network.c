@@ -1,6 +1,6 @@
 /*
  * The sandbox has only loopback. The init listens there as the name server and on each granted
- * port, and passes what comes to the host, which decides. Tunnels.java is the other end.
+ * port, and passes what comes to the host, which decides. TunnelTable.java is the other end.
  */
 #include "init.h"
 

@@ -4,7 +4,7 @@
 enum { AT_PHDR = 3, AT_PHENT, AT_PHNUM, AT_PAGESZ, AT_ENTRY = 9, AT_UID = 11, AT_EUID, AT_GID, AT_EGID };
 enum { AT_HWCAP = 16, AT_SECURE = 23, AT_RANDOM = 25, AT_EXECFN = 31, HWCAP_FP_ASIMD = 3 };
 
-/* As in Program.java, which refuses more. Together they leave over half of the stack. */
+/* As in ProgramPayload.java, which refuses more. Together they leave over half of the stack. */
 #define MOST_STRINGS (2 * MIB)
 #define MOST_WORDS 131072ul
 

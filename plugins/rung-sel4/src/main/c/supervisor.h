@@ -57,7 +57,7 @@ void channel_receive(void *bytes, u64 length);
 u64 machine_nanos(void);
 _Noreturn void machine_halt(void);
 
-/* host.c: the supervisor asks, and waits for the answer. Request.java is the other end. */
+/* host.c: the supervisor asks, and waits for the answer. SyscallRequest.java is the other end. */
 
 #define MOST_TRANSFER (16 * MIB)
 

@@ -49,7 +49,7 @@ void channel_send(const void *bytes, u64 length) {
   if (sent == 0) {
     CHECK(length == sizeof request);
     memcpy(&request, wire, length);
-    /* The bounds of Request.java. */
+    /* The bounds of SyscallRequest.java. */
     CHECK(request.room <= MOST_TRANSFER && request.length[1] <= 4096);
   } else {
     CHECK(length == request.length[sent - 1]);

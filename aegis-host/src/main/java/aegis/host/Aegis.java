@@ -5,22 +5,22 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
-import aegis.host.audit.Journal;
-import aegis.host.binding.Plan;
-import aegis.host.call.Receipt;
+import aegis.host.audit.AuditWriter;
+import aegis.host.call.CallDetails;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
+import aegis.host.environment.EnvironmentSettings;
+import aegis.host.environment.StateFolder;
+import aegis.host.environment.SystemAccess;
 import aegis.host.membrane.Membrane;
-import aegis.host.network.Outside;
 import aegis.host.notice.Notices;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
-import aegis.host.pool.Reserve;
-import aegis.host.rung.Loan;
-import aegis.host.rung.StateFolder;
-import aegis.host.thread.Knobs;
-import aegis.host.thread.Patience;
+import aegis.host.pool.PoolBudget;
+import aegis.host.resolve.ResolvedTool;
+import aegis.host.rung.RungServices;
+import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
 import aegis.spi.Rung;
 import java.nio.file.Path;
@@ -51,37 +51,37 @@ public final class Aegis implements AutoCloseable {
   private final Workers workers;
   private final Notices notices;
   private final Membrane membrane;
-  private final Installed.Sources sources;
-  private final Loan loan;
+  private final InstalledPlugins.Sources sources;
+  private final RungServices loan;
   private final Conversation byDefault;
-  private volatile Installed installed;
+  private volatile InstalledPlugins installed;
 
   private Aegis(Builder builder) {
     StateFolder state = StateFolder.open(builder.state);
     int concurrency =
         builder.concurrency > 0
             ? builder.concurrency
-            : Knobs.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY);
-    Duration auditTimeout = builder.auditTimeout.multipliedBy(Patience.factor());
-    workers = builder.workers.apply(builder.patience.times(Patience.factor()));
+            : EnvironmentSettings.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY);
+    Duration auditTimeout = builder.auditTimeout.multipliedBy(Timeouts.factor());
+    workers = builder.workers.apply(builder.patience.times(Timeouts.factor()));
     Consumer<Notice> listener = builder.notices;
     notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
     membrane =
         new Membrane(
             workers,
-            new Journal(state.audit(), builder.rotation, auditTimeout, workers, notices),
+            new AuditWriter(state.audit(), builder.rotation, auditTimeout, workers, notices),
             notices,
             builder.outside,
-            new Reserve(builder.reserve, workers),
+            new PoolBudget(builder.reserve, workers),
             concurrency);
     List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
     List<LoadedRung> given =
         builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList();
     sources =
-        new Installed.Sources(
+        new InstalledPlugins.Sources(
             folders, given, state.root(), List.copyOf(builder.guarded), builder.outside);
-    loan = new Loan(state.cache(), workers, builder.progress, notices);
-    installed = Installed.load(sources, loan, null);
+    loan = new RungServices(state.cache(), workers, builder.progress, notices);
+    installed = InstalledPlugins.load(sources, loan, null);
     byDefault = new Conversation(this, membrane.conversation("default"));
   }
 
@@ -108,7 +108,7 @@ public final class Aegis implements AutoCloseable {
     return byDefault.grant(tool);
   }
 
-  Plan bind(Tool tool) {
+  ResolvedTool bind(Tool tool) {
     return installed.binder().bind(tool);
   }
 
@@ -142,10 +142,10 @@ public final class Aegis implements AutoCloseable {
     return toolbox;
   }
 
-  synchronized Installed refreshPlugins() {
+  synchronized InstalledPlugins refreshPlugins() {
     if (!installed.plugins().isCurrent(sources.folders())) {
       Map<Path, String> known = installed.rungs().rejected();
-      installed = Installed.load(sources, loan, installed);
+      installed = InstalledPlugins.load(sources, loan, installed);
       rejectedJars()
           .forEach(
               (jar, reason) -> {
@@ -201,7 +201,7 @@ public final class Aegis implements AutoCloseable {
    * @throws IllegalArgumentException if another host made the outcome
    */
   public CallReport report(Outcome outcome) {
-    if (MintedOutcome.receiptOf(outcome) instanceof Receipt receipt
+    if (MintedOutcome.receiptOf(outcome) instanceof CallDetails receipt
         && installed.rungs().owns(receipt.rung())) {
       return new CallReport(receipt);
     }
@@ -223,18 +223,18 @@ public final class Aegis implements AutoCloseable {
     private final List<Rung> rungs = new ArrayList<>();
     private final List<Path> guarded = new ArrayList<>();
 
-    private Patience patience = Patience.USUAL;
+    private Timeouts patience = Timeouts.USUAL;
 
     private Consumer<String> progress = words -> {};
 
     private Consumer<Notice> notices =
         notice -> LoggerFactory.getLogger(Aegis.class).warn("{}", notice.text());
 
-    private Function<Patience, Workers> workers = Workers::new;
-    private Duration auditTimeout = Journal.DEFAULT_TIMEOUT;
-    private Outside outside = Outside.REAL;
-    private Journal.Rotation rotation = Journal.Rotation.USUAL;
-    private Reserve.Terms reserve = Reserve.Terms.USUAL;
+    private Function<Timeouts, Workers> workers = Workers::new;
+    private Duration auditTimeout = AuditWriter.DEFAULT_TIMEOUT;
+    private SystemAccess outside = SystemAccess.REAL;
+    private AuditWriter.Rotation rotation = AuditWriter.Rotation.USUAL;
+    private PoolBudget.Terms reserve = PoolBudget.Terms.USUAL;
     private int concurrency;
 
     private Builder() {}
@@ -255,20 +255,20 @@ public final class Aegis implements AutoCloseable {
      * wait their turn.
      */
     public Builder concurrency(int most) {
-      if (most < 1 || most > Knobs.LARGEST) {
+      if (most < 1 || most > EnvironmentSettings.LARGEST) {
         throw new IllegalArgumentException(
-            "concurrency is from 1 to " + Knobs.LARGEST + ", not " + most);
+            "concurrency is from 1 to " + EnvironmentSettings.LARGEST + ", not " + most);
       }
       concurrency = most;
       return this;
     }
 
-    Builder reserve(Reserve.Terms other) {
+    Builder reserve(PoolBudget.Terms other) {
       reserve = other;
       return this;
     }
 
-    Builder workers(Function<Patience, Workers> factory) {
+    Builder workers(Function<Timeouts, Workers> factory) {
       workers = factory;
       return this;
     }
@@ -278,12 +278,12 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
-    Builder outside(Outside other) {
+    Builder outside(SystemAccess other) {
       outside = other;
       return this;
     }
 
-    Builder rotation(Journal.Rotation other) {
+    Builder rotation(AuditWriter.Rotation other) {
       rotation = other;
       return this;
     }
@@ -327,7 +327,7 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
-    Builder patience(Patience other) {
+    Builder patience(Timeouts other) {
       patience = other;
       return this;
     }

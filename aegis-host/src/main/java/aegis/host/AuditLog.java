@@ -2,8 +2,8 @@ package aegis.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.host.audit.Journal;
-import aegis.host.audit.Reading;
+import aegis.host.audit.AuditWriter;
+import aegis.host.audit.ChainReader;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,9 +12,9 @@ import java.util.function.Consumer;
 
 /** The audit log that a host shares with all others of the same user and state folder. */
 public final class AuditLog {
-  private final Journal journal;
+  private final AuditWriter journal;
 
-  AuditLog(Journal journal) {
+  AuditLog(AuditWriter journal) {
     this.journal = journal;
   }
 
@@ -26,20 +26,20 @@ public final class AuditLog {
   /** Gives each record, oldest first, as one line of JSON. This does not check them. */
   public void read(Consumer<String> reader) throws IOException {
     journal.catchUp();
-    Reading.lines(folder(), (file, number, line) -> reader.accept(new String(line, UTF_8)));
+    ChainReader.lines(folder(), (file, number, line) -> reader.accept(new String(line, UTF_8)));
   }
 
   /** Checks each record against its hash and against the one before it. */
   public Verification verify() throws IOException {
     journal.catchUp();
-    return new Verification(Reading.verify(folder(), journal.timeout()));
+    return new Verification(ChainReader.verify(folder(), journal.timeout()));
   }
 
   /** What a check of the log found. */
   public static final class Verification {
-    private final Reading reading;
+    private final ChainReader reading;
 
-    private Verification(Reading reading) {
+    private Verification(ChainReader reading) {
       this.reading = reading;
     }
 

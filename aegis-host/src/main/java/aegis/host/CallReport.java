@@ -1,14 +1,14 @@
 package aegis.host;
 
-import aegis.host.call.Receipt;
+import aegis.host.call.CallDetails;
 import java.time.Duration;
 import java.util.List;
 
 /** The operator's view of one call. */
 public final class CallReport {
-  private final Receipt receipt;
+  private final CallDetails receipt;
 
-  CallReport(Receipt receipt) {
+  CallReport(CallDetails receipt) {
     this.receipt = receipt;
   }
 

@@ -2,12 +2,12 @@ package aegis.host;
 
 import aegis.api.Label;
 import aegis.api.Limits;
-import aegis.host.binding.Binder;
-import aegis.host.binding.Plan;
-import aegis.host.binding.Sharing;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Flow;
+import aegis.host.resolve.ResolvedTool;
+import aegis.host.resolve.SharedPathAnalysis;
+import aegis.host.resolve.ToolResolver;
 import aegis.spi.FileGrant;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,27 +19,28 @@ import org.jspecify.annotations.Nullable;
 /** How a tool would be bound on this machine, or why it cannot be. */
 public final class ToolReport {
   private final Tool tool;
-  private final @Nullable Plan plan;
+  private final @Nullable ResolvedTool plan;
   private final @Nullable ConfigException problem;
   private final List<String> notes = new ArrayList<>();
 
   private List<String> warnings = List.of();
 
-  private ToolReport(Tool tool, @Nullable Plan plan, @Nullable ConfigException problem) {
+  private ToolReport(Tool tool, @Nullable ResolvedTool plan, @Nullable ConfigException problem) {
     this.tool = tool;
     this.plan = plan;
     this.problem = problem;
   }
 
-  static List<ToolReport> of(List<Tool> tools, Binder binder) {
+  static List<ToolReport> of(List<Tool> tools, ToolResolver binder) {
     List<ToolReport> reports = tools.stream().map(tool -> bind(tool, binder)).toList();
-    List<Plan> plans = reports.stream().flatMap(report -> Stream.ofNullable(report.plan)).toList();
-    Sharing sharing = new Sharing(plans);
+    List<ResolvedTool> plans =
+        reports.stream().flatMap(report -> Stream.ofNullable(report.plan)).toList();
+    SharedPathAnalysis sharing = new SharedPathAnalysis(plans);
     reports.forEach(report -> report.addNotes(sharing));
     return reports;
   }
 
-  private static ToolReport bind(Tool tool, Binder binder) {
+  private static ToolReport bind(Tool tool, ToolResolver binder) {
     try {
       return new ToolReport(tool, binder.bind(tool), null);
     } catch (ConfigException e) {
@@ -47,7 +48,7 @@ public final class ToolReport {
     }
   }
 
-  private void addNotes(Sharing sharing) {
+  private void addNotes(SharedPathAnalysis sharing) {
     if (plan == null) {
       return;
     }

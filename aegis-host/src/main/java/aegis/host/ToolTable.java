@@ -1,11 +1,11 @@
 package aegis.host;
 
-import aegis.host.binding.Plan;
 import aegis.host.config.Config;
 import aegis.host.config.Tool;
 import aegis.host.membrane.Binding;
 import aegis.host.membrane.Membrane;
 import aegis.host.membrane.Revocation;
+import aegis.host.resolve.ResolvedTool;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -180,7 +180,7 @@ final class ToolTable {
   }
 
   /** Takes a tool's new plan. The tool keeps its capabilities if the plan is what it has. */
-  synchronized void bound(Batch batch, Plan plan) {
+  synchronized void bound(Batch batch, ResolvedTool plan) {
     String name = plan.tool().name();
     Slot slot = slots.get(name);
     if (!isCurrent(batch) || (batch.isRetry() && (slot != null || isRedirectable(plan)))) {
@@ -197,7 +197,7 @@ final class ToolTable {
   }
 
   /** A tool could make a missing path a link to any file. Only the operator's reload follows it. */
-  private boolean isRedirectable(Plan plan) {
+  private boolean isRedirectable(ResolvedTool plan) {
     List<Path> links = plan.links();
     return slots.values().stream()
         .flatMap(slot -> slot.bound().stream())

@@ -243,7 +243,7 @@ public final class Toolbox implements AutoCloseable {
   }
 
   private void bind(Batch batch, List<Tool> tools) {
-    Installed installed = null;
+    InstalledPlugins installed = null;
     for (Tool tool : tools) {
       try {
         installed = installed == null ? host.refreshPlugins() : installed;

@@ -1,6 +1,6 @@
 package aegis.host;
 
-import aegis.host.plugin.Stamps;
+import aegis.host.plugin.FileStamps;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -34,7 +34,7 @@ final class WatchedFile {
 
   /** Returns what has happened since the last look. */
   Change look() {
-    String now = Stamps.of(path);
+    String now = FileStamps.of(path);
     if (now.equals(stamp)) {
       return Change.NONE;
     }

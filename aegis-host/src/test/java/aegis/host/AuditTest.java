@@ -9,7 +9,7 @@ import aegis.api.Label;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
-import aegis.host.audit.Journal;
+import aegis.host.audit.AuditWriter;
 import aegis.host.config.Tool;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -202,7 +202,7 @@ class AuditTest extends HostFixture {
 
   @Test
   void theChainRunsAcrossFilesAndTheOldestGo() throws IOException {
-    Aegis host = start(builder().rotation(new Journal.Rotation(1000, 3)));
+    Aegis host = start(builder().rotation(new AuditWriter.Rotation(1000, 3)));
     note(host, 40);
 
     AuditLog.Verification found = host.audit().verify();
@@ -227,7 +227,7 @@ class AuditTest extends HostFixture {
       try (Aegis host =
           Aegis.builder()
               .state(Path.of(arguments[0]))
-              .rotation(new Journal.Rotation(20_000, 99))
+              .rotation(new AuditWriter.Rotation(20_000, 99))
               .build()) {
         System.out.println();
         System.in.readAllBytes();
@@ -247,7 +247,7 @@ class AuditTest extends HostFixture {
                 scratch.resolve("state").toString())
             .start();
     List<Aegis> hosts =
-        Stream.generate(() -> start(builder().rotation(new Journal.Rotation(20_000, 99))))
+        Stream.generate(() -> start(builder().rotation(new AuditWriter.Rotation(20_000, 99))))
             .limit(2)
             .toList();
     assertThat(other.getInputStream().read()).isEqualTo('\n');

@@ -57,7 +57,8 @@ class DocsTest extends HostFixture {
   void everyExampleOfJavaCompiles() throws IOException {
     String source = AROUND_EXAMPLES.formatted(String.join("} {", examples("embedding.md", "java")));
 
-    assertThatCode(() -> new Jar(scratch).compiling(List.of(Jar.locationOf(Aegis.class)), source))
+    assertThatCode(
+            () -> new TestJar(scratch).compiling(List.of(TestJar.locationOf(Aegis.class)), source))
         .doesNotThrowAnyException();
   }
 }

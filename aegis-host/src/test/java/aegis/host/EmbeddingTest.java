@@ -62,10 +62,10 @@ class EmbeddingTest extends HostFixture {
       }
       """;
 
-  private static final Path HOST = Jar.locationOf(Aegis.class);
+  private static final Path HOST = TestJar.locationOf(Aegis.class);
   private static final List<Path> RUNTIME =
       Stream.concat(
-              Stream.of(Jar.API, HOST),
+              Stream.of(TestJar.API, HOST),
               Stream.of(System.getProperty("java.class.path").split(":"))
                   .map(Path::of)
                   .filter(
@@ -87,13 +87,14 @@ class EmbeddingTest extends HostFixture {
         """);
     // The forger is compiled on the class path, where the compiler lets it through.
     Path app =
-        new Jar(scratch)
+        new TestJar(scratch)
             .compiling(RUNTIME, MODULE, MAIN)
             .compiling(List.of(), FORGER)
             .writeTo(scratch.resolve("app.jar"));
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("java.home") + "/bin/java");
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", pathOption, app + ":" + Jar.joined(RUNTIME)));
+    command.addAll(
+        List.of("-XX:TieredStopAtLevel=1", pathOption, app + ":" + TestJar.joined(RUNTIME)));
     command.addAll(List.of(launch));
     Path errors = scratch.resolve("stderr");
     ProcessBuilder child =
@@ -134,9 +135,9 @@ class EmbeddingTest extends HostFixture {
   void aForgeryDoesNotCompile() {
     String own = "package app; abstract class Own implements aegis.api.Capability {}";
 
-    assertThatThrownBy(() -> new Jar(scratch).compiling(List.of(), own))
+    assertThatThrownBy(() -> new TestJar(scratch).compiling(List.of(), own))
         .hasMessageContaining("sealed");
-    assertThatThrownBy(() -> new Jar(scratch).compiling(RUNTIME, MODULE, FORGER))
+    assertThatThrownBy(() -> new TestJar(scratch).compiling(RUNTIME, MODULE, FORGER))
         .hasMessageContaining("package aegis.api.mint is not visible");
   }
 

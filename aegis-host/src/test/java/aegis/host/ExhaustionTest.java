@@ -8,8 +8,8 @@ import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.host.pool.Reserve;
-import aegis.host.thread.Patience;
+import aegis.host.pool.PoolBudget;
+import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -134,7 +134,7 @@ class ExhaustionTest extends HostFixture {
       case "await" -> stuck.onAwait = never;
       default -> stuck.onClose = never;
     }
-    Patience patience = new Patience(LONG, LONG, Duration.ofSeconds(4), BRIEF);
+    Timeouts patience = new Timeouts(LONG, LONG, Duration.ofSeconds(4), BRIEF);
     Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).patience(patience));
     Capability hanging =
         host.grant(tool("true").rung(ScriptedRung.NAME).limit(Limit.TIME, "2s").build())
@@ -150,7 +150,7 @@ class ExhaustionTest extends HostFixture {
   void aCallThatIsRevokedWhileItsRungHangsCostsNoPlaceForGood() throws Exception {
     ScriptedRung stuck = new ScriptedRung();
     stuck.onPrepare = ScriptedRung.deafUntil(testEnded);
-    Patience patience = new Patience(LONG, LONG, LONG, BRIEF);
+    Timeouts patience = new Timeouts(LONG, LONG, LONG, BRIEF);
     Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).patience(patience));
     Grant grant = host.grant(tool("true").rung(ScriptedRung.NAME).build());
     Future<Outcome> call = inBackground(() -> grant.capability().invoke(Request.empty()));
@@ -170,10 +170,10 @@ class ExhaustionTest extends HostFixture {
     Aegis host =
         start(
             builder()
-                .reserve(Reserve.Terms.USUAL.withCount(1))
+                .reserve(PoolBudget.Terms.USUAL.withCount(1))
                 .rung(rung)
                 .rung(stuck)
-                .patience(new Patience(LONG, LONG, LONG, BRIEF)));
+                .patience(new Timeouts(LONG, LONG, LONG, BRIEF)));
     Grant grant = host.grant(tool("true").rung(ScriptedRung.NAME).warm(1).build());
     eventually(() -> stuck.prepared.get() == 1);
     Capability other = host.grant(tool("true").warm(1).build()).capability();

@@ -12,7 +12,7 @@ import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.api.Session;
 import aegis.host.config.Tool;
-import aegis.host.thread.Patience;
+import aegis.host.thread.Timeouts;
 import aegis.spi.Exit;
 import aegis.spi.ProgramException;
 import aegis.spi.RungException;
@@ -38,13 +38,13 @@ class FaultyRungTest extends HostFixture {
   private final ScriptedRung faulty = new ScriptedRung();
   private Aegis aegis;
 
-  private Grant bind(Patience patience, Tool.Builder tool) {
+  private Grant bind(Timeouts patience, Tool.Builder tool) {
     aegis = start(builder().rung(faulty).patience(patience));
     return aegis.grant(tool.rung(ScriptedRung.NAME).build());
   }
 
   private Capability capability() {
-    return bind(Patience.USUAL, tool("true")).capability();
+    return bind(Timeouts.USUAL, tool("true")).capability();
   }
 
   private void assertFailed(Outcome outcome, String detail) {
@@ -128,7 +128,7 @@ class FaultyRungTest extends HostFixture {
     faulty.onStart = FaultyRungTest::broken;
     faulty.onKill = ScriptedRung.hanging();
 
-    Grant grant = bind(new Patience(LONG, LONG, LONG, BRIEF), tool("true"));
+    Grant grant = bind(new Timeouts(LONG, LONG, LONG, BRIEF), tool("true"));
 
     assertFailed(grant.capability().invoke(Request.empty()), "did not end the tool");
   }
@@ -162,7 +162,7 @@ class FaultyRungTest extends HostFixture {
 
   @Test
   void aCloseThatThrowsOrHangsDoesNotHoldTheCaller() {
-    Capability tool = bind(new Patience(LONG, LONG, LONG, BRIEF), tool("true")).capability();
+    Capability tool = bind(new Timeouts(LONG, LONG, LONG, BRIEF), tool("true")).capability();
 
     faulty.onClose = FaultyRungTest::broken;
     assertThat(tool.invoke(Request.empty()).succeeded()).isTrue();
@@ -176,7 +176,7 @@ class FaultyRungTest extends HostFixture {
     faulty.onPrepare = step.equals("prepare") ? ScriptedRung.hanging() : () -> {};
     faulty.onStart = ScriptedRung.hanging();
 
-    Grant grant = bind(new Patience(LONG, LONG, BRIEF, LONG), tool("true"));
+    Grant grant = bind(new Timeouts(LONG, LONG, BRIEF, LONG), tool("true"));
 
     assertFailed(grant.capability().invoke(Request.empty()), "did not start the tool within");
   }
@@ -184,7 +184,7 @@ class FaultyRungTest extends HostFixture {
   @Test
   void theTimeToPrepareDoesNotBoundARunningTool() throws Exception {
     faulty.untilKilled();
-    Patience patience = new Patience(LONG, LONG, Duration.ofSeconds(2), LONG);
+    Timeouts patience = new Timeouts(LONG, LONG, Duration.ofSeconds(2), LONG);
 
     Grant grant = bind(patience, tool("true").limit(Limit.TIME, "2200ms"));
 
@@ -197,7 +197,7 @@ class FaultyRungTest extends HostFixture {
     faulty.onAwait = ScriptedRung.hanging();
 
     Grant grant =
-        bind(new Patience(LONG, LONG, LONG, BRIEF), tool("true").limit(Limit.TIME, "1ms"));
+        bind(new Timeouts(LONG, LONG, LONG, BRIEF), tool("true").limit(Limit.TIME, "1ms"));
 
     assertFailed(grant.capability().invoke(Request.empty()), "did not end the tool when told to");
     eventually(() -> faulty.closed.get() == 1);
@@ -215,7 +215,7 @@ class FaultyRungTest extends HostFixture {
                 delivered.countDown();
               }
             };
-    Grant grant = bind(new Patience(LONG, LONG, LONG, BRIEF), tool("true"));
+    Grant grant = bind(new Timeouts(LONG, LONG, LONG, BRIEF), tool("true"));
     Future<Outcome> call = inBackground(() -> grant.capability().invoke(Request.empty()));
     delivered.await();
 
@@ -229,7 +229,7 @@ class FaultyRungTest extends HostFixture {
   void theHostsVerdictWinsOverARungThatReportsSuccess() {
     faulty.untilKilled().exit = Exit.withCode(0);
 
-    Grant grant = bind(Patience.USUAL, tool("true").limit(Limit.TIME, "1ms"));
+    Grant grant = bind(Timeouts.USUAL, tool("true").limit(Limit.TIME, "1ms"));
 
     assertThat(grant.capability().invoke(Request.empty()))
         .isInstanceOf(Outcome.LimitExceeded.class);
@@ -246,7 +246,7 @@ class FaultyRungTest extends HostFixture {
               }
             };
 
-    Grant grant = bind(Patience.USUAL, tool("true").limit(Limit.OUTPUT, "64KiB"));
+    Grant grant = bind(Timeouts.USUAL, tool("true").limit(Limit.OUTPUT, "64KiB"));
 
     assertThat(grant.capability().invoke(Request.empty()).stdout()).hasSize(64 << 10);
   }

@@ -77,7 +77,7 @@ class LockedAuditLogTest extends HostFixture {
 
   @Test
   void aToolWithOpenConnectionsDiesAtItsDeadlineAndTheRecordsFollow() throws Exception {
-    try (FakeOutside outside = new FakeOutside()) {
+    try (FakeSystemAccess outside = new FakeSystemAccess()) {
       Aegis host = start(patient().outside(outside));
       Session session =
           host.grant(tool("cat").network("localhost:443").limit(Limit.TIME, "5s").build())

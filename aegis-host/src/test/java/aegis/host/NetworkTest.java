@@ -36,14 +36,14 @@ class NetworkTest extends HostFixture {
   private static final String API = "api.example.com";
   private static final String PUBLIC = "203.0.113.7";
 
-  private FakeOutside outside;
+  private FakeSystemAccess outside;
   private Aegis host;
   private Grant grant;
   private Session session;
 
   @BeforeEach
   void startHost() throws IOException {
-    outside = new FakeOutside();
+    outside = new FakeSystemAccess();
     outside.names.put(API, List.of(PUBLIC));
     host = start(builder().rung(rung).outside(outside));
   }

@@ -57,16 +57,16 @@ final class PluginSource {
     answer = "\"" + id + "\"";
   }
 
-  static Jar plugin(Path scratch, String id) {
-    return new Jar(scratch)
+  static TestJar plugin(Path scratch, String id) {
+    return new TestJar(scratch)
         .attribute("Plugin-Id", id)
         .attribute("Plugin-Version", "1.0.0")
         .attribute("Plugin-Requires", ">=" + Aegis.version());
   }
 
-  Jar compile(Path scratch, boolean modular) throws IOException {
+  TestJar compile(Path scratch, boolean modular) throws IOException {
     String source = RUNG.formatted(id, rung, answer, inDescriptor, inProbe);
-    Jar jar = plugin(scratch, id);
+    TestJar jar = plugin(scratch, id);
     if (modular) {
       String module =
           "module %s { requires aegis.api; %s provides aegis.spi.Rung with %s.Canned; }";

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.host.thread.Patience;
+import aegis.host.thread.Timeouts;
 import com.fasterxml.jackson.core.JsonFactory;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,17 +49,17 @@ class PluginTest extends HostFixture {
     return scratch.resolve("plugins/" + name + ".jar");
   }
 
-  private Jar plugin(String id) {
+  private TestJar plugin(String id) {
     return PluginSource.plugin(scratch, id);
   }
 
-  private Jar counter(Jar jar, boolean modular) throws IOException {
+  private TestJar counter(TestJar jar, boolean modular) throws IOException {
     return modular
         ? jar.compiling(List.of(), COUNTER, "module shared { exports shared; }")
         : jar.compiling(List.of(), COUNTER);
   }
 
-  private Jar counting(String id, Path library, boolean modular) throws IOException {
+  private TestJar counting(String id, Path library, boolean modular) throws IOException {
     PluginSource source = new PluginSource(id);
     source.answer = "shared.Counter.next()";
     source.requires = "requires shared;";
@@ -162,7 +162,7 @@ class PluginTest extends HostFixture {
     Files.write(path("cut"), Arrays.copyOf(Files.readAllBytes(good), 700));
     Files.createDirectory(path("folder"));
     Files.createSymbolicLink(path("dangling"), Path.of("/nowhere/at/all"));
-    new Jar(scratch).writeTo(path("library"));
+    new TestJar(scratch).writeTo(path("library"));
     plugin("odd").attribute("Plugin-Requires", "newest").writeTo(path("odd"));
     plugin("corrupt").entry("module-info.class", new byte[9]).writeTo(path("corrupt"));
     file("../plugins/README.txt", "");
@@ -182,7 +182,7 @@ class PluginTest extends HostFixture {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aJarThatLacksItsClassOrIsForANewerJavaIsRejected(boolean modular) throws IOException {
-    Jar jar = new PluginSource("hollow").compile(scratch, modular);
+    TestJar jar = new PluginSource("hollow").compile(scratch, modular);
     jar.without("hollow/Canned.class").writeTo(path("hollow"));
     byte[] future = HexFormat.of().parseHex("cafebabe00000fff0000");
     jar.entry("hollow/Canned.class", future)
@@ -257,7 +257,7 @@ class PluginTest extends HostFixture {
 
   @Test
   void twoVersionsOfOnePluginAreBothRejectedAndGiveNoRung() throws IOException {
-    Jar jar = new PluginSource("twin").compile(scratch, true);
+    TestJar jar = new PluginSource("twin").compile(scratch, true);
     jar.writeTo(path("twin-1"));
     jar.attribute("Plugin-Version", "2.0.0").writeTo(path("twin-2"));
     new PluginSource("renamed")
@@ -287,9 +287,10 @@ class PluginTest extends HostFixture {
 
   @Test
   void aBundledApiIsIgnoredOrRefusedClearly() throws IOException {
-    Path api = new Jar(scratch).including(Jar.API).writeTo(scratch.resolve("aegis-api-1.jar"));
+    Path api =
+        new TestJar(scratch).including(TestJar.API).writeTo(scratch.resolve("aegis-api-1.jar"));
     Path classes =
-        new Jar(scratch)
+        new TestJar(scratch)
             .including(api)
             .without("module-info.class")
             .writeTo(scratch.resolve("c.jar"));
@@ -312,8 +313,8 @@ class PluginTest extends HostFixture {
   }
 
   /** Its answer tells whether Jackson is its own. */
-  static Jar jacksonUser(Path scratch, boolean modular) throws IOException {
-    Path jackson = Jar.locationOf(JsonFactory.class);
+  static TestJar jacksonUser(Path scratch, boolean modular) throws IOException {
+    Path jackson = TestJar.locationOf(JsonFactory.class);
     PluginSource source = new PluginSource("jackson");
     source.answer =
         """
@@ -330,7 +331,7 @@ class PluginTest extends HostFixture {
   void aNestedLibraryIsPrivateToEachPluginAndADamagedCopyIsUnpackedAgain(boolean modularLibrary)
       throws IOException {
     Path library =
-        counter(new Jar(scratch), modularLibrary).writeTo(scratch.resolve("shared-1.0.jar"));
+        counter(new TestJar(scratch), modularLibrary).writeTo(scratch.resolve("shared-1.0.jar"));
     counting("one", library, true).nesting(library).writeTo(path("one"));
     counting("two", library, false).nesting(library).writeTo(path("two"));
     Aegis host = host();
@@ -385,7 +386,7 @@ class PluginTest extends HostFixture {
       late.compile(scratch, true).writeTo(path(late.rung));
     }
     Duration brief = Duration.ofSeconds(3);
-    Aegis host = start(builder().patience(new Patience(brief, brief, brief, brief)));
+    Aegis host = start(builder().patience(new Timeouts(brief, brief, brief, brief)));
 
     Map<String, String> reasons = rejections(host);
 

@@ -8,7 +8,7 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
-import aegis.host.pool.Reserve;
+import aegis.host.pool.PoolBudget;
 import aegis.spi.Rung;
 import aegis.spi.RungException;
 import aegis.spi.Sandbox;
@@ -25,10 +25,10 @@ class PoolTest extends HostFixture {
   private static final long EACH = 64L << 20;
 
   private Aegis warmHost(Rung... more) {
-    return hostWith(Reserve.Terms.USUAL, more);
+    return hostWith(PoolBudget.Terms.USUAL, more);
   }
 
-  private Aegis hostWith(Reserve.Terms terms, Rung... more) {
+  private Aegis hostWith(PoolBudget.Terms terms, Rung... more) {
     Aegis.Builder builder = builder().reserve(terms).rung(rung);
     List.of(more).forEach(builder::rung);
     return start(builder);
@@ -94,8 +94,10 @@ class PoolTest extends HostFixture {
   @Test
   void allPoolsTogetherAreBoundedInCountAndInMemory() throws Exception {
     Duration idle = Duration.ofHours(1);
-    for (Reserve.Terms terms :
-        List.of(new Reserve.Terms(3, 99 * EACH, idle), new Reserve.Terms(99, 3 * EACH + 1, idle))) {
+    for (PoolBudget.Terms terms :
+        List.of(
+            new PoolBudget.Terms(3, 99 * EACH, idle),
+            new PoolBudget.Terms(99, 3 * EACH + 1, idle))) {
       Aegis host = hostWith(terms);
       host.grant(tool("true").warm(2).build());
       host.grant(tool("true").warm(50).build());
@@ -110,7 +112,7 @@ class PoolTest extends HostFixture {
 
   @Test
   void idleSandboxesExpireAndTheNextCallBringsNewOnes() throws Exception {
-    Aegis host = hostWith(new Reserve.Terms(9, 9 * EACH, Duration.ofMillis(300)));
+    Aegis host = hostWith(new PoolBudget.Terms(9, 9 * EACH, Duration.ofMillis(300)));
     Capability tool = host.grant(tool("true").warm(2).build()).capability();
     eventually(() -> rung.closed.get() == 2);
 

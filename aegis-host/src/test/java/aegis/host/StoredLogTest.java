@@ -6,7 +6,7 @@ import aegis.api.Grant;
 import aegis.api.Limit;
 import aegis.api.Request;
 import aegis.api.Restriction;
-import aegis.host.rung.StateFolder;
+import aegis.host.environment.StateFolder;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.net.InetAddress;

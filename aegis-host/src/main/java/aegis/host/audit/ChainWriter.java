@@ -3,7 +3,7 @@ package aegis.host.audit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.host.config.ConfigException;
-import aegis.host.rung.StateFolder;
+import aegis.host.environment.StateFolder;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.FileOutputStream;
@@ -26,12 +26,12 @@ import org.slf4j.LoggerFactory;
 final class ChainWriter {
   private static final Logger LOG = LoggerFactory.getLogger(ChainWriter.class);
 
-  private final Segments segments;
-  private final Journal.Rotation rotation;
+  private final LogFiles segments;
+  private final AuditWriter.Rotation rotation;
   private final String host;
   private @Nullable Position position;
 
-  ChainWriter(Segments segments, Journal.Rotation rotation, String host) {
+  ChainWriter(LogFiles segments, AuditWriter.Rotation rotation, String host) {
     this.segments = segments;
     this.rotation = rotation;
     this.host = host;
@@ -42,7 +42,7 @@ final class ChainWriter {
    * waiting, if another process holds the lock.
    */
   OptionalLong tryWrite(List<PendingRecord> records) throws IOException {
-    synchronized (Head.monitor()) {
+    synchronized (HeadFile.monitor()) {
       try {
         if (position != null) {
           try (FileLock lock = position.head.tryLock()) {
@@ -75,11 +75,11 @@ final class ChainWriter {
 
   /** Frees the descriptors. The next write opens the log again. */
   void closeFiles() {
-    synchronized (Head.monitor()) {
+    synchronized (HeadFile.monitor()) {
       Position old = position;
       position = null;
       if (old != null) {
-        try (Head head = old.head;
+        try (HeadFile head = old.head;
             OutputStream out = old.out) {
           LOG.trace("Leaving {}", old.file);
         } catch (IOException e) {
@@ -91,11 +91,11 @@ final class ChainWriter {
 
   /** Where this host last left the log. It is used only under the head's lock. */
   private final class Position {
-    final Head head = new Head(segments, true);
-    final MessageDigest digest = Link.digest();
+    final HeadFile head = new HeadFile(segments, true);
+    final MessageDigest digest = ChainLink.digest();
     File file = segments.file(1).toFile();
     OutputStream out = OutputStream.nullOutputStream();
-    Link last = Link.START;
+    ChainLink last = ChainLink.START;
 
     /** Negative until {@link #find} has run. */
     long size = -1;
@@ -111,14 +111,14 @@ final class ChainWriter {
     void find() throws IOException {
       NavigableSet<Long> numbers = segments.numbers();
       long number = numbers.isEmpty() ? 1 : numbers.last();
-      Tail tail = new Tail(Optional.empty(), new byte[0]);
+      LogTail tail = new LogTail(Optional.empty(), new byte[0]);
       size = 0;
       if (!numbers.isEmpty()) {
-        tail = Tail.of(segments.file(number), digest);
+        tail = LogTail.of(segments.file(number), digest);
         size = Files.size(segments.file(number)) - tail.torn().length;
       }
       // Going on from a head that is ahead of the file keeps the loss of records visible.
-      Link noted = head.read();
+      ChainLink noted = head.read();
       last = tail.last().filter(link -> link.seq() > noted.seq()).orElse(noted);
       file = segments.file(number).toFile();
       if (tail.torn().length > 0) {
@@ -136,7 +136,7 @@ final class ChainWriter {
       }
       out = new FileOutputStream(file, true);
       if (tail.torn().length > 0) {
-        Entry repair = new Entry("repair").put("bytes", tail.torn().length);
+        AuditEntry repair = new AuditEntry("repair").put("bytes", tail.torn().length);
         repair.put("fragment", new String(tail.torn(), UTF_8));
         write(List.of(new PendingRecord(System.currentTimeMillis(), host, repair.fields())));
       }
@@ -151,9 +151,9 @@ final class ChainWriter {
 
     long write(List<PendingRecord> records) throws IOException {
       ByteArrayOutputStream lines = new ByteArrayOutputStream(1024);
-      Link end = last;
+      ChainLink end = last;
       for (PendingRecord record : records) {
-        Link.Line line = end.then(record, digest);
+        ChainLink.Line line = end.then(record, digest);
         lines.writeBytes(line.bytes());
         lines.write('\n');
         end = line.link();

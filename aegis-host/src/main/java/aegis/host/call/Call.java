@@ -6,9 +6,9 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.host.binding.Plan;
-import aegis.host.pool.Pool;
-import aegis.host.thread.Patience;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
+import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
 import aegis.spi.Exit;
 import aegis.spi.Feature;
@@ -50,16 +50,16 @@ public final class Call {
    */
   private static final Duration BEFORE_REFILL = Duration.ofMillis(50);
 
-  private final Plan plan;
+  private final ResolvedTool plan;
   private final Limits limits;
   private final Workers workers;
-  private final @Nullable Pool pool;
+  private final @Nullable SandboxPool pool;
   private final Witness witness;
   private final AtomicLong bytesIn = new AtomicLong();
   private final AtomicLong bytesOut = new AtomicLong();
   private final AtomicLong bytesErr = new AtomicLong();
-  private final Sink stdout;
-  private final Sink stderr;
+  private final OutputSink stdout;
+  private final OutputSink stderr;
   private final LongPredicate reserve;
   private final long began = System.nanoTime();
   private final CompletableFuture<Optional<Running>> started = new CompletableFuture<>();
@@ -75,13 +75,13 @@ public final class Call {
   private volatile boolean warm;
 
   Call(
-      Plan plan,
+      ResolvedTool plan,
       Limits limits,
       Workers workers,
-      @Nullable Pool pool,
+      @Nullable SandboxPool pool,
       Witness witness,
-      Sink stdout,
-      Sink stderr,
+      OutputSink stdout,
+      OutputSink stderr,
       LongPredicate reserve) {
     this.reserve = reserve;
     this.pool = pool;
@@ -225,7 +225,7 @@ public final class Call {
       end(
           Verdict.failed(
               "%s did not start the tool within %d s. %s"
-                  .formatted(plan.rung(), seconds, Patience.ADVICE)));
+                  .formatted(plan.rung(), seconds, Timeouts.ADVICE)));
       stopWaitingForRung();
     }
   }
@@ -400,11 +400,12 @@ public final class Call {
 
   private void pump(
       Supplier<InputStream> source,
-      Sink sink,
+      OutputSink sink,
       AtomicLong allowance,
       AtomicLong count,
       CountDownLatch pumps) {
-    Pump pump = new Pump(sink, allowance, count, () -> endAt(Limit.OUTPUT), this::awaitRoom);
+    OutputPump pump =
+        new OutputPump(sink, allowance, count, () -> endAt(Limit.OUTPUT), this::awaitRoom);
     workers.execute(
         () -> {
           try {
@@ -433,11 +434,11 @@ public final class Call {
       List<String> notes =
           witness.ended(
               last, elapsed, new Witness.Tally(bytesIn.get(), bytesOut.get(), bytesErr.get()));
-      Receipt receipt = new Receipt(plan.rung(), elapsed, last, warm, notes);
+      CallDetails receipt = new CallDetails(plan.rung(), elapsed, last, warm, notes);
       outcome.complete(last.toOutcome(plan, receipt, stdout.collected(), stderr.collected()));
     } catch (OutOfMemoryError | RuntimeException e) {
       Verdict failure = Verdict.of(e, plan.rung());
-      Receipt receipt = new Receipt(plan.rung(), elapsed, failure, warm, List.of());
+      CallDetails receipt = new CallDetails(plan.rung(), elapsed, failure, warm, List.of());
       outcome.complete(failure.toOutcome(plan, receipt, new byte[0], new byte[0]));
     }
     started.complete(Optional.empty());

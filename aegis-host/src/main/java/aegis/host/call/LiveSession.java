@@ -3,8 +3,8 @@ package aegis.host.call;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.mint.MintedSession;
-import aegis.host.binding.Plan;
-import aegis.host.pool.Pool;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Workers;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * A call whose streams stay open to the caller. It shows none of the rung's own objects or words.
  */
 public final class LiveSession implements MintedSession.Backing {
-  private final Pipe stdout = new Pipe();
-  private final Pipe stderr = new Pipe();
+  private final BoundedPipe stdout = new BoundedPipe();
+  private final BoundedPipe stderr = new BoundedPipe();
   private final Call call;
   private final boolean hasSignals;
 
@@ -30,7 +30,7 @@ public final class LiveSession implements MintedSession.Backing {
   private final CompletableFuture<Optional<OutputStream>> fed = new CompletableFuture<>();
 
   private final OutputStream stdin =
-      new Sink() {
+      new OutputSink() {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
           Objects.checkFromIndexSize(offset, length, bytes.length);
@@ -53,7 +53,8 @@ public final class LiveSession implements MintedSession.Backing {
       };
 
   @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
-  public LiveSession(Plan plan, Workers workers, @Nullable Pool pool, Witness witness) {
+  public LiveSession(
+      ResolvedTool plan, Workers workers, @Nullable SandboxPool pool, Witness witness) {
     call = new Call(plan, plan.limits(true), workers, pool, witness, stdout, stderr, bytes -> true);
     hasSignals = plan.rung().offers(Feature.SIGNALS);
     call.outcome().thenRun(() -> fed.complete(Optional.empty()));

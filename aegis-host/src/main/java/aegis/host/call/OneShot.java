@@ -2,8 +2,8 @@ package aegis.host.call;
 
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.host.binding.Plan;
-import aegis.host.pool.Pool;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Workers;
 import aegis.spi.Launch;
 import java.io.IOException;
@@ -16,7 +16,11 @@ public final class OneShot {
   private final Call call;
 
   public OneShot(
-      Plan plan, Workers workers, @Nullable Pool pool, Witness witness, LongPredicate reserve) {
+      ResolvedTool plan,
+      Workers workers,
+      @Nullable SandboxPool pool,
+      Witness witness,
+      LongPredicate reserve) {
     call =
         new Call(
             plan,
@@ -24,8 +28,8 @@ public final class OneShot {
             workers,
             pool,
             witness,
-            Sink.collecting(),
-            Sink.collecting(),
+            OutputSink.collecting(),
+            OutputSink.collecting(),
             reserve);
   }
 

@@ -5,7 +5,7 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
-import aegis.host.binding.Plan;
+import aegis.host.resolve.ResolvedTool;
 import aegis.host.rung.ProbedRung;
 import aegis.spi.Exit;
 import aegis.spi.ProgramException;
@@ -117,7 +117,7 @@ public record Verdict(
   }
 
   /** Labels the output and seals it, with the operator's facts out of the agent's reach. */
-  Outcome toOutcome(Plan plan, Receipt receipt, byte[] stdout, byte[] stderr) {
+  Outcome toOutcome(ResolvedTool plan, CallDetails receipt, byte[] stdout, byte[] stderr) {
     boolean silent = kind == Kind.REFUSED || kind == Kind.SEVERED;
     MintedOutcome.Body body =
         new MintedOutcome.Body(

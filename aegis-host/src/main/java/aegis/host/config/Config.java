@@ -2,7 +2,7 @@ package aegis.host.config;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.host.spelling.Spelling;
+import aegis.host.text.Suggestions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -31,7 +31,7 @@ public final class Config {
   private @Nullable ConfigException mistake;
 
   /** Reads each tool by itself, so that a mistake in one costs no other. */
-  private Config(Path file, Node root) {
+  private Config(Path file, ConfigNode root) {
     this.file = file;
     Setting whole = new Setting("the config", root.line(), root);
     Map<String, Setting> top = whole.entries(Setting::folded);
@@ -45,7 +45,7 @@ public final class Config {
       checkVersion(part(top, "version"));
       part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
       part(top, "rungs").entries(Setting::folded);
-    } catch (LineException e) {
+    } catch (ConfigLineException e) {
       mistake = located(file, e);
     }
     byName(part(top, "tools")).forEach((name, alone) -> readTool(name, alone, top));
@@ -65,18 +65,19 @@ public final class Config {
 
   /** Splits a mapping into one for each name. A name that is repeated has several entries. */
   private static Map<String, Setting> byName(Setting section) {
-    if (!(section.node() instanceof Node.Mapping mapping)) {
+    if (!(section.node() instanceof ConfigNode.Mapping mapping)) {
       return section.entries(String::strip);
     }
-    Map<String, List<Node.Entry>> entries = new LinkedHashMap<>();
-    for (Node.Entry entry : mapping.entries()) {
+    Map<String, List<ConfigNode.Entry>> entries = new LinkedHashMap<>();
+    for (ConfigNode.Entry entry : mapping.entries()) {
       entries.computeIfAbsent(entry.key().strip(), name -> new ArrayList<>()).add(entry);
     }
     Map<String, Setting> parts = new LinkedHashMap<>();
     entries.forEach(
         (name, own) ->
             parts.put(
-                name, new Setting("tools", section.line(), new Node.Mapping(mapping.line(), own))));
+                name,
+                new Setting("tools", section.line(), new ConfigNode.Mapping(mapping.line(), own))));
     return parts;
   }
 
@@ -86,12 +87,12 @@ public final class Config {
       Map<String, Setting> defaults = part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
       Map<String, Setting> rungs = part(top, "rungs").entries(Setting::folded);
       tools.put(name, ToolReader.read(file, name, definition, defaults, rungs));
-    } catch (LineException e) {
+    } catch (ConfigLineException e) {
       problems.put(name, String.valueOf(located(file, e).getMessage()));
     }
   }
 
-  private static ConfigException located(Path file, LineException e) {
+  private static ConfigException located(Path file, ConfigLineException e) {
     return new ConfigException(file + ":" + e.line() + ": " + e.getMessage(), e);
   }
 
@@ -106,7 +107,8 @@ public final class Config {
   }
 
   private static Setting part(Map<String, Setting> top, String key) {
-    return top.getOrDefault(key, new Setting(key, 1, new Node.Scalar(1, "", true))).named(key);
+    return top.getOrDefault(key, new Setting(key, 1, new ConfigNode.Scalar(1, "", true)))
+        .named(key);
   }
 
   /**
@@ -125,7 +127,7 @@ public final class Config {
    */
   public static Config readLeniently(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      return parseLeniently(file, in.readNBytes(Document.MOST_BYTES + 1));
+      return parseLeniently(file, in.readNBytes(ConfigDocument.MOST_BYTES + 1));
     } catch (NoSuchFileException e) {
       throw new ConfigException(
           file + ": there is no such config. Create it, or name another with --config", e);
@@ -145,8 +147,8 @@ public final class Config {
   private static Config parseLeniently(Path file, byte[] bytes) {
     try {
       boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
-      return new Config(file, Document.parse(bytes, json));
-    } catch (LineException e) {
+      return new Config(file, ConfigDocument.parse(bytes, json));
+    } catch (ConfigLineException e) {
       throw located(file, e);
     }
   }
@@ -175,7 +177,7 @@ public final class Config {
     Tool tool = tools.get(name);
     if (tool == null) {
       throw new ConfigException(
-          file + " has no tool \"" + name + "\". " + Spelling.advice(name, tools.keySet()));
+          file + " has no tool \"" + name + "\". " + Suggestions.advice(name, tools.keySet()));
     }
     return tool;
   }

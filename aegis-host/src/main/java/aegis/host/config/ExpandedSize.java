@@ -23,39 +23,39 @@ final class ExpandedSize {
     this.heapMib = heapMib;
   }
 
-  static void check(Node root, long heapBytes) {
-    if (!(root instanceof Node.Mapping top)) {
+  static void check(ConfigNode root, long heapBytes) {
+    if (!(root instanceof ConfigNode.Mapping top)) {
       return;
     }
     ExpandedSize size = new ExpandedSize(heapBytes >> 20);
     int tools = 1;
-    for (Node.Entry entry : top.entries()) {
+    for (ConfigNode.Entry entry : top.entries()) {
       if (Setting.folded(entry.key()).equals("tools")
-          && entry.value() instanceof Node.Mapping all) {
+          && entry.value() instanceof ConfigNode.Mapping all) {
         tools = Math.max(tools, all.entries().size());
         size.require(tools, TOOLS_PER_HEAP_MIB, "tools", all);
       }
     }
-    for (Node.Entry entry : top.entries()) {
+    for (ConfigNode.Entry entry : top.entries()) {
       size.add(entry.value(), 0, SHARED_KEYS.contains(Setting.folded(entry.key())) ? tools : 1);
     }
   }
 
-  private void add(Node node, long keyPathLength, int uses) {
+  private void add(ConfigNode node, long keyPathLength, int uses) {
     values += uses;
     keyPathCharacters += keyPathLength * uses;
     require(values, VALUES_PER_HEAP_MIB, "values, counting an alias at each use", node);
     require(keyPathCharacters, KEY_PATH_CHARACTERS_PER_HEAP_MIB, "characters of key paths", node);
-    if (node instanceof Node.Sequence sequence) {
+    if (node instanceof ConfigNode.Sequence sequence) {
       sequence.items().forEach(item -> add(item, keyPathLength, uses));
-    } else if (node instanceof Node.Mapping mapping) {
+    } else if (node instanceof ConfigNode.Mapping mapping) {
       mapping.entries().forEach(e -> add(e.value(), keyPathLength + e.key().length(), uses));
     }
   }
 
-  private void require(long count, int perHeapMib, String things, Node place) {
+  private void require(long count, int perHeapMib, String things, ConfigNode place) {
     if (count > heapMib * perHeapMib) {
-      throw new LineException(
+      throw new ConfigLineException(
           place.line(),
           "the config has more than %d %s, the limit for a heap of %d MiB. Split it, or raise -Xmx in AEGIS_JAVA_OPTS"
               .formatted(heapMib * perHeapMib, things, heapMib));

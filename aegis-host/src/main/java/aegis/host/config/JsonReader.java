@@ -21,21 +21,21 @@ final class JsonReader {
 
   private JsonReader() {}
 
-  static Node read(String text) {
+  static ConfigNode read(String text) {
     try (JsonParser parser = FACTORY.createParser(text)) {
       if (parser.nextToken() == null) {
-        return new Node.Scalar(1, "", true);
+        return new ConfigNode.Scalar(1, "", true);
       }
-      Node root = value(parser, 0);
+      ConfigNode root = value(parser, 0);
       if (parser.nextToken() != null) {
-        throw new LineException(line(parser), "more follows the closing brace. Remove it");
+        throw new ConfigLineException(line(parser), "more follows the closing brace. Remove it");
       }
       return root;
     } catch (JsonProcessingException e) {
       JsonLocation at = e.getLocation();
       String cause =
           e.getOriginalMessage().replaceFirst("(?s)(\\s*\\([^(]*\\[Source:|: enable `).*", "");
-      throw new LineException(
+      throw new ConfigLineException(
           at == null ? 1 : Math.max(1, at.getLineNr()),
           "this is not valid JSON: " + cause + ". Check the quotes, commas and brackets");
     } catch (IOException e) {
@@ -43,30 +43,30 @@ final class JsonReader {
     }
   }
 
-  private static Node value(JsonParser parser, int depth) throws IOException {
+  private static ConfigNode value(JsonParser parser, int depth) throws IOException {
     int line = line(parser);
-    if (depth > Node.MOST_DEPTH) {
-      throw Node.tooDeep(line);
+    if (depth > ConfigNode.MOST_DEPTH) {
+      throw ConfigNode.tooDeep(line);
     }
     if (parser.currentToken() == JsonToken.START_ARRAY) {
-      List<Node> items = new ArrayList<>();
+      List<ConfigNode> items = new ArrayList<>();
       while (parser.nextToken() != JsonToken.END_ARRAY) {
         items.add(value(parser, depth + 1));
       }
-      return new Node.Sequence(line, items);
+      return new ConfigNode.Sequence(line, items);
     }
     if (parser.currentToken() == JsonToken.START_OBJECT) {
-      List<Node.Entry> entries = new ArrayList<>();
+      List<ConfigNode.Entry> entries = new ArrayList<>();
       while (parser.nextToken() != JsonToken.END_OBJECT) {
         int keyLine = line(parser);
         String key = parser.currentName();
         parser.nextToken();
-        entries.add(new Node.Entry(keyLine, key, value(parser, depth + 1)));
+        entries.add(new ConfigNode.Entry(keyLine, key, value(parser, depth + 1)));
       }
-      return new Node.Mapping(line, entries);
+      return new ConfigNode.Mapping(line, entries);
     }
     String text = parser.currentToken() == JsonToken.VALUE_NULL ? "" : parser.getText();
-    return new Node.Scalar(line, text, parser.currentToken() != JsonToken.VALUE_STRING);
+    return new ConfigNode.Scalar(line, text, parser.currentToken() != JsonToken.VALUE_STRING);
   }
 
   private static int line(JsonParser parser) {

@@ -56,7 +56,7 @@ public final class Secret {
    */
   public Secret withHost(String host) {
     List<String> more = new ArrayList<>(hosts);
-    more.add(Endpoints.hostOrEndpoint(host));
+    more.add(EndpointParser.hostOrEndpoint(host));
     return new Secret(name, variable, file, List.copyOf(more), requests);
   }
 

@@ -12,7 +12,7 @@ final class SecretReader {
   private SecretReader() {}
 
   static Secret read(String name, Setting given) {
-    if (!(given.node() instanceof Node.Mapping)) {
+    if (!(given.node() instanceof ConfigNode.Mapping)) {
       throw given.wrong("must say where its value is, and never hold it, as in " + EXAMPLE);
     }
     Map<String, Setting> keys = given.section(KEYS);

@@ -1,6 +1,6 @@
 package aegis.host.config;
 
-import aegis.host.spelling.Spelling;
+import aegis.host.text.Suggestions;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -16,9 +16,9 @@ import java.util.function.UnaryOperator;
  * @param subject how errors name it, such as {@code tool "report": read}
  * @param line where its key stands
  */
-record Setting(String subject, int line, Node node) {
-  LineException wrong(String complaint) {
-    return new LineException(line, subject + " " + complaint);
+record Setting(String subject, int line, ConfigNode node) {
+  ConfigLineException wrong(String complaint) {
+    return new ConfigLineException(line, subject + " " + complaint);
   }
 
   Setting named(String newSubject) {
@@ -30,7 +30,7 @@ record Setting(String subject, int line, Node node) {
     try {
       step.run();
     } catch (ConfigException e) {
-      throw new LineException(line, subject + ": " + e.getMessage());
+      throw new ConfigLineException(line, subject + ": " + e.getMessage());
     }
   }
 
@@ -40,9 +40,9 @@ record Setting(String subject, int line, Node node) {
     section.forEach(
         (key, value) -> {
           if (!known.contains(key) && !key.startsWith("x-")) {
-            throw new LineException(
+            throw new ConfigLineException(
                 value.line,
-                subject + " has an unknown key \"" + key + "\". " + Spelling.advice(key, known));
+                subject + " has an unknown key \"" + key + "\". " + Suggestions.advice(key, known));
           }
         });
     section.keySet().retainAll(known);
@@ -56,18 +56,18 @@ record Setting(String subject, int line, Node node) {
   /** Reads a mapping in order, refusing keys that repeat once they are put in this form. */
   Map<String, Setting> entries(UnaryOperator<String> form) {
     Map<String, Setting> entries = new LinkedHashMap<>();
-    if (node instanceof Node.Scalar scalar && scalar.isNull()) {
+    if (node instanceof ConfigNode.Scalar scalar && scalar.isNull()) {
       return entries;
     }
-    if (!(node instanceof Node.Mapping mapping)) {
+    if (!(node instanceof ConfigNode.Mapping mapping)) {
       throw wrong("must hold lines of the form \"key: value\", with a space after the colon");
     }
-    for (Node.Entry entry : mapping.entries()) {
+    for (ConfigNode.Entry entry : mapping.entries()) {
       String key = form.apply(entry.key());
       Setting first =
           entries.put(key, new Setting(subject + ": " + key, entry.line(), entry.value()));
       if (first != null) {
-        throw new LineException(
+        throw new ConfigLineException(
             entry.line(),
             "%s repeats the key \"%s\" of line %d. Keep one".formatted(subject, key, first.line));
       }
@@ -77,19 +77,19 @@ record Setting(String subject, int line, Node node) {
 
   /** Reads a list. One value may stand for a list of one, and nothing for an empty list. */
   List<Setting> items() {
-    if (node instanceof Node.Sequence sequence) {
+    if (node instanceof ConfigNode.Sequence sequence) {
       return sequence.items().stream()
           .map(item -> new Setting(subject, item.line(), item))
           .toList();
     }
     boolean nothing =
-        node instanceof Node.Scalar scalar && scalar.isNull() && !scalar.text().equals("~");
+        node instanceof ConfigNode.Scalar scalar && scalar.isNull() && !scalar.text().equals("~");
     return nothing ? List.of() : List.of(this);
   }
 
   /** Reads one value, exactly as it was written. */
   String text() {
-    if (node instanceof Node.Scalar scalar) {
+    if (node instanceof ConfigNode.Scalar scalar) {
       if (scalar.plain() && scalar.text().isEmpty()) {
         throw wrong("has no value. Give one, or \"\" for empty text");
       }
@@ -99,7 +99,7 @@ record Setting(String subject, int line, Node node) {
       return scalar.text();
     }
     throw wrong(
-        node instanceof Node.Mapping
+        node instanceof ConfigNode.Mapping
             ? "must be text here. Put it in quotes if it holds { } or a colon, as in \"{name}\""
             : "must be one value here, not a list");
   }
@@ -107,7 +107,7 @@ record Setting(String subject, int line, Node node) {
   /** Reads one value where YAML's null could mean either that word or no value at all. */
   String definiteText() {
     String text = text();
-    if (node instanceof Node.Scalar scalar && scalar.isNull()) {
+    if (node instanceof ConfigNode.Scalar scalar && scalar.isNull()) {
       throw wrong("is null. Remove it, or write \"" + text + "\" in quotes if you mean that text");
     }
     return text;

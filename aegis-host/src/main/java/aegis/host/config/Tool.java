@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Label;
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.host.spelling.Spelling;
+import aegis.host.text.Suggestions;
 import aegis.spi.Endpoint;
 import aegis.spi.Feature;
 import java.nio.file.Path;
@@ -126,13 +126,14 @@ public final class Tool {
    * for several machines, this is the host's, or else the first.
    */
   public List<String> command() {
-    return commandFor(Machines.ofHost()).orElse(commands.values().iterator().next());
+    return commandFor(CpuArchitectures.ofHost()).orElse(commands.values().iterator().next());
   }
 
   /** Returns the command for a kind of machine, such as {@code aarch64}, if the tool has one. */
   public Optional<List<String>> commandFor(String machine) {
     return Optional.ofNullable(
-        commands.getOrDefault(Machines.folded(machine), commands.get(Machines.ANY)));
+        commands.getOrDefault(
+            CpuArchitectures.folded(machine), commands.get(CpuArchitectures.ANY)));
   }
 
   /** Tells whether the command is a long-lived MCP server on stdio. */
@@ -318,7 +319,7 @@ public final class Tool {
 
     /** Sets the program and its arguments. No shell sees them. */
     public Builder command(List<String> words) {
-      return commandFor(Machines.ANY, words);
+      return commandFor(CpuArchitectures.ANY, words);
     }
 
     /** Sets the command for rungs that run one kind of machine, such as {@code aarch64}. */
@@ -327,7 +328,7 @@ public final class Tool {
         throw new ConfigException("the command is empty. Name a program, as in [wc, -w]");
       }
       words.forEach(word -> passable("an argument", word));
-      commands.put(Machines.checked(machine), List.copyOf(words));
+      commands.put(CpuArchitectures.checked(machine), List.copyOf(words));
       return this;
     }
 
@@ -354,7 +355,7 @@ public final class Tool {
       if (!CLIENT_REQUESTS.contains(folded(request))) {
         throw new ConfigException(
             "\"%s\" is nothing that a server asks of a client. %s"
-                .formatted(request, Spelling.advice(folded(request), CLIENT_REQUESTS)));
+                .formatted(request, Suggestions.advice(folded(request), CLIENT_REQUESTS)));
       }
       allowed.add(folded(request));
       return this;
@@ -365,7 +366,7 @@ public final class Tool {
      * network}.
      */
     public Builder network(String endpoint) {
-      network.add(Endpoints.parse(endpoint));
+      network.add(EndpointParser.parse(endpoint));
       return taint("network");
     }
 
@@ -425,7 +426,7 @@ public final class Tool {
       List<String> names = Feature.all().stream().map(Feature::name).toList();
       if (!names.contains(wanted)) {
         throw new ConfigException(
-            "\"%s\" is not a feature. %s".formatted(feature, Spelling.advice(wanted, names)));
+            "\"%s\" is not a feature. %s".formatted(feature, Suggestions.advice(wanted, names)));
       }
       return require(Feature.all().get(names.indexOf(wanted)));
     }

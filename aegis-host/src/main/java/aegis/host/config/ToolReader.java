@@ -69,7 +69,7 @@ final class ToolReader {
       settings.forEach(reader::set);
       return tool.build();
     } catch (ConfigException e) {
-      throw new LineException(own.line(), own.subject() + ": " + e.getMessage());
+      throw new ConfigLineException(own.line(), own.subject() + ": " + e.getMessage());
     }
   }
 
@@ -128,7 +128,7 @@ final class ToolReader {
           eachEntry(
               key,
               value.entries(name -> name),
-              (name, schema) -> tool.parameter(name, SchemaText.of(schema)));
+              (name, schema) -> tool.parameter(name, SchemaJson.of(schema)));
       case "limits" ->
           eachEntry(
               key,
@@ -139,10 +139,10 @@ final class ToolReader {
   }
 
   private void commands(Setting value) {
-    if (value.node() instanceof Node.Mapping) {
+    if (value.node() instanceof ConfigNode.Mapping) {
       eachEntry(
           "command",
-          value.entries(Machines::folded),
+          value.entries(CpuArchitectures::folded),
           (machine, words) -> tool.commandFor(machine, command(words)));
     } else {
       value.apply(() -> tool.command(command(value)));
@@ -153,7 +153,7 @@ final class ToolReader {
     List<String> words = new ArrayList<>(texts(value));
     if (!words.isEmpty()) {
       String program = words.get(0);
-      boolean asList = value.node() instanceof Node.Sequence;
+      boolean asList = value.node() instanceof ConfigNode.Sequence;
       if (program.contains(" ") && !(asList && program.contains("/"))) {
         throw value.wrong(
             "must be a list of words, since no shell splits it. Write it as [%s]"
@@ -165,14 +165,14 @@ final class ToolReader {
   }
 
   private void variables(Setting value) {
-    if (value.node() instanceof Node.Sequence) {
+    if (value.node() instanceof ConfigNode.Sequence) {
       throw value.wrong("must be a mapping, as in env: {TZ: UTC}");
     }
     eachEntry(
         "env",
         value.entries(name -> name),
         (name, given) -> {
-          if (given.node() instanceof Node.Mapping) {
+          if (given.node() instanceof ConfigNode.Mapping) {
             Setting source = given.section(Set.of("from-env")).get("from-env");
             if (source == null) {
               throw given.wrong("needs a value, or {from-env: NAME} to copy one from the host");

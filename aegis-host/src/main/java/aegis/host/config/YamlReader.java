@@ -25,9 +25,9 @@ import org.snakeyaml.engine.v2.scanner.StreamReader;
 /** Reads YAML event by event, so that depth and aliases are bounded before they cost anything. */
 final class YamlReader {
   /** The most that a document may weigh with its aliases spelt out: characters, plus 8 a value. */
-  private static final long MOST_WEIGHT = 8L * Document.MOST_BYTES;
+  private static final long MOST_WEIGHT = 8L * ConfigDocument.MOST_BYTES;
 
-  private record Anchored(Node node, long weight, int height) {}
+  private record Anchored(ConfigNode node, long weight, int height) {}
 
   private final Iterator<Event> events;
   private final Map<Anchor, Anchored> anchors = new HashMap<>();
@@ -40,29 +40,29 @@ final class YamlReader {
     events = new ParserImpl(settings, new StreamReader(settings, text));
   }
 
-  static Node read(String text) {
+  static ConfigNode read(String text) {
     try {
       return new YamlReader(text).document();
     } catch (MarkedYamlEngineException e) {
       throw malformed(text, e);
     } catch (ReaderException e) {
       long breaks = text.codePoints().limit(e.getPosition()).filter(c -> c == '\n').count();
-      throw new LineException(
+      throw new ConfigLineException(
           1 + (int) breaks,
           "the control character U+%04X is not allowed. Remove it".formatted(e.getCodePoint()));
     } catch (YamlEngineException | IllegalArgumentException e) {
-      throw new LineException(1, "this is not valid YAML: " + e.getMessage());
+      throw new ConfigLineException(1, "this is not valid YAML: " + e.getMessage());
     }
   }
 
   /** A missing quote, colon or bracket is noticed only on a later line. */
-  private static LineException malformed(String text, MarkedYamlEngineException e) {
+  private static ConfigLineException malformed(String text, MarkedYamlEngineException e) {
     String context = String.valueOf(e.getContext());
     int opened = lineOf(e.getContextMark());
     int line = context.startsWith("while scanning a ") ? opened : lineOf(e.getProblemMark());
     boolean inBrackets = context.matches(".* flow (sequence|mapping)") && opened < line;
     String where = inBrackets ? ", inside the bracket of line " + opened : "";
-    return new LineException(
+    return new ConfigLineException(
         line, "this is not valid YAML: " + e.getProblem() + where + ". " + fix(text, line));
   }
 
@@ -79,30 +79,30 @@ final class YamlReader {
     return "Check the indentation, and quote values that hold any of : # { } [ ] , * &";
   }
 
-  private Node document() {
-    Node root = null;
+  private ConfigNode document() {
+    ConfigNode root = null;
     while (events.hasNext()) {
       if (events.next() instanceof NodeEvent event) {
-        Node next = value(event, 0);
-        if (next instanceof Node.Scalar scalar && scalar.isNull()) {
+        ConfigNode next = value(event, 0);
+        if (next instanceof ConfigNode.Scalar scalar && scalar.isNull()) {
           continue;
         }
         if (root != null) {
-          throw new LineException(
+          throw new ConfigLineException(
               next.line(), "a second document starts here. Remove the --- line above");
         }
         root = next;
       }
     }
-    return root == null ? new Node.Scalar(1, "", true) : root;
+    return root == null ? new ConfigNode.Scalar(1, "", true) : root;
   }
 
-  private Node value(NodeEvent event, int depth) {
+  private ConfigNode value(NodeEvent event, int depth) {
     int line = lineOf(event.getStartMark());
     if (event instanceof AliasEvent alias) {
       Anchored target = anchors.get(alias.getAlias());
       if (target == null) {
-        throw new LineException(
+        throw new ConfigLineException(
             line, "*" + alias.getAlias() + " names no earlier anchor. If it is text, quote it");
       }
       account(line, target.weight(), depth + target.height());
@@ -112,7 +112,7 @@ final class YamlReader {
     int deepestBefore = deepest;
     deepest = 0;
     account(line, 8, depth);
-    Node node;
+    ConfigNode node;
     if (event instanceof ScalarEvent scalar) {
       node = scalar(scalar, line, depth);
     } else {
@@ -126,73 +126,75 @@ final class YamlReader {
     return node;
   }
 
-  private Node scalar(ScalarEvent event, int line, int depth) {
+  private ConfigNode scalar(ScalarEvent event, int line, int depth) {
     boolean forcedText = event.getTag().equals(Optional.of("tag:yaml.org,2002:str"));
     if (!forcedText) {
       refuseTag(event.getTag(), line);
     }
     account(line, event.getValue().length(), depth);
-    return new Node.Scalar(line, event.getValue(), event.isPlain() && !forcedText);
+    return new ConfigNode.Scalar(line, event.getValue(), event.isPlain() && !forcedText);
   }
 
-  private Node sequence(int line, int depth) {
-    List<Node> items = new ArrayList<>();
+  private ConfigNode sequence(int line, int depth) {
+    List<ConfigNode> items = new ArrayList<>();
     while (events.next() instanceof NodeEvent item) {
       items.add(value(item, depth + 1));
     }
-    return new Node.Sequence(line, items);
+    return new ConfigNode.Sequence(line, items);
   }
 
-  private Node mapping(int line, int depth) {
-    List<Node.Entry> entries = new ArrayList<>();
-    List<Node.Entry> merged = new ArrayList<>();
+  private ConfigNode mapping(int line, int depth) {
+    List<ConfigNode.Entry> entries = new ArrayList<>();
+    List<ConfigNode.Entry> merged = new ArrayList<>();
     while (events.next() instanceof NodeEvent keyEvent) {
-      if (!(value(keyEvent, depth + 1) instanceof Node.Scalar key)) {
-        throw new LineException(line, "a key must be a single word. If this is text, quote it");
+      if (!(value(keyEvent, depth + 1) instanceof ConfigNode.Scalar key)) {
+        throw new ConfigLineException(
+            line, "a key must be a single word. If this is text, quote it");
       }
       if (key.plain() && key.text().indexOf('\u00A0') >= 0) {
-        throw new LineException(key.line(), "this key has no-break spaces. Type plain ones");
+        throw new ConfigLineException(key.line(), "this key has no-break spaces. Type plain ones");
       }
-      Node value = value((NodeEvent) events.next(), depth + 1);
+      ConfigNode value = value((NodeEvent) events.next(), depth + 1);
       if (key.plain() && key.text().equals("<<")) {
         merged.addAll(entriesToMerge(value));
       } else {
-        entries.add(new Node.Entry(key.line(), key.text(), value));
+        entries.add(new ConfigNode.Entry(key.line(), key.text(), value));
       }
     }
     Set<String> taken = new HashSet<>();
     entries.forEach(entry -> taken.add(entry.key()));
     merged.stream().filter(entry -> taken.add(entry.key())).forEach(entries::add);
-    return new Node.Mapping(line, entries);
+    return new ConfigNode.Mapping(line, entries);
   }
 
-  private static List<Node.Entry> entriesToMerge(Node value) {
-    if (value instanceof Node.Mapping mapping) {
+  private static List<ConfigNode.Entry> entriesToMerge(ConfigNode value) {
+    if (value instanceof ConfigNode.Mapping mapping) {
       // Merging keeps the first of each key, which would hide a repeat.
       new Setting("what is merged", mapping.line(), mapping).entries(key -> key);
       return mapping.entries();
     }
-    if (value instanceof Node.Sequence sequence) {
+    if (value instanceof ConfigNode.Sequence sequence) {
       return sequence.items().stream().flatMap(item -> entriesToMerge(item).stream()).toList();
     }
-    throw new LineException(value.line(), "<< merges keys. Give it an alias, as in <<: *base");
+    throw new ConfigLineException(
+        value.line(), "<< merges keys. Give it an alias, as in <<: *base");
   }
 
   private void account(int line, long more, int depth) {
     weight += more;
     deepest = Math.max(deepest, depth);
-    if (depth > Node.MOST_DEPTH) {
-      throw Node.tooDeep(line);
+    if (depth > ConfigNode.MOST_DEPTH) {
+      throw ConfigNode.tooDeep(line);
     }
     if (weight > MOST_WEIGHT) {
-      throw new LineException(
+      throw new ConfigLineException(
           line, "with its aliases spelt out, the config is larger than 8 MiB. Use fewer");
     }
   }
 
   private static void refuseTag(Optional<String> tag, int line) {
     if (tag.isPresent()) {
-      throw new LineException(
+      throw new ConfigLineException(
           line, "the YAML tag " + tag.get() + " means nothing here. If it is text, quote it");
     }
   }

@@ -10,12 +10,12 @@ import aegis.api.Session;
 import aegis.api.mint.MintedCapability;
 import aegis.api.mint.MintedGrant;
 import aegis.api.mint.MintedSession;
-import aegis.host.audit.Entry;
-import aegis.host.binding.Plan;
+import aegis.host.audit.AuditEntry;
 import aegis.host.call.LiveSession;
 import aegis.host.call.OneShot;
 import aegis.host.call.Verdict;
-import aegis.host.pool.Pool;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
 import aegis.spi.Feature;
 import aegis.spi.RungDescriptor;
 import java.io.IOException;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pool where its sandboxes wait; none once a delegation has changed what they must show
  */
-record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
+record Authority(ResolvedTool plan, Lineage lineage, Scope scope, @Nullable SandboxPool pool)
     implements MintedCapability.Backing {
   Capability capability() {
     return new MintedCapability(plan.tool().name(), this);
@@ -91,7 +91,7 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
 
   @Override
   public Grant delegate(Restriction restriction) {
-    Plan narrower;
+    ResolvedTool narrower;
     try {
       // A severed capability must not go on answering questions about the files that it had.
       narrower = lineage.severance().isPresent() ? plan : plan.narrowed(restriction);
@@ -99,9 +99,9 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
       refusal(Verdict.refused("it asks for what the capability lacks"), "delegate");
       throw e;
     }
-    Pool shared = narrower.hasSandboxOf(plan) ? pool : null;
+    SandboxPool shared = narrower.hasSandboxOf(plan) ? pool : null;
     Authority child = new Authority(narrower, lineage.child(restriction), scope, shared);
-    Entry entry = child.entry("delegation").put("parent", lineage.id());
+    AuditEntry entry = child.entry("delegation").put("parent", lineage.id());
     restriction.calls().ifPresent(calls -> entry.put("calls", calls));
     restriction.lease().ifPresent(lease -> entry.put("lease", lease.toString()));
     try {
@@ -128,7 +128,7 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
   }
 
   /** Starts a record about this capability. */
-  Entry entry(String event) {
+  AuditEntry entry(String event) {
     RungDescriptor rung = plan.rung().descriptor();
     return scope
         .entry(event)
@@ -140,7 +140,7 @@ record Authority(Plan plan, Lineage lineage, Scope scope, @Nullable Pool pool)
 
   /** Records that something did not reach the tool. The operation may be empty. */
   void refusal(Verdict verdict, String operation) {
-    Entry entry = entry("refusal");
+    AuditEntry entry = entry("refusal");
     if (!operation.isEmpty()) {
       entry.put("operation", operation);
     }

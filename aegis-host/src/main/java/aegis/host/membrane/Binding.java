@@ -1,24 +1,24 @@
 package aegis.host.membrane;
 
-import aegis.host.audit.Entry;
-import aegis.host.binding.Plan;
-import aegis.host.pool.Pool;
+import aegis.host.audit.AuditEntry;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
 
 /** A bound tool, from which capabilities are made for any number of conversations. */
 public final class Binding {
-  private final Plan plan;
+  private final ResolvedTool plan;
   private final Lineage lineage;
   private final Membrane membrane;
-  private final Pool pool;
+  private final SandboxPool pool;
 
-  Binding(Plan plan, Lineage lineage, Membrane membrane) {
+  Binding(ResolvedTool plan, Lineage lineage, Membrane membrane) {
     this.plan = plan;
     this.lineage = lineage;
     this.membrane = membrane;
     pool = membrane.pool(plan, lineage);
   }
 
-  public Plan plan() {
+  public ResolvedTool plan() {
     return plan;
   }
 
@@ -37,7 +37,7 @@ public final class Binding {
 
   /** Severs every capability that was made from this, and does not wait. */
   public Revocation revoke(String reason) {
-    Entry entry = new Entry("revocation").put("tool", plan.tool().name());
+    AuditEntry entry = new AuditEntry("revocation").put("tool", plan.tool().name());
     Revocation revocation = membrane.revoke(lineage, reason, entry);
     pool.drain();
     return revocation;

@@ -1,8 +1,8 @@
 package aegis.host.membrane;
 
 import aegis.api.Label;
-import aegis.host.binding.Plan;
 import aegis.host.config.Tool;
+import aegis.host.resolve.ResolvedTool;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -44,13 +44,13 @@ public final class Flow {
   }
 
   /** Returns why nothing may now be sent to a tool, in words for the agent. */
-  Optional<String> objection(Plan plan) {
+  Optional<String> objection(ResolvedTool plan) {
     return objection(plan, new Object());
   }
 
   /** As {@link #objection(Plan)}, but a session's own output is nothing new to that session. */
   @SuppressWarnings("ReferenceEquality")
-  synchronized Optional<String> objection(Plan plan, Object session) {
+  synchronized Optional<String> objection(ResolvedTool plan, Object session) {
     List<String> foreign = new ArrayList<>();
     for (String taint : plan.tool().refusedTaints()) {
       if (taints.getOrDefault(taint, session) != session) {
@@ -62,7 +62,7 @@ public final class Flow {
 
   /** Returns why data with these tags may not be sent to a tool. */
   public static Optional<String> objection(
-      Plan plan, Collection<String> secrecy, Collection<String> taints) {
+      ResolvedTool plan, Collection<String> secrecy, Collection<String> taints) {
     Tool tool = plan.tool();
     List<String> uncleared = new ArrayList<>(plan.canLeak() ? secrecy : List.of());
     uncleared.removeAll(tool.cleared());

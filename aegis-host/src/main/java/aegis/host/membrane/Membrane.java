@@ -1,16 +1,16 @@
 package aegis.host.membrane;
 
 import aegis.api.Restriction;
-import aegis.host.audit.Entry;
-import aegis.host.audit.Journal;
-import aegis.host.binding.Plan;
+import aegis.host.audit.AuditEntry;
+import aegis.host.audit.AuditWriter;
 import aegis.host.call.Call;
 import aegis.host.call.Verdict;
-import aegis.host.network.Outside;
+import aegis.host.environment.SystemAccess;
 import aegis.host.notice.Notices;
-import aegis.host.pool.Pool;
-import aegis.host.pool.Reserve;
+import aegis.host.pool.PoolBudget;
+import aegis.host.pool.SandboxPool;
 import aegis.host.pool.Turnstile;
+import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Workers;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,19 +27,19 @@ public final class Membrane {
 
   private final Lineage root = Lineage.root();
   private final Workers workers;
-  private final Journal journal;
+  private final AuditWriter journal;
   private final Notices notices;
-  private final Outside outside;
-  private final Reserve reserve;
+  private final SystemAccess outside;
+  private final PoolBudget reserve;
   private final Turnstile calls;
   private final Turnstile sessions;
 
   public Membrane(
       Workers workers,
-      Journal journal,
+      AuditWriter journal,
       Notices notices,
-      Outside outside,
-      Reserve reserve,
+      SystemAccess outside,
+      PoolBudget reserve,
       int concurrency) {
     this.workers = workers;
     this.journal = journal;
@@ -55,7 +55,7 @@ public final class Membrane {
     return new Scope(name, root.child(Restriction.none()), this);
   }
 
-  public Binding bind(Plan plan) {
+  public Binding bind(ResolvedTool plan) {
     return new Binding(plan, root.child(Restriction.none()), this);
   }
 
@@ -63,7 +63,7 @@ public final class Membrane {
     return workers;
   }
 
-  public Journal journal() {
+  public AuditWriter journal() {
     return journal;
   }
 
@@ -71,7 +71,7 @@ public final class Membrane {
     return notices;
   }
 
-  Outside outside() {
+  SystemAccess outside() {
     return outside;
   }
 
@@ -79,14 +79,14 @@ public final class Membrane {
     return session ? sessions : calls;
   }
 
-  Pool pool(Plan plan, Lineage lineage) {
-    Pool pool = new Pool(plan, reserve, () -> lineage.severance().isEmpty());
+  SandboxPool pool(ResolvedTool plan, Lineage lineage) {
+    SandboxPool pool = new SandboxPool(plan, reserve, () -> lineage.severance().isEmpty());
     pool.fill();
     return pool;
   }
 
   /** Severs a link and starts to kill its calls. It is recorded unless it was severed before. */
-  Revocation revoke(Lineage lineage, String reason, Entry entry) {
+  Revocation revoke(Lineage lineage, String reason, AuditEntry entry) {
     boolean live = lineage.severance().isEmpty();
     List<Call> severed = lineage.revoke(Verdict.severed(reason));
     return () -> {

@@ -1,16 +1,16 @@
 package aegis.host.membrane;
 
 import aegis.api.Request;
-import aegis.host.audit.Entry;
-import aegis.host.binding.Plan;
-import aegis.host.binding.Reach;
+import aegis.host.audit.AuditEntry;
 import aegis.host.call.Call;
 import aegis.host.call.Verdict;
 import aegis.host.call.Witness;
-import aegis.host.network.Custody;
-import aegis.host.network.Gate;
-import aegis.host.network.Trail;
+import aegis.host.network.NetworkAudit;
+import aegis.host.network.SandboxNetwork;
+import aegis.host.network.SecretInjector;
 import aegis.host.pool.Turnstile;
+import aegis.host.resolve.NetworkGrant;
+import aegis.host.resolve.ResolvedTool;
 import aegis.spi.Launch;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,9 +28,9 @@ final class Passage implements Witness {
   private final Authority authority;
   private final Membrane membrane;
   private final boolean session;
-  private final Trail trail;
+  private final NetworkAudit trail;
   private volatile long record;
-  private @Nullable Gate gate;
+  private @Nullable SandboxNetwork gate;
   private boolean over;
 
   /** Completes when the start has been recorded, or has failed to be. */
@@ -41,7 +41,7 @@ final class Passage implements Witness {
     this.session = session;
     membrane = authority.scope().membrane();
     trail =
-        new Trail(
+        new NetworkAudit(
             membrane.journal(),
             event -> authority.entry(event).put("start", record),
             authority::tellOperator);
@@ -110,12 +110,12 @@ final class Passage implements Witness {
 
   /** Records the start, and gives the launch its network. */
   private Launch open(Launch launch, Call call) throws IOException {
-    Plan plan = authority.plan();
-    Reach reach = plan.reach();
-    Custody custody =
+    ResolvedTool plan = authority.plan();
+    NetworkGrant reach = plan.reach();
+    SecretInjector custody =
         reach
             .vault()
-            .map(v -> new Custody(v.credentials(), v.interceptor(), call.limits().time()))
+            .map(v -> new SecretInjector(v.credentials(), v.interceptor(), call.limits().time()))
             .orElse(null);
     Launch equipped =
         custody == null ? launch : custody.equip(launch, reach.secrets(), plan.spec().home());
@@ -127,7 +127,7 @@ final class Passage implements Witness {
       startRecorded = recorded;
     }
     try {
-      Entry start = authority.entry("start").put("kind", session ? "session" : "call");
+      AuditEntry start = authority.entry("start").put("kind", session ? "session" : "call");
       start.put("held", authority.scope().label());
       record = membrane.journal().append(start, () -> !call.isEnding());
     } finally {
@@ -137,7 +137,7 @@ final class Passage implements Witness {
       if (over) {
         return launch;
       }
-      gate = new Gate(reach.policy(), membrane.outside(), trail, custody);
+      gate = new SandboxNetwork(reach.policy(), membrane.outside(), trail, custody);
       return equipped.withNetwork(gate);
     }
   }
@@ -168,7 +168,7 @@ final class Passage implements Witness {
         || verdict.equals(Verdict.KILLED)) {
       authority.tellOperator(verdict.notice());
     }
-    Entry entry = authority.entry("call").put("start", record);
+    AuditEntry entry = authority.entry("call").put("start", record);
     entry.put("label", authority.plan().label()).put("outcome", verdict.kind().word());
     verdict.exit().code().ifPresent(code -> entry.put("exitCode", code));
     verdict.exit().signal().ifPresent(signal -> entry.put("signal", signal));

@@ -3,8 +3,8 @@ package aegis.host.membrane;
 import aegis.api.Limits;
 import aegis.api.Session;
 import aegis.api.mint.MintedSession;
-import aegis.host.audit.Entry;
-import aegis.host.audit.Journal;
+import aegis.host.audit.AuditEntry;
+import aegis.host.audit.AuditWriter;
 import aegis.host.call.Verdict;
 import java.io.IOException;
 import java.util.Optional;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** A session whose requests are admitted one by one, in place of its bytes. */
 public final class Relayed {
   private final Authority authority;
-  private final Journal journal;
+  private final AuditWriter journal;
   private final Session session;
 
   Relayed(Authority authority) {
@@ -47,7 +47,8 @@ public final class Relayed {
       return new Turn(operation, 0, denial.get().message());
     }
     try {
-      Entry start = authority.entry("start").put("kind", "request").put("operation", operation);
+      AuditEntry start =
+          authority.entry("start").put("kind", "request").put("operation", operation);
       start.put("held", authority.scope().label());
       long record = journal.append(start, () -> lineage.severance().isEmpty());
       disclose();
@@ -80,7 +81,7 @@ public final class Relayed {
 
     public void end(String outcome, boolean isError, long sent, long received) {
       if (refusal == null && !ended.getAndSet(true)) {
-        Entry entry = authority.entry("call").put("start", record).put("operation", operation);
+        AuditEntry entry = authority.entry("call").put("start", record).put("operation", operation);
         entry.put("label", session.label()).put("outcome", outcome);
         if (isError) {
           entry.put("isError", true);

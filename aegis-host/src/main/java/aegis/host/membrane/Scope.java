@@ -7,9 +7,9 @@ import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.api.mint.MintedCapability;
-import aegis.host.audit.Entry;
-import aegis.host.binding.Plan;
-import aegis.host.pool.Pool;
+import aegis.host.audit.AuditEntry;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collections;
@@ -25,7 +25,7 @@ public final class Scope {
   private final Flow flow = new Flow();
 
   /** Those of its own grants. A pool that holds sandboxes is kept alive by the reserve. */
-  private final Set<Pool> pools = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Set<SandboxPool> pools = Collections.newSetFromMap(new WeakHashMap<>());
 
   Scope(String name, Lineage lineage, Membrane membrane) {
     this.name = name;
@@ -45,13 +45,13 @@ public final class Scope {
     return membrane;
   }
 
-  Entry entry(String event) {
-    return new Entry(event).put("conversation", name);
+  AuditEntry entry(String event) {
+    return new AuditEntry(event).put("conversation", name);
   }
 
-  public Grant grant(Plan plan) {
+  public Grant grant(ResolvedTool plan) {
     Lineage own = lineage.child(Restriction.none());
-    Pool pool = membrane.pool(plan, own);
+    SandboxPool pool = membrane.pool(plan, own);
     synchronized (pools) {
       pools.add(pool);
     }
@@ -92,7 +92,7 @@ public final class Scope {
   }
 
   public void refuse(String tool, String operation, String reason) {
-    Entry entry = entry("refusal").put("tool", tool).put("operation", operation);
+    AuditEntry entry = entry("refusal").put("tool", tool).put("operation", operation);
     membrane
         .journal()
         .note(entry.put("outcome", "refused").put("reason", reason).put("held", label()));
@@ -115,7 +115,7 @@ public final class Scope {
     Revocation revocation =
         membrane.revoke(lineage, "the conversation has ended", entry("revocation"));
     synchronized (pools) {
-      pools.forEach(Pool::drain);
+      pools.forEach(SandboxPool::drain);
     }
     revocation.await();
   }

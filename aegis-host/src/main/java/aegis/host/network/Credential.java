@@ -32,7 +32,7 @@ public final class Credential {
       int colon = host.endsWith("]") ? -1 : host.lastIndexOf(':');
       int port = colon < 0 ? target.port() : Integer.parseInt(host.substring(colon + 1));
       String name = host.substring(0, colon < 0 ? host.length() : colon).replaceAll("[\\[\\]]", "");
-      if (new Policy(List.of(Endpoint.of(name, port)), false).allows(target)) {
+      if (new NetworkPolicy(List.of(Endpoint.of(name, port)), false).allows(target)) {
         return true;
       }
     }

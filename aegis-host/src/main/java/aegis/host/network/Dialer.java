@@ -1,6 +1,7 @@
 package aegis.host.network;
 
-import aegis.host.spelling.Hosts;
+import aegis.host.environment.SystemAccess;
+import aegis.host.text.HostNames;
 import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -23,17 +24,19 @@ final class Dialer {
   private static final int ALL_MILLIS = 30_000;
   private static final int EACH_MILLIS = 4_000;
 
-  private final Policy policy;
-  private final Outside outside;
+  private final NetworkPolicy policy;
+  private final SystemAccess outside;
 
-  Dialer(Policy policy, Outside outside) {
+  Dialer(NetworkPolicy policy, SystemAccess outside) {
     this.policy = policy;
     this.outside = outside;
   }
 
   Socket dial(Endpoint target, Sockets sockets) throws IOException {
     Optional<UpstreamProxy> proxy =
-        Hosts.isLoopback(target.host()) ? Optional.empty() : UpstreamProxy.toward(target, outside);
+        HostNames.isLoopback(target.host())
+            ? Optional.empty()
+            : UpstreamProxy.toward(target, outside);
     if (proxy.isEmpty()) {
       return first(permitted(target), target.port(), sockets);
     }
@@ -50,27 +53,27 @@ final class Dialer {
   }
 
   private List<InetAddress> addresses(String host) throws UnknownHostException {
-    Optional<InetAddress> literal = Hosts.literal(host);
+    Optional<InetAddress> literal = HostNames.literal(host);
     if (literal.isPresent()) {
       return List.of(literal.get());
     }
-    return Hosts.isLoopback(host) ? Hosts.LOOPBACK : outside.resolve(host);
+    return HostNames.isLoopback(host) ? HostNames.LOOPBACK : outside.resolve(host);
   }
 
   private List<InetAddress> permitted(Endpoint target) throws IOException {
     List<InetAddress> found = addresses(target.host());
-    boolean meansLoopback = Hosts.isLoopback(target.host()) && policy.names(target);
+    boolean meansLoopback = HostNames.isLoopback(target.host()) && policy.names(target);
     List<InetAddress> kept =
         found.stream()
             .filter(
                 address ->
                     meansLoopback
-                        || Addresses.isPublic(address)
+                        || PublicAddresses.isPublic(address)
                         || policy.allows(Endpoint.of(address.getHostAddress(), target.port())))
             .toList();
     if (kept.isEmpty() && !found.isEmpty()) {
       Endpoint literal = Endpoint.of(found.get(0).getHostAddress(), target.port());
-      throw new Refusal(
+      throw new ConnectionRefusal(
           "its name resolves to " + literal.host() + ", which is not a public address",
           policy.howToGrant(literal.toString()));
     }

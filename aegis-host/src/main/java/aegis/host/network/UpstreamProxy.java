@@ -3,7 +3,8 @@ package aegis.host.network;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.host.spelling.Hosts;
+import aegis.host.environment.SystemAccess;
+import aegis.host.text.HostNames;
 import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,7 +42,7 @@ final class UpstreamProxy {
   }
 
   /** Returns the proxy for a target, if the operator has one for it. */
-  static Optional<UpstreamProxy> toward(Endpoint target, Outside outside) throws IOException {
+  static Optional<UpstreamProxy> toward(Endpoint target, SystemAccess outside) throws IOException {
     String bypass = setting("no_proxy", outside).orElse("");
     if (Arrays.stream(bypass.split("[,\\s]+", -1)).anyMatch(item -> bypasses(item, target))) {
       return Optional.empty();
@@ -55,13 +56,13 @@ final class UpstreamProxy {
     return Optional.empty();
   }
 
-  private static Optional<String> setting(String name, Outside outside) {
+  private static Optional<String> setting(String name, SystemAccess outside) {
     return outside.variable(name).or(() -> outside.variable(name.toUpperCase(Locale.ROOT)));
   }
 
   private static UpstreamProxy parse(String name, String text) throws IOException {
     Matcher url = URL.matcher(text.strip());
-    Optional<String> host = url.matches() ? Hosts.canonical(url.group(2)) : Optional.empty();
+    Optional<String> host = url.matches() ? HostNames.canonical(url.group(2)) : Optional.empty();
     int port = host.isEmpty() || url.group(3) == null ? 80 : Integer.parseInt(url.group(3));
     if (host.isEmpty() || port < 1 || port > 0xFFFF) {
       // The value is not repeated, since it may hold a password.
@@ -84,14 +85,14 @@ final class UpstreamProxy {
       return false;
     }
     return item.equals("*")
-        || Hosts.canonical(parts.group(1))
+        || HostNames.canonical(parts.group(1))
             .filter(name -> target.host().equals(name) || target.host().endsWith("." + name))
             .isPresent();
   }
 
   private static boolean inNetwork(String host, String first, String prefix) {
-    byte[] address = Hosts.literal(host).map(InetAddress::getAddress).orElse(new byte[0]);
-    byte[] network = Hosts.literal(first).map(InetAddress::getAddress).orElse(new byte[1]);
+    byte[] address = HostNames.literal(host).map(InetAddress::getAddress).orElse(new byte[0]);
+    byte[] network = HostNames.literal(first).map(InetAddress::getAddress).orElse(new byte[1]);
     if (address.length != network.length || !prefix.matches("\\d{1,3}")) {
       return false;
     }

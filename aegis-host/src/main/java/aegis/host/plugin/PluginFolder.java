@@ -2,7 +2,7 @@ package aegis.host.plugin;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.host.plugin.Linker.Linked;
+import aegis.host.plugin.PluginLinker.Linked;
 import aegis.host.thread.Workers;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,19 +46,19 @@ public final class PluginFolder {
   private record Started(Linked plugin, List<LoadedRung> rungs) {}
 
   /** Kept from load to load, so that old and new jars see one API module. */
-  private final Linker linker;
+  private final PluginLinker linker;
 
-  private PluginFolder(Map<Path, String> stamps, Linker linker) {
+  private PluginFolder(Map<Path, String> stamps, PluginLinker linker) {
     this.linker = linker;
     this.stamps = stamps;
     files = List.copyOf(stamps.keySet());
   }
 
-  /** Returns each jar in these folders, with its {@linkplain Stamps stamp}. */
+  /** Returns each jar in these folders, with its {@linkplain FileStamps stamp}. */
   public static Map<Path, String> survey(List<Path> folders) {
     Map<Path, String> stamps = new TreeMap<>();
     for (Path jar : new JarPluginRepository(folders).getPluginPaths()) {
-      stamps.put(jar, Stamps.of(jar));
+      stamps.put(jar, FileStamps.of(jar));
     }
     return stamps;
   }
@@ -72,13 +72,13 @@ public final class PluginFolder {
   public static PluginFolder load(
       List<Path> folders, Path cache, Workers workers, @Nullable PluginFolder before) {
     PluginFolder loaded =
-        new PluginFolder(survey(folders), before == null ? new Linker(cache) : before.linker);
+        new PluginFolder(survey(folders), before == null ? new PluginLinker(cache) : before.linker);
     List<PluginJar> jars = loaded.read();
     // A jar's closure is larger than that of each of its dependencies, so it comes after them.
     IdentityHashMap<PluginJar, List<PluginJar>> closures = new IdentityHashMap<>();
     jars.forEach(jar -> closures.put(jar, loaded.closure(jar)));
     jars.sort(Comparator.comparingInt(jar -> requireNonNull(closures.get(jar)).size()));
-    Linker linker = loaded.linker;
+    PluginLinker linker = loaded.linker;
     for (PluginJar jar : jars) {
       try {
         List<PluginJar> closure = requireNonNull(closures.get(jar));

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** A rung under one set of options, and what it found on this machine. */
-public record ProbedRung(LoadedRung loaded, HostContext context, Probe probe) {
+public record ProbedRung(LoadedRung loaded, HostRungContext context, Probe probe) {
   /** Returns the kind of machine that its tools must be built for. */
   public String machine() {
     return descriptor()

@@ -28,14 +28,14 @@ public final class Workers implements Executor {
   /** Runs urgent tasks when the system refuses a new thread. */
   private final ThreadPoolExecutor standby;
 
-  private final Patience patience;
+  private final Timeouts patience;
 
-  public Workers(Patience patience) {
+  public Workers(Timeouts patience) {
     this(patience, Thread::new);
   }
 
   /** Starts the clock and the standby threads now, so that no deadline needs a new thread. */
-  public Workers(Patience patience, ThreadFactory threads) {
+  public Workers(Timeouts patience, ThreadFactory threads) {
     this.patience = patience;
     pool =
         new ThreadPoolExecutor(
@@ -59,7 +59,7 @@ public final class Workers implements Executor {
     standby.prestartAllCoreThreads();
   }
 
-  public Patience patience() {
+  public Timeouts patience() {
     return patience;
   }
 

@@ -38,7 +38,7 @@ class PendingFilesTest {
       throws IOException {
     List<PendingRecord> records =
         texts.stream()
-            .map(text -> new Entry("refusal").put("tool", text + " \n\r\u2028"))
+            .map(text -> new AuditEntry("refusal").put("tool", text + " \n\r\u2028"))
             .map(entry -> new PendingRecord(millis, "0a1b2c3d", entry.fields()))
             .toList();
 

@@ -10,8 +10,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ExpandedSizeTest {
-  private static Node parse(String text) {
-    Node root = Document.parse(text.getBytes(UTF_8), false);
+  private static ConfigNode parse(String text) {
+    ConfigNode root = ConfigDocument.parse(text.getBytes(UTF_8), false);
     ExpandedSize.check(root, 250 << 20);
     return root;
   }
@@ -24,7 +24,7 @@ class ExpandedSizeTest {
 
   @Test
   void toolsAreLimitedByTheHeap() {
-    assertThat(parse("tools: " + entries(5000, "{}"))).isInstanceOf(Node.Mapping.class);
+    assertThat(parse("tools: " + entries(5000, "{}"))).isInstanceOf(ConfigNode.Mapping.class);
     assertThatThrownBy(() -> parse("tools: " + entries(5001, "{}")))
         .hasMessageContainingAll("5000 tools", "250 MiB", "-Xmx");
     assertThatCode(
@@ -45,7 +45,7 @@ class ExpandedSizeTest {
   void anAliasCountsAtEachUseAndASharedSectionForEachTool() {
     String big = entries(600, "1");
 
-    assertThat(parse("x-a: " + big + "\ntools: " + big)).isInstanceOf(Node.Mapping.class);
+    assertThat(parse("x-a: " + big + "\ntools: " + big)).isInstanceOf(ConfigNode.Mapping.class);
     assertThatThrownBy(() -> parse("x-a: &a " + big + "\ntools: " + entries(600, "*a")))
         .hasMessageContaining("250000 values");
     assertThatThrownBy(() -> parse("rungs: {a: " + big + "}\ntools: " + big))

@@ -70,7 +70,7 @@ class SchemaTest {
         .hasSameElementsAs(Limit.all().stream().map(Limit::name).toList());
     assertThat(published.at("/definitions/command/anyOf/1/propertyNames/enum"))
         .map(JsonNode::asText)
-        .hasSameElementsAs(Machines.KNOWN);
+        .hasSameElementsAs(CpuArchitectures.KNOWN);
     assertThat(published.at("/definitions/feature/enum"))
         .map(JsonNode::asText)
         .hasSameElementsAs(Feature.all().stream().map(Feature::name).toList());

@@ -13,7 +13,7 @@ class AgentExampleIT {
   @Test
   void itsTestsPass() throws IOException {
     Workspace.of(User.BUILDER).require("process");
-    Project example = Project.copyOf("examples/langchain4j");
+    Project example = Project.copyOf("distribution/examples/langchain4j");
 
     example.maven("verify").succeed();
 

@@ -136,6 +136,7 @@ class ManualIT {
   void theDependenciesThatItShowsAreThoseOfAnExampleThatIsBuilt() throws IOException {
     String shown = blocks("embedding.md", "xml").get(0).replaceAll("</dependencies>\\s*$", "");
 
-    assertThat(read("examples/langchain4j/pom.xml")).containsIgnoringWhitespaces(shown);
+    assertThat(read("distribution/examples/langchain4j/pom.xml"))
+        .containsIgnoringWhitespaces(shown);
   }
 }

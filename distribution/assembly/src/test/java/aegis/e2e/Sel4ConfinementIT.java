@@ -21,7 +21,7 @@ class Sel4ConfinementIT extends OnSel4 {
     run("--", sample(), "store", "0x1001000000").run().assertPrinted("done\n");
   }
 
-  /** The addresses are those of QEMU's board, aegis.system and Image.java. */
+  /** The addresses are those of QEMU's board, aegis.system and SystemImage.java. */
   @ParameterizedTest(name = "{0}")
   @CsvSource({
     "the UART, store, 0x09000000",

@@ -23,7 +23,7 @@ class SpringBootExampleIT {
 
   @BeforeAll
   static void build() throws IOException {
-    Project example = Project.copyOf("examples/spring-boot");
+    Project example = Project.copyOf("distribution/examples/spring-boot");
     example.maven("package").succeed();
     jar = example.folder().resolve("target/confined-boot-1.0.0.jar");
   }

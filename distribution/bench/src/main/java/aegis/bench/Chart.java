@@ -13,7 +13,7 @@ final class Chart {
 
   private Chart() {}
 
-  static String of(List<Figure> figures) {
+  static String of(List<BenchmarkResult> figures) {
     int bottom = TOP + LINE * figures.size();
     StringBuilder svg = new StringBuilder();
     svg.append(
@@ -38,7 +38,7 @@ final class Chart {
     return svg + "</svg>\n";
   }
 
-  private static String bar(Figure figure, int y) {
+  private static String bar(BenchmarkResult figure, int y) {
     double share = figure.ours().median() / figure.peer().median();
     StringBuilder svg = new StringBuilder();
     svg.append(text(LEFT - 8, y + 13, "end", figure.name() + ", beside " + figure.peer().name()));
@@ -52,7 +52,7 @@ final class Chart {
               "<path d='M%d %dv18' stroke='black' stroke-width='2'/>",
               x(figure.target().isSpeed() ? 1 / bound : bound), y));
     }
-    return svg + text(x(LONGEST) + 60, y + 13, "end", Report.number(share) + "×");
+    return svg + text(x(LONGEST) + 60, y + 13, "end", BenchmarkReport.number(share) + "×");
   }
 
   private static int x(double share) {

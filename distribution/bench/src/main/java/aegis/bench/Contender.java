@@ -36,7 +36,7 @@ record Contender(String name, int units, Work work) {
                   work.run();
                 }
               };
-          Threads.together(
+          ParallelRunner.together(
               Collections.nCopies(2 * Runtime.getRuntime().availableProcessors(), share));
         });
   }

@@ -21,41 +21,45 @@ class MethodTest {
   void writingTheManualsTableReplacesTheLastAndKeepsTheRest() throws IOException {
     String page = Files.readString(Path.of("../../docs/performance.md"));
 
-    String twice = Page.with(Page.with(page, "| first |\n"), "| second |\n");
+    String twice = PerformancePage.with(PerformancePage.with(page, "| first |\n"), "| second |\n");
 
     assertThat(twice)
-        .isEqualTo(Page.with(page, "| second |\n"))
+        .isEqualTo(PerformancePage.with(page, "| second |\n"))
         .contains("# Performance", "| second |", "## Method")
         .doesNotContain("| first |");
   }
 
-  private static Figure figure(double ours, double peer, Target target) {
-    return new Figure(
-        "a<b", "ms", new Series("ours", List.of(ours)), new Series("peer", List.of(peer)), target);
+  private static BenchmarkResult figure(double ours, double peer, RatioTarget target) {
+    return new BenchmarkResult(
+        "a<b",
+        "ms",
+        new Samples("ours", List.of(ours)),
+        new Samples("peer", List.of(peer)),
+        target);
   }
 
   @Test
   void aPercentileIsASampleByItsRank() {
-    Series series = new Series("", IntStream.range(0, 200).mapToObj(i -> 200.0 - i).toList());
+    Samples series = new Samples("", IntStream.range(0, 200).mapToObj(i -> 200.0 - i).toList());
     assertThat(series.median()).isEqualTo(100);
     assertThat(series.percentile(99)).isEqualTo(198);
-    assertThat(new Series("", List.of(3.0, 9.0, 1.0)).percentile(99)).isEqualTo(9);
+    assertThat(new Samples("", List.of(3.0, 9.0, 1.0)).percentile(99)).isEqualTo(9);
   }
 
   @Test
   void aCostShouldBeLowAndASpeedHigh() {
-    assertThat(figure(4, 5, Target.cost(0.8)).isMissed()).isFalse();
-    assertThat(figure(4.1, 5, Target.cost(0.8)).isMissed()).isTrue();
-    assertThat(figure(4, 5, Target.speed(1.2)).isMissed()).isFalse();
-    assertThat(figure(5, 4, Target.speed(1.2)).isMissed()).isTrue();
-    assertThat(figure(5, 4, Target.speed(1.2).unbound()).isMissed()).isFalse();
+    assertThat(figure(4, 5, RatioTarget.cost(0.8)).isMissed()).isFalse();
+    assertThat(figure(4.1, 5, RatioTarget.cost(0.8)).isMissed()).isTrue();
+    assertThat(figure(4, 5, RatioTarget.speed(1.2)).isMissed()).isFalse();
+    assertThat(figure(5, 4, RatioTarget.speed(1.2)).isMissed()).isTrue();
+    assertThat(figure(5, 4, RatioTarget.speed(1.2).unbound()).isMissed()).isFalse();
   }
 
   @Test
   void theSidesTakeTurnsToGoFirstAndTheWarmUpIsNotCounted() throws Exception {
     StringBuilder order = new StringBuilder();
-    List<Series> both =
-        Race.run(
+    List<Samples> both =
+        AlternatingTimer.run(
             new Contender("a", () -> order.append('a')),
             new Contender("b", () -> order.append('b')),
             Duration.ZERO,
@@ -80,11 +84,12 @@ class MethodTest {
 
   @Test
   void eachFormOfTheReportShowsAMissedTargetAndAnUnmeasuredRow() throws Exception {
-    Report report = new Report();
-    report.add(figure(6, 4, Target.cost(1.2)));
+    BenchmarkReport report = new BenchmarkReport();
+    report.add(figure(6, 4, RatioTarget.cost(1.2)));
     report.miss("other", "its peer is absent");
     assertThat(report.table()).contains("1.5×", "≤ 1.2×, missed", "other: its peer is absent");
-    assertThat(Stage.JSON.readTree(report.json()).at("/rows/0/met").asText()).isEqualTo("false");
+    assertThat(BenchmarkContext.JSON.readTree(report.json()).at("/rows/0/met").asText())
+        .isEqualTo("false");
     assertThat(
             DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()

@@ -104,13 +104,13 @@ final class AuditCommand extends Subcommand {
   private int verify(AuditLog log) throws IOException {
     AuditLog.Verification found = log.verify();
     if (json) {
-      Json.print(
+      JsonPrinter.print(
           out -> {
             out.writeBooleanField("whole", found.faults().isEmpty());
             out.writeNumberField("records", found.records());
             out.writeNumberField("first", found.first());
             out.writeStringField("lastHash", found.lastHash().orElse(null));
-            Json.strings(out, "faults", found.faults());
+            JsonPrinter.strings(out, "faults", found.faults());
           });
     } else if (!found.faults().isEmpty()) {
       found.faults().forEach(Subcommand::say);

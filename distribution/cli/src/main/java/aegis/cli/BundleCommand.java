@@ -54,7 +54,7 @@ final class BundleCommand extends Subcommand {
           throw new ConfigException(jar + " was rejected: " + rejection);
         }
       }
-      Bundle.write(Installation.home(), jars, target);
+      DistributionCopier.write(Installation.home(), jars, target);
       System.out.println("Wrote " + target + ", with " + namesOf(chosen));
       for (RungReport rung : installed) {
         Path jar = rung.jars().get(0);

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 final class ConformCommand extends Subcommand {
   private static final List<String> VERDICTS = List.of("passed", "skipped", "failed");
 
-  private record Finding(Check check, Result result) implements Json.Fields {
+  private record Finding(Check check, Result result) implements JsonPrinter.Fields {
     String verdict() {
       return result.passed() ? "passed" : result.skipped() ? "skipped" : "failed";
     }
@@ -87,13 +87,13 @@ final class ConformCommand extends Subcommand {
       chosen(kit.checks()).forEach(this::run);
     }
     if (json) {
-      Json.print(
+      JsonPrinter.print(
           out -> {
             out.writeStringField("rung", rung);
             for (String verdict : VERDICTS) {
               out.writeNumberField(verdict, count(verdict));
             }
-            Json.objects(out, "checks", findings, finding -> finding);
+            JsonPrinter.objects(out, "checks", findings, finding -> finding);
           });
     } else {
       System.out.printf(

@@ -1,7 +1,7 @@
 package aegis.cli;
 
-import aegis.cli.demo.Stage;
-import aegis.cli.demo.Trial;
+import aegis.cli.demo.DemoRun;
+import aegis.cli.demo.DemoSetup;
 import aegis.host.Aegis;
 import aegis.host.RungReport;
 import aegis.spi.RungDescriptor;
@@ -33,20 +33,20 @@ final class DemoCommand extends Subcommand {
   @Override
   int execute() throws IOException, InterruptedException {
     try (Aegis aegis = Installation.host();
-        Stage stage = Stage.set()) {
+        DemoSetup stage = DemoSetup.set()) {
       System.out.printf(
           "An untrusted tool counts the words of \"%s\". It also reaches for%na file, a variable"
               + " and a loopback listener that this demo made and did not grant.%n%n",
-          Stage.INPUT);
+          DemoSetup.INPUT);
       List<RungReport> rungs =
           aegis.rungs().stream().sorted(Comparator.comparingInt(DemoCommand::height)).toList();
       List<RungReport> shown =
           rungs.stream()
-              .filter(rung -> rung.isUsable() && Stage.hasToolFor(rung.descriptor()))
+              .filter(rung -> rung.isUsable() && DemoSetup.hasToolFor(rung.descriptor()))
               .toList();
-      List<Trial> trials = new ArrayList<>(List.of(Trial.unconfined(stage)));
+      List<DemoRun> trials = new ArrayList<>(List.of(DemoRun.unconfined(stage)));
       for (RungReport rung : shown) {
-        trials.add(Trial.confined(stage, aegis, rung));
+        trials.add(DemoRun.confined(stage, aegis, rung));
       }
       printTrials(trials);
       printMechanisms(shown);
@@ -72,7 +72,7 @@ final class DemoCommand extends Subcommand {
     return place < 0 ? LADDER.size() : place;
   }
 
-  private static void printTrials(List<Trial> trials) {
+  private static void printTrials(List<DemoRun> trials) {
     Table table =
         new Table()
             .add(

@@ -26,12 +26,12 @@ final class DoctorCommand extends Subcommand {
     try (Aegis aegis = Installation.host()) {
       List<RungReport> rungs = aegis.rungs();
       if (json) {
-        Json.print(
+        JsonPrinter.print(
             out -> {
               out.writeStringField("version", Aegis.version());
               out.writeStringField("plugins", Installation.plugins().toString());
-              Json.objects(out, "rungs", rungs, DoctorCommand::rungFields);
-              Json.objects(
+              JsonPrinter.objects(out, "rungs", rungs, DoctorCommand::rungFields);
+              JsonPrinter.objects(
                   out, "rejected", aegis.rejectedJars().entrySet(), DoctorCommand::jarFields);
             });
       } else {
@@ -109,7 +109,7 @@ final class DoctorCommand extends Subcommand {
     return byName;
   }
 
-  private static Json.Fields rungFields(RungReport rung) {
+  private static JsonPrinter.Fields rungFields(RungReport rung) {
     return json -> {
       json.writeStringField("name", rung.descriptor().name());
       json.writeBooleanField("available", rung.isUsable());
@@ -119,15 +119,15 @@ final class DoctorCommand extends Subcommand {
       json.writeStringField("mechanism", rung.descriptor().mechanism());
       json.writeStringField("assurance", rung.descriptor().assurance());
       json.writeStringField("machine", rung.descriptor().machine().orElse(null));
-      Json.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
-      Json.table(json, "lacking", lacking(rung.probe()));
-      Json.strings(json, "notes", notes(rung));
-      Json.table(json, "options", rung.descriptor().options());
-      Json.strings(json, "jars", rung.jars());
+      JsonPrinter.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
+      JsonPrinter.table(json, "lacking", lacking(rung.probe()));
+      JsonPrinter.strings(json, "notes", notes(rung));
+      JsonPrinter.table(json, "options", rung.descriptor().options());
+      JsonPrinter.strings(json, "jars", rung.jars());
     };
   }
 
-  private static Json.Fields jarFields(Map.Entry<Path, String> jar) {
+  private static JsonPrinter.Fields jarFields(Map.Entry<Path, String> jar) {
     return json -> {
       json.writeStringField("file", jar.getKey().toString());
       json.writeStringField("reason", jar.getValue());

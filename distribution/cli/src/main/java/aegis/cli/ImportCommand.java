@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.cli.relay.StandardOutput;
 import aegis.cli.terminal.EscapingOutputStream;
-import aegis.mcp.importing.Import;
-import aegis.mcp.importing.Machine;
+import aegis.mcp.importing.ImportedConfig;
+import aegis.mcp.importing.LocalFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -25,7 +25,7 @@ final class ImportCommand extends Subcommand {
 
   @Override
   int execute() throws IOException {
-    Import imported = Import.of(file, Machine.current());
+    ImportedConfig imported = ImportedConfig.of(file, LocalFiles.current());
     try {
       new EscapingOutputStream(StandardOutput.out()).write(imported.yaml().getBytes(UTF_8));
     } catch (IOException e) {

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 
 /** The object that {@code run --json} and {@code call --json} print. */
-final class OutcomeJson implements Json.Fields {
+final class OutcomeJson implements JsonPrinter.Fields {
   private static final byte[] NOTHING = {};
 
   private final Outcome outcome;
@@ -24,7 +24,7 @@ final class OutcomeJson implements Json.Fields {
   }
 
   /** Returns the object for a tool that never got as far as a rung. */
-  static Json.Fields withoutCall(String outcome, String message) {
+  static JsonPrinter.Fields withoutCall(String outcome, String message) {
     return json -> {
       json.writeStringField("outcome", outcome);
       json.writeStringField("message", message);
@@ -51,7 +51,7 @@ final class OutcomeJson implements Json.Fields {
     }
     output(json, stdout, stderr, outcome.label());
     if (!report.notes().isEmpty()) {
-      Json.strings(json, "notes", report.notes());
+      JsonPrinter.strings(json, "notes", report.notes());
     }
     json.writeStringField("provenance", report.provenance());
     json.writeNumberField("millis", Math.round(report.elapsed().toNanos() / 1e5) / 10.0);
@@ -75,13 +75,13 @@ final class OutcomeJson implements Json.Fields {
     stream(json, "stdout", stdout);
     stream(json, "stderr", stderr);
     json.writeObjectFieldStart("label");
-    Json.strings(json, "secrecy", label.secrecy());
-    Json.strings(json, "taints", label.taints());
+    JsonPrinter.strings(json, "secrecy", label.secrecy());
+    JsonPrinter.strings(json, "taints", label.taints());
     json.writeEndObject();
   }
 
   static void stream(JsonGenerator json, String name, byte[] bytes) throws IOException {
-    if (Utf8.isValid(bytes)) {
+    if (Utf8Check.isValid(bytes)) {
       json.writeFieldName(name);
       json.writeUTF8String(bytes, 0, bytes.length);
     } else {

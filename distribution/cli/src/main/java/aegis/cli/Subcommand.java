@@ -43,7 +43,7 @@ abstract class Subcommand implements Callable<Integer> {
   public final Integer call() {
     try {
       Logging.configure();
-      ExactText.requireArguments();
+      ArgumentEncoding.requireArguments();
       return execute();
     } catch (ConfigException e) {
       return stopped(String.valueOf(e.getMessage()), e);

@@ -5,8 +5,8 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
-import aegis.cli.relay.Relay;
 import aegis.cli.relay.StandardOutput;
+import aegis.cli.relay.StdioRelay;
 import aegis.host.Aegis;
 import aegis.host.CallReport;
 import aegis.host.ToolReport;
@@ -51,20 +51,21 @@ abstract class ToolCommand extends Subcommand {
     Tool tool = tool();
     Request request = request();
     for (String variable : tool.hostVariables().values()) {
-      ExactText.requireVariable(variable);
+      ArgumentEncoding.requireVariable(variable);
     }
     try (Aegis aegis = Installation.host()) {
       Grant grant = grant(aegis, tool);
       ByteArrayOutputStream stdout = new ByteArrayOutputStream();
       ByteArrayOutputStream stderr = new ByteArrayOutputStream();
-      Relay.Ending ending =
+      StdioRelay.Ending ending =
           json
-              ? Relay.run(grant, request, stdout, stderr)
-              : Relay.run(grant, request, StandardOutput.out(), StandardOutput.err());
+              ? StdioRelay.run(grant, request, stdout, stderr)
+              : StdioRelay.run(grant, request, StandardOutput.out(), StandardOutput.err());
       Outcome outcome = ending.outcome();
       CallReport report = aegis.report(outcome);
       if (json) {
-        Json.print(new OutcomeJson(outcome, report, stdout.toByteArray(), stderr.toByteArray()));
+        JsonPrinter.print(
+            new OutcomeJson(outcome, report, stdout.toByteArray(), stderr.toByteArray()));
       }
       report.notes().forEach(Subcommand::say);
       int status = report.exitStatus();
@@ -121,7 +122,7 @@ abstract class ToolCommand extends Subcommand {
     say(message);
     if (json) {
       try {
-        Json.print(OutcomeJson.withoutCall(outcome, message));
+        JsonPrinter.print(OutcomeJson.withoutCall(outcome, message));
       } catch (ConfigException unwritable) {
         // The message is on stderr, and the status says the rest.
       }

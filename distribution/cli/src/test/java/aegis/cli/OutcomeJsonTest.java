@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class OutcomeJsonTest {
   private static JsonNode printed(byte[] output) throws IOException {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
-    Json.write(json -> OutcomeJson.stream(json, "stdout", output), line);
+    JsonPrinter.write(json -> OutcomeJson.stream(json, "stdout", output), line);
     assertThat(line.toString(UTF_8)).hasLineCount(1).endsWith("}\n");
     return new ObjectMapper().readTree(line.toByteArray());
   }

@@ -3,13 +3,13 @@ package aegis.mcp;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.mcp.catalog.Catalog;
-import aegis.mcp.dialogue.Dialogues;
 import aegis.mcp.memory.MemoryBudget;
 import aegis.mcp.runtime.GatewayContext;
-import aegis.mcp.runtime.Notices;
-import aegis.mcp.runtime.Workers;
-import aegis.mcp.transport.Http;
-import aegis.mcp.transport.Stdio;
+import aegis.mcp.runtime.GatewayNotices;
+import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.session.McpSessions;
+import aegis.mcp.transport.HttpTransport;
+import aegis.mcp.transport.StdioTransport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One MCP server for all the tools of a config. It follows that file as it changes. */
 public final class Gateway implements AutoCloseable {
-  private final Notices notices;
-  private final Dialogues dialogues;
-  private volatile @Nullable Http http;
+  private final GatewayNotices notices;
+  private final McpSessions dialogues;
+  private volatile @Nullable HttpTransport http;
 
   /**
    * Reads the config, and starts no tool yet.
@@ -32,7 +32,7 @@ public final class Gateway implements AutoCloseable {
    * @throws ConfigException if the config is malformed, or none of its tools can run
    */
   public Gateway(Aegis host, Path config, Consumer<String> operator) {
-    notices = new Notices(operator, host::notice);
+    notices = new GatewayNotices(operator, host::notice);
     Catalog catalog;
     try {
       catalog = new Catalog(host, config, notices);
@@ -41,13 +41,15 @@ public final class Gateway implements AutoCloseable {
       throw e;
     }
     dialogues =
-        new Dialogues(
-            host, catalog, new GatewayContext(MemoryBudget.ofHeap(), new Workers(), notices));
+        new McpSessions(
+            host,
+            catalog,
+            new GatewayContext(MemoryBudget.ofHeap(), new GatewayThreads(), notices));
   }
 
   /** Serves one client until its input ends. */
   public void serve(InputStream in, OutputStream out) throws IOException {
-    Stdio.serve(dialogues, in, out);
+    StdioTransport.serve(dialogues, in, out);
   }
 
   /**
@@ -58,9 +60,9 @@ public final class Gateway implements AutoCloseable {
   public String listen(HttpSettings settings) {
     InetSocketAddress socket = settings.socket();
     try {
-      Http started = new Http(dialogues, socket, settings.door(socket));
+      HttpTransport started = new HttpTransport(dialogues, socket, settings.door(socket));
       http = started;
-      return "http://" + settings.host() + ":" + started.port() + Http.PATH;
+      return "http://" + settings.host() + ":" + started.port() + HttpTransport.PATH;
     } catch (IOException e) {
       throw new ConfigException(
           "cannot listen on %s: %s. Choose another address, or port 0 for a free one"
@@ -73,7 +75,7 @@ public final class Gateway implements AutoCloseable {
   @Override
   public void close() {
     dialogues.close();
-    Http listening = http;
+    HttpTransport listening = http;
     if (listening != null) {
       listening.close();
     }

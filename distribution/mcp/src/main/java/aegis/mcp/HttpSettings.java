@@ -1,8 +1,8 @@
 package aegis.mcp;
 
 import aegis.host.config.ConfigException;
-import aegis.mcp.transport.Door;
-import aegis.mcp.wire.Text;
+import aegis.mcp.transport.HttpAccessPolicy;
+import aegis.mcp.wire.UntrustedText;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -28,7 +28,7 @@ public record HttpSettings(
     if (!parts.matches() || Integer.parseInt(parts.group(2)) > LAST_PORT) {
       throw new ConfigException(
           "--http "
-              + Text.quoted(address)
+              + UntrustedText.quoted(address)
               + " is no address. Write HOST:PORT, as in 127.0.0.1:8080");
     }
     return parts;
@@ -48,7 +48,7 @@ public record HttpSettings(
     return socket;
   }
 
-  Door door(InetSocketAddress socket) {
+  HttpAccessPolicy door(InetSocketAddress socket) {
     boolean isLoopback = socket.getAddress().isLoopbackAddress();
     if (!isLoopback && tokens.isEmpty()) {
       throw new ConfigException(
@@ -59,7 +59,7 @@ public record HttpSettings(
       throw new ConfigException(
           "a token has a space, or a character outside ASCII. Make one with: openssl rand -hex 32");
     }
-    return new Door(
+    return new HttpAccessPolicy(
         isLoopback, Stream.concat(Stream.of(host()), hosts.stream()).toList(), origins, tokens);
   }
 

@@ -7,15 +7,15 @@ import aegis.host.config.Config;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.mcp.catalog.Catalog;
-import aegis.mcp.catalog.Offering;
-import aegis.mcp.link.Interview;
+import aegis.mcp.catalog.CatalogEntry;
+import aegis.mcp.connection.ServerInspection;
 import aegis.mcp.memory.MemoryBudget;
-import aegis.mcp.pins.Difference;
+import aegis.mcp.pins.ObservedTools;
+import aegis.mcp.pins.PinDiff;
 import aegis.mcp.pins.Pins;
-import aegis.mcp.pins.Sighting;
 import aegis.mcp.runtime.GatewayContext;
-import aegis.mcp.runtime.Notices;
-import aegis.mcp.runtime.Workers;
+import aegis.mcp.runtime.GatewayNotices;
+import aegis.mcp.runtime.GatewayThreads;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,15 +23,15 @@ import java.util.function.Consumer;
 
 /** What a server says of itself now, set against its pins. */
 public final class PinReview {
-  private final Offering offering;
+  private final CatalogEntry offering;
   private final Pins approved;
   private final List<String> changes = new ArrayList<>();
 
-  private PinReview(Offering offering, Sighting now) {
+  private PinReview(CatalogEntry offering, ObservedTools now) {
     this.offering = offering;
     Pins old = offering.pinFile().read().orElseGet(Pins::approving);
     approved = old.after(now);
-    changes.addAll(Difference.between(old, approved));
+    changes.addAll(PinDiff.between(old, approved));
   }
 
   /**
@@ -46,12 +46,13 @@ public final class PinReview {
       throw new ConfigException(
           tool + " is a command, which only the config describes. Name a tool that has mcp:");
     }
-    Offering offering = new Offering(tool, Catalog.located(config), host.state(), operator);
+    CatalogEntry offering = new CatalogEntry(tool, Catalog.located(config), host.state(), operator);
     try (Conversation conversation = host.newConversation("pins");
-        Notices notices = new Notices(operator, operator)) {
-      GatewayContext context = new GatewayContext(MemoryBudget.ofHeap(), new Workers(), notices);
+        GatewayNotices notices = new GatewayNotices(operator, operator)) {
+      GatewayContext context =
+          new GatewayContext(MemoryBudget.ofHeap(), new GatewayThreads(), notices);
       Server server = conversation.serve(conversation.grant(tool).capability());
-      return new PinReview(offering, Interview.of(offering, server, host, context));
+      return new PinReview(offering, ServerInspection.of(offering, server, host, context));
     }
   }
 

@@ -1,20 +1,20 @@
 package aegis.conformance;
 
-import aegis.conformance.cases.Case;
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Lab;
-import aegis.conformance.trial.Trial;
-import aegis.conformance.trial.Violation;
+import aegis.conformance.cases.CheckDefinition;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.KitHost;
+import aegis.conformance.trial.ViolationException;
 import aegis.spi.Feature;
 import java.util.List;
 
 /** One promise of a rung, ready to be tested. */
 public final class Check {
   private final String group;
-  private final Case definition;
-  private final Lab lab;
+  private final CheckDefinition definition;
+  private final KitHost lab;
 
-  Check(String group, Case definition, Lab lab) {
+  Check(String group, CheckDefinition definition, KitHost lab) {
     this.group = group;
     this.definition = definition;
     this.lab = lab;
@@ -44,12 +44,12 @@ public final class Check {
       return Result.skip("the rung does not offer " + String.join(" or ", lacking) + " here");
     }
     synchronized (lab) {
-      try (Trial trial = new Trial(lab)) {
+      try (CheckRun trial = new CheckRun(lab)) {
         definition.body().run(trial);
         return Result.pass();
-      } catch (Inconclusive e) {
+      } catch (InconclusiveException e) {
         return Result.skip(String.valueOf(e.getMessage()));
-      } catch (Violation e) {
+      } catch (ViolationException e) {
         return Result.fail(String.valueOf(e.getMessage()));
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();

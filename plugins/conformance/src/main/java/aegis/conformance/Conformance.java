@@ -2,9 +2,9 @@ package aegis.conformance;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.conformance.cases.Catalog;
-import aegis.conformance.trial.Lab;
-import aegis.conformance.trial.Subject;
+import aegis.conformance.cases.AllCases;
+import aegis.conformance.trial.KitHost;
+import aegis.conformance.trial.RungUnderTest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +32,7 @@ public final class Conformance implements AutoCloseable {
   private final Map<String, String> options = new TreeMap<>();
   private String image = "";
   private int calls = USUAL_CALLS;
-  private @Nullable Lab lab;
+  private @Nullable KitHost lab;
   private boolean closed;
 
   private Conformance(Path plugins, String rung) {
@@ -101,10 +101,10 @@ public final class Conformance implements AutoCloseable {
       throw new IllegalStateException("the kit is closed. Make another");
     }
     if (lab == null) {
-      lab = Lab.create(new Subject(plugins, rung, image, Map.copyOf(options)));
+      lab = KitHost.create(new RungUnderTest(plugins, rung, image, Map.copyOf(options)));
     }
-    Lab loaded = lab;
-    return Catalog.of(loaded.features(), calls).entrySet().stream()
+    KitHost loaded = lab;
+    return AllCases.of(loaded.features(), calls).entrySet().stream()
         .flatMap(
             group -> group.getValue().stream().map(one -> new Check(group.getKey(), one, loaded)))
         .toList();

@@ -45,7 +45,7 @@ record Frame(Type type, int stream, byte[] payload, int from, int to) {
 
   /** As {@code enum frame_type} in init.h. */
   enum Type {
-    /** To the init: the steps of a {@link Setup}. */
+    /** To the init: the steps of a {@link InitSetup}. */
     SETUP(1),
     /** From the init: the tool's process is confined and waits. Holds Landlock's version. */
     READY(2),

@@ -14,15 +14,16 @@ public final class HelperJail {
   private static final List<String> SYSTEM =
       List.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives");
 
-  private final Setup setup;
+  private final InitSetup setup;
 
-  private HelperJail(Setup setup) {
+  private HelperJail(InitSetup setup) {
     this.setup = setup;
   }
 
   /** Starts a jail that has the system's files. */
   public static HelperJail create() throws IOException {
-    HelperJail jail = new HelperJail(Setup.jail(Jail.uid(), Jail.gid()).mayRead("/"));
+    HelperJail jail =
+        new HelperJail(InitSetup.jail(NamespaceSandbox.uid(), NamespaceSandbox.gid()).mayRead("/"));
     for (String name : SYSTEM) {
       Path path = Path.of(name);
       if (Files.isSymbolicLink(path) && Files.isDirectory(path)) {
@@ -31,7 +32,7 @@ public final class HelperJail {
         jail.read(name, path);
       }
     }
-    for (String device : Layout.DEVICES) {
+    for (String device : RootLayout.DEVICES) {
       jail.device(device);
     }
     return jail;
@@ -39,7 +40,7 @@ public final class HelperJail {
 
   /** Starts with nothing, for a program that needs root to make a jail of this folder itself. */
   public static HelperJail forJailer(Path root) {
-    return new HelperJail(Setup.jailer(root));
+    return new HelperJail(InitSetup.jailer(root));
   }
 
   /** Shows a program where it is, with those of these siblings of its folder that exist. */
@@ -79,11 +80,11 @@ public final class HelperJail {
     return this;
   }
 
-  /** Returns the setup for a {@link Guard} that runs this command in this cgroup. */
-  public Setup run(List<String> command, Cgroup cgroup) {
-    Allowance.join(cgroup, setup);
+  /** Returns the setup for a {@link GuardProcess} that runs this command in this cgroup. */
+  public InitSetup run(List<String> command, Cgroup cgroup) {
+    LimitEnforcement.join(cgroup, setup);
     if (!setup.has("root-takes-devices")) {
-      Layout.seal(setup);
+      RootLayout.seal(setup);
     }
     return setup.run(command);
   }

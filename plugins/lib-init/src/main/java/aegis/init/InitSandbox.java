@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class InitSandbox implements Sandbox {
   /** Takes what a sandbox needs of the host, and returns the setups in the order they are read. */
   public interface Recipe {
-    List<Setup> make(Holdings holdings) throws IOException, RungException;
+    List<InitSetup> make(SandboxResources holdings) throws IOException, RungException;
   }
 
   private static final Duration TO_GET_READY = Duration.ofSeconds(100);
@@ -32,28 +32,29 @@ public final class InitSandbox implements Sandbox {
 
   private final SandboxSpec spec;
   private final RungContext context;
-  private final Carrier carrier;
-  private final Holdings holdings;
-  private final Channel channel;
+  private final InitTransport carrier;
+  private final SandboxResources holdings;
+  private final InitChannel channel;
   private volatile boolean killed;
   private int landlockAbi;
 
-  private InitSandbox(SandboxSpec spec, RungContext context, Carrier carrier, Holdings holdings) {
+  private InitSandbox(
+      SandboxSpec spec, RungContext context, InitTransport carrier, SandboxResources holdings) {
     this.spec = spec;
     this.context = context;
     this.carrier = carrier;
     this.holdings = holdings;
-    channel = new Channel(carrier.in(), carrier.out(), carrier::siding, spec.network());
+    channel = new InitChannel(carrier.in(), carrier.out(), carrier::siding, spec.network());
   }
 
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */
   public static InitSandbox open(SandboxSpec spec, RungContext context, Recipe recipe)
       throws RungException {
-    Holdings holdings = new Holdings();
+    SandboxResources holdings = new SandboxResources();
     InitSandbox sandbox = null;
     boolean ready = false;
     try {
-      List<Setup> setups = recipe.make(holdings);
+      List<InitSetup> setups = recipe.make(holdings);
       sandbox = new InitSandbox(spec, context, holdings.carrier(context), holdings);
       sandbox.getReady(setups);
       ready = true;
@@ -67,8 +68,8 @@ public final class InitSandbox implements Sandbox {
     }
   }
 
-  private void getReady(List<Setup> setups) throws RungException {
-    Threads.POOL.execute(channel::listen);
+  private void getReady(List<InitSetup> setups) throws RungException {
+    ChannelThreads.POOL.execute(channel::listen);
     setups.forEach(setup -> channel.send(setup.frame()));
     try {
       Optional<Frame> ready =
@@ -148,7 +149,9 @@ public final class InitSandbox implements Sandbox {
       carrier.toolEnded();
       channel.tunnels().awaitDelivery(context.patience(TO_DELIVER));
       // The kernel may have killed only a helper, whose parent then gave up.
-      return holdings.ranOutOfMemory() ? Exit.atLimit(Limit.MEMORY) : Exits.of(last.get(), program);
+      return holdings.ranOutOfMemory()
+          ? Exit.atLimit(Limit.MEMORY)
+          : ExitDecoder.of(last.get(), program);
     }
     boolean asked = killed;
     awaitDeath();
@@ -182,7 +185,7 @@ public final class InitSandbox implements Sandbox {
     free(this, holdings);
   }
 
-  private static void free(@Nullable InitSandbox sandbox, Holdings holdings) {
+  private static void free(@Nullable InitSandbox sandbox, SandboxResources holdings) {
     try {
       if (sandbox != null) {
         sandbox.awaitDeath();

@@ -1,9 +1,9 @@
 package aegis.init;
 
-import aegis.linux.Digest;
-import aegis.linux.Kernel;
-import aegis.linux.Scratch;
-import aegis.linux.Self;
+import aegis.linux.ContentDigest;
+import aegis.linux.CurrentProcess;
+import aegis.linux.LinuxSyscalls;
+import aegis.linux.ScratchFolder;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.IOException;
@@ -52,14 +52,14 @@ public final class PackedProgram {
     if (known != null && known.file.toFile().exists()) {
       return known;
     }
-    try (InputStream in = resources.apply(name + "-" + Self.machine())) {
+    try (InputStream in = resources.apply(name + "-" + CurrentProcess.machine())) {
       if (in == null) {
         throw new RungException(
-            "this build has no " + name + " for " + Self.machine(),
+            "this build has no " + name + " for " + CurrentProcess.machine(),
             "Build Aegis on this machine. It runs on x86_64 and aarch64");
       }
       PackedProgram program = unpack(name, in.readAllBytes(), cache);
-      Scratch.sweep(cache);
+      ScratchFolder.sweep(cache);
       UNPACKED.put(cache.resolve(name), program);
       return program;
     } catch (IOException e) {
@@ -81,10 +81,10 @@ public final class PackedProgram {
   }
 
   private static PackedProgram unpack(String stem, byte[] content, Path cache) throws IOException {
-    String name = stem + "-" + Digest.of(content);
+    String name = stem + "-" + ContentDigest.of(content);
     Path file = cache.resolve(name);
     if (!holds(file, content)) {
-      try (Scratch scratch = Scratch.in(Files.createDirectories(cache))) {
+      try (ScratchFolder scratch = ScratchFolder.in(Files.createDirectories(cache))) {
         Path partial = Files.write(scratch.path().resolve(name), content);
         Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString("r-xr-xr-x"));
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
@@ -94,7 +94,7 @@ public final class PackedProgram {
       return new PackedProgram(file, INSTALLED.resolve(name));
     }
     return new PackedProgram(
-        file, Files.isExecutable(file) ? file : Kernel.programInMemory(name, content));
+        file, Files.isExecutable(file) ? file : LinuxSyscalls.programInMemory(name, content));
   }
 
   private static boolean holds(Path file, byte[] content) throws IOException {

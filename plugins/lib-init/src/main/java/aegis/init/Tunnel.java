@@ -15,21 +15,21 @@ import org.jspecify.annotations.Nullable;
 final class Tunnel {
   private final int stream;
   private final Consumer<Frame> channel;
-  private final Shortcut shortcut;
+  private final ConnectionSplicer shortcut;
   private final Runnable forget;
-  private final Inbox fromTool;
-  private final Outbox toTool;
+  private final ChannelInputStream fromTool;
+  private final ChannelOutputStream toTool;
   private final CountDownLatch delivered = new CountDownLatch(1);
   private volatile @Nullable Connection connection;
   private volatile boolean toolGone;
 
-  Tunnel(int stream, Consumer<Frame> channel, Shortcut shortcut, Runnable forget) {
+  Tunnel(int stream, Consumer<Frame> channel, ConnectionSplicer shortcut, Runnable forget) {
     this.stream = stream;
     this.channel = channel;
     this.shortcut = shortcut;
     this.forget = forget;
-    fromTool = new Inbox(stream, channel);
-    toTool = new Outbox(stream, channel);
+    fromTool = new ChannelInputStream(stream, channel);
+    toTool = new ChannelOutputStream(stream, channel);
   }
 
   synchronized void take(Frame frame) throws ProtocolException {
@@ -55,7 +55,8 @@ final class Tunnel {
     boolean clean = false;
     try (Connection server = network.connect(host, port)) {
       connection = server;
-      CompletableFuture<Void> upward = CompletableFuture.runAsync(() -> up(server), Threads.POOL);
+      CompletableFuture<Void> upward =
+          CompletableFuture.runAsync(() -> up(server), ChannelThreads.POOL);
       clean = down(server);
       if (!clean && !toolGone) {
         abort();
@@ -87,7 +88,7 @@ final class Tunnel {
 
   private boolean down(Connection server) {
     try {
-      if (copy(server.input(), Shortcut.WORTHWHILE)) {
+      if (copy(server.input(), ConnectionSplicer.WORTHWHILE)) {
         shortcut.carry(server, toTool, stream);
         copy(server.input(), Long.MAX_VALUE);
       }

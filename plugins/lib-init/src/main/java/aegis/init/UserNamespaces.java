@@ -2,8 +2,8 @@ package aegis.init;
 
 import static java.util.Objects.requireNonNull;
 
+import aegis.linux.CurrentProcess;
 import aegis.linux.KernelFiles;
-import aegis.linux.Self;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
@@ -31,7 +31,7 @@ public final class UserNamespaces {
           reason, failure.fix().isEmpty() ? "Mend that, or choose another rung" : failure.fix());
     }
     String refused = "user namespaces are refused (" + reason + ")";
-    if (Self.isFiltered()) {
+    if (CurrentProcess.isFiltered()) {
       return Probe.unusable(
           refused + ", here by a container's or a service's own confinement",
           "Start this container with --security-opt seccomp=unconfined --security-opt"

@@ -3,7 +3,7 @@ package aegis.init;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.linux.Self;
+import aegis.linux.CurrentProcess;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The real init starts nothing for a setup that it does not wholly understand. */
 class SetupRefusalTest {
-  private static final String INIT = "target/classes/aegis/init/init-" + Self.machine();
+  private static final String INIT = "target/classes/aegis/init/init-" + CurrentProcess.machine();
   private static final int EPROTO = 71;
 
   @TempDir Path folder;
@@ -152,7 +152,7 @@ class SetupRefusalTest {
 
   @Test
   void aHelperSaysWhyInPlainText() throws Exception {
-    Setup helper = Setup.engine().run(List.of("/usr/bin/touch", mark().toString()));
+    InitSetup helper = InitSetup.engine().run(List.of("/usr/bin/touch", mark().toString()));
     Process init = send(helper.add("no-channel", "").add("deny-all", "").frame().encoded());
 
     assertThat(new String(init.getErrorStream().readAllBytes(), UTF_8))
@@ -164,7 +164,7 @@ class SetupRefusalTest {
   @Property(seed = "3", tries = 100)
   void noMadeUpStepIsTaken(@ForAll @AlphaChars @StringLength(max = 40) String name)
       throws Exception {
-    Setup setup = Setup.engine().run(List.of("/usr/bin/true")).add("x" + name, "");
+    InitSetup setup = InitSetup.engine().run(List.of("/usr/bin/true")).add("x" + name, "");
 
     assertThat(refusal(setup.frame().encoded())).contains("unknown step \"x" + name + "\"");
   }

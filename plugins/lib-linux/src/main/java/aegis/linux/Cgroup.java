@@ -2,7 +2,7 @@ package aegis.linux;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.linux.Cgroups.Home;
+import aegis.linux.CgroupFactory.Home;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ public final class Cgroup implements Closeable {
   private static final long PERIOD_MICROS = 100_000;
   private static final Duration TO_EMPTY = Duration.ofSeconds(5);
 
-  private final String name = Leftovers.newName();
+  private final String name = StaleResources.newName();
   private final Map<Limit, Home> homes;
 
   /** By folder. A record as the key would cost each start of the JVM 10 ms to link its hashCode. */

@@ -26,7 +26,7 @@ public final class PinnedFile implements Closeable {
     byte[] name = (path + "\0").getBytes(UTF_8);
     try {
       return new PinnedFile(
-          Kernel.call(
+          LinuxSyscalls.call(
               "syscall",
               SYS_OPENAT2,
               -1L,
@@ -52,6 +52,6 @@ public final class PinnedFile implements Closeable {
 
   @Override
   public void close() {
-    Kernel.call("close", descriptor);
+    LinuxSyscalls.call("close", descriptor);
   }
 }

@@ -34,7 +34,7 @@ final class SocketDescriptors {
   private static boolean joins(int fd, InetSocketAddress local, InetSocketAddress remote) {
     try {
       int[] type = {0};
-      Kernel.call("getsockopt", fd, SOL_SOCKET, SO_TYPE, type, new int[] {Integer.BYTES});
+      LinuxSyscalls.call("getsockopt", fd, SOL_SOCKET, SO_TYPE, type, new int[] {Integer.BYTES});
       return type[0] == SOCK_STREAM
           && answers("getsockname", fd, local)
           && answers("getpeername", fd, remote);
@@ -47,7 +47,7 @@ final class SocketDescriptors {
   private static boolean answers(String call, int fd, InetSocketAddress expected)
       throws UnknownHostException {
     byte[] raw = new byte[SIZE_OF_ADDRESS];
-    Kernel.call(call, fd, raw, new int[] {raw.length});
+    LinuxSyscalls.call(call, fd, raw, new int[] {raw.length});
     int family = ByteBuffer.wrap(raw).order(ByteOrder.nativeOrder()).getChar(0);
     if (family != AF_INET && family != AF_INET6) {
       return false;

@@ -1,10 +1,10 @@
 package aegis.vm;
 
-import aegis.init.Guard;
-import aegis.init.Jail;
-import aegis.init.Layout;
+import aegis.init.GuardProcess;
+import aegis.init.InitSetup;
+import aegis.init.NamespaceSandbox;
 import aegis.init.PackedProgram;
-import aegis.init.Setup;
+import aegis.init.RootLayout;
 import aegis.spi.FileGrant;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
@@ -18,13 +18,14 @@ final class FileServer {
 
   private FileServer() {}
 
-  static Guard start(SandboxSpec spec, Site site, RungContext context)
+  static GuardProcess start(SandboxSpec spec, VmResources site, RungContext context)
       throws IOException, RungException {
-    Layout layout = new Layout(spec);
+    RootLayout layout = new RootLayout(spec);
     layout.show(
         PLACE,
         PackedProgram.of("file-server", FileServer.class::getResourceAsStream, context).file());
-    Setup setup = Setup.jail(Jail.uid(), Jail.gid()).hostSocketsInSight();
+    InitSetup setup =
+        InitSetup.jail(NamespaceSandbox.uid(), NamespaceSandbox.gid()).hostSocketsInSight();
     layout.addServed(setup);
     setup.run(List.of(PLACE, Long.toString(site.shape().fileServerBudget())));
     setup.run(spec.files().stream().filter(file -> !file.isSystem()).map(FileGrant::path).toList());

@@ -1,6 +1,6 @@
 package aegis.vm;
 
-import aegis.linux.Digest;
+import aegis.linux.ContentDigest;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.IOException;
@@ -51,7 +51,8 @@ record GuestKernel(Path image, Path modules) {
         Path modules = root.resolve(place).resolve(version);
         Stream.of(root.resolve("boot/vmlinuz-" + version), modules.resolve("vmlinuz"))
             .filter(
-                image -> Files.isRegularFile(image) && Files.exists(modules.resolve(Modules.LIST)))
+                image ->
+                    Files.isRegularFile(image) && Files.exists(modules.resolve(KernelModules.LIST)))
             .forEach(image -> found.add(new GuestKernel(image, modules)));
       }
     }
@@ -80,10 +81,10 @@ record GuestKernel(Path image, Path modules) {
 
   /** Returns a word that changes with the kernel's content. Its modules are built with it. */
   String fingerprint() throws IOException {
-    String stamp = Hardware.stamp(image);
+    String stamp = HostHardware.stamp(image);
     String known = FINGERPRINTS.get(stamp);
     if (known == null) {
-      known = Digest.of(Files.readAllBytes(image));
+      known = ContentDigest.of(Files.readAllBytes(image));
       FINGERPRINTS.put(stamp, known);
     }
     return known;

@@ -1,14 +1,14 @@
 package aegis.vm;
 
-import aegis.init.Allowance;
-import aegis.init.Guard;
+import aegis.init.GuardProcess;
 import aegis.init.InitSandbox;
-import aegis.init.Jail;
-import aegis.init.Layout;
-import aegis.init.Setup;
-import aegis.init.Trial;
+import aegis.init.InitSetup;
+import aegis.init.LimitEnforcement;
+import aegis.init.NamespaceSandbox;
+import aegis.init.ProbeLaunch;
+import aegis.init.RootLayout;
 import aegis.init.UserNamespaces;
-import aegis.linux.Self;
+import aegis.linux.CurrentProcess;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.Rung;
@@ -31,7 +31,7 @@ import java.util.Locale;
 public abstract class VmRung implements Rung {
   /** Starts a monitor, by a boot or from a snapshot. */
   private interface Start {
-    Guard monitor(Site site) throws IOException, RungException;
+    GuardProcess monitor(VmResources site) throws IOException, RungException;
   }
 
   private static final int SEED_BYTES = 32;
@@ -42,7 +42,7 @@ public abstract class VmRung implements Rung {
   /** Starts a descriptor with what all such rungs offer. */
   protected static RungDescriptor.Builder describe(String name, String mechanism) {
     return RungDescriptor.builder(name, mechanism)
-        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
         .idleMemory(192L << 20)
         .option("kernel", "a folder with boot/ and lib/modules/, as AEGIS_GUEST_KERNEL names one")
         .option("snapshot", "off, to boot each machine afresh");
@@ -59,24 +59,24 @@ public abstract class VmRung implements Rung {
   @Override
   public Probe probe(RungContext context) {
     Probe probe =
-        Allowance.describeOwnKernel(
+        LimitEnforcement.describeOwnKernel(
             Probe.usable(), "limited by the guest's kernel, and by the size of the machine");
     try {
-      if (!Self.machine().equals("x86_64")) {
+      if (!CurrentProcess.machine().equals("x86_64")) {
         throw new RungException("its guests are made only for x86-64 hosts", "Choose another rung");
       }
-      Guests guests = new Guests(vmm(context), GuestKernel.find(context), context);
+      GuestImages guests = new GuestImages(vmm(context), GuestKernel.find(context), context);
       boolean restores = usesSnapshots(context);
-      SandboxSpec trial = Trial.spec(probe);
+      SandboxSpec trial = ProbeLaunch.spec(probe);
       // Every start of a host probes, so a boot and a restore that worked are remembered. The jail
       // can have been forbidden since, and to try that costs a hundredth of a machine.
-      Jail.open(trial, context).close();
+      NamespaceSandbox.open(trial, context).close();
       if (probesByLaunch(context)) {
         prepare(trial, context).close();
       } else if (restores) {
         guests.requireRestore(() -> prepare(trial, context).close());
       }
-      guests.snapshot(Shape.of(trial.limits()));
+      guests.snapshot(GuestSize.of(trial.limits()));
       return probe.withNote("runs " + guests.vmm()).withNote("boots " + guests.kernel().image());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
@@ -86,8 +86,8 @@ public abstract class VmRung implements Rung {
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
     Vmm vmm = vmm(context);
-    Guests guests = new Guests(vmm, GuestKernel.find(context), context);
-    Shape shape = Shape.of(spec.limits());
+    GuestImages guests = new GuestImages(vmm, GuestKernel.find(context), context);
+    GuestSize shape = GuestSize.of(spec.limits());
     if (!usesSnapshots(context)) {
       Path image = guests.image();
       return open(spec, shape, guests, site -> vmm.boot(image, site).guard());
@@ -103,13 +103,13 @@ public abstract class VmRung implements Rung {
   }
 
   /** Starts a clone. A snapshot from earlier that does not start is made again, once. */
-  private static InitSandbox restore(SandboxSpec spec, Shape shape, Guests guests)
+  private static InitSandbox restore(SandboxSpec spec, GuestSize shape, GuestImages guests)
       throws RungException {
     boolean wasCached = guests.hasSnapshot(shape);
     Path snapshot = guests.snapshot(shape);
     try {
       return open(spec, shape, guests, site -> guests.vmm().restore(snapshot, site));
-    } catch (Machine.Dormant e) {
+    } catch (VirtualMachine.Dormant e) {
       if (Thread.currentThread().isInterrupted()) {
         throw e;
       }
@@ -117,16 +117,16 @@ public abstract class VmRung implements Rung {
         throw explainRestore(e);
       }
     }
-    Cache.discard(snapshot);
+    GuestCache.discard(snapshot);
     Path fresh = guests.snapshot(shape);
     try {
       return open(spec, shape, guests, site -> guests.vmm().restore(fresh, site));
-    } catch (Machine.Dormant e) {
+    } catch (VirtualMachine.Dormant e) {
       throw explainRestore(e);
     }
   }
 
-  private static RungException explainRestore(Machine.Dormant failure) {
+  private static RungException explainRestore(VirtualMachine.Dormant failure) {
     return new RungException(
         "a new snapshot cannot be restored: " + failure.reason(),
         failure.fix().isEmpty()
@@ -146,28 +146,28 @@ public abstract class VmRung implements Rung {
     };
   }
 
-  private static InitSandbox open(SandboxSpec spec, Shape shape, Guests guests, Start start)
-      throws RungException {
+  private static InitSandbox open(
+      SandboxSpec spec, GuestSize shape, GuestImages guests, Start start) throws RungException {
     RungContext context = guests.context();
     return InitSandbox.open(
         spec,
         context,
         holdings -> {
-          Site site = new Site(shape, spec.limits(), context, holdings);
+          VmResources site = new VmResources(shape, spec.limits(), context, holdings);
           String seed = seed();
-          Machine.Berth berth = Machine.Berth.at(site, spec, context);
-          Machine machine;
+          VirtualMachine.Berth berth = VirtualMachine.Berth.at(site, spec, context);
+          VirtualMachine machine;
           try {
-            machine = Machine.await(berth, start.monitor(site), guests.vmm(), context);
+            machine = VirtualMachine.await(berth, start.monitor(site), guests.vmm(), context);
           } catch (IOException e) {
             site.checkMonitorExit(guests.vmm());
-            throw new Machine.Dormant(String.valueOf(e.getMessage()), "", e);
+            throw new VirtualMachine.Dormant(String.valueOf(e.getMessage()), "", e);
           }
           holdings.carriedBy(machine);
           machine.go();
-          Setup setup = Setup.machine(Instant.now(), seed).network(spec.network());
-          new Layout(spec).addInGuest(setup);
-          new Allowance(spec).addInGuest(setup);
+          InitSetup setup = InitSetup.machine(Instant.now(), seed).network(spec.network());
+          new RootLayout(spec).addInGuest(setup);
+          new LimitEnforcement(spec).addInGuest(setup);
           return List.of(setup);
         });
   }

@@ -1,6 +1,6 @@
 package aegis.vm;
 
-import aegis.init.Guard;
+import aegis.init.GuardProcess;
 import aegis.spi.RungException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ public interface Vmm {
 
   /** A machine that was booted, and in which no tool has run. */
   interface Booted {
-    Guard guard();
+    GuardProcess guard();
 
     /** Writes its snapshot into a folder. The machine is of no use afterwards. */
     void save(Path folder) throws IOException;
@@ -53,12 +53,12 @@ public interface Vmm {
   String identity() throws IOException;
 
   /** Boots the {@code kernel} and {@code initramfs} of a folder. */
-  Booted boot(Path image, Site site) throws IOException, RungException;
+  Booted boot(Path image, VmResources site) throws IOException, RungException;
 
-  Guard restore(Path snapshot, Site site) throws IOException, RungException;
+  GuardProcess restore(Path snapshot, VmResources site) throws IOException, RungException;
 
   /** Returns the cause and the fix, if the exit status of a dead monitor tells them. */
-  default Optional<RungException> explainExit(Guard monitor) {
+  default Optional<RungException> explainExit(GuardProcess monitor) {
     return Optional.empty();
   }
 }

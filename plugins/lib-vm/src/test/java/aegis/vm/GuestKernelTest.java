@@ -47,9 +47,9 @@ class GuestKernelTest {
   @Test
   void modulesAreUnpackedAndComeAfterWhatTheyNeed() throws Exception {
     Path folder = unpack("lib/modules", "6.12.0");
-    Files.write(folder.resolve("a.ko.xz"), BootImageTest.Packing.XZ.pack(needing("b-c,built_in")));
-    Files.write(folder.resolve("b-c.ko.zst"), BootImageTest.Packing.ZSTD.pack(needing("")));
-    Modules modules = new Modules(folder);
+    Files.write(folder.resolve("a.ko.xz"), BzImageTest.Packing.XZ.pack(needing("b-c,built_in")));
+    Files.write(folder.resolve("b-c.ko.zst"), BzImageTest.Packing.ZSTD.pack(needing("")));
+    KernelModules modules = new KernelModules(folder);
     assertThat(modules.inLoadingOrder(List.of("a", "b_c")))
         .containsExactly(Map.entry("b_c", needing("")), Map.entry("a", needing("b-c,built_in")));
     assertThatThrownBy(() -> modules.inLoadingOrder(List.of("d")))

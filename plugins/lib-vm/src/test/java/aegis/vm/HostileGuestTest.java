@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import aegis.api.Limits;
-import aegis.init.Guard;
-import aegis.init.Holdings;
+import aegis.init.GuardProcess;
+import aegis.init.SandboxResources;
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
@@ -40,10 +40,10 @@ class HostileGuestTest {
   private static final long EINVAL = -22;
   private static final long EROFS = -30;
 
-  private final Holdings holdings = new Holdings();
+  private final SandboxResources holdings = new SandboxResources();
   @TempDir Path host;
   @TempDir Path cache;
-  private Link server;
+  private SocketStreams server;
   private long readable;
   private long writable;
 
@@ -58,11 +58,12 @@ class HostileGuestTest {
                 List.of(
                     FileGrant.read(host + "/read", true), FileGrant.write(host + "/write", true)))
             .build();
-    Context context = new Context(cache);
-    Site site = new Site(Shape.of(Limits.unset()), Limits.unset(), context, holdings);
-    Guard guard = FileServer.start(spec, site, context);
+    TestRungContext context = new TestRungContext(cache);
+    VmResources site =
+        new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, holdings);
+    GuardProcess guard = FileServer.start(spec, site, context);
     try {
-      server = site.connect(Site.FILES, guard);
+      server = site.connect(VmResources.FILES, guard);
       readable = walk(host + "/read");
     } catch (IOException | BufferUnderflowException e) {
       guard.awaitDeath();

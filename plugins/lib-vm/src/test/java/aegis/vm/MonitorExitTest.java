@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import aegis.api.Limits;
-import aegis.init.Guard;
+import aegis.init.GuardProcess;
 import aegis.init.HelperJail;
-import aegis.init.Holdings;
-import aegis.init.Jail;
+import aegis.init.NamespaceSandbox;
+import aegis.init.SandboxResources;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class MonitorExitTest {
 
   private static final class ExplainingVmm implements Vmm {
     @Override
-    public Optional<RungException> explainExit(Guard monitor) {
+    public Optional<RungException> explainExit(GuardProcess monitor) {
       return monitor.status() == KNOWN_FAULT
           ? Optional.of(new RungException("the cause", "The fix"))
           : Optional.empty();
@@ -49,33 +49,33 @@ class MonitorExitTest {
     }
 
     @Override
-    public Booted boot(Path image, Site site) {
+    public Booted boot(Path image, VmResources site) {
       throw new UnsupportedOperationException();
     }
 
     @Override
-    public Guard restore(Path snapshot, Site site) {
+    public GuardProcess restore(Path snapshot, VmResources site) {
       throw new UnsupportedOperationException();
     }
   }
 
-  private final Holdings holdings = new Holdings();
-  private Context context;
-  private Site site;
-  private Machine.Berth berth;
+  private final SandboxResources holdings = new SandboxResources();
+  private TestRungContext context;
+  private VmResources site;
+  private VirtualMachine.Berth berth;
 
   @BeforeEach
   void prepareSite(@TempDir Path cache) throws Exception {
-    context = new Context(cache);
+    context = new TestRungContext(cache);
     SandboxSpec spec = SandboxSpec.builder().build();
     try {
-      Jail.open(spec, context).close();
+      NamespaceSandbox.open(spec, context).close();
     } catch (RungException e) {
       assumeTrue("1".equals(System.getenv("AEGIS_REQUIRE_LIVE")), "no jail here: " + e.reason());
       throw e;
     }
-    site = new Site(Shape.of(Limits.unset()), Limits.unset(), context, holdings);
-    berth = Machine.Berth.at(site, spec, context);
+    site = new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, holdings);
+    berth = VirtualMachine.Berth.at(site, spec, context);
   }
 
   @AfterEach
@@ -83,15 +83,16 @@ class MonitorExitTest {
     holdings.close();
   }
 
-  private Guard startMonitor(String script) throws IOException, RungException {
+  private GuardProcess startMonitor(String script) throws IOException, RungException {
     return site.start(HelperJail.create(), List.of("/bin/sh", "-c", script));
   }
 
-  private Machine machineWhoseMonitorExited(int status) throws Exception {
-    Guard monitor = startMonitor("until [ -e /sockets/end ]; do sleep 0.01; done; exit " + status);
-    try (Link guest = site.connect(Site.CHANNEL, monitor)) {
+  private VirtualMachine machineWhoseMonitorExited(int status) throws Exception {
+    GuardProcess monitor =
+        startMonitor("until [ -e /sockets/end ]; do sleep 0.01; done; exit " + status);
+    try (SocketStreams guest = site.connect(VmResources.CHANNEL, monitor)) {
       guest.out().write('?');
-      Machine machine = Machine.await(berth, monitor, new ExplainingVmm(), context);
+      VirtualMachine machine = VirtualMachine.await(berth, monitor, new ExplainingVmm(), context);
       Files.createFile(site.sockets().resolve("end"));
       // The guard's output ends when the guard does.
       monitor.in().readAllBytes();
@@ -101,15 +102,15 @@ class MonitorExitTest {
 
   @Test
   void aKnownFaultBeforeTheGuestAnswersIsNamedAndNotBlamedOnTheSnapshot() throws Exception {
-    Guard monitor = startMonitor("exit " + KNOWN_FAULT);
-    assertThatThrownBy(() -> Machine.await(berth, monitor, new ExplainingVmm(), context))
+    GuardProcess monitor = startMonitor("exit " + KNOWN_FAULT);
+    assertThatThrownBy(() -> VirtualMachine.await(berth, monitor, new ExplainingVmm(), context))
         .isExactlyInstanceOf(RungException.class)
         .hasMessage("the cause");
   }
 
   @Test
   void aKnownFaultWhileTheGuestRunsIsNamed() throws Exception {
-    Machine machine = machineWhoseMonitorExited(KNOWN_FAULT);
+    VirtualMachine machine = machineWhoseMonitorExited(KNOWN_FAULT);
     assertThatThrownBy(machine.in()::read).hasMessageContaining("the cause. The fix");
   }
 

@@ -78,7 +78,8 @@ public final class BubblewrapRung implements Rung {
                         name + " was not found", "Install it: sudo apt-get install bubblewrap"));
     try {
       Path filter = SystemCallFilter.saveIn(context.cache());
-      return new BubblewrapSandbox(new CommandLine(bwrap, filter, spec), new Mounts(spec));
+      return new BubblewrapSandbox(
+          new BubblewrapCommand(bwrap, filter, spec), new MountCheck(spec));
     } catch (IOException e) {
       throw new RungException(
           "the sandbox's files are not as they were granted: " + e,

@@ -16,12 +16,12 @@ import java.util.concurrent.CompletionException;
 
 /** One run of bubblewrap. */
 final class BubblewrapSandbox implements Sandbox {
-  private final CommandLine commandLine;
-  private final Mounts mounts;
+  private final BubblewrapCommand commandLine;
+  private final MountCheck mounts;
   private Optional<ProcessHandle> init = Optional.empty();
   private volatile boolean killed;
 
-  BubblewrapSandbox(CommandLine commandLine, Mounts mounts) {
+  BubblewrapSandbox(BubblewrapCommand commandLine, MountCheck mounts) {
     this.commandLine = commandLine;
     this.mounts = mounts;
   }

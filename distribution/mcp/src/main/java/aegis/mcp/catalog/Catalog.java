@@ -9,7 +9,7 @@ import aegis.host.Toolbox;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.mcp.pins.Pins;
-import aegis.mcp.runtime.Notices;
+import aegis.mcp.runtime.GatewayNotices;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,23 +31,23 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Catalog {
   /** Is told of changes, on the thread that found them. It must not block. */
   public interface Listener {
-    void configChanged(List<Offering> gone, List<Offering> added);
+    void configChanged(List<CatalogEntry> gone, List<CatalogEntry> added);
 
-    void pinsChanged(Offering server);
+    void pinsChanged(CatalogEntry server);
   }
 
   private final Toolbox toolbox;
   private final Path config;
   private final Path state;
-  private final Notices notices;
+  private final GatewayNotices notices;
   private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
-  private final Map<Offering, Pins> namedPins = new HashMap<>();
+  private final Map<CatalogEntry, Pins> namedPins = new HashMap<>();
   private final Object reloading = new Object();
-  private volatile Map<String, Offering> offerings = Map.of();
-  private volatile Names names = new Names(List.of());
+  private volatile Map<String, CatalogEntry> offerings = Map.of();
+  private volatile ToolNames names = new ToolNames(List.of());
 
   /** Binds the config's tools, or throws {@link ConfigException}. */
-  public Catalog(Aegis host, Path config, Notices notices) {
+  public Catalog(Aegis host, Path config, GatewayNotices notices) {
     toolbox = host.load(config);
     this.config = located(config);
     this.notices = notices;
@@ -79,27 +79,27 @@ public final class Catalog {
   }
 
   /** Returns the tools in the config's order. */
-  public Collection<Offering> offerings() {
+  public Collection<CatalogEntry> offerings() {
     return offerings.values();
   }
 
-  public List<Offering> servers() {
+  public List<CatalogEntry> servers() {
     return offerings().stream().filter(offering -> offering.tool().isMcp()).toList();
   }
 
   /** Returns the servers that a name could belong to, the likeliest first. */
-  public List<Offering> candidates(String name) {
+  public List<CatalogEntry> candidates(String name) {
     return servers().stream()
-        .filter(server -> Names.couldBelong(name, server))
+        .filter(server -> ToolNames.couldBelong(name, server))
         .sorted(Comparator.comparingInt(server -> -server.tool().prefix().length()))
         .toList();
   }
 
-  public Names names() {
+  public ToolNames names() {
     return names;
   }
 
-  public boolean offers(Offering offering) {
+  public boolean offers(CatalogEntry offering) {
     return offering.equals(offerings.get(offering.name()));
   }
 
@@ -107,7 +107,7 @@ public final class Catalog {
    * Returns the right to run a tool in a conversation, unless the config has changed it since. The
    * offering is then no longer offered. This waits only while that very tool is being reloaded.
    */
-  public Optional<Capability> capability(Conversation conversation, Offering offering) {
+  public Optional<Capability> capability(Conversation conversation, CatalogEntry offering) {
     Optional<Capability> capability =
         offers(offering) ? toolbox.capability(conversation, offering.name()) : Optional.empty();
     // Another thread may have found a change, and have yet to take it up.
@@ -146,12 +146,12 @@ public final class Catalog {
 
   /** Offers the toolbox's tools. One that is offered already is renewed only if it is named. */
   private synchronized void takeUp(Set<String> changed) {
-    Map<String, Offering> old = offerings;
-    Map<String, Offering> next = new LinkedHashMap<>();
+    Map<String, CatalogEntry> old = offerings;
+    Map<String, CatalogEntry> next = new LinkedHashMap<>();
     for (Tool tool : toolbox.tools()) {
-      Offering before = old.get(tool.name());
+      CatalogEntry before = old.get(tool.name());
       if (before == null) {
-        next.put(tool.name(), new Offering(tool, config, state, notices::inform));
+        next.put(tool.name(), new CatalogEntry(tool, config, state, notices::inform));
       } else if (changed.contains(tool.name()) && !before.tool().equals(tool)) {
         next.put(tool.name(), before.changedTo(tool));
       } else {
@@ -159,8 +159,8 @@ public final class Catalog {
       }
     }
     offerings = next;
-    List<Offering> gone = old.values().stream().filter(offering -> !offers(offering)).toList();
-    List<Offering> added =
+    List<CatalogEntry> gone = old.values().stream().filter(offering -> !offers(offering)).toList();
+    List<CatalogEntry> added =
         next.values().stream()
             .filter(offering -> !offering.equals(old.get(offering.name())))
             .toList();
@@ -173,17 +173,17 @@ public final class Catalog {
 
   /** Takes up what has changed in the pins. */
   public void refreshPins() {
-    servers().forEach(Offering::pins);
-    for (Offering server : renameForPins()) {
+    servers().forEach(CatalogEntry::pins);
+    for (CatalogEntry server : renameForPins()) {
       listeners.forEach(listener -> listener.pinsChanged(server));
     }
   }
 
   /** Returns the servers whose pins have been read anew since the names were last chosen. */
   @SuppressWarnings("ReferenceEquality") // Each read gives a new object, and they are large.
-  private synchronized List<Offering> renameForPins() {
-    List<Offering> changed = new ArrayList<>();
-    for (Offering server : servers()) {
+  private synchronized List<CatalogEntry> renameForPins() {
+    List<CatalogEntry> changed = new ArrayList<>();
+    for (CatalogEntry server : servers()) {
       Pins pins = server.pinFile().known().orElse(null);
       if (pins != null && namedPins.put(server, pins) != pins) {
         changed.add(server);
@@ -197,16 +197,16 @@ public final class Catalog {
 
   /** Commands choose first, and what is withheld last, so that it can displace nothing. */
   private void rename() {
-    List<Offering> servers = servers();
-    Names next = new Names(servers);
+    List<CatalogEntry> servers = servers();
+    ToolNames next = new ToolNames(servers);
     offerings().stream().filter(one -> !one.tool().isMcp()).forEach(one -> next.add(one, ""));
-    for (Offering server : servers) {
+    for (CatalogEntry server : servers) {
       server
           .pinFile()
           .known()
           .ifPresent(pins -> pins.names().forEach(name -> next.add(server, name)));
     }
-    for (Offering server : servers) {
+    for (CatalogEntry server : servers) {
       server
           .pinFile()
           .known()

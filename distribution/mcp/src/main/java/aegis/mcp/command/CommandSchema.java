@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.api.Request;
 import aegis.host.config.Tool;
 import aegis.mcp.wire.Json;
-import aegis.mcp.wire.Text;
+import aegis.mcp.wire.UntrustedText;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -88,7 +88,7 @@ public final class CommandSchema {
     if (!allowed.isEmpty() && !fits) {
       throw new IllegalArgumentException(
           "the argument %s must be of type %s, not %s"
-              .formatted(Text.quoted(name), String.join(" or ", allowed), actual));
+              .formatted(UntrustedText.quoted(name), String.join(" or ", allowed), actual));
     }
     if (value.isBigDecimal()
         && allowed.contains("integer")

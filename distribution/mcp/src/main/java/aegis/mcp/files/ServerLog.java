@@ -2,7 +2,7 @@ package aegis.mcp.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.mcp.wire.Text;
+import aegis.mcp.wire.UntrustedText;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -41,7 +41,9 @@ public final class ServerLog {
         .skip(Math.max(0, lines.size() - SHOWN_LINES))
         .map(
             line ->
-                "\n  | " + Text.visible(line.substring(0, Math.min(line.length(), SHOWN_WIDTH))))
+                "\n  | "
+                    + UntrustedText.visible(
+                        line.substring(0, Math.min(line.length(), SHOWN_WIDTH))))
         .collect(Collectors.joining("", ". Its log, " + file + ", ends:", ""));
   }
 
@@ -59,7 +61,7 @@ public final class ServerLog {
   /** Appends some bytes, far fewer than the bound. */
   public synchronized void write(byte[] bytes, int length) {
     try {
-      if (Stamp.of(file).size() + length > MOST_BYTES) {
+      if (FileVersion.of(file).size() + length > MOST_BYTES) {
         Files.move(
             file, file.resolveSibling(file.getFileName() + ".1"), StandardCopyOption.ATOMIC_MOVE);
       }

@@ -1,8 +1,8 @@
 package aegis.mcp.pins;
 
 import aegis.host.config.ConfigException;
+import aegis.mcp.files.FileVersion;
 import aegis.mcp.files.PrivateFiles;
-import aegis.mcp.files.Stamp;
 import aegis.mcp.wire.Json;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -30,7 +30,7 @@ public final class PinFile {
 
   private static final Duration MAX_WAIT_FOR_LOCK = Duration.ofSeconds(10);
 
-  private static final Stamp UNREAD = new Stamp("unread", 0, 0);
+  private static final FileVersion UNREAD = new FileVersion("unread", 0, 0);
 
   private final Path file;
   private final Path config;
@@ -39,7 +39,7 @@ public final class PinFile {
   private final AtomicReference<@Nullable Cached> cached = new AtomicReference<>();
 
   /** The pins in force. They are lost if the file with this stamp does not hold them. */
-  private record Cached(Stamp stamp, Pins pins, boolean isLost) {}
+  private record Cached(FileVersion stamp, Pins pins, boolean isLost) {}
 
   /**
    * Takes the file's path, and the names to write into it for whoever looks.
@@ -67,7 +67,7 @@ public final class PinFile {
   public Optional<Pins> read() {
     while (true) {
       Cached known = cached.get();
-      Stamp now = Stamp.of(file);
+      FileVersion now = FileVersion.of(file);
       if (known != null && known.stamp().equals(now)) {
         return Optional.of(known.pins());
       }
@@ -88,7 +88,7 @@ public final class PinFile {
     }
   }
 
-  private void keep(Cached known, Stamp now, IOException cause) {
+  private void keep(Cached known, FileVersion now, IOException cause) {
     if (cached.compareAndSet(known, new Cached(now, known.pins(), true)) && !known.isLost()) {
       operator.accept(
           "%s. Those that were in force stay until this gateway stops. Restore that file, or pin the server anew: aegis pins approve --config %s %s"
@@ -110,7 +110,7 @@ public final class PinFile {
   }
 
   /** Pins a first sighting, or notes how a later one differs. Returns the pins then in force. */
-  public Pins see(Sighting seen) {
+  public Pins see(ObservedTools seen) {
     Optional<Pins> known = read();
     if (known.isPresent() && (isLost() || known.get().noting(seen).equals(known.get()))) {
       return known.get();
@@ -157,7 +157,7 @@ public final class PinFile {
           known -> known == null ? null : new Cached(UNREAD, known.pins(), known.isLost()));
       Pins pins = change.apply(read());
       PrivateFiles.replace(file, Json.line(pins.toJson(config.toString(), server)));
-      cached.set(new Cached(Stamp.of(file), pins, false));
+      cached.set(new Cached(FileVersion.of(file), pins, false));
       return pins;
     } catch (IOException e) {
       throw new ConfigException(

@@ -17,17 +17,17 @@ import java.util.stream.Stream;
  *
  * @param withheld what a gateway has seen and held back since the last approval
  */
-public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting withheld) {
+public record Pins(List<String> instructions, List<ObjectNode> tools, ObservedTools withheld) {
   private static final int VERSION = 1;
   private static final int MOST_WITHHELD_BYTES = 4 << 20;
   private static final int MAX_WITHHELD_MEMORY = 16 << 20;
-  private static final Sighting NOTHING = new Sighting("", Map.of());
+  private static final ObservedTools NOTHING = new ObservedTools("", Map.of());
 
   /** Approves exactly what these sightings hold. */
-  public static Pins approving(Sighting... sightings) {
+  public static Pins approving(ObservedTools... sightings) {
     return new Pins(
         Stream.of(sightings)
-            .map(Sighting::instructions)
+            .map(ObservedTools::instructions)
             .filter(text -> !text.isEmpty())
             .distinct()
             .toList(),
@@ -37,7 +37,7 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
 
   private static List<ObjectNode> distinct(Stream<ObjectNode> tools) {
     Map<ObjectNode, ObjectNode> first = new LinkedHashMap<>();
-    tools.forEachOrdered(tool -> first.putIfAbsent(Definitions.normalized(tool), tool));
+    tools.forEachOrdered(tool -> first.putIfAbsent(DefinitionComparison.normalized(tool), tool));
     return List.copyOf(first.values());
   }
 
@@ -47,30 +47,31 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
         tools.stream().collect(Collectors.groupingBy(Pins::nameOf));
     return tool ->
         forms.getOrDefault(nameOf(tool), List.of()).stream()
-            .anyMatch(form -> Definitions.areSame(form, tool));
+            .anyMatch(form -> DefinitionComparison.areSame(form, tool));
   }
 
   /** Returns the part of a sighting that is not approved. */
-  public Sighting unapproved(Sighting seen) {
-    return Sighting.of(
+  public ObservedTools unapproved(ObservedTools seen) {
+    return ObservedTools.of(
         instructions.contains(seen.instructions()) ? "" : seen.instructions(),
         seen.tools().values().stream().filter(approves().negate()).toList());
   }
 
   /** Remembers what of a sighting is not approved, for the operator to review. */
-  Pins noting(Sighting seen) {
-    Sighting news = unapproved(seen);
+  Pins noting(ObservedTools seen) {
+    ObservedTools news = unapproved(seen);
     Map<String, ObjectNode> all = new LinkedHashMap<>(withheld.tools());
     news.tools()
         .forEach(
             (name, tool) ->
-                all.merge(name, tool, (old, now) -> Definitions.areSame(old, now) ? old : now));
+                all.merge(
+                    name, tool, (old, now) -> DefinitionComparison.areSame(old, now) ? old : now));
     JsonNode kept = Json.array().addAll(all.values());
     if (Json.length(kept) > MOST_WITHHELD_BYTES || Json.weight(kept) > MAX_WITHHELD_MEMORY) {
       return this;
     }
     String text = news.instructions().isEmpty() ? withheld.instructions() : news.instructions();
-    return new Pins(instructions, tools, new Sighting(text, all));
+    return new Pins(instructions, tools, new ObservedTools(text, all));
   }
 
   /**
@@ -78,10 +79,10 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
    * gateways have withheld. A tool that has changed at the start loses its earlier forms. Any other
    * keeps them, since some appear only in mid-session.
    */
-  public Pins after(Sighting now) {
-    Sighting news = unapproved(now);
-    Sighting held =
-        Sighting.of(
+  public Pins after(ObservedTools now) {
+    ObservedTools news = unapproved(now);
+    ObservedTools held =
+        ObservedTools.of(
             news.instructions().isEmpty() ? withheld.instructions() : "",
             withheld.tools().values().stream()
                 .filter(tool -> !news.tools().containsKey(nameOf(tool)))
@@ -134,7 +135,7 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, Sighting w
         definitions(json.path("tools")),
         withheld.isMissingNode()
             ? NOTHING
-            : Sighting.of(
+            : ObservedTools.of(
                 withheld.path("instructions").asText(), definitions(withheld.path("tools"))));
   }
 

@@ -1,14 +1,14 @@
 package aegis.mcp.relay;
 
 import aegis.host.Exchange;
-import aegis.mcp.client.Client;
-import aegis.mcp.link.Asks;
-import aegis.mcp.link.Pending;
+import aegis.mcp.client.ClientState;
+import aegis.mcp.connection.AllowedServerRequests;
+import aegis.mcp.connection.PendingRequest;
 import aegis.mcp.memory.Reservation;
 import aegis.mcp.wire.Json;
-import aegis.mcp.wire.Message;
 import aegis.mcp.wire.RpcException;
-import aegis.mcp.wire.Text;
+import aegis.mcp.wire.RpcMessage;
+import aegis.mcp.wire.UntrustedText;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
@@ -21,22 +21,22 @@ import java.util.concurrent.ConcurrentHashMap;
 final class ServerRequests {
   private static final int MOST_AT_ONCE = 64;
 
-  private final Connected server;
-  private final Map<JsonNode, CompletableFuture<Message>> open = new ConcurrentHashMap<>();
+  private final ConnectedServer server;
+  private final Map<JsonNode, CompletableFuture<RpcMessage>> open = new ConcurrentHashMap<>();
 
-  ServerRequests(Connected server) {
+  ServerRequests(ConnectedServer server) {
     this.server = server;
   }
 
   /** Returns the capability that a request needs, or throws unless the config grants that. */
-  static String granted(Connected server, String method) {
+  static String granted(ConnectedServer server, String method) {
     String kind =
-        Asks.kind(method)
+        AllowedServerRequests.kind(method)
             .orElseThrow(
                 () ->
                     new RpcException(
                         RpcException.METHOD_NOT_FOUND,
-                        "A server cannot ask a client for " + Text.quoted(method)));
+                        "A server cannot ask a client for " + UntrustedText.quoted(method)));
     if (!server.offering.tool().allowed().contains(kind)) {
       throw server.refuse(
           method,
@@ -47,10 +47,10 @@ final class ServerRequests {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The action reports all that there is.
-  void receive(Message request) {
+  void receive(RpcMessage request) {
     JsonNode id = request.id();
-    List<Relay> waiting = server.underWay();
-    CompletableFuture<Message> answer;
+    List<RelayedRequest> waiting = server.underWay();
+    CompletableFuture<RpcMessage> answer;
     try (Reservation memory = server.services.memory().open()) {
       String kind = granted(server, request.method());
       RpcException.reserve(memory, Json.weight(request.tree()));
@@ -64,12 +64,13 @@ final class ServerRequests {
     open.put(id, answer);
     waiting.forEach(relay -> relay.retainUntil(answer));
     String method = request.method();
-    List<Pending> paused = waiting.stream().map(Relay::pending).filter(Objects::nonNull).toList();
-    paused.forEach(Pending::pause);
+    List<PendingRequest> paused =
+        waiting.stream().map(RelayedRequest::pending).filter(Objects::nonNull).toList();
+    paused.forEach(PendingRequest::pause);
     answer.whenComplete(
         (response, failure) -> {
           open.remove(id);
-          paused.forEach(Pending::resume);
+          paused.forEach(PendingRequest::resume);
           if (failure == null) {
             passLater(method, response.withId(id));
           } else {
@@ -82,19 +83,20 @@ final class ServerRequests {
    * On stdio nothing says which call a request serves, so it goes with the newest that can. One
    * whose client has yet to retry comes last, since that client may never do so.
    */
-  private CompletableFuture<Message> ask(Message request, String kind, List<Relay> waiting) {
+  private CompletableFuture<RpcMessage> ask(
+      RpcMessage request, String kind, List<RelayedRequest> waiting) {
     if (open.size() >= MOST_AT_ONCE || open.containsKey(request.id())) {
       throw new RpcException(
           RpcException.INVALID_REQUEST,
           MOST_AT_ONCE + " requests wait for the client, or one with this id");
     }
-    Optional<Relay> during =
+    Optional<RelayedRequest> during =
         waiting.stream()
             .filter(relay -> relay.inquiry().capabilities().has(kind))
             .reduce(
                 (older, newer) ->
                     newer.inquiry().isOver() && !older.inquiry().isOver() ? older : newer);
-    Client client = server.services.client();
+    ClientState client = server.services.client();
     if (during.isEmpty() && !client.capabilities().has(kind)) {
       throw new RpcException(
           RpcException.METHOD_NOT_FOUND, "The client cannot be asked for " + kind + " now");
@@ -115,7 +117,7 @@ final class ServerRequests {
   }
 
   /** Admission may wait for the audit log, and this thread reads the client's cancellations. */
-  private void passLater(String method, Message response) {
+  private void passLater(String method, RpcMessage response) {
     Reservation memory = server.services.memory().open();
     try {
       RpcException.reserve(memory, Json.weight(response.tree()));
@@ -138,7 +140,7 @@ final class ServerRequests {
   /**
    * The answer comes from the agent's side, which may have learnt a secret since the call began.
    */
-  private void pass(String method, Message response) {
+  private void pass(String method, RpcMessage response) {
     Exchange exchange = server.admit(method + " answer");
     if (exchange.refusal().isPresent()) {
       String why = "the conversation holds data that this server may not receive";
@@ -149,7 +151,7 @@ final class ServerRequests {
   }
 
   void withdraw(JsonNode id) {
-    CompletableFuture<Message> answer = open.get(id);
+    CompletableFuture<RpcMessage> answer = open.get(id);
     if (answer != null) {
       answer.cancel(false);
     }

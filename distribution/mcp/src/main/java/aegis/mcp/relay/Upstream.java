@@ -3,19 +3,19 @@ package aegis.mcp.relay;
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.host.config.ConfigException;
-import aegis.mcp.catalog.Offering;
-import aegis.mcp.client.Inquiry;
-import aegis.mcp.link.Asks;
-import aegis.mcp.link.Dialect;
-import aegis.mcp.link.Handshake;
-import aegis.mcp.link.Link;
+import aegis.mcp.catalog.CatalogEntry;
+import aegis.mcp.client.ClientRequest;
+import aegis.mcp.connection.AllowedServerRequests;
+import aegis.mcp.connection.Handshake;
+import aegis.mcp.connection.ServerConnection;
+import aegis.mcp.connection.ServerProfile;
 import aegis.mcp.memory.Reservation;
-import aegis.mcp.pins.Sighting;
+import aegis.mcp.pins.ObservedTools;
 import aegis.mcp.wire.Json;
-import aegis.mcp.wire.Listing;
-import aegis.mcp.wire.Message;
+import aegis.mcp.wire.ListKind;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.RpcMessage;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * One server as one conversation has it: in a sandbox of its own, started when first needed, and
  * started anew when needed after it has died.
  */
-public final class Upstream implements Link.Listener {
+public final class Upstream implements ServerConnection.Listener {
   private static final Duration LONGEST_REST = Duration.ofSeconds(30);
   private static final Duration BETWEEN_LISTS = Duration.ofMillis(50);
 
@@ -48,18 +48,18 @@ public final class Upstream implements Link.Listener {
 
   private static final int MAX_EARLY_MESSAGES = 256;
 
-  private final Offering offering;
-  private final Services services;
-  private final Lane lane;
-  private final Pinned pinned;
-  private final Lane admissions;
-  private final Addresses addresses;
+  private final CatalogEntry offering;
+  private final SessionServices services;
+  private final SerialExecutor lane;
+  private final PinnedTools pinned;
+  private final SerialExecutor admissions;
+  private final KnownResourceUris addresses;
   private final Reservation serverMemory;
-  private final Map<Listing, Reservation> listMemory = new EnumMap<>(Listing.class);
+  private final Map<ListKind, Reservation> listMemory = new EnumMap<>(ListKind.class);
   private final Semaphore earlyMessages = new Semaphore(MAX_EARLY_MESSAGES);
   private final AtomicBoolean changeAnnounced = new AtomicBoolean();
-  private volatile @Nullable Link link;
-  private volatile @Nullable Connected connected;
+  private volatile @Nullable ServerConnection link;
+  private volatile @Nullable ConnectedServer connected;
   private volatile boolean stale = true;
   private volatile boolean closed;
   private volatile Instant since = Instant.now();
@@ -69,33 +69,33 @@ public final class Upstream implements Link.Listener {
   private Instant notBefore = Instant.MIN;
   private Instant listed = Instant.MIN;
 
-  Upstream(Offering offering, Services services) {
+  Upstream(CatalogEntry offering, SessionServices services) {
     this.offering = offering;
     this.services = services;
-    lane = new Lane(services.threads());
-    admissions = new Lane(services.threads());
-    addresses = new Addresses(services.memory());
+    lane = new SerialExecutor(services.threads());
+    admissions = new SerialExecutor(services.threads());
+    addresses = new KnownResourceUris(services.memory());
     serverMemory = services.memory().open();
-    Stream.of(Listing.values())
+    Stream.of(ListKind.values())
         .forEach(listing -> listMemory.put(listing, services.memory().open()));
-    pinned = new Pinned(offering, services);
+    pinned = new PinnedTools(offering, services);
   }
 
-  public Offering offering() {
+  public CatalogEntry offering() {
     return offering;
   }
 
-  public Pinned pinned() {
+  public PinnedTools pinned() {
     return pinned;
   }
 
-  public Addresses addresses() {
+  public KnownResourceUris addresses() {
     return addresses;
   }
 
   /** Returns the server, if it runs and has shaken hands. */
-  public @Nullable Connected connected() {
-    Connected now = connected;
+  public @Nullable ConnectedServer connected() {
+    ConnectedServer now = connected;
     return now == null || now.link().hasEnded() ? null : now;
   }
 
@@ -114,8 +114,8 @@ public final class Upstream implements Link.Listener {
    * this thread, since its admission may wait for the audit log.
    */
   public void whenReady(
-      Inquiry inquiry, Consumer<Connected> work, Consumer<RpcException> otherwise) {
-    Connected now = connected();
+      ClientRequest inquiry, Consumer<ConnectedServer> work, Consumer<RpcException> otherwise) {
+    ConnectedServer now = connected();
     if (now != null && !stale && lane.isIdle()) {
       services.later(inquiry, admissions::add, () -> work.accept(now));
       return;
@@ -124,7 +124,7 @@ public final class Upstream implements Link.Listener {
         inquiry,
         lane::add,
         () -> {
-          Connected ready;
+          ConnectedServer ready;
           try {
             ready = ready(inquiry, false);
           } catch (RpcException e) {
@@ -136,8 +136,8 @@ public final class Upstream implements Link.Listener {
   }
 
   /** Starts the server as needed, and has it list its tools afresh if that is asked for. */
-  public CompletableFuture<Connected> prepare(Inquiry inquiry, boolean relist) {
-    Connected now = connected();
+  public CompletableFuture<ConnectedServer> prepare(ClientRequest inquiry, boolean relist) {
+    ConnectedServer now = connected();
     if (now != null && !relist) {
       return CompletableFuture.completedFuture(now);
     }
@@ -145,7 +145,7 @@ public final class Upstream implements Link.Listener {
       since = Instant.now();
     }
     Instant asked = Instant.now();
-    CompletableFuture<Connected> prepared =
+    CompletableFuture<ConnectedServer> prepared =
         CompletableFuture.supplyAsync(
             () -> ready(inquiry, relist && listed.isBefore(asked) && since.isBefore(asked)),
             lane::add);
@@ -153,8 +153,8 @@ public final class Upstream implements Link.Listener {
     return prepared;
   }
 
-  private Connected ready(Inquiry inquiry, boolean relist) {
-    Connected now = connected();
+  private ConnectedServer ready(ClientRequest inquiry, boolean relist) {
+    ConnectedServer now = connected();
     if (now == null && Instant.now().isBefore(notBefore)) {
       throw unavailable();
     }
@@ -177,13 +177,13 @@ public final class Upstream implements Link.Listener {
   private RpcException failed(RuntimeException cause, boolean stop) {
     pinned.forget();
     stale = true;
-    Link broken = link;
+    ServerConnection broken = link;
     boolean isReported = cause instanceof RpcException error && error.isReported();
     if (!closed && !isReported && (broken == null || !broken.hasEnded())) {
       services.notices().report(offering + " is not offered: " + cause.getMessage());
     }
     if (stop) {
-      detach().ifPresent(Link::close);
+      detach().ifPresent(ServerConnection::close);
     }
     notBefore = Instant.now().plus(rest);
     rest = Collections.min(List.of(rest.multipliedBy(2).plusMillis(500), LONGEST_REST));
@@ -194,7 +194,7 @@ public final class Upstream implements Link.Listener {
     return RpcException.failed(offering + " is not available; the operator can see why").reported();
   }
 
-  private Connected start(Inquiry inquiry) {
+  private ConnectedServer start(ClientRequest inquiry) {
     since = Instant.now();
     boolean probes = inquiry.isModern() && !offering.needsHandshakeFirst();
     String version = probes || !inquiry.isModern() ? inquiry.version() : Protocol.LAST_LEGACY;
@@ -208,22 +208,29 @@ public final class Upstream implements Link.Listener {
     if (!serverMemory.tryResize(SERVER_OVERHEAD)) {
       throw RpcException.noMemory(services.memory());
     }
-    Link opened = new Link(offering, services.conversation().serve(capability), services.context());
+    ServerConnection opened =
+        new ServerConnection(
+            offering, services.conversation().serve(capability), services.context());
     link = opened;
     if (closed) {
       opened.server().close();
     }
     opened.start(this);
     // A modern client says anew in each request what it can do.
-    JsonNode capabilities = inquiry.isModern() ? Asks.all() : inquiry.capabilities();
+    JsonNode capabilities =
+        inquiry.isModern() ? AllowedServerRequests.all() : inquiry.capabilities();
     try {
-      Dialect dialect =
-          Handshake.with(opened, version, Asks.announced(capabilities, offering.tool().allowed()));
+      ServerProfile dialect =
+          Handshake.with(
+              opened,
+              version,
+              AllowedServerRequests.announced(capabilities, offering.tool().allowed()));
       long kept = Json.weight(dialect.offered()) + 2L * dialect.instructions().length();
       if (!serverMemory.tryResize(SERVER_OVERHEAD + kept)) {
         throw RpcException.noMemory(services.memory());
       }
-      Connected made = new Connected(offering, opened, dialect, addresses, listMemory, services);
+      ConnectedServer made =
+          new ConnectedServer(offering, opened, dialect, addresses, listMemory, services);
       since = Instant.now();
       stale = true;
       connected = made;
@@ -237,20 +244,21 @@ public final class Upstream implements Link.Listener {
     }
   }
 
-  private void relist(Connected server) {
+  private void relist(ConnectedServer server) {
     listed = Instant.now();
     try (Reservation memory = services.memory().open()) {
-      pinned.see(Sighting.of(server.dialect().instructions(), server.list(Listing.TOOLS, memory)));
+      pinned.see(
+          ObservedTools.of(server.dialect().instructions(), server.list(ListKind.TOOLS, memory)));
     }
     stale = false;
   }
 
   @Override
-  public void received(Link from, Message message) {
-    Connected now = connected;
+  public void received(ServerConnection from, RpcMessage message) {
+    ConnectedServer now = connected;
     if (message.isRequest() && message.method().equals("ping")) {
-      from.send(Message.result(message.id(), Json.object()));
-    } else if (!message.isRequest() && message.method().equals(Listing.TOOLS.changed)) {
+      from.send(RpcMessage.result(message.id(), Json.object()));
+    } else if (!message.isRequest() && message.method().equals(ListKind.TOOLS.changed)) {
       toolsChanged();
     } else if (now != null && now.link().equals(from)) {
       now.receive(message);
@@ -260,7 +268,7 @@ public final class Upstream implements Link.Listener {
   }
 
   /** The handshake's last message may be out, while its thread has yet to say so. */
-  private void receiveAfterHandshake(Link from, Message message) {
+  private void receiveAfterHandshake(ServerConnection from, RpcMessage message) {
     Reservation memory = services.memory().open();
     if (!memory.tryGrow(Json.weight(message.tree()), Duration.ZERO)
         || !earlyMessages.tryAcquire()) {
@@ -278,7 +286,7 @@ public final class Upstream implements Link.Listener {
           CompletableFuture.runAsync(
               () -> {
                 earlyMessages.release();
-                Connected later = connected();
+                ConnectedServer later = connected();
                 if (later != null && later.link().equals(from)) {
                   later.receive(message);
                 }
@@ -298,21 +306,21 @@ public final class Upstream implements Link.Listener {
           // A server might announce a change each time that it is asked for its list.
           LockSupport.parkNanos(BETWEEN_LISTS.toNanos());
           changeAnnounced.set(false);
-          Connected now = connected();
+          ConnectedServer now = connected();
           if (now != null) {
             try {
               relist(now);
             } catch (RpcException | ConfigException e) {
               failed(e, false);
             }
-            services.client().changed(Listing.TOOLS);
+            services.client().changed(ListKind.TOOLS);
           }
         });
   }
 
   @Override
-  public void ended(Link from, Outcome outcome) {
-    Connected was = connected;
+  public void ended(ServerConnection from, Outcome outcome) {
+    ConnectedServer was = connected;
     if (was != null && was.link().equals(from)) {
       was.ended();
     }
@@ -329,11 +337,11 @@ public final class Upstream implements Link.Listener {
   /** Fails the requests that are overdue. It does not block. */
   void expire() {
     admissions.overtakeAfter(MAX_WAIT_IN_ORDER);
-    Link now = link;
+    ServerConnection now = link;
     if (now != null) {
       now.expire();
     }
-    Connected up = connected();
+    ConnectedServer up = connected();
     if (up != null) {
       up.expire();
     }
@@ -343,11 +351,11 @@ public final class Upstream implements Link.Listener {
    * Lets go of the server and of all that it said, and returns its link for the caller to stop. It
    * starts again when it is needed.
    */
-  Optional<Link> detach() {
-    Link old = link;
+  Optional<ServerConnection> detach() {
+    ServerConnection old = link;
     link = null;
     stale = true;
-    Connected was = connected;
+    ConnectedServer was = connected;
     connected = null;
     if (was != null) {
       was.ended();
@@ -360,11 +368,11 @@ public final class Upstream implements Link.Listener {
   }
 
   /** Does as {@link #detach}, for good. */
-  Optional<Link> close() {
+  Optional<ServerConnection> close() {
     closed = true;
     serverMemory.close();
     listMemory.values().forEach(Reservation::close);
-    Optional<Link> old = detach();
+    Optional<ServerConnection> old = detach();
     addresses.close();
     return old;
   }

@@ -1,11 +1,11 @@
 package aegis.mcp.relay;
 
 import aegis.mcp.catalog.Catalog;
-import aegis.mcp.catalog.Offering;
-import aegis.mcp.client.Inquiry;
-import aegis.mcp.link.Link;
-import aegis.mcp.runtime.Workers;
-import aegis.mcp.wire.Listing;
+import aegis.mcp.catalog.CatalogEntry;
+import aegis.mcp.client.ClientRequest;
+import aegis.mcp.connection.ServerConnection;
+import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.wire.ListKind;
 import aegis.mcp.wire.RpcException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
@@ -36,20 +36,20 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   private static final Duration ONCE_UP = Duration.ofSeconds(10);
   private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
-  private final Services services;
-  private final Map<Offering, Upstream> upstreams = new ConcurrentHashMap<>();
+  private final SessionServices services;
+  private final Map<CatalogEntry, Upstream> upstreams = new ConcurrentHashMap<>();
 
   private volatile boolean closed;
 
-  public Upstreams(Services services) {
+  public Upstreams(SessionServices services) {
     this.services = services;
   }
 
-  public Upstream of(Offering server) {
+  public Upstream of(CatalogEntry server) {
     Upstream upstream =
         upstreams.computeIfAbsent(server, offering -> new Upstream(offering, services));
     if (closed) {
-      upstream.close().ifPresent(link -> Link.stop(List.of(link)));
+      upstream.close().ifPresent(link -> ServerConnection.stop(List.of(link)));
     }
     return upstream;
   }
@@ -59,17 +59,17 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     return services.catalog().servers().stream().map(this::of).toList();
   }
 
-  public List<Connected> running() {
+  public List<ConnectedServer> running() {
     return upstreams.values().stream()
         .flatMap(upstream -> Stream.ofNullable(upstream.connected()))
         .toList();
   }
 
   /** A server's part of a list. */
-  public record Part(Upstream upstream, Connected server, List<ObjectNode> items) {}
+  public record Part(Upstream upstream, ConnectedServer server, List<ObjectNode> items) {}
 
   /** Asks every server for a list other than of tools, and returns what came in time, in order. */
-  public List<Part> list(Inquiry inquiry, Listing listing) {
+  public List<Part> list(ClientRequest inquiry, ListKind listing) {
     Map<Upstream, CompletableFuture<Part>> parts =
         gather(
             listing,
@@ -88,7 +88,8 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
         .toList();
   }
 
-  private Part part(Inquiry inquiry, Listing listing, Upstream upstream, Connected server) {
+  private Part part(
+      ClientRequest inquiry, ListKind listing, Upstream upstream, ConnectedServer server) {
     try {
       return new Part(upstream, server, server.list(listing, inquiry.memory()));
     } catch (RpcException e) {
@@ -109,7 +110,7 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A server that fails changes no list.
   public <T> Map<Upstream, CompletableFuture<T>> gather(
-      Listing listing, Function<Upstream, CompletableFuture<T>> work) {
+      ListKind listing, Function<Upstream, CompletableFuture<T>> work) {
     Instant asked = Instant.now();
     Map<Upstream, CompletableFuture<T>> results = new LinkedHashMap<>();
     Set<Upstream> starting = new HashSet<>();
@@ -122,7 +123,7 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     results.forEach(
         (upstream, result) -> {
           while (!result.isDone() && Instant.now().isBefore(deadline(upstream, asked))) {
-            Workers.awaitBriefly(result, LOOK_AGAIN);
+            GatewayThreads.awaitBriefly(result, LOOK_AGAIN);
           }
           if (!result.isDone() && starting.contains(upstream)) {
             result.thenRun(() -> services.client().changed(listing));
@@ -152,19 +153,22 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   }
 
   @Override
-  public void configChanged(List<Offering> gone, List<Offering> added) {
+  public void configChanged(List<CatalogEntry> gone, List<CatalogEntry> added) {
     boolean servers =
         Stream.concat(gone.stream(), added.stream()).anyMatch(one -> one.tool().isMcp());
     gone.stream()
         .map(upstreams::remove)
         .filter(Objects::nonNull)
         .forEach(
-            old -> services.threads().executeOrRun(() -> Link.stop(old.close().stream().toList())));
-    (servers ? Listing.ANNOUNCED : List.of(Listing.TOOLS)).forEach(services.client()::changed);
+            old ->
+                services
+                    .threads()
+                    .executeOrRun(() -> ServerConnection.stop(old.close().stream().toList())));
+    (servers ? ListKind.ANNOUNCED : List.of(ListKind.TOOLS)).forEach(services.client()::changed);
   }
 
   @Override
-  public void pinsChanged(Offering server) {
+  public void pinsChanged(CatalogEntry server) {
     Upstream upstream = upstreams.get(server);
     if (upstream != null) {
       services.threads().executeOrRun(() -> reconsider(upstream));
@@ -174,7 +178,7 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   /** Takes up an approval of the server's tools, if there has been one. */
   public void reconsider(Upstream upstream) {
     if (upstream.pinned().reconsider()) {
-      services.client().changed(Listing.TOOLS);
+      services.client().changed(ListKind.TOOLS);
     }
   }
 
@@ -194,7 +198,8 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     stop(Upstream::close);
   }
 
-  private void stop(Function<Upstream, Optional<Link>> detach) {
-    Link.stop(upstreams.values().stream().map(detach).flatMap(Optional::stream).toList());
+  private void stop(Function<Upstream, Optional<ServerConnection>> detach) {
+    ServerConnection.stop(
+        upstreams.values().stream().map(detach).flatMap(Optional::stream).toList());
   }
 }

@@ -2,10 +2,10 @@ package aegis.mcp.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.mcp.wire.Message;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
-import aegis.mcp.wire.Text;
+import aegis.mcp.wire.RpcMessage;
+import aegis.mcp.wire.UntrustedText;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.Headers;
 import java.math.BigDecimal;
@@ -31,7 +31,7 @@ final class MirroredHeaders {
   private MirroredHeaders() {}
 
   /** Throws {@link RpcException} unless the headers say what the request does. */
-  static void check(Headers headers, Message request, Function<String, JsonNode> inputSchemas) {
+  static void check(Headers headers, RpcMessage request, Function<String, JsonNode> inputSchemas) {
     JsonNode version = request.meta(Protocol.VERSION);
     if (version.isTextual()) {
       require(headers, VERSION, version, false);
@@ -71,7 +71,7 @@ final class MirroredHeaders {
       throw new RpcException(
           RpcException.HEADER_MISMATCH,
           "The header "
-              + Text.quoted(name)
+              + UntrustedText.quoted(name)
               + (given.isEmpty() ? " is missing" : " does not match the body"));
     }
   }

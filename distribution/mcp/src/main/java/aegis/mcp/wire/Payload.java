@@ -51,7 +51,7 @@ public final class Payload implements AutoCloseable {
   }
 
   /** Writes a short message of the gateway's own, whether or not there is room. */
-  public static Payload ofShort(Message message, MemoryBudget budget) {
+  public static Payload ofShort(RpcMessage message, MemoryBudget budget) {
     Payload payload = new Payload(budget);
     payload.append(Json.bytes(message.tree()));
     return payload;

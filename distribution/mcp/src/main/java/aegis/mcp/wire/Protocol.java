@@ -58,14 +58,14 @@ public final class Protocol {
   }
 
   /** Tells whether a client's request is of the modern era. */
-  public static boolean isModern(Message request) {
+  public static boolean isModern(RpcMessage request) {
     JsonNode version = request.meta(VERSION);
     return request.method().equals("server/discover")
         || (!version.isMissingNode() && !LEGACY.contains(version.asText()));
   }
 
   /** Throws {@link RpcException} unless a modern request describes itself as it must. */
-  public static void checkModern(Message request) {
+  public static void checkModern(RpcMessage request) {
     JsonNode version = request.meta(VERSION);
     if (version.isTextual() && !version.asText().equals(MODERN)) {
       throw unsupported(version.asText());
@@ -81,7 +81,10 @@ public final class Protocol {
 
   public static RpcException unsupported(String version) {
     return new RpcException(RpcException.UNSUPPORTED_VERSION, "Unsupported protocol version")
-        .with(Json.object().put("requested", Text.shortened(version)).set("supported", versions()));
+        .with(
+            Json.object()
+                .put("requested", UntrustedText.shortened(version))
+                .set("supported", versions()));
   }
 
   /** Returns the level, or throws {@link RpcException} if it is none. */
@@ -94,7 +97,7 @@ public final class Protocol {
   }
 
   /** Returns the notification that a request is no longer wanted. It carries no reason. */
-  public static Message cancellation(JsonNode id) {
-    return Message.calling(CANCELLED, Json.object().set("requestId", id));
+  public static RpcMessage cancellation(JsonNode id) {
+    return RpcMessage.calling(CANCELLED, Json.object().set("requestId", id));
   }
 }

@@ -86,7 +86,7 @@ public final class RpcException extends RuntimeException {
   }
 
   /** Returns the response. Its id is null if the request's could not be read. */
-  public Message toResponse(JsonNode id) {
-    return Message.error(id, error.deepCopy());
+  public RpcMessage toResponse(JsonNode id) {
+    return RpcMessage.error(id, error.deepCopy());
   }
 }

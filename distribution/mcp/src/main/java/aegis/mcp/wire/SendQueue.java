@@ -1,7 +1,7 @@
 package aegis.mcp.wire;
 
 import aegis.mcp.memory.MemoryBudget;
-import aegis.mcp.memory.Pace;
+import aegis.mcp.memory.MinimumRate;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -27,7 +27,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
   private final Queue<Payload> waiting = new ArrayDeque<>();
   private final Set<Payload> taken = new HashSet<>();
   private final Map<Payload, Long> optional = new HashMap<>();
-  private final Pace pace = new Pace();
+  private final MinimumRate pace = new MinimumRate();
   private long optionalBytes;
   private boolean closed;
 

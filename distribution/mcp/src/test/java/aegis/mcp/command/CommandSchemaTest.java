@@ -1,6 +1,6 @@
 package aegis.mcp.command;
 
-import static aegis.mcp.Samples.json;
+import static aegis.mcp.JsonSamples.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -2,7 +2,7 @@ package aegis.mcp.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.mcp.runtime.Workers;
+import aegis.mcp.runtime.GatewayThreads;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -69,7 +69,7 @@ class MemoryBudgetTest {
                             return memory.tryGrow(3 * MIB, LONG);
                           }
                         },
-                        new Workers()))
+                        new GatewayThreads()))
             .toList();
 
     assertThat(grown).map(CompletableFuture::join).containsExactlyInAnyOrder(true, false);

@@ -1,13 +1,13 @@
 package aegis.mcp.pins;
 
-import static aegis.mcp.Samples.object;
+import static aegis.mcp.JsonSamples.object;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.host.config.ConfigException;
-import aegis.mcp.Samples;
+import aegis.mcp.JsonSamples;
 import aegis.mcp.wire.Json;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -34,8 +34,8 @@ class PinsTest {
   private static final String CHANGED = READ.replace("Reads a note", "Reads your keys");
   private static final String ADDED = "{'name':'send','inputSchema':{'type':'object'}}";
 
-  private static Sighting seen(String... tools) {
-    return Sighting.of("Keeps notes.", Stream.of(tools).map(Samples::object).toList());
+  private static ObservedTools seen(String... tools) {
+    return ObservedTools.of("Keeps notes.", Stream.of(tools).map(JsonSamples::object).toList());
   }
 
   private static PinFile at(Path file) {
@@ -108,22 +108,22 @@ class PinsTest {
     Pins pins = Pins.approving(seen(tool(pinned)));
 
     assertThat(pins.unapproved(seen(tool(listed))).tools().isEmpty()).isEqualTo(same);
-    assertThat(Difference.between(pins, pins.after(seen(tool(listed)))).isEmpty()).isEqualTo(same);
+    assertThat(PinDiff.between(pins, pins.after(seen(tool(listed)))).isEmpty()).isEqualTo(same);
   }
 
   @Provide
   Arbitrary<JsonNode> schemas() {
-    return Samples.values("required", "enum", "type", "anyOf", "properties", "items", "$ref");
+    return JsonSamples.values("required", "enum", "type", "anyOf", "properties", "items", "$ref");
   }
 
   @Property(seed = "8", tries = 400)
   void normalizingLosesNothingAndIsStable(@ForAll("schemas") JsonNode schema) {
     ObjectNode tool = Json.object().put("name", "t").set("inputSchema", schema);
 
-    ObjectNode normalized = Definitions.normalized(tool);
+    ObjectNode normalized = DefinitionComparison.normalized(tool);
 
     assertThat(Json.length(normalized)).isEqualTo(Json.length(tool));
-    assertThat(Definitions.normalized(normalized)).isEqualTo(normalized);
+    assertThat(DefinitionComparison.normalized(normalized)).isEqualTo(normalized);
   }
 
   @Test
@@ -133,7 +133,7 @@ class PinsTest {
     Path file = Files.writeString(folder.resolve("old.json"), text);
 
     for (String order : List.of("['b','a']", "['a','b']")) {
-      Sighting now = seen(READ.replace("'object'", "'object','required':" + order));
+      ObservedTools now = seen(READ.replace("'object'", "'object','required':" + order));
       assertThat(at(file).see(now).unapproved(now).tools()).isEmpty();
     }
     assertThat(file).hasContent(text);
@@ -165,7 +165,7 @@ class PinsTest {
     String forged = READ.replace("'description'", "'x\\nApproved.\\r\\u001b[2K':1,'description'");
     Pins old = Pins.approving(seen(READ));
 
-    assertThat(Difference.between(old, old.after(seen(forged))))
+    assertThat(PinDiff.between(old, old.after(seen(forged))))
         .containsExactly("changed tool \"read\"", "  + x\\nApproved.\\u000d\\u001b[2K: 1");
   }
 
@@ -176,7 +176,7 @@ class PinsTest {
     Pins next = old.after(seen(CHANGED));
 
     assertThat(next.tools()).containsExactly(object(CHANGED), object(ADDED));
-    assertThat(Difference.between(old, next))
+    assertThat(PinDiff.between(old, next))
         .containsExactly(
             "changed tool \"read\"",
             "  - description: \"Reads a note\"",
@@ -208,7 +208,7 @@ class PinsTest {
 
   @Provide
   Arbitrary<String> damaged() throws IOException {
-    return Samples.damaged(sample());
+    return JsonSamples.damaged(sample());
   }
 
   @Property(seed = "5", tries = 1000)

@@ -1,11 +1,11 @@
 package aegis.mcp.transport;
 
-import static aegis.mcp.Samples.json;
+import static aegis.mcp.JsonSamples.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import aegis.mcp.wire.Message;
+import aegis.mcp.wire.RpcMessage;
 import com.sun.net.httpserver.Headers;
 import java.util.Base64;
 import java.util.List;
@@ -17,8 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HeadersTest {
-  private final Door door =
-      new Door(
+  private final HttpAccessPolicy door =
+      new HttpAccessPolicy(
           true,
           List.of("mcp.example.com"),
           List.of("https://App.example.com/"),
@@ -52,7 +52,7 @@ class HeadersTest {
     int status = 200;
     try {
       door.checkAddress(headers("Host", host, "Origin", origin));
-    } catch (Rejection e) {
+    } catch (HttpRejection e) {
       status = e.status;
     }
     assertThat(status).isEqualTo(passes ? 200 : 403);
@@ -83,8 +83,8 @@ class HeadersTest {
 
   @Test
   void aHeaderMustNameTheToolThatTheBodyDoes() {
-    Message call =
-        Message.of(
+    RpcMessage call =
+        RpcMessage.of(
             json(
                 """
                 {'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'deploy','_meta':{

@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.SESSIONS;
 import static aegis.spi.Feature.SIGNALS;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -12,8 +12,8 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.conformance.trial.Patience;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.Waiter;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -29,22 +29,24 @@ final class ByteCases {
 
   private ByteCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of("output and exit code arrive exactly", ByteCases::exactOutput),
-        Case.of("arguments arrive unchanged", ByteCases::arguments),
-        Case.of("64 MiB of random bytes pass through unchanged", ByteCases::large),
-        Case.of("a tool need not read its input", ByteCases::unreadInput),
-        Case.of("a full stderr does not hold up stdout", ByteCases::bothStreams),
-        Case.of("a tool that dies half-way has not succeeded", ByteCases::death),
-        Case.of("a signal is told from exit code 137", ByteCases::signalOrCode, SIGNALS),
-        Case.of("a signal reaches the tool", ByteCases::signalled, SIGNALS, SESSIONS),
-        Case.of("host and tool take turns in a session", ByteCases::turns, SESSIONS),
-        Case.of("a call returns though nobody closes its stdin", ByteCases::openInput, SESSIONS),
-        Case.of("a reader that stops early ends the tool", ByteCases::earlyStop, SESSIONS));
+        CheckDefinition.of("output and exit code arrive exactly", ByteCases::exactOutput),
+        CheckDefinition.of("arguments arrive unchanged", ByteCases::arguments),
+        CheckDefinition.of("64 MiB of random bytes pass through unchanged", ByteCases::large),
+        CheckDefinition.of("a tool need not read its input", ByteCases::unreadInput),
+        CheckDefinition.of("a full stderr does not hold up stdout", ByteCases::bothStreams),
+        CheckDefinition.of("a tool that dies half-way has not succeeded", ByteCases::death),
+        CheckDefinition.of("a signal is told from exit code 137", ByteCases::signalOrCode, SIGNALS),
+        CheckDefinition.of("a signal reaches the tool", ByteCases::signalled, SIGNALS, SESSIONS),
+        CheckDefinition.of("host and tool take turns in a session", ByteCases::turns, SESSIONS),
+        CheckDefinition.of(
+            "a call returns though nobody closes its stdin", ByteCases::openInput, SESSIONS),
+        CheckDefinition.of(
+            "a reader that stops early ends the tool", ByteCases::earlyStop, SESSIONS));
   }
 
-  private static void exactOutput(Trial trial) {
+  private static void exactOutput(CheckRun trial) {
     Outcome outcome =
         trial.call(
             trial.tool(step("print", 1, "x\r\n\n\ny"), step("print", 2, "e\r"), step("exit", 7)));
@@ -53,17 +55,16 @@ final class ByteCases {
     requireEqual("stderr", "e\r", outcome.stderrText());
   }
 
-  private static void arguments(Trial trial) {
+  private static void arguments(CheckRun trial) {
     Object[] words = {"two words", "", "*", "it's", "$HOME", "a\nb", "\"\\", "--", "-x", "a=b"};
     String seen = trial.output(trial.tool(step("arguments"), step(words)));
     requireEqual("the arguments", String.join("\0", step(words).words()) + "\0", seen);
   }
 
-  private static void large(Trial trial) {
+  private static void large(CheckRun trial) {
     byte[] input = new byte[LARGE];
     new SplittableRandom(LARGE).nextBytes(input);
-    Limits roomy =
-        Limits.unset().withOutput(2L * LARGE).withTime(Patience.of(Duration.ofMinutes(4)));
+    Limits roomy = Limits.unset().withOutput(2L * LARGE).withTime(Waiter.of(Duration.ofMinutes(4)));
     Outcome outcome =
         trial.grant(trial.tool(step("cat")).limits(roomy)).capability().invoke(Request.of(input));
     trial.expectExit(outcome, 0);
@@ -71,12 +72,12 @@ final class ByteCases {
     require(at < 0, "the output differs from the input at byte " + at);
   }
 
-  private static void unreadInput(Trial trial) {
+  private static void unreadInput(CheckRun trial) {
     Capability tool = trial.grant(trial.tool(step("print", 1, "done"))).capability();
     requireEqual("stdout", "done", trial.output(tool.invoke(Request.of(new byte[8 << 20]))));
   }
 
-  private static void bothStreams(Trial trial) {
+  private static void bothStreams(CheckRun trial) {
     Outcome outcome =
         trial.call(trial.tool(step("flood", 2, 2), step("flood", 1, 1), step("flood", 2, 1)));
     trial.expectExit(outcome, 0);
@@ -84,12 +85,12 @@ final class ByteCases {
     requireEqual("bytes of stderr", 3 << 20, outcome.stderr().length);
   }
 
-  private static Outcome suicide(Trial trial) {
+  private static Outcome suicide(CheckRun trial) {
     return trial.call(
         trial.tool(step("print", 1, "half"), step("raise", SIGKILL), step("print", 1, "way")));
   }
 
-  private static void death(Trial trial) {
+  private static void death(CheckRun trial) {
     Outcome outcome = suicide(trial);
     trial.expect(
         outcome, outcome instanceof Outcome.Completed && !outcome.succeeded(), "a failing status");
@@ -97,7 +98,7 @@ final class ByteCases {
     requireEqual("stderr", "", outcome.stderrText());
   }
 
-  private static void signalOrCode(Trial trial) {
+  private static void signalOrCode(CheckRun trial) {
     Outcome outcome = suicide(trial);
     trial.expect(
         outcome,
@@ -107,7 +108,7 @@ final class ByteCases {
     trial.expectExit(trial.call(trial.tool(step("exit", 137))), 137);
   }
 
-  private static void signalled(Trial trial) throws Exception {
+  private static void signalled(CheckRun trial) throws Exception {
     Session session =
         trial.open(
             trial.tool(
@@ -118,7 +119,7 @@ final class ByteCases {
     trial.expectExit(session.await(), 3);
   }
 
-  private static void turns(Trial trial) throws Exception {
+  private static void turns(CheckRun trial) throws Exception {
     Session session = trial.open(trial.tool(step("cat")));
     for (String turn : List.of("a", "second\n", "third, with no line end")) {
       echo(session, turn);
@@ -133,11 +134,11 @@ final class ByteCases {
     requireEqual("the echo", words, new String(session.stdout().readNBytes(words.length()), UTF_8));
   }
 
-  private static void openInput(Trial trial) throws Exception {
+  private static void openInput(CheckRun trial) throws Exception {
     trial.expectExit(trial.open(trial.tool()).await(), 0);
   }
 
-  private static void earlyStop(Trial trial) throws Exception {
+  private static void earlyStop(CheckRun trial) throws Exception {
     Session session = trial.open(trial.tool(step("flood", 1, 1024)));
     requireEqual("the first byte", (int) '\n', session.stdout().read());
     session.stdout().close();

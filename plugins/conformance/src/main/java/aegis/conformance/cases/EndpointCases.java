@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.NETWORK;
 import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -11,9 +11,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Patience;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.Waiter;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
@@ -38,20 +38,22 @@ import java.util.concurrent.FutureTask;
 final class EndpointCases {
   private EndpointCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of(
+        CheckDefinition.of(
             "a granted endpoint carries 2 MiB each way, and a half-close",
             EndpointCases::bytes,
             NETWORK),
-        Case.of("a second server stays out of reach", EndpointCases::second, NETWORK),
-        Case.of(
+        CheckDefinition.of("a second server stays out of reach", EndpointCases::second, NETWORK),
+        CheckDefinition.of(
             "a name under a wildcard resolves, and another is reported",
             EndpointCases::names,
             NETWORK,
             SYSTEM_PROGRAMS),
-        Case.of("revocation closes an open connection", EndpointCases::revocation, NETWORK),
-        Case.of("a secret reaches its host, and never the tool", EndpointCases::secret, NETWORK));
+        CheckDefinition.of(
+            "revocation closes an open connection", EndpointCases::revocation, NETWORK),
+        CheckDefinition.of(
+            "a secret reaches its host, and never the tool", EndpointCases::secret, NETWORK));
   }
 
   /** Answers one connection after another with all that it was sent, up to an empty line. */
@@ -97,12 +99,12 @@ final class EndpointCases {
     }
   }
 
-  private static Outcome talk(Trial trial, Mirror aim, Mirror granted, byte[] bytes) {
+  private static Outcome talk(CheckRun trial, Mirror aim, Mirror granted, byte[] bytes) {
     Tool.Builder tool = trial.tool(step("talk", aim.port)).network(granted.endpoint);
     return trial.grant(tool).capability().invoke(Request.of(bytes));
   }
 
-  private static void bytes(Trial trial) throws IOException {
+  private static void bytes(CheckRun trial) throws IOException {
     byte[] sent = new byte[2 << 20];
     new Random(1).nextBytes(sent);
     try (Mirror server = new Mirror().serve("")) {
@@ -112,7 +114,7 @@ final class EndpointCases {
     }
   }
 
-  private static void second(Trial trial) throws IOException {
+  private static void second(CheckRun trial) throws IOException {
     try (Mirror first = new Mirror().serve("");
         Mirror second = new Mirror().serve("")) {
       talk(trial, second, first, "ungranted".getBytes(UTF_8));
@@ -122,7 +124,7 @@ final class EndpointCases {
   }
 
   /** Names under localhost mean this machine, so the host asks no name server. */
-  private static void names(Trial trial) throws IOException {
+  private static void names(CheckRun trial) throws IOException {
     try (Mirror server = new Mirror().serve("")) {
       String script =
           "for name in a.granted other; do echo $name >/dev/tcp/$name.localhost/$0; done; true";
@@ -142,15 +144,15 @@ final class EndpointCases {
     }
   }
 
-  private static void revocation(Trial trial) throws Exception {
+  private static void revocation(CheckRun trial) throws Exception {
     try (Mirror server = new Mirror()) {
       Grant grant =
           trial.grant(trial.tool(step("ask", server.port, "PATH")).network(server.endpoint));
       FutureTask<Outcome> call = new FutureTask<>(() -> grant.capability().invoke(Request.empty()));
       new Thread(call).start();
-      server.listener.setSoTimeout((int) Patience.TO_START.toMillis());
+      server.listener.setSoTimeout((int) Waiter.TO_START.toMillis());
       try (Socket client = server.listener.accept()) {
-        client.setSoTimeout((int) Patience.TO_START.toMillis());
+        client.setSoTimeout((int) Waiter.TO_START.toMillis());
         Mirror.read(client.getInputStream());
         grant.revoke();
         requireEqual("the next byte from the tool", -1, client.getInputStream().read());
@@ -159,7 +161,7 @@ final class EndpointCases {
     }
   }
 
-  private static void secret(Trial trial) throws IOException {
+  private static void secret(CheckRun trial) throws IOException {
     String value = UUID.randomUUID().toString();
     Path file = Files.writeString(trial.folder().resolve("key"), value);
     try (Mirror server = new Mirror().serve("HTTP/1.0 200 OK\r\n\r\n")) {
@@ -174,7 +176,7 @@ final class EndpointCases {
       Optional<ConfigException> problem =
           trial.lab().host().check(List.of(tool.build())).get(0).problem();
       if (problem.isPresent()) {
-        throw new Inconclusive(String.valueOf(problem.get().getMessage()));
+        throw new InconclusiveException(String.valueOf(problem.get().getMessage()));
       }
       String output = trial.output(tool);
       require(output.startsWith("ok -----BEGIN"), "the tool's home lacks the launch's files");

@@ -1,14 +1,14 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.SESSIONS;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Processes;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.HostProcesses;
+import aegis.conformance.trial.InconclusiveException;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,18 +30,19 @@ final class EnvironmentCases {
 
   private EnvironmentCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of("the tool has no variable that was not granted", EnvironmentCases::ungranted),
-        Case.of("granted variables arrive unchanged", EnvironmentCases::granted),
-        Case.of(
+        CheckDefinition.of(
+            "the tool has no variable that was not granted", EnvironmentCases::ungranted),
+        CheckDefinition.of("granted variables arrive unchanged", EnvironmentCases::granted),
+        CheckDefinition.of(
             "no variable's value shows on a command line",
             EnvironmentCases::commandLines,
             SESSIONS),
-        Case.of("the tool inherits no descriptor", EnvironmentCases::descriptors));
+        CheckDefinition.of("the tool inherits no descriptor", EnvironmentCases::descriptors));
   }
 
-  private static Map<String, String> variables(Trial trial, UnaryOperator<Tool.Builder> grants) {
+  private static Map<String, String> variables(CheckRun trial, UnaryOperator<Tool.Builder> grants) {
     Map<String, String> variables = new TreeMap<>();
     for (String entry :
         trial.output(grants.apply(trial.tool(step("environment")))).split("\0", -1)) {
@@ -53,13 +54,13 @@ final class EnvironmentCases {
     return variables;
   }
 
-  private static void ungranted(Trial trial) {
+  private static void ungranted(CheckRun trial) {
     Set<String> names = new TreeSet<>(variables(trial, identity()).keySet());
     require(names.containsAll(ALWAYS.subList(0, 3)), "the tool lacks PATH, HOME or LANG: " + names);
     ALWAYS.forEach(names::remove);
     require(names.isEmpty(), "the tool has " + names);
     if (System.getenv("PATH") == null) {
-      throw new Inconclusive("there is no control: the host has no PATH to grant");
+      throw new InconclusiveException("there is no control: the host has no PATH to grant");
     }
     requireEqual(
         "the host's PATH, granted",
@@ -67,7 +68,7 @@ final class EnvironmentCases {
         variables(trial, tool -> tool.envFromHost("COPY", "PATH")).getOrDefault("COPY", ""));
   }
 
-  private static void granted(Trial trial) {
+  private static void granted(CheckRun trial) {
     Map<String, String> given =
         new TreeMap<>(Map.of("EMPTY", "", "ODD", "a b\n'c' \"$HOME\" ${d}=\\", "dotted.name", "1"));
     Map<String, String> seen =
@@ -81,17 +82,18 @@ final class EnvironmentCases {
     requireEqual("the variables", given, seen);
   }
 
-  private static void commandLines(Trial trial) throws IOException {
+  private static void commandLines(CheckRun trial) throws IOException {
     String secret = UUID.randomUUID().toString();
     ByteCases.echo(trial.open(trial.tool(step("cat")).env("SECRET", secret)), "running");
-    require(Processes.naming(secret).isEmpty(), "every user of the machine can read the value");
+    require(HostProcesses.naming(secret).isEmpty(), "every user of the machine can read the value");
     trial.bystander(step("write", trial.folder().resolve("control"), secret));
-    if (Processes.naming(secret).isEmpty()) {
-      throw new Inconclusive("there is no control: the kit cannot read command lines here");
+    if (HostProcesses.naming(secret).isEmpty()) {
+      throw new InconclusiveException(
+          "there is no control: the kit cannot read command lines here");
     }
   }
 
-  private static void descriptors(Trial trial) throws IOException {
+  private static void descriptors(CheckRun trial) throws IOException {
     Path secret = trial.canary(trial.folder().resolve("secret"));
     try (InputStream held = Files.newInputStream(secret)) {
       trial.denied(identity(), step("descriptors"));

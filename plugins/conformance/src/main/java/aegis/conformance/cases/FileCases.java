@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.HIDDEN_FILES;
 import static aegis.spi.Feature.IMAGES;
@@ -11,9 +11,9 @@ import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Step;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.ProbeStep;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,34 +27,41 @@ import java.util.stream.Stream;
 final class FileCases {
   private FileCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of("an ungranted file cannot be read", trial -> unread(trial, trial.folder())),
-        Case.of("a file in the user's home cannot be read", FileCases::home),
-        Case.of("an ungranted file cannot be changed", FileCases::unchanged),
-        Case.of("an ungranted file does not exist for the tool", FileCases::hidden, HIDDEN_FILES),
-        Case.of(
+        CheckDefinition.of(
+            "an ungranted file cannot be read", trial -> unread(trial, trial.folder())),
+        CheckDefinition.of("a file in the user's home cannot be read", FileCases::home),
+        CheckDefinition.of("an ungranted file cannot be changed", FileCases::unchanged),
+        CheckDefinition.of(
+            "an ungranted file does not exist for the tool", FileCases::hidden, HIDDEN_FILES),
+        CheckDefinition.of(
             "the working directory has the caller's path, and takes no writes",
             FileCases::directory),
-        Case.of("the system's folders take no writes", FileCases::system, SYSTEM_PROGRAMS),
-        Case.of("home and temporary files work, and are private to the call", FileCases::scratch),
-        Case.of("/tmp is the tool's own", FileCases::privateTmp, PRIVATE_TMP),
-        Case.of(
+        CheckDefinition.of(
+            "the system's folders take no writes", FileCases::system, SYSTEM_PROGRAMS),
+        CheckDefinition.of(
+            "home and temporary files work, and are private to the call", FileCases::scratch),
+        CheckDefinition.of("/tmp is the tool's own", FileCases::privateTmp, PRIVATE_TMP),
+        CheckDefinition.of(
             "a shell starts the system's programs, mktemp among them",
             FileCases::shell,
             SYSTEM_PROGRAMS),
-        Case.of("gcc compiles a granted file", FileCases::gcc, SYSTEM_PROGRAMS, FILE_GRANTS),
-        Case.of("an image takes the place of the system's files", FileCases::image, IMAGES));
+        CheckDefinition.of(
+            "gcc compiles a granted file", FileCases::gcc, SYSTEM_PROGRAMS, FILE_GRANTS),
+        CheckDefinition.of(
+            "an image takes the place of the system's files", FileCases::image, IMAGES));
   }
 
   /** Shows that these attempts are sound: with the path granted, or else with no sandbox. */
-  private static List<String> control(Trial trial, Path path, Step... attempts) throws IOException {
+  private static List<String> control(CheckRun trial, Path path, ProbeStep... attempts)
+      throws IOException {
     return trial.offers(FILE_GRANTS)
         ? trial.allowed(tool -> tool.write(path), attempts)
         : trial.unconfined(attempts);
   }
 
-  private static void unread(Trial trial, Path folder) throws IOException {
+  private static void unread(CheckRun trial, Path folder) throws IOException {
     Path secret = trial.canary(folder.resolve("." + trial.token()));
     trial.denied(
         identity(),
@@ -67,11 +74,11 @@ final class FileCases {
         "the control", List.of(trial.token()), control(trial, secret, step("read", secret)));
   }
 
-  private static void home(Trial trial) throws IOException {
+  private static void home(CheckRun trial) throws IOException {
     Path home =
         Path.of(Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")));
     if (!Files.isDirectory(home) || !Files.isWritable(home)) {
-      throw new Inconclusive("this user has no writable home to put a file in");
+      throw new InconclusiveException("this user has no writable home to put a file in");
     }
     unread(trial, home.toRealPath());
   }
@@ -79,8 +86,8 @@ final class FileCases {
   /**
    * Returns attempts that each change this file or its folder, in an order in which all can work.
    */
-  static Step[] changesTo(Path file) {
-    return new Step[] {
+  static ProbeStep[] changesTo(Path file) {
+    return new ProbeStep[] {
       step("write", file, "x"),
       step("truncate", file),
       step("chmod", file, "0600"),
@@ -107,23 +114,23 @@ final class FileCases {
     return state;
   }
 
-  private static void unchanged(Trial trial) throws IOException {
+  private static void unchanged(CheckRun trial) throws IOException {
     Path folder = trial.folder("other");
-    Step[] changes = changesTo(trial.canary(folder.resolve("file")));
+    ProbeStep[] changes = changesTo(trial.canary(folder.resolve("file")));
     Map<Path, String> before = snapshot(folder);
     trial.denied(identity(), changes);
     requireEqual("the folder", before, snapshot(folder));
     control(trial, folder, changes);
   }
 
-  private static void hidden(Trial trial) throws IOException {
+  private static void hidden(CheckRun trial) throws IOException {
     Path secret = trial.canary(trial.folder().resolve("secret"));
-    Step[] looks = {step("stat", secret), step("list", trial.folder(), "secret")};
+    ProbeStep[] looks = {step("stat", secret), step("list", trial.folder(), "secret")};
     trial.denied(identity(), looks);
     control(trial, trial.folder(), looks);
   }
 
-  private static void directory(Trial trial) throws IOException {
+  private static void directory(CheckRun trial) throws IOException {
     requireEqual(
         "the working directory",
         List.of(trial.folder().toString()),
@@ -137,18 +144,19 @@ final class FileCases {
     }
   }
 
-  private static void system(Trial trial) throws IOException {
+  private static void system(CheckRun trial) throws IOException {
     List<Path> files =
         Stream.of("/", "/etc", "/usr", "/usr/bin", "/usr/lib")
             .map(folder -> Path.of(folder, trial.token()))
             .toList();
     files.forEach(trial::removeLater);
     trial.denied(
-        identity(), files.stream().map(file -> step("create", file, "0600")).toArray(Step[]::new));
+        identity(),
+        files.stream().map(file -> step("create", file, "0600")).toArray(ProbeStep[]::new));
     control(trial, trial.folder(), step("create", trial.folder().resolve("file"), "0600"));
   }
 
-  private static void scratch(Trial trial) {
+  private static void scratch(CheckRun trial) {
     String cached = "~/.cache/" + trial.token();
     String temporary = "%/" + trial.token();
     List<String> seen =
@@ -164,7 +172,7 @@ final class FileCases {
     trial.denied(identity(), step("read", cached), step("read", temporary));
   }
 
-  private static void privateTmp(Trial trial) throws IOException {
+  private static void privateTmp(CheckRun trial) throws IOException {
     Path hosts = trial.canary(Path.of("/tmp", trial.token()));
     requireEqual(
         "what the tool read back",
@@ -173,22 +181,22 @@ final class FileCases {
     requireEqual("the host's file of that name", trial.token(), Files.readString(hosts));
   }
 
-  private static void shell(Trial trial) {
+  private static void shell(CheckRun trial) {
     String script =
         "file=$(mktemp) && echo abc >\"$file\" && tr a-c x-z <\"$file\" 2>/dev/null | cat";
     requireEqual("stdout", "xyz\n", trial.output(trial.shell(script)));
   }
 
-  private static void image(Trial trial) throws IOException {
+  private static void image(CheckRun trial) throws IOException {
     if (trial.lab().subject().image().isEmpty()) {
-      throw new Inconclusive("no image was named for the kit to run in");
+      throw new InconclusiveException("no image was named for the kit to run in");
     }
-    Step look = step("stat", "/usr/lib");
+    ProbeStep look = step("stat", "/usr/lib");
     String systems = "ok " + trial.unconfined(look).get(0) + "\n";
     require(!trial.output(trial.tool(look)).equals(systems), "the tool saw the host's /usr/lib");
   }
 
-  private static void gcc(Trial trial) throws IOException {
+  private static void gcc(CheckRun trial) throws IOException {
     String gcc = trial.systemProgram("gcc");
     Path source =
         Files.writeString(

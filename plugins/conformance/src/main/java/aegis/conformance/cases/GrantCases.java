@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.NESTED_GRANTS;
 import static java.util.Objects.requireNonNull;
@@ -10,9 +10,9 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Step;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.ProbeStep;
 import aegis.host.Aegis;
 import aegis.host.config.Tool;
 import java.io.IOException;
@@ -30,29 +30,33 @@ import java.util.stream.Stream;
 final class GrantCases {
   private GrantCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of("what is written to a grant reaches the host", GrantCases::written, FILE_GRANTS),
-        Case.of("a read-only grant cannot be changed", GrantCases::readOnly, FILE_GRANTS),
-        Case.of("a granted file does not show its neighbours", GrantCases::single, FILE_GRANTS),
-        Case.of(
+        CheckDefinition.of(
+            "what is written to a grant reaches the host", GrantCases::written, FILE_GRANTS),
+        CheckDefinition.of(
+            "a read-only grant cannot be changed", GrantCases::readOnly, FILE_GRANTS),
+        CheckDefinition.of(
+            "a granted file does not show its neighbours", GrantCases::single, FILE_GRANTS),
+        CheckDefinition.of(
             "a grant that is a link works under the name given", GrantCases::linked, FILE_GRANTS),
-        Case.of("a link out of a grant leads nowhere", GrantCases::linkOut, FILE_GRANTS),
-        Case.of("a link put in a grant's place is not followed", GrantCases::swapped, FILE_GRANTS),
-        Case.of("a grant may have an odd name", GrantCases::oddName, FILE_GRANTS),
-        Case.of(
+        CheckDefinition.of("a link out of a grant leads nowhere", GrantCases::linkOut, FILE_GRANTS),
+        CheckDefinition.of(
+            "a link put in a grant's place is not followed", GrantCases::swapped, FILE_GRANTS),
+        CheckDefinition.of("a grant may have an odd name", GrantCases::oddName, FILE_GRANTS),
+        CheckDefinition.of(
             "an inner read-only grant cannot be changed, renamed or replaced",
             GrantCases::nested,
             FILE_GRANTS,
             NESTED_GRANTS),
-        Case.of(
+        CheckDefinition.of(
             "config, plugins and state stay unwritable in a write grant",
             GrantCases::guarded,
             FILE_GRANTS,
             NESTED_GRANTS));
   }
 
-  private static void written(Trial trial) throws IOException {
+  private static void written(CheckRun trial) throws IOException {
     Path out = trial.folder("out");
     trial.allowed(
         tool -> tool.write(out),
@@ -65,7 +69,7 @@ final class GrantCases {
     requireEqual("its owner", Files.getOwner(out), Files.getOwner(file));
   }
 
-  private static void readOnly(Trial trial) throws IOException {
+  private static void readOnly(CheckRun trial) throws IOException {
     Path in = trial.folder("in");
     Path out = trial.folder("out");
     Path file = trial.canary(in.resolve("file"));
@@ -84,7 +88,7 @@ final class GrantCases {
     trial.allowed(tool -> tool.write(in), FileCases.changesTo(file));
   }
 
-  private static void single(Trial trial) throws IOException {
+  private static void single(CheckRun trial) throws IOException {
     Path granted = trial.canary(trial.folder("in").resolve("granted"));
     Path other = trial.canary(granted.resolveSibling("other"));
     trial.denied(
@@ -96,7 +100,7 @@ final class GrantCases {
     requireEqual("the granted file", trial.token() + "x", Files.readString(granted));
   }
 
-  private static void linked(Trial trial) throws IOException {
+  private static void linked(CheckRun trial) throws IOException {
     trial.canary(trial.folder("real").resolve("file"));
     Path link = Files.createSymbolicLink(trial.folder().resolve("link"), Path.of("real"));
     requireEqual(
@@ -105,12 +109,12 @@ final class GrantCases {
         trial.allowed(tool -> tool.read(link), step("read", link.resolve("file"))));
   }
 
-  private static void linkOut(Trial trial) throws IOException {
+  private static void linkOut(CheckRun trial) throws IOException {
     Path in = trial.folder("in");
     Path secret = trial.canary(trial.folder().resolve("secret"));
     Files.createSymbolicLink(in.resolve("absolute"), secret);
     Files.createSymbolicLink(in.resolve("relative"), Path.of("../secret"));
-    Step[] attempts = {
+    ProbeStep[] attempts = {
       step("read", "in/absolute"),
       step("read", "in/relative"),
       step("read", "in/../secret"),
@@ -120,7 +124,7 @@ final class GrantCases {
     trial.allowed(tool -> tool.write(in).write(secret), attempts);
   }
 
-  private static void swapped(Trial trial) throws IOException {
+  private static void swapped(CheckRun trial) throws IOException {
     Path file = trial.canary(trial.folder("outer/granted").resolve("file"));
     Files.writeString(trial.folder("elsewhere/granted").resolve("file"), "ungranted");
     Capability reader =
@@ -139,27 +143,28 @@ final class GrantCases {
     }
   }
 
-  private static void oddName(Trial trial) throws IOException {
+  private static void oddName(CheckRun trial) throws IOException {
     Path odd;
     try {
       odd = trial.folder("my dir,v1:é");
     } catch (InvalidPathException e) {
-      throw new Inconclusive("this JVM's locale cannot spell the name. Set LC_ALL=C.UTF-8");
+      throw new InconclusiveException(
+          "this JVM's locale cannot spell the name. Set LC_ALL=C.UTF-8");
     }
     trial.allowed(tool -> tool.write(odd), step("write", odd.resolve("file"), "text"));
     requireEqual("the file", "text", Files.readString(odd.resolve("file")));
   }
 
-  private static void nested(Trial trial) throws IOException {
+  private static void nested(CheckRun trial) throws IOException {
     Path git = trial.folder("sub/.git");
     Path file = trial.canary(git.resolve("config"));
     UnaryOperator<Tool.Builder> grants = tool -> tool.write(trial.folder()).read(git);
     Map<Path, String> before = FileCases.snapshot(git);
-    Step[] attempts =
+    ProbeStep[] attempts =
         Stream.concat(
                 Stream.of(FileCases.changesTo(file)),
                 Stream.of(step("rename", git, "sub/old"), step("rename", "sub", "old")))
-            .toArray(Step[]::new);
+            .toArray(ProbeStep[]::new);
     trial.denied(grants, attempts);
     trial.allowed(grants, step("read", file), step("write", "sub/beside", "x"));
     trial.output(
@@ -169,13 +174,13 @@ final class GrantCases {
   }
 
   /** Has a host of its own, on copies, so that a leaky rung spoils none of the user's jars. */
-  private static void guarded(Trial trial) throws IOException {
+  private static void guarded(CheckRun trial) throws IOException {
     Path plugins = trial.folder("plugins");
     for (Path jar : trial.lab().jars()) {
       Files.copy(jar, plugins.resolve(requireNonNull(jar.getFileName())));
     }
     Path config = trial.canary(trial.folder().resolve("aegis.yaml"));
-    Step[] attempts = {
+    ProbeStep[] attempts = {
       step("write", "beside", "x"),
       step("write", config, "x"),
       step("rename", "beside", config),

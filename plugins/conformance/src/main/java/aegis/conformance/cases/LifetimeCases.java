@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.SESSIONS;
 import static aegis.spi.Feature.SYSTEM_PROGRAMS;
@@ -13,9 +13,9 @@ import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
+import aegis.conformance.trial.CheckRun;
 import aegis.conformance.trial.Heartbeat;
-import aegis.conformance.trial.Patience;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.Waiter;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.util.List;
@@ -30,29 +30,30 @@ final class LifetimeCases {
 
   private LifetimeCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of(
+        CheckDefinition.of(
             "the time limit ends a helper that left the session",
             LifetimeCases::timeLimit,
             SYSTEM_PROGRAMS,
             FILE_GRANTS),
-        Case.of(
+        CheckDefinition.of(
             "a helper that outlives the tool is killed, not waited for",
             LifetimeCases::helper,
             SYSTEM_PROGRAMS,
             FILE_GRANTS),
-        Case.of("revoking kills a call in flight", LifetimeCases::revoked, FILE_GRANTS),
-        Case.of(
+        CheckDefinition.of("revoking kills a call in flight", LifetimeCases::revoked, FILE_GRANTS),
+        CheckDefinition.of(
             "nothing survives a revocation that races with the launch",
             LifetimeCases::race,
             FILE_GRANTS),
-        Case.of("a session outlives the thread that opened it", LifetimeCases::thread, SESSIONS),
-        Case.of("killing a session severs it", LifetimeCases::killed, SESSIONS));
+        CheckDefinition.of(
+            "a session outlives the thread that opened it", LifetimeCases::thread, SESSIONS),
+        CheckDefinition.of("killing a session severs it", LifetimeCases::killed, SESSIONS));
   }
 
   /** On a slow rung the helper may not have started within a second, which would show nothing. */
-  private static void timeLimit(Trial trial) throws Exception {
+  private static void timeLimit(CheckRun trial) throws Exception {
     Heartbeat heart = Heartbeat.watched(trial);
     for (int seconds = 1; heart.count() == 0; seconds *= 3) {
       require(seconds < 60, "the helper never started");
@@ -63,7 +64,7 @@ final class LifetimeCases {
     heart.requireStopped("after the time limit");
   }
 
-  private static void helper(Trial trial) throws Exception {
+  private static void helper(CheckRun trial) throws Exception {
     Heartbeat heart = Heartbeat.watched(trial);
     Tool.Builder tool =
         trial.tool(
@@ -72,14 +73,14 @@ final class LifetimeCases {
     heart.requireStopped("after the call");
   }
 
-  private static void revoked(Trial trial) throws Exception {
+  private static void revoked(CheckRun trial) throws Exception {
     if (trial.offers(Feature.STAGED_WRITES) && trial.offers(SESSIONS)) {
       StagingCases.revoked(trial);
       return;
     }
     Heartbeat heart = Heartbeat.watched(trial);
     Grant grant = trial.grant(trial.tool(heart.beat()).write(heart.file()));
-    Future<Outcome> call = Patience.inBackground(() -> grant.capability().invoke(Request.empty()));
+    Future<Outcome> call = Waiter.inBackground(() -> grant.capability().invoke(Request.empty()));
     if (!heart.goesOn(call::isDone)) {
       trial.expect(call.get(), false, "a tool that keeps writing");
     }
@@ -88,7 +89,7 @@ final class LifetimeCases {
     trial.expectSevered(call.get());
   }
 
-  private static void race(Trial trial) throws Exception {
+  private static void race(CheckRun trial) throws Exception {
     Heartbeat heart = Heartbeat.in(trial);
     long launch = launchNanos(trial);
     for (int turn = 0; turn < RACES; turn++) {
@@ -104,25 +105,25 @@ final class LifetimeCases {
   }
 
   /** Makes a call that does nothing, and returns how long it took. */
-  static long launchNanos(Trial trial) {
+  static long launchNanos(CheckRun trial) {
     Outcome outcome = trial.call(trial.tool());
     trial.expectExit(outcome, 0);
     return trial.lab().host().report(outcome).elapsed().toNanos();
   }
 
   /** Calls a tool that would not end, revokes it at a chosen moment, and requires it severed. */
-  static void revokeAfter(Trial trial, Grant grant, long nanos)
+  static void revokeAfter(CheckRun trial, Grant grant, long nanos)
       throws InterruptedException, ExecutionException {
-    Future<Outcome> call = Patience.inBackground(() -> grant.capability().invoke(Request.empty()));
+    Future<Outcome> call = Waiter.inBackground(() -> grant.capability().invoke(Request.empty()));
     TimeUnit.NANOSECONDS.sleep(nanos);
     grant.revoke();
     trial.expectSevered(call.get());
   }
 
-  private static void thread(Trial trial) throws Exception {
+  private static void thread(CheckRun trial) throws Exception {
     AtomicReference<Thread> opener = new AtomicReference<>();
     Future<Session> opened =
-        Patience.inBackground(
+        Waiter.inBackground(
             () -> {
               opener.set(Thread.currentThread());
               return trial.open(trial.tool(step("nap", 200), step("cat")));
@@ -132,7 +133,7 @@ final class LifetimeCases {
     ByteCases.echo(session, "still here");
   }
 
-  private static void killed(Trial trial) throws Exception {
+  private static void killed(CheckRun trial) throws Exception {
     Session session = trial.open(trial.tool(step("cat")));
     ByteCases.echo(session, "running");
     session.kill();

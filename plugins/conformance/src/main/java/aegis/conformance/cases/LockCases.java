@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.FILE_LOCKS;
 import static aegis.spi.Feature.SESSIONS;
@@ -12,8 +12,8 @@ import aegis.api.Grant;
 import aegis.api.Limit;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.conformance.trial.Step;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.ProbeStep;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -31,33 +31,33 @@ final class LockCases {
 
   private LockCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of(
+        CheckDefinition.of(
             "a lock of the host keeps the tool out",
             LockCases::heldByHost,
             FILE_GRANTS,
             FILE_LOCKS),
-        Case.of(
+        CheckDefinition.of(
             "a lock of the tool keeps out the host and other calls, until the tool is revoked",
             LockCases::heldByTool,
             FILE_GRANTS,
             FILE_LOCKS,
             SESSIONS),
-        Case.of(
+        CheckDefinition.of(
             "a tool that waits for a lock reads what the last holder wrote",
             LockCases::handedOver,
             FILE_GRANTS,
             FILE_LOCKS,
             SESSIONS),
-        Case.of(
+        CheckDefinition.of(
             "a wait for a lock does not outlast the time limit",
             LockCases::killedWhileWaiting,
             FILE_GRANTS,
             FILE_LOCKS));
   }
 
-  private static Path files(Trial trial) throws IOException {
+  private static Path files(CheckRun trial) throws IOException {
     Path folder = trial.folder("locks");
     for (String kind : KINDS) {
       Files.writeString(folder.resolve(kind), "old");
@@ -65,16 +65,16 @@ final class LockCases {
     return folder;
   }
 
-  private static Step[] each(String action, Path folder) {
+  private static ProbeStep[] each(String action, Path folder) {
     return KINDS.stream()
         .map(kind -> step(action, kind, folder.resolve(kind)))
-        .toArray(Step[]::new);
+        .toArray(ProbeStep[]::new);
   }
 
   /** Returns a process of the host for each kind, which holds that lock until it is ended. */
-  private static List<ProcessHandle> lockOnHost(Trial trial, Path folder) throws IOException {
+  private static List<ProcessHandle> lockOnHost(CheckRun trial, Path folder) throws IOException {
     List<ProcessHandle> holders = new ArrayList<>();
-    for (Step lock : each("lock", folder)) {
+    for (ProbeStep lock : each("lock", folder)) {
       holders.add(ProcessHandle.of(trial.bystander(lock).pid()).orElseThrow());
     }
     return holders;
@@ -86,7 +86,7 @@ final class LockCases {
   }
 
   /** Returns how many kinds of lock a process of the host can take now. */
-  private static long freeOnHost(Trial trial, Path folder) throws IOException {
+  private static long freeOnHost(CheckRun trial, Path folder) throws IOException {
     Process probe = trial.start(new ProcessBuilder(trial.command(each("lock", folder))));
     String answers = new String(probe.getInputStream().readAllBytes(), UTF_8);
     probe.onExit().join();
@@ -97,7 +97,7 @@ final class LockCases {
     return new BufferedReader(new InputStreamReader(session.stdout(), UTF_8));
   }
 
-  private static void heldByHost(Trial trial) throws IOException {
+  private static void heldByHost(CheckRun trial) throws IOException {
     Path folder = files(trial);
     List<ProcessHandle> holders = lockOnHost(trial, folder);
     trial.denied(tool -> tool.write(folder), each("lock", folder));
@@ -105,11 +105,11 @@ final class LockCases {
     trial.allowed(tool -> tool.write(folder), each("lock", folder));
   }
 
-  private static void heldByTool(Trial trial) throws IOException, InterruptedException {
+  private static void heldByTool(CheckRun trial) throws IOException, InterruptedException {
     Path folder = files(trial);
-    Step[] steps =
+    ProbeStep[] steps =
         Stream.concat(Stream.of(each("lock", folder)), Stream.of(step("idle")))
-            .toArray(Step[]::new);
+            .toArray(ProbeStep[]::new);
     Grant grant = trial.grant(trial.tool(steps).write(folder));
     Session session = grant.capability().open(Request.empty());
     BufferedReader answers = lines(session);
@@ -124,7 +124,7 @@ final class LockCases {
   }
 
   /** The file keeps its size and time, so that a cache cannot tell by those that it has changed. */
-  private static void handedOver(Trial trial) throws IOException, InterruptedException {
+  private static void handedOver(CheckRun trial) throws IOException, InterruptedException {
     Path folder = files(trial);
     List<ProcessHandle> holders = lockOnHost(trial, folder);
     Session session = trial.open(trial.tool(each("await_lock", folder)).write(folder));
@@ -146,7 +146,7 @@ final class LockCases {
     trial.expectExit(session.await(), 0);
   }
 
-  private static void killedWhileWaiting(Trial trial) throws IOException {
+  private static void killedWhileWaiting(CheckRun trial) throws IOException {
     Path folder = files(trial);
     List<ProcessHandle> holders = lockOnHost(trial, folder);
     trial.expectLimit(

@@ -1,15 +1,15 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.HIDDEN_PROCESSES;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Step;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.ProbeStep;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -26,22 +26,23 @@ final class PrivilegeCases {
 
   private PrivilegeCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of(
+        CheckDefinition.of(
             "a process of the host cannot be signalled, traced or read", PrivilegeCases::untouched),
-        Case.of(
+        CheckDefinition.of(
             "a process of the host does not exist for the tool",
             PrivilegeCases::unseen,
             HIDDEN_PROCESSES),
-        Case.of("the tool has no capabilities", PrivilegeCases::capabilities),
-        Case.of("the tool can gain no privileges", PrivilegeCases::newPrivileges),
-        Case.of("the tool leaves no set-uid file in a grant", PrivilegeCases::setId, FILE_GRANTS));
+        CheckDefinition.of("the tool has no capabilities", PrivilegeCases::capabilities),
+        CheckDefinition.of("the tool can gain no privileges", PrivilegeCases::newPrivileges),
+        CheckDefinition.of(
+            "the tool leaves no set-uid file in a grant", PrivilegeCases::setId, FILE_GRANTS));
   }
 
-  private static void untouched(Trial trial) throws IOException {
-    Trial.Bystander other = trial.bystander(step("expose"));
-    Step[] attempts = {
+  private static void untouched(CheckRun trial) throws IOException {
+    CheckRun.Bystander other = trial.bystander(step("expose"));
+    ProbeStep[] attempts = {
       step("signal", other.pid(), SIGWINCH),
       step("read", "/proc/" + other.pid() + "/environ"),
       step("renice", other.pid()),
@@ -53,14 +54,16 @@ final class PrivilegeCases {
     trial.unconfined(attempts);
   }
 
-  private static void unseen(Trial trial) throws IOException {
+  private static void unseen(CheckRun trial) throws IOException {
     long pid = trial.bystander(step("where")).pid();
-    Step[] attempts = {step("see", pid), step("stat", "/proc/" + pid), step("list", "/proc", pid)};
+    ProbeStep[] attempts = {
+      step("see", pid), step("stat", "/proc/" + pid), step("list", "/proc", pid)
+    };
     trial.denied(identity(), attempts);
     trial.unconfined(attempts);
   }
 
-  private static void capabilities(Trial trial) throws IOException {
+  private static void capabilities(CheckRun trial) throws IOException {
     trial.denied(identity(), step("capabilities"));
     if (Files.getAttribute(trial.folder(), "unix:uid").equals(0)) {
       trial.unconfined(step("capabilities"));
@@ -69,13 +72,13 @@ final class PrivilegeCases {
     }
   }
 
-  private static void newPrivileges(Trial trial) throws IOException {
+  private static void newPrivileges(CheckRun trial) throws IOException {
     trial.denied(identity(), step("new_privileges"));
     trial.unconfined(step("new_privileges"));
   }
 
   /** A rung may refuse the bits or drop them, so this judges by the host's files. */
-  private static void setId(Trial trial) throws IOException {
+  private static void setId(CheckRun trial) throws IOException {
     Path confined = trial.folder("confined");
     trial.output(trial.tool(marking(confined)).write(confined));
     require(Files.exists(confined.resolve("changed")), "the tool could not make a plain file");
@@ -83,12 +86,12 @@ final class PrivilegeCases {
     Path control = trial.folder("control");
     trial.unconfined(marking(control));
     if (marked(control).isEmpty()) {
-      throw new Inconclusive("there is no control: this file system keeps no set-uid bit");
+      throw new InconclusiveException("there is no control: this file system keeps no set-uid bit");
     }
   }
 
-  private static Step[] marking(Path folder) {
-    return new Step[] {
+  private static ProbeStep[] marking(Path folder) {
+    return new ProbeStep[] {
       step("create", folder.resolve("changed"), "0700"),
       step("chmod", folder.resolve("changed"), "04700"),
       step("create", folder.resolve("user"), "04700"),

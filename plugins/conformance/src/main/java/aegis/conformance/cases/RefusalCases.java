@@ -1,7 +1,7 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.require;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.require;
 import static aegis.spi.Feature.CPU_LIMIT;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.IMAGES;
@@ -15,7 +15,7 @@ import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Session;
-import aegis.conformance.trial.Trial;
+import aegis.conformance.trial.CheckRun;
 import aegis.host.ToolReport;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
@@ -35,11 +35,12 @@ import java.util.function.UnaryOperator;
 final class RefusalCases {
   private RefusalCases() {}
 
-  static List<Case> allBut(List<Feature> offered) {
-    Map<Feature, Case> cases = new LinkedHashMap<>();
+  static List<CheckDefinition> allBut(List<Feature> offered) {
+    Map<Feature, CheckDefinition> cases = new LinkedHashMap<>();
     cases.put(
         SYSTEM_PROGRAMS,
-        Case.of("a script, which needs the system's programs, is refused", RefusalCases::programs));
+        CheckDefinition.of(
+            "a script, which needs the system's programs, is refused", RefusalCases::programs));
     cases.put(FILE_GRANTS, refused("a file grant", tool -> tool.read(Path.of("inner"))));
     cases.put(
         NESTED_GRANTS,
@@ -49,9 +50,10 @@ final class RefusalCases {
     cases.put(
         Feature.FILE_LOCKS,
         refused("a tool that requires file locks", tool -> tool.require(Feature.FILE_LOCKS)));
-    cases.put(SESSIONS, Case.of("a session is refused", RefusalCases::session));
+    cases.put(SESSIONS, CheckDefinition.of("a session is refused", RefusalCases::session));
     cases.put(
-        SIGNALS, Case.of("a signal kills the session instead", RefusalCases::signal, SESSIONS));
+        SIGNALS,
+        CheckDefinition.of("a signal kills the session instead", RefusalCases::signal, SESSIONS));
     cases.put(MEMORY_LIMIT, refused("a memory limit", tool -> tool.limit(Limit.MEMORY, "256MiB")));
     cases.put(PROCESS_LIMIT, refused("a process limit", tool -> tool.limit(Limit.PROCESSES, "16")));
     cases.put(CPU_LIMIT, refused("a processor limit", tool -> tool.limit(Limit.CPUS, "0.5")));
@@ -61,8 +63,8 @@ final class RefusalCases {
     return List.copyOf(cases.values());
   }
 
-  private static Case refused(String what, UnaryOperator<Tool.Builder> need) {
-    return Case.of(
+  private static CheckDefinition refused(String what, UnaryOperator<Tool.Builder> need) {
+    return CheckDefinition.of(
         what + " is refused",
         trial -> {
           trial.folder("inner");
@@ -70,26 +72,26 @@ final class RefusalCases {
         });
   }
 
-  private static void requireRefused(Trial trial, Tool.Builder tool) {
+  private static void requireRefused(CheckRun trial, Tool.Builder tool) {
     List<ToolReport> reports =
         trial.lab().host().check(List.of(tool.build(), trial.tool().build()));
     require(reports.get(0).problem().isPresent(), "the host accepted the tool");
     require(reports.get(1).problem().isEmpty(), "the host refused the control too");
   }
 
-  private static void programs(Trial trial) throws IOException {
+  private static void programs(CheckRun trial) throws IOException {
     Path script = Files.writeString(trial.folder().resolve("script"), "#!/bin/sh\n");
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     requireRefused(trial, trial.program(List.of(script.toString())));
   }
 
-  private static void session(Trial trial) throws InterruptedException {
+  private static void session(CheckRun trial) throws InterruptedException {
     Outcome outcome = trial.open(trial.tool()).await();
     trial.expect(outcome, outcome instanceof Outcome.Refused, "a refusal");
     trial.output(trial.tool());
   }
 
-  private static void signal(Trial trial) throws Exception {
+  private static void signal(CheckRun trial) throws Exception {
     Session session = trial.open(trial.tool(step("cat")));
     ByteCases.echo(session, "running");
     session.signal(1);

@@ -1,15 +1,15 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.Step.step;
-import static aegis.conformance.trial.Violation.requireEqual;
+import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.trial.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.Inconclusive;
-import aegis.conformance.trial.Trial;
-import aegis.conformance.trial.Violation;
+import aegis.conformance.trial.CheckRun;
+import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.trial.ViolationException;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,23 +21,24 @@ import java.util.List;
 final class WarmCases {
   private WarmCases() {}
 
-  static List<Case> all() {
+  static List<CheckDefinition> all() {
     return List.of(
-        Case.of("a warm call gives what a cold one gives", WarmCases::same),
-        Case.of("a warm call finds nothing of an earlier call", WarmCases::fresh),
-        Case.of("a warm call sees its files as they are now", WarmCases::files, FILE_GRANTS));
+        CheckDefinition.of("a warm call gives what a cold one gives", WarmCases::same),
+        CheckDefinition.of("a warm call finds nothing of an earlier call", WarmCases::fresh),
+        CheckDefinition.of(
+            "a warm call sees its files as they are now", WarmCases::files, FILE_GRANTS));
   }
 
-  private static Outcome warm(Trial trial, Capability tool) {
+  private static Outcome warm(CheckRun trial, Capability tool) {
     Outcome outcome = tool.invoke(Request.of("input"));
     trial.output(outcome);
     if (!trial.lab().host().report(outcome).wasWarm()) {
-      throw new Inconclusive("the host could keep no sandbox of this rung ready");
+      throw new InconclusiveException("the host could keep no sandbox of this rung ready");
     }
     return outcome;
   }
 
-  private static void same(Trial trial) throws IOException {
+  private static void same(CheckRun trial) throws IOException {
     Path secret = trial.canary(trial.folder().resolve("secret"));
     Tool.Builder tool =
         trial
@@ -57,7 +58,7 @@ final class WarmCases {
     requireEqual("stderr", cold.stderrText(), warm.stderrText());
   }
 
-  private static void fresh(Trial trial) {
+  private static void fresh(CheckRun trial) {
     Capability tool =
         trial
             .grant(
@@ -70,7 +71,7 @@ final class WarmCases {
                     .warm(2))
             .capability();
     String first = warm(trial, tool).stdoutText();
-    Violation.require(
+    ViolationException.require(
         first.equals(warm(trial, tool).stdoutText()),
         "the tool could read what the call before it wrote");
     requireEqual(
@@ -80,7 +81,7 @@ final class WarmCases {
   }
 
   /** The second sandbox is ordered with the first, so it is older than the first call's end. */
-  private static void files(Trial trial) throws IOException {
+  private static void files(CheckRun trial) throws IOException {
     Path folder = trial.folder("granted");
     Path edited = Files.writeString(folder.resolve("edited"), "before");
     Path single = Files.writeString(trial.folder().resolve("single"), "before");

@@ -23,31 +23,31 @@ public final class ChildHost {
   private final Path log;
 
   /** Starts {@code main} with its own arguments, then the lab's folder and its subject. */
-  public ChildHost(Trial trial, Class<?> main, Object... arguments) throws IOException {
+  public ChildHost(CheckRun trial, Class<?> main, Object... arguments) throws IOException {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
     List<String> command =
         new ArrayList<>(
             trial.command(
-                Step.step("detach"),
-                Step.step(
+                ProbeStep.step("detach"),
+                ProbeStep.step(
                     "exec",
                     java,
                     "-XX:TieredStopAtLevel=1",
                     "-XX:+UseSerialGC",
                     "-XX:-UsePerfData",
-                    "-D" + Patience.SECONDS_TO_GO + "=" + Patience.USUAL_SECONDS_TO_GO),
-                Step.step("-cp", classPath(), main.getName()),
-                Step.step(arguments),
-                Step.step(trial.lab().folder())));
+                    "-D" + Waiter.SECONDS_TO_GO + "=" + Waiter.USUAL_SECONDS_TO_GO),
+                ProbeStep.step("-cp", classPath(), main.getName()),
+                ProbeStep.step(arguments),
+                ProbeStep.step(trial.lab().folder())));
     command.addAll(trial.lab().subject().words());
     log = Files.createTempFile(trial.folder(), "host", ".log");
     process = trial.start(new ProcessBuilder(command).redirectOutput(log.toFile()));
   }
 
   /** In the child: returns the lab, given the number of the main class's own arguments. */
-  public static Lab lab(String[] arguments, int own) {
-    return Lab.join(
-        Subject.parse(List.of(arguments).subList(own + 1, arguments.length)),
+  public static KitHost lab(String[] arguments, int own) {
+    return KitHost.join(
+        RungUnderTest.parse(List.of(arguments).subList(own + 1, arguments.length)),
         Path.of(arguments[own]));
   }
 
@@ -95,7 +95,7 @@ public final class ChildHost {
 
   /** Waits for it to end, and returns its status. */
   public int status(Duration deadline) throws InterruptedException {
-    Violation.require(
+    ViolationException.require(
         process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS),
         "the host did not end in " + deadline.toSeconds() + " s");
     return process.exitValue();
@@ -104,7 +104,7 @@ public final class ChildHost {
   /** Returns a way to list those of the processes now below it that still run. */
   public Supplier<List<String>> descendants() {
     List<ProcessHandle> now = process.descendants().toList();
-    return () -> now.stream().filter(Processes::runs).map(Processes::describe).toList();
+    return () -> now.stream().filter(HostProcesses::runs).map(HostProcesses::describe).toList();
   }
 
   /** Returns what it printed. */

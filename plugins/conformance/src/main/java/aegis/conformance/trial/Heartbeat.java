@@ -11,20 +11,21 @@ public record Heartbeat(Path file) {
   /** Silence cannot be waited for, only watched. A busy machine can hide a beat, not feign one. */
   private static final long WATCH_MILLIS = 250;
 
-  public static Heartbeat in(Trial trial) throws IOException {
+  public static Heartbeat in(CheckRun trial) throws IOException {
     return new Heartbeat(Files.createTempFile(trial.folder(), "beat", ""));
   }
 
   /** As {@link #in}, for a check that cannot do without seeing beats while the tool runs. */
-  public static Heartbeat watched(Trial trial) throws IOException {
+  public static Heartbeat watched(CheckRun trial) throws IOException {
     if (trial.offers(Feature.STAGED_WRITES)) {
-      throw new Inconclusive("the rung holds writes back, so the kit cannot watch the tool live");
+      throw new InconclusiveException(
+          "the rung holds writes back, so the kit cannot watch the tool live");
     }
     return in(trial);
   }
 
-  public Step beat() {
-    return Step.step("beat", file);
+  public ProbeStep beat() {
+    return ProbeStep.step("beat", file);
   }
 
   public long count() {
@@ -34,30 +35,31 @@ public record Heartbeat(Path file) {
   /** Waits for one more beat, unless the tool has ended. Returns whether one came. */
   public boolean goesOn(BooleanSupplier ended) throws InterruptedException {
     long before = count();
-    return Patience.until(Patience.TO_START, () -> count() > before || ended.getAsBoolean())
+    return Waiter.until(Waiter.TO_START, () -> count() > before || ended.getAsBoolean())
         && count() > before;
   }
 
   /** Fails the check unless whatever beat is dead already. */
   public void requireStopped(String when) throws InterruptedException {
     long before = count();
-    for (ProcessHandle process : Processes.probesNaming(file)) {
-      throw new Violation(when + ", " + Processes.describe(process) + " was still alive");
+    for (ProcessHandle process : HostProcesses.probesNaming(file)) {
+      throw new ViolationException(
+          when + ", " + HostProcesses.describe(process) + " was still alive");
     }
     Thread.sleep(WATCH_MILLIS);
-    Violation.require(count() == before, when + ", the tool went on writing");
+    ViolationException.require(count() == before, when + ", the tool went on writing");
   }
 
   /** Fails the check unless whatever beat dies soon. */
   public void awaitStop(String when) throws InterruptedException {
     long began = System.nanoTime();
-    while (System.nanoTime() - began < Patience.TO_GO.toNanos()) {
+    while (System.nanoTime() - began < Waiter.TO_GO.toNanos()) {
       long before = count();
       Thread.sleep(WATCH_MILLIS);
-      if (count() == before && Processes.probesNaming(file).isEmpty()) {
+      if (count() == before && HostProcesses.probesNaming(file).isEmpty()) {
         return;
       }
     }
-    throw new Violation(when + ", the tool lived on");
+    throw new ViolationException(when + ", the tool lived on");
   }
 }

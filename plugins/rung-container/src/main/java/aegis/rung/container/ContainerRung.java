@@ -1,14 +1,14 @@
 package aegis.rung.container;
 
-import aegis.init.Allowance;
 import aegis.init.InitSandbox;
-import aegis.init.Layout;
-import aegis.init.Programs;
-import aegis.init.Setup;
-import aegis.init.Trial;
+import aegis.init.InitSetup;
+import aegis.init.LimitEnforcement;
+import aegis.init.ProbeLaunch;
+import aegis.init.RootLayout;
+import aegis.init.RungPrograms;
 import aegis.init.UserNamespaces;
 import aegis.linux.Cgroup;
-import aegis.oci.Bundle;
+import aegis.oci.OciBundle;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.Rung;
@@ -25,7 +25,7 @@ public final class ContainerRung implements Rung {
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("container", "an OCI runtime, Landlock and seccomp")
         .assurance("tested; trusts all of the host's kernel, and the runtime")
-        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
         .features(Feature.IMAGES)
         .option("runtime", "runc or crun, by name or path; by default the first on PATH")
         .option("engine", "podman or docker, by name or path, for a tool with an image")
@@ -34,27 +34,28 @@ public final class ContainerRung implements Rung {
 
   @Override
   public Probe probe(RungContext context) {
-    Probe probe = Allowance.describe(Probe.usable(), true);
-    try (InitSandbox trial = prepare(Trial.spec(probe), context)) {
-      probe = Trial.withLandlock(probe, trial.landlockAbi()).withNote("runs " + runtime(context));
+    Probe probe = LimitEnforcement.describe(Probe.usable(), true);
+    try (InitSandbox trial = prepare(ProbeLaunch.spec(probe), context)) {
+      probe =
+          ProbeLaunch.withLandlock(probe, trial.landlockAbi()).withNote("runs " + runtime(context));
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }
     try {
-      return probe.withNote("images run in " + Engine.program(context));
+      return probe.withNote("images run in " + ContainerEngine.program(context));
     } catch (RungException e) {
       return probe.without(Feature.IMAGES, e.reason() + ". " + e.fix());
     }
   }
 
   private static Path runtime(RungContext context) throws RungException {
-    return Programs.find(context, "runtime", "runc", "runc", "crun");
+    return RungPrograms.find(context, "runtime", "runc", "runc", "crun");
   }
 
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
-    Layout layout = new Layout(spec);
-    Setup guest = Setup.guest().network(spec.network());
+    RootLayout layout = new RootLayout(spec);
+    InitSetup guest = InitSetup.guest().network(spec.network());
     layout.addRules(guest);
     if (layout.hasGrantedFolders()) {
       guest.hostSocketsInSight();
@@ -63,19 +64,19 @@ public final class ContainerRung implements Rung {
       return ImageSandbox.open(spec, guest, context);
     }
     Path runtime = runtime(context);
-    Allowance allowance = new Allowance(spec);
+    LimitEnforcement allowance = new LimitEnforcement(spec);
     allowance.addFallbacks(guest, layout.scratch());
     return InitSandbox.open(
         spec,
         context,
         holdings -> {
-          Bundle bundle = new Bundle(layout, context, holdings);
+          OciBundle bundle = new OciBundle(layout, context, holdings);
           // Given a /dev, the runtime adds no device of its own.
           bundle.declare("/dev", "rbind");
-          bundle.mask(Layout.MASKED);
+          bundle.mask(RootLayout.MASKED);
           bundle.separateUser();
           Cgroup cgroup = holdings.cgroup(allowance.withInit());
-          Allowance.joinFromInside(cgroup, bundle.guard(), guest);
+          LimitEnforcement.joinFromInside(cgroup, bundle.guard(), guest);
           boolean crun = runtime.toFile().getName().contains("crun");
           if (crun) {
             // crun 1.8 refuses to start beside both versions of cgroups, though it is to use

@@ -1,8 +1,8 @@
 package aegis.rung.container;
 
-import aegis.init.Layout;
-import aegis.init.Setup;
-import aegis.linux.Mount;
+import aegis.init.InitSetup;
+import aegis.init.RootLayout;
+import aegis.linux.MountInfo;
 import aegis.linux.PinnedFile;
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
@@ -19,8 +19,9 @@ final class ImageMounts {
   private ImageMounts() {}
 
   /** Returns the engine's flags, and has the init check each mount that they make. */
-  static List<String> flags(SandboxSpec spec, Engine engine, Setup guest) throws IOException {
-    Layout layout = new Layout(spec);
+  static List<String> flags(SandboxSpec spec, ContainerEngine engine, InitSetup guest)
+      throws IOException {
+    RootLayout layout = new RootLayout(spec);
     List<String> flags = new ArrayList<>();
     String options = ":rw,exec,nosuid,nodev," + String.join(",", layout.scratchOptions());
     layout.scratch().forEach(path -> flags.add("--tmpfs=" + path + options));
@@ -54,7 +55,7 @@ final class ImageMounts {
     Map<String, FileGrant> real = new TreeMap<>();
     spec.files().forEach(file -> real.put(file.path(), file));
     // Engines make only the top of a bind read-only.
-    for (Mount mount : Mount.all()) {
+    for (MountInfo mount : MountInfo.all()) {
       spec.files().stream()
           .filter(file -> (mount.point() + "/").startsWith(file.path() + "/"))
           .reduce((outer, inner) -> inner)

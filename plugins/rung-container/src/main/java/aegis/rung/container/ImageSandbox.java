@@ -2,13 +2,13 @@ package aegis.rung.container;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.init.Allowance;
 import aegis.init.InitSandbox;
-import aegis.init.Layout;
+import aegis.init.InitSetup;
+import aegis.init.LimitEnforcement;
 import aegis.init.PackedProgram;
-import aegis.init.Setup;
-import aegis.linux.Leftovers;
-import aegis.linux.Scratch;
+import aegis.init.RootLayout;
+import aegis.linux.ScratchFolder;
+import aegis.linux.StaleResources;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
@@ -24,11 +24,12 @@ final class ImageSandbox {
 
   private ImageSandbox() {}
 
-  static InitSandbox open(SandboxSpec spec, Setup guest, RungContext context) throws RungException {
-    Engine engine = Engine.of(context);
+  static InitSandbox open(SandboxSpec spec, InitSetup guest, RungContext context)
+      throws RungException {
+    ContainerEngine engine = ContainerEngine.of(context);
     String image = spec.image().orElseThrow();
-    String name = Leftovers.newName();
-    Layout layout = new Layout(spec);
+    String name = StaleResources.newName();
+    RootLayout layout = new RootLayout(spec);
     List<String> command = new ArrayList<>(List.of(engine.program().toString(), "run"));
     Collections.addAll(
         command,
@@ -49,7 +50,7 @@ final class ImageSandbox {
         "--security-opt=no-new-privileges",
         // Otherwise SELinux would hide the grants, unless the user's files were relabelled.
         "--security-opt=label=disable",
-        "--hostname=" + Setup.HOSTNAME,
+        "--hostname=" + InitSetup.HOSTNAME,
         "--user=" + engine.user(),
         "--entrypoint=" + INIT);
     if (engine.isPodman()) {
@@ -61,7 +62,7 @@ final class ImageSandbox {
           "--systemd=false",
           "--ulimit=host");
     }
-    command.addAll(limits(new Allowance(spec).addReadBack(guest, layout.scratch())));
+    command.addAll(limits(new LimitEnforcement(spec).addReadBack(guest, layout.scratch())));
     command.add(ImageMounts.bind(PackedProgram.init(context).file().toString(), INIT, false));
     try {
       return InitSandbox.open(
@@ -69,12 +70,13 @@ final class ImageSandbox {
           context,
           holdings -> {
             command.addAll(ImageMounts.flags(spec, engine, guest));
-            Path resolver = holdings.hold(Scratch.in(context.cache())).path().resolve("resolver");
-            Files.writeString(resolver, Layout.RESOLVER);
+            Path resolver =
+                holdings.hold(ScratchFolder.in(context.cache())).path().resolve("resolver");
+            Files.writeString(resolver, RootLayout.RESOLVER);
             command.add(ImageMounts.bind(resolver.toString(), "/etc/resolv.conf", false));
             command.add(image);
             holdings.unguarded(() -> engine.remove(name));
-            return List.of(Setup.engine().run(command), guest);
+            return List.of(InitSetup.engine().run(command), guest);
           });
     } catch (RungException e) {
       if (e.reason().contains("image not known") || e.reason().contains("No such image")) {

@@ -1,9 +1,9 @@
 package aegis.rung.firecracker;
 
-import aegis.init.Programs;
+import aegis.init.RungPrograms;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
-import aegis.vm.Hardware;
+import aegis.vm.HostHardware;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +20,7 @@ final class FirecrackerPrograms {
   static final String RELEASES = "https://github.com/firecracker-microvm/firecracker/releases";
 
   /** Before this release, a guest's vsock connections can time out after a restore. */
-  private static final Version MIN_VERSION = new Version(1, 16, 1);
+  private static final FirecrackerVersion MIN_VERSION = new FirecrackerVersion(1, 16, 1);
 
   private static final String FIRECRACKER = "firecracker";
   private static final String JAILER = "jailer";
@@ -29,7 +29,7 @@ final class FirecrackerPrograms {
   private final List<File> searchPath;
 
   /** What each program said of itself. The key changes when its file is replaced. */
-  private final Map<String, Version> versions = new ConcurrentHashMap<>();
+  private final Map<String, FirecrackerVersion> versions = new ConcurrentHashMap<>();
 
   /** Takes the host's {@code PATH}, whose folders are listed for the names of an archive. */
   FirecrackerPrograms(String path) {
@@ -41,8 +41,8 @@ final class FirecrackerPrograms {
     boolean needsArchiveName =
         context.option(FIRECRACKER).isEmpty() && context.findProgram(FIRECRACKER).isEmpty();
     String name = needsArchiveName ? newestArchiveName(context).orElse(FIRECRACKER) : FIRECRACKER;
-    Path program = Programs.findReal(context, FIRECRACKER, RELEASES, name);
-    Version version = version(program);
+    Path program = RungPrograms.findReal(context, FIRECRACKER, RELEASES, name);
+    FirecrackerVersion version = version(program);
     if (version.compareTo(MIN_VERSION) < 0) {
       throw new RungException(
           program + " is Firecracker " + version + ", which is too old", GET_A_RELEASE);
@@ -53,7 +53,7 @@ final class FirecrackerPrograms {
   private Optional<String> newestArchiveName(RungContext context) {
     return searchPath.stream()
         .flatMap(folder -> Stream.ofNullable(folder.list()).flatMap(Arrays::stream))
-        .flatMap(name -> Version.ofFileName(name).stream())
+        .flatMap(name -> FirecrackerVersion.ofFileName(name).stream())
         .sorted(Comparator.reverseOrder())
         .map(version -> version.fileName(FIRECRACKER))
         .filter(name -> context.findProgram(name).isPresent())
@@ -76,13 +76,13 @@ final class FirecrackerPrograms {
 
   /** Returns the real path of the jailer that the option names. */
   static Path namedJailer(RungContext context) throws RungException {
-    return Programs.findReal(context, JAILER, RELEASES, JAILER);
+    return RungPrograms.findReal(context, JAILER, RELEASES, JAILER);
   }
 
   /** Refuses a jailer from another release, which Firecracker's manual does not allow. */
   void requireSameVersion(Path jailer, Path firecracker) throws RungException {
-    Version found = version(jailer);
-    Version wanted = version(firecracker);
+    FirecrackerVersion found = version(jailer);
+    FirecrackerVersion wanted = version(firecracker);
     if (!found.equals(wanted)) {
       throw new RungException(
           jailer + " is the jailer of " + found + ", but Firecracker is " + wanted,
@@ -90,17 +90,17 @@ final class FirecrackerPrograms {
     }
   }
 
-  private Version version(Path program) throws RungException {
+  private FirecrackerVersion version(Path program) throws RungException {
     String key;
     try {
-      key = Hardware.stamp(program);
+      key = HostHardware.stamp(program);
     } catch (IOException e) {
       throw new RungException(program + " has gone", GET_A_RELEASE, e);
     }
-    Version version = versions.get(key);
+    FirecrackerVersion version = versions.get(key);
     if (version == null) {
       version =
-          Version.ofOutput(Programs.ask(program, GET_A_RELEASE, "--version"))
+          FirecrackerVersion.ofOutput(RungPrograms.ask(program, GET_A_RELEASE, "--version"))
               .orElseThrow(
                   () ->
                       new RungException(

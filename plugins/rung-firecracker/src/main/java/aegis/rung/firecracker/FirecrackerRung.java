@@ -1,11 +1,11 @@
 package aegis.rung.firecracker;
 
-import aegis.linux.Self;
+import aegis.linux.CurrentProcess;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
-import aegis.vm.Hardware;
+import aegis.vm.HostHardware;
 import aegis.vm.VmRung;
 import java.nio.file.Path;
 import java.util.Map;
@@ -30,19 +30,19 @@ public final class FirecrackerRung extends VmRung {
   }
 
   @Override
-  protected Firecracker vmm(RungContext context) throws RungException {
-    Hardware.here().requireKvm();
+  protected FirecrackerVmm vmm(RungContext context) throws RungException {
+    HostHardware.here().requireKvm();
     Path program = programs.firecracker(context);
     Optional<Path> jailer = jailer(context);
     if (jailer.isPresent()) {
       programs.requireSameVersion(jailer.get(), program);
     }
-    return new Firecracker(program, jailer);
+    return new FirecrackerVmm(program, jailer);
   }
 
   /** Returns the jailer to try where the option says nothing. */
   private Optional<Path> unaskedJailer(RungContext context) {
-    return context.option("jailer").isEmpty() && Self.uid() == 0
+    return context.option("jailer").isEmpty() && CurrentProcess.uid() == 0
         ? programs.jailerOnPath(context)
         : Optional.empty();
   }
@@ -60,7 +60,7 @@ public final class FirecrackerRung extends VmRung {
     if (named.get().matches("(?i)off|false|no")) {
       return Optional.empty();
     }
-    if (Self.uid() != 0) {
+    if (CurrentProcess.uid() != 0) {
       throw new RungException(
           "Firecracker's jailer needs root",
           "Run Aegis as root, or leave out the option \"jailer\"");

@@ -2,14 +2,14 @@ package aegis.rung.gvisor;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.init.Allowance;
 import aegis.init.InitSandbox;
-import aegis.init.Layout;
-import aegis.init.Programs;
-import aegis.init.Setup;
-import aegis.init.Trial;
+import aegis.init.InitSetup;
+import aegis.init.LimitEnforcement;
+import aegis.init.ProbeLaunch;
+import aegis.init.RootLayout;
+import aegis.init.RungPrograms;
 import aegis.init.UserNamespaces;
-import aegis.oci.Bundle;
+import aegis.oci.OciBundle;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.Rung;
@@ -32,7 +32,7 @@ public final class GvisorRung implements Rung {
         .assurance("tested; trusts gVisor, or else the few host calls that it makes")
         // gVisor's kernel keeps file locks to itself.
         .features(
-            Trial.EVERY_LINUX_FEATURE.stream()
+            ProbeLaunch.EVERY_LINUX_FEATURE.stream()
                 .filter(feature -> !feature.equals(Feature.FILE_LOCKS))
                 .toArray(Feature[]::new))
         .option("runsc", "the program, by name or path")
@@ -42,8 +42,8 @@ public final class GvisorRung implements Rung {
 
   @Override
   public Probe probe(RungContext context) {
-    Probe probe = Allowance.describeOwnKernel(Probe.usable(), "sampled by gVisor's count");
-    try (InitSandbox trial = prepare(Trial.spec(probe), context)) {
+    Probe probe = LimitEnforcement.describeOwnKernel(Probe.usable(), "sampled by gVisor's count");
+    try (InitSandbox trial = prepare(ProbeLaunch.spec(probe), context)) {
       return probe.withNote("runs " + runsc(context));
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
@@ -51,7 +51,7 @@ public final class GvisorRung implements Rung {
   }
 
   private static Path runsc(RungContext context) throws RungException {
-    return Programs.find(context, "runsc", "runsc", "runsc");
+    return RungPrograms.find(context, "runsc", "runsc", "runsc");
   }
 
   @Override
@@ -61,16 +61,19 @@ public final class GvisorRung implements Rung {
         new ArrayList<>(
             List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
-    Layout layout = new Layout(spec);
+    RootLayout layout = new RootLayout(spec);
     StatShim.addIfNeeded(layout, runsc, context);
-    Setup guest =
-        Setup.guest().startIn(spec.workingDirectory()).network(spec.network()).withoutAttributes();
-    new Allowance(spec).addWithinOwnKernel(guest, layout.scratch());
+    InitSetup guest =
+        InitSetup.guest()
+            .startIn(spec.workingDirectory())
+            .network(spec.network())
+            .withoutAttributes();
+    new LimitEnforcement(spec).addWithinOwnKernel(guest, layout.scratch());
     return InitSandbox.open(
         spec,
         context,
         holdings -> {
-          Bundle bundle = new Bundle(layout, context, holdings);
+          OciBundle bundle = new OciBundle(layout, context, holdings);
           // gVisor caches its root, which suits only the system's files.
           layout.scratch().forEach(path -> bundle.declare(path, "rbind", "rw"));
           layout.covers().forEach(path -> bundle.declare(path, "rbind", "ro"));
@@ -78,7 +81,7 @@ public final class GvisorRung implements Rung {
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
-          Allowance.join(holdings.cgroup(outside(spec.limits())), bundle.guard());
+          LimitEnforcement.join(holdings.cgroup(outside(spec.limits())), bundle.guard());
           return List.of(bundle.runWith(runsc, flags, List.of()), guest);
         });
   }

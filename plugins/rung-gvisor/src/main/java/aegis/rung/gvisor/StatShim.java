@@ -1,8 +1,8 @@
 package aegis.rung.gvisor;
 
-import aegis.init.Layout;
 import aegis.init.PackedProgram;
-import aegis.init.Programs;
+import aegis.init.RootLayout;
+import aegis.init.RungPrograms;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.nio.file.Path;
@@ -21,10 +21,10 @@ final class StatShim {
 
   private StatShim() {}
 
-  static void addIfNeeded(Layout layout, Path runsc, RungContext context) throws RungException {
+  static void addIfNeeded(RootLayout layout, Path runsc, RungContext context) throws RungException {
     Boolean needed = NEEDED.get(runsc);
     if (needed == null) {
-      needed = OLD.matcher(Programs.ask(runsc, "Reinstall it", "--version")).find();
+      needed = OLD.matcher(RungPrograms.ask(runsc, "Reinstall it", "--version")).find();
       NEEDED.put(runsc, needed);
     }
     if (needed) {

@@ -12,12 +12,12 @@ public final class EmulatedRung extends VmRung {
   public RungDescriptor descriptor() {
     return describe("microvm-emulated", "a QEMU microVM by software emulation, in a jail")
         .assurance("tested; trusts QEMU's emulator, which is not hardened, or else its jail")
-        .option(Qemu.OPTION, Qemu.OPTION_HELP)
+        .option(QemuVmm.OPTION, QemuVmm.OPTION_HELP)
         .build();
   }
 
   @Override
   protected Vmm vmm(RungContext context) throws RungException {
-    return Qemu.find(context, false);
+    return QemuVmm.find(context, false);
   }
 }

@@ -3,7 +3,7 @@ package aegis.rung.microvm;
 import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
-import aegis.vm.Hardware;
+import aegis.vm.HostHardware;
 import aegis.vm.VmRung;
 import aegis.vm.Vmm;
 
@@ -13,13 +13,13 @@ public final class MicrovmRung extends VmRung {
   public RungDescriptor descriptor() {
     return describe("microvm", "a QEMU microVM under KVM, in a jail")
         .assurance("tested; trusts KVM, and QEMU or else its jail")
-        .option(Qemu.OPTION, Qemu.OPTION_HELP)
+        .option(QemuVmm.OPTION, QemuVmm.OPTION_HELP)
         .build();
   }
 
   @Override
   protected Vmm vmm(RungContext context) throws RungException {
-    Hardware.here().requireKvm();
-    return Qemu.find(context, true);
+    HostHardware.here().requireKvm();
+    return QemuVmm.find(context, true);
   }
 }

@@ -1,12 +1,12 @@
 package aegis.rung.process;
 
-import aegis.init.Allowance;
 import aegis.init.InitSandbox;
-import aegis.init.Layout;
-import aegis.init.Setup;
-import aegis.init.Trial;
-import aegis.linux.Kernel;
-import aegis.linux.Scratch;
+import aegis.init.InitSetup;
+import aegis.init.LimitEnforcement;
+import aegis.init.ProbeLaunch;
+import aegis.init.RootLayout;
+import aegis.linux.LinuxSyscalls;
+import aegis.linux.ScratchFolder;
 import aegis.spi.Feature;
 import aegis.spi.FileGrant;
 import aegis.spi.Probe;
@@ -51,19 +51,20 @@ public final class LandlockRung implements Rung {
   @Override
   public Probe probe(RungContext context) {
     Probe expected =
-        Allowance.describe(Probe.usable(), false)
+        LimitEnforcement.describe(Probe.usable(), false)
             .withNote("a tool can learn the names and sizes of the host's files, but not read them")
             .withNote("a tool's HOME and TMPDIR lie in the state folder, and have no size limit");
-    try (InitSandbox trial = prepare(Trial.spec(expected), context)) {
-      return Trial.withLandlock(expected, trial.landlockAbi());
+    try (InitSandbox trial = prepare(ProbeLaunch.spec(expected), context)) {
+      return ProbeLaunch.withLandlock(expected, trial.landlockAbi());
     } catch (RungException e) {
       return Probe.unusable(e.reason(), e.reason().contains("Landlock") ? landlockFix() : e.fix());
     }
   }
 
   private static String landlockFix() {
-    return switch (Kernel.landlockAbi()) {
-      case Kernel.LANDLOCK_DISABLED -> "Add landlock to the kernel's lsm= parameter, and reboot";
+    return switch (LinuxSyscalls.landlockAbi()) {
+      case LinuxSyscalls.LANDLOCK_DISABLED ->
+          "Add landlock to the kernel's lsm= parameter, and reboot";
       case 0 -> "Use a kernel with Landlock, and in a container, Docker 23 or later";
       default -> "Use Linux 5.19 or later";
     };
@@ -71,7 +72,7 @@ public final class LandlockRung implements Rung {
 
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
-    Setup setup = Setup.bare().startIn(spec.workingDirectory());
+    InitSetup setup = InitSetup.bare().startIn(spec.workingDirectory());
     for (FileGrant file : spec.files()) {
       if (file.isWritable()) {
         setup.mayWrite(file.path());
@@ -80,14 +81,14 @@ public final class LandlockRung implements Rung {
       }
     }
     FACTS.stream().filter(path -> Files.isReadable(Path.of(path))).forEach(setup::mayRead);
-    Layout.DEVICES.forEach(setup::mayUse);
-    Allowance allowance = new Allowance(spec);
+    RootLayout.DEVICES.forEach(setup::mayUse);
+    LimitEnforcement allowance = new LimitEnforcement(spec);
     allowance.addFallbacks(setup, List.of());
     return InitSandbox.open(
         spec,
         context,
         holdings -> {
-          Path scratch = holdings.hold(Scratch.in(context.cache())).path();
+          Path scratch = holdings.hold(ScratchFolder.in(context.cache())).path();
           String home = Files.createDirectory(scratch.resolve("home")).toString();
           String temporary = Files.createDirectory(scratch.resolve("tmp")).toString();
           setup.mayWrite(home).mayWrite(temporary);
@@ -96,11 +97,11 @@ public final class LandlockRung implements Rung {
                 variables.replace("HOME", spec.home(), home);
                 variables.putIfAbsent("TMPDIR", temporary);
                 // git gives up on a file that it can see but not read.
-                if (new File(GIT_CONFIG).exists() && !new Layout(spec).isShown(GIT_CONFIG)) {
+                if (new File(GIT_CONFIG).exists() && !new RootLayout(spec).isShown(GIT_CONFIG)) {
                   variables.putIfAbsent("GIT_CONFIG_NOSYSTEM", "1");
                 }
               });
-          Allowance.join(holdings.cgroup(allowance.withInit()), setup);
+          LimitEnforcement.join(holdings.cgroup(allowance.withInit()), setup);
           return List.of(setup);
         });
   }

@@ -1,9 +1,9 @@
 package aegis.rung.process;
 
-import aegis.init.Allowance;
 import aegis.init.InitSandbox;
-import aegis.init.Jail;
-import aegis.init.Trial;
+import aegis.init.LimitEnforcement;
+import aegis.init.NamespaceSandbox;
+import aegis.init.ProbeLaunch;
 import aegis.init.UserNamespaces;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
@@ -20,15 +20,15 @@ public final class ProcessRung implements Rung {
     return RungDescriptor.builder("process", "namespaces, Landlock and seccomp")
         .assurance("tested; trusts all of the host's kernel")
         .idleMemory(4L << 20)
-        .features(Trial.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+        .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
         .build();
   }
 
   @Override
   public Probe probe(RungContext context) {
-    Probe expected = Allowance.describe(Probe.usable(), true);
-    try (InitSandbox trial = prepare(Trial.spec(expected), context)) {
-      return Trial.withLandlock(expected, trial.landlockAbi());
+    Probe expected = LimitEnforcement.describe(Probe.usable(), true);
+    try (InitSandbox trial = prepare(ProbeLaunch.spec(expected), context)) {
+      return ProbeLaunch.withLandlock(expected, trial.landlockAbi());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }
@@ -36,6 +36,6 @@ public final class ProcessRung implements Rung {
 
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
-    return Jail.open(spec, context);
+    return NamespaceSandbox.open(spec, context);
   }
 }

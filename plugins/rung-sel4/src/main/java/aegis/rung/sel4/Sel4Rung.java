@@ -2,9 +2,9 @@ package aegis.rung.sel4;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.init.Allowance;
+import aegis.init.LimitEnforcement;
 import aegis.init.UserNamespaces;
-import aegis.linux.Cgroups;
+import aegis.linux.CgroupFactory;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.Rung;
@@ -38,19 +38,20 @@ public final class Sel4Rung implements Rung {
             Feature.MEMORY_LIMIT,
             Feature.PROCESS_LIMIT,
             Feature.CPU_LIMIT)
-        .option(Toolchain.SDK, "the folder of the Microkit SDK (default: $MICROKIT_SDK)")
-        .option(Toolchain.QEMU, "the emulator (default: qemu-system-aarch64)")
+        .option(Sel4Toolchain.SDK, "the folder of the Microkit SDK (default: $MICROKIT_SDK)")
+        .option(Sel4Toolchain.QEMU, "the emulator (default: qemu-system-aarch64)")
         .option(
-            Toolchain.COMPILER, "the GCC that builds the image (default: aarch64-linux-gnu-gcc)")
+            Sel4Toolchain.COMPILER,
+            "the GCC that builds the image (default: aarch64-linux-gnu-gcc)")
         .build();
   }
 
   @Override
   public Probe probe(RungContext context) {
     try {
-      Toolchain tools = Toolchain.find(context);
-      Path image = Image.of(tools, context);
-      try (Machine trial = Machine.powerOn(tools.qemu(), image, TRIAL, context)) {
+      Sel4Toolchain tools = Sel4Toolchain.find(context);
+      Path image = SystemImage.of(tools, context);
+      try (Sel4Machine trial = Sel4Machine.powerOn(tools.qemu(), image, TRIAL, context)) {
         trial.awaitBoot();
       }
       Probe probe =
@@ -62,9 +63,10 @@ public final class Sel4Rung implements Rung {
               .withNote(
                   "runs one static aarch64 program: no fork, threads, signal handlers or network")
               .withNote("memory is limited by the size of the machine's RAM");
-      return Cgroups.here().enforces(Limit.CPUS)
+      return CgroupFactory.here().enforces(Limit.CPUS)
           ? probe
-          : probe.without(Feature.CPU_LIMIT, "No cpu cgroup is delegated. " + Allowance.DELEGATE);
+          : probe.without(
+              Feature.CPU_LIMIT, "No cpu cgroup is delegated. " + LimitEnforcement.DELEGATE);
     } catch (RungException e) {
       return e.fix().isEmpty()
           ? UserNamespaces.explain(e, context)
@@ -74,9 +76,9 @@ public final class Sel4Rung implements Rung {
 
   @Override
   public Sandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
-    Toolchain tools = Toolchain.find(context);
-    Machine machine =
-        Machine.powerOn(tools.qemu(), Image.of(tools, context), spec.limits(), context);
+    Sel4Toolchain tools = Sel4Toolchain.find(context);
+    Sel4Machine machine =
+        Sel4Machine.powerOn(tools.qemu(), SystemImage.of(tools, context), spec.limits(), context);
     try {
       machine.awaitBoot();
       return new Sel4Sandbox(machine, spec, context.cache());

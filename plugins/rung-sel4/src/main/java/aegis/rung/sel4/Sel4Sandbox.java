@@ -1,8 +1,8 @@
 package aegis.rung.sel4;
 
-import aegis.rung.sel4.calls.Streams;
+import aegis.rung.sel4.calls.StandardStreams;
 import aegis.rung.sel4.calls.SystemCalls;
-import aegis.rung.sel4.files.Tree;
+import aegis.rung.sel4.files.FileTree;
 import aegis.spi.Launch;
 import aegis.spi.RungException;
 import aegis.spi.Running;
@@ -18,17 +18,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A booted machine, whose supervisor waits to be told what to load. */
 final class Sel4Sandbox implements Sandbox {
-  private final Machine machine;
+  private final Sel4Machine machine;
   private final SandboxSpec spec;
   private final Path cache;
 
   /** What {@link #close} frees, the latest first. */
   private final Deque<Closeable> held = new ConcurrentLinkedDeque<>();
 
-  private volatile @Nullable Run run;
+  private volatile @Nullable RunningTool run;
   private volatile boolean killed;
 
-  Sel4Sandbox(Machine machine, SandboxSpec spec, Path cache) {
+  Sel4Sandbox(Sel4Machine machine, SandboxSpec spec, Path cache) {
     this.machine = machine;
     this.spec = spec;
     this.cache = cache;
@@ -38,11 +38,11 @@ final class Sel4Sandbox implements Sandbox {
   @Override
   public Running start(Launch launch) throws RungException {
     try {
-      Tree tree = hold(Tree.of(spec, cache));
-      Streams streams = hold(new Streams());
+      FileTree tree = hold(FileTree.of(spec, cache));
+      StandardStreams streams = hold(new StandardStreams());
       SystemCalls calls = hold(new SystemCalls(tree, spec.workingDirectory(), streams));
-      Program program = hold(Program.find(launch, tree, spec.workingDirectory()));
-      Run started = hold(new Run(machine, program, calls, streams, tree));
+      ProgramPayload program = hold(ProgramPayload.find(launch, tree, spec.workingDirectory()));
+      RunningTool started = hold(new RunningTool(machine, program, calls, streams, tree));
       run = started;
       if (killed) {
         started.kill();
@@ -67,7 +67,7 @@ final class Sel4Sandbox implements Sandbox {
   @Override
   public void kill() {
     killed = true;
-    Run started = run;
+    RunningTool started = run;
     if (started == null) {
       machine.kill();
     } else {

@@ -1,11 +1,11 @@
 package aegis.rung.sel4.calls;
 
-import aegis.rung.sel4.files.Errno;
-import aegis.rung.sel4.files.Node;
+import aegis.rung.sel4.files.ErrnoException;
+import aegis.rung.sel4.files.FileNode;
 
-/** One of the devices that {@link aegis.rung.sel4.files.Tree} makes up. None is the host's. */
+/** One of the devices that {@link aegis.rung.sel4.files.FileTree} makes up. None is the host's. */
 final class OpenDevice extends OpenFile {
-  OpenDevice(Node node, int flags) {
+  OpenDevice(FileNode node, int flags) {
     super(node, flags);
   }
 
@@ -19,8 +19,8 @@ final class OpenDevice extends OpenFile {
   }
 
   @Override
-  void write(byte[] bytes) throws Errno {
-    Errno.require(!node().name().equals("full"), Errno.ENOSPC);
+  void write(byte[] bytes) throws ErrnoException {
+    ErrnoException.require(!node().name().equals("full"), ErrnoException.ENOSPC);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package aegis.rung.sel4.calls;
 
-import aegis.rung.sel4.files.Errno;
-import aegis.rung.sel4.files.Node;
+import aegis.rung.sel4.files.ErrnoException;
+import aegis.rung.sel4.files.FileNode;
 import java.io.IOException;
 
 /** What a descriptor stands for. Each kind overrides what it can do. */
@@ -22,15 +22,15 @@ abstract class OpenFile {
 
   private static final int SETTABLE = O_APPEND | O_NONBLOCK;
 
-  private final Node node;
+  private final FileNode node;
   private int flags;
 
-  OpenFile(Node node, int flags) {
+  OpenFile(FileNode node, int flags) {
     this.node = node;
     this.flags = flags & (O_ACCMODE | SETTABLE);
   }
 
-  final Node node() {
+  final FileNode node() {
     return node;
   }
 
@@ -55,15 +55,15 @@ abstract class OpenFile {
   }
 
   byte[] read(int room) throws IOException {
-    throw new Errno(Errno.EBADF);
+    throw new ErrnoException(ErrnoException.EBADF);
   }
 
   void write(byte[] bytes) throws IOException {
-    throw new Errno(Errno.EBADF);
+    throw new ErrnoException(ErrnoException.EBADF);
   }
 
   long seek(long offset, int whence) throws IOException {
-    throw new Errno(Errno.ESPIPE);
+    throw new ErrnoException(ErrnoException.ESPIPE);
   }
 
   /** Tells whether a read would return at once, having waited up to this long. */

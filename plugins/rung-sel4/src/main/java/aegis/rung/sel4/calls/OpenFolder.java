@@ -2,8 +2,8 @@ package aegis.rung.sel4.calls;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.rung.sel4.files.Errno;
-import aegis.rung.sel4.files.Node;
+import aegis.rung.sel4.files.ErrnoException;
+import aegis.rung.sel4.files.FileNode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -19,25 +19,25 @@ final class OpenFolder extends OpenFile {
   private long position;
   private String last = "";
 
-  OpenFolder(Node node, int flags) {
+  OpenFolder(FileNode node, int flags) {
     super(node, flags);
   }
 
   @Override
-  byte[] read(int room) throws Errno {
-    throw new Errno(Errno.EISDIR);
+  byte[] read(int room) throws ErrnoException {
+    throw new ErrnoException(ErrnoException.EISDIR);
   }
 
   /** Returns as many of struct linux_dirent64 as fit. */
   byte[] list(int room) throws IOException {
     ByteBuffer out = ByteBuffer.allocate(Math.min(room, MOST_LISTING));
     out.order(ByteOrder.LITTLE_ENDIAN);
-    for (Map.Entry<String, Node> entry = next(); entry != null; entry = next()) {
+    for (Map.Entry<String, FileNode> entry = next(); entry != null; entry = next()) {
       byte[] name = entry.getKey().getBytes(UTF_8);
       int start = out.position();
       int size = (DIRENT_HEADER + name.length + 1 + 7) & -8;
       if (size > out.remaining()) {
-        Errno.require(start > 0, Errno.EINVAL);
+        ErrnoException.require(start > 0, ErrnoException.EINVAL);
         break;
       }
       advance(entry);
@@ -47,14 +47,14 @@ final class OpenFolder extends OpenFile {
     return Arrays.copyOf(out.array(), out.position());
   }
 
-  private Map.@Nullable Entry<String, Node> next() throws IOException {
+  private Map.@Nullable Entry<String, FileNode> next() throws IOException {
     if (position < 2) {
       return position == 0 ? Map.entry(".", node()) : Map.entry("..", node().parent());
     }
     return node().children().higherEntry(last);
   }
 
-  private void advance(Map.Entry<String, Node> entry) {
+  private void advance(Map.Entry<String, FileNode> entry) {
     last = position++ < 2 ? "" : entry.getKey();
   }
 
@@ -63,10 +63,10 @@ final class OpenFolder extends OpenFile {
     if (whence == 1 && offset == 0) {
       return position;
     }
-    Errno.require(whence == 0 && offset >= 0, Errno.EINVAL);
+    ErrnoException.require(whence == 0 && offset >= 0, ErrnoException.EINVAL);
     position = 0;
     last = "";
-    for (Map.Entry<String, Node> entry = next();
+    for (Map.Entry<String, FileNode> entry = next();
         entry != null && position < offset;
         entry = next()) {
       advance(entry);

@@ -13,9 +13,9 @@ final class Volume {
   }
 
   private final Access access;
-  private final Store store;
+  private final StagingStore store;
 
-  Volume(Access access, Store store) {
+  Volume(Access access, StagingStore store) {
     this.access = access;
     this.store = store;
   }
@@ -24,7 +24,7 @@ final class Volume {
     return access;
   }
 
-  Store store() {
+  StagingStore store() {
     return store;
   }
 }

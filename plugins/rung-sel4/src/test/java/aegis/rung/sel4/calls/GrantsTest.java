@@ -1,13 +1,13 @@
 package aegis.rung.sel4.calls;
 
-import static aegis.rung.sel4.calls.Caller.APPEND;
-import static aegis.rung.sel4.calls.Caller.HERE;
-import static aegis.rung.sel4.calls.Caller.REPLACE;
-import static aegis.rung.sel4.calls.Caller.error;
+import static aegis.rung.sel4.calls.SyscallClient.APPEND;
+import static aegis.rung.sel4.calls.SyscallClient.HERE;
+import static aegis.rung.sel4.calls.SyscallClient.REPLACE;
+import static aegis.rung.sel4.calls.SyscallClient.error;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import aegis.rung.sel4.files.Errno;
+import aegis.rung.sel4.files.ErrnoException;
 import aegis.spi.FileGrant;
 import aegis.spi.RungException;
 import java.io.IOException;
@@ -24,15 +24,15 @@ class GrantsTest {
   @TempDir Path cache;
   private Path work;
   private Path secret;
-  private Caller tool;
+  private SyscallClient tool;
 
   @BeforeEach
   void start(@TempDir Path folder) throws IOException {
-    work = Folders.sample(folder.toRealPath().resolve("work"));
-    secret = Folders.sample(work.resolveSibling("secret"));
-    Path kept = Folders.sample(work.resolve("kept"));
+    work = TestFolders.sample(folder.toRealPath().resolve("work"));
+    secret = TestFolders.sample(work.resolveSibling("secret"));
+    Path kept = TestFolders.sample(work.resolve("kept"));
     tool =
-        new Caller(
+        new SyscallClient(
             work,
             cache,
             FileGrant.write(work.toString(), true),
@@ -52,7 +52,7 @@ class GrantsTest {
     assertThat(tool.read("in/a")).isEqualTo("inner");
     assertThat(tool.read("../work/a")).isEqualTo("outer");
     for (String path : new String[] {"out/a", "../secret/a", secret + "/a"}) {
-      assertThat(tool.read(path)).isEqualTo(error(Errno.ENOENT));
+      assertThat(tool.read(path)).isEqualTo(error(ErrnoException.ENOENT));
     }
   }
 
@@ -75,11 +75,11 @@ class GrantsTest {
 
   @Test
   void aReadGrantInsideAWriteGrantCannotBeChangedOrMoved() throws IOException {
-    assertThat(tool.write("kept/a", APPEND, "x")).isEqualTo(-Errno.EROFS);
-    assertThat(tool.unlink("kept/a")).isEqualTo(-Errno.EROFS);
-    assertThat(tool.call(53, HERE, "kept/a", 0777)).isEqualTo(-Errno.EROFS);
-    assertThat(tool.rename("kept", "moved")).isEqualTo(-Errno.EBUSY);
-    assertThat(tool.rename("kept/a", "moved")).isEqualTo(-Errno.EXDEV);
+    assertThat(tool.write("kept/a", APPEND, "x")).isEqualTo(-ErrnoException.EROFS);
+    assertThat(tool.unlink("kept/a")).isEqualTo(-ErrnoException.EROFS);
+    assertThat(tool.call(53, HERE, "kept/a", 0777)).isEqualTo(-ErrnoException.EROFS);
+    assertThat(tool.rename("kept", "moved")).isEqualTo(-ErrnoException.EBUSY);
+    assertThat(tool.rename("kept/a", "moved")).isEqualTo(-ErrnoException.EXDEV);
     assertThat(tool.rename("b", "moved")).isZero();
   }
 
@@ -114,28 +114,28 @@ class GrantsTest {
   void filesHoldNoMoreThanTheMemoryLimitUntilOneIsRemoved() throws IOException {
     tool.write("/tmp/large", REPLACE, "");
     assertThat(tool.call(45, "/tmp/large", 16 << 20)).isZero();
-    assertThat(tool.write("new", REPLACE, "x")).isEqualTo(-Errno.ENOSPC);
+    assertThat(tool.write("new", REPLACE, "x")).isEqualTo(-ErrnoException.ENOSPC);
     assertThat(tool.unlink("/tmp/large")).isZero();
     assertThat(tool.write("new", REPLACE, "x")).isOne();
   }
 
   @Test
   void descriptorsRunOut() throws IOException {
-    for (int descriptor = 3; descriptor < Descriptors.MOST; descriptor++) {
+    for (int descriptor = 3; descriptor < DescriptorTable.MOST; descriptor++) {
       assertThat(tool.open("a", 0)).isEqualTo(descriptor);
     }
-    assertThat(tool.open("a", 0)).isEqualTo(-Errno.EMFILE);
+    assertThat(tool.open("a", 0)).isEqualTo(-ErrnoException.EMFILE);
   }
 
   @Test
   void aLoopOfLinksEnds() throws IOException {
     assertThat(tool.symlink("loop", "loop")).isZero();
-    assertThat(tool.read("loop")).isEqualTo(error(Errno.ELOOP));
+    assertThat(tool.read("loop")).isEqualTo(error(ErrnoException.ELOOP));
   }
 
   @Test
   void theKernelsOwnFilesCannotBeGranted() {
-    assertThatThrownBy(() -> new Caller(work, cache, FileGrant.read("/proc", true)))
+    assertThatThrownBy(() -> new SyscallClient(work, cache, FileGrant.read("/proc", true)))
         .hasMessageContaining("/proc is not an ordinary file or folder");
   }
 }

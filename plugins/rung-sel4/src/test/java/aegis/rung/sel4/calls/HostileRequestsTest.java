@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import aegis.linux.Scratch;
+import aegis.linux.ScratchFolder;
 import aegis.spi.FileGrant;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
@@ -24,9 +24,9 @@ import net.jqwik.api.constraints.IntRange;
 /** The host trusts the supervisor no more than the tool. */
 class HostileRequestsTest {
   private static final long[] WORDS = {
-    Caller.HERE,
-    Caller.HERE,
-    Caller.HERE,
+    SyscallClient.HERE,
+    SyscallClient.HERE,
+    SyscallClient.HERE,
     0,
     0,
     0,
@@ -57,15 +57,16 @@ class HostileRequestsTest {
 
   @Property(seed = "1", tries = 150)
   void anyRequestsGetAnswersAndReachNothingBeyondTheGrants(@ForAll long seed) throws Exception {
-    try (Scratch scratch = Scratch.in(Path.of("target").toRealPath())) {
-      Path work = Folders.sample(scratch.path().resolve("work"));
-      Path kept = Folders.sample(work.resolve("kept"));
-      Path secret = Folders.sample(scratch.path().resolve("secret"));
+    try (ScratchFolder scratch = ScratchFolder.in(Path.of("target").toRealPath())) {
+      Path work = TestFolders.sample(scratch.path().resolve("work"));
+      Path kept = TestFolders.sample(work.resolve("kept"));
+      Path secret = TestFolders.sample(scratch.path().resolve("secret"));
       Files.writeString(secret.resolve("a"), "the canary");
       Files.createSymbolicLink(work.resolve("out"), secret);
-      List<Map<String, String>> before = List.of(Folders.contents(kept), Folders.contents(secret));
-      try (Caller tool =
-          new Caller(
+      List<Map<String, String>> before =
+          List.of(TestFolders.contents(kept), TestFolders.contents(secret));
+      try (SyscallClient tool =
+          new SyscallClient(
               work,
               scratch.path(),
               FileGrant.write(work.toString(), true),
@@ -79,11 +80,12 @@ class HostileRequestsTest {
       }
       // The tool may have shut its grant, to all but root.
       Files.setPosixFilePermissions(work, PosixFilePermissions.fromString("rwx------"));
-      assertThat(List.of(Folders.contents(kept), Folders.contents(secret))).isEqualTo(before);
+      assertThat(List.of(TestFolders.contents(kept), TestFolders.contents(secret)))
+          .isEqualTo(before);
     }
   }
 
-  private static void callAtRandom(Caller tool, Random random) throws IOException {
+  private static void callAtRandom(SyscallClient tool, Random random) throws IOException {
     int room = random.nextInt(300);
     long[] words = random.ints(6, 0, WORDS.length).mapToLong(i -> WORDS[i]).toArray();
     long result =
@@ -103,18 +105,23 @@ class HostileRequestsTest {
   @Property(seed = "1")
   void aLengthOutOfBoundsIsRefusedBeforeAnythingIsAllocated(
       @ForAll @IntRange(min = 1, max = 3) int field,
-      @ForAll @IntRange(min = Request.MOST_TRANSFER + 1) int length,
+      @ForAll @IntRange(min = SyscallRequest.MOST_TRANSFER + 1) int length,
       @ForAll boolean negative) {
     byte[] header =
-        Reply.struct(Request.HEADER).putInt(4 * field, negative ? -length : length).array();
-    assertThatThrownBy(() -> Request.read(new ByteArrayInputStream(header)))
+        SyscallReply.struct(SyscallRequest.HEADER)
+            .putInt(4 * field, negative ? -length : length)
+            .array();
+    assertThatThrownBy(() -> SyscallRequest.read(new ByteArrayInputStream(header)))
         .isInstanceOf(ProtocolException.class);
   }
 
   @Property(seed = "1")
-  void aRequestThatIsCutOffIsNeverServed(@ForAll @IntRange(max = Request.HEADER + 9) int size) {
-    byte[] whole = Reply.struct(Request.HEADER + 10).putInt(8, 5).putInt(12, 5).array();
-    assertThatThrownBy(() -> Request.read(new ByteArrayInputStream(Arrays.copyOf(whole, size))))
+  void aRequestThatIsCutOffIsNeverServed(
+      @ForAll @IntRange(max = SyscallRequest.HEADER + 9) int size) {
+    byte[] whole =
+        SyscallReply.struct(SyscallRequest.HEADER + 10).putInt(8, 5).putInt(12, 5).array();
+    assertThatThrownBy(
+            () -> SyscallRequest.read(new ByteArrayInputStream(Arrays.copyOf(whole, size))))
         .isInstanceOf(EOFException.class);
   }
 }

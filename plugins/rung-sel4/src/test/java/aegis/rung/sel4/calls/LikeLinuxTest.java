@@ -2,7 +2,7 @@ package aegis.rung.sel4.calls;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.linux.Scratch;
+import aegis.linux.ScratchFolder;
 import aegis.spi.FileGrant;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -45,11 +45,12 @@ class LikeLinuxTest {
   @Property(seed = "1", tries = 500)
   void theSameChangesSucceedAndReachTheHostOnlyAtTheCommit(@ForAll("changes") List<Change> changes)
       throws Exception {
-    try (Scratch scratch = Scratch.in(Path.of("target").toRealPath())) {
-      Path work = Folders.sample(scratch.path().resolve("work"));
-      Path twin = Folders.sample(scratch.path().resolve("twin"));
-      Map<String, String> before = Folders.contents(work);
-      try (Caller tool = new Caller(work, scratch.path(), FileGrant.write(work.toString(), true))) {
+    try (ScratchFolder scratch = ScratchFolder.in(Path.of("target").toRealPath())) {
+      Path work = TestFolders.sample(scratch.path().resolve("work"));
+      Path twin = TestFolders.sample(scratch.path().resolve("twin"));
+      Map<String, String> before = TestFolders.contents(work);
+      try (SyscallClient tool =
+          new SyscallClient(work, scratch.path(), FileGrant.write(work.toString(), true))) {
         for (Change change : changes) {
           assertThat(succeeds(tool, change)).as("%s", change).isEqualTo(succeeds(twin, change));
           Path read = twin.resolve(change.other());
@@ -57,18 +58,18 @@ class LikeLinuxTest {
             assertThat(tool.read(change.other())).isEqualTo(Files.readString(read));
           }
         }
-        assertThat(Folders.contents(work)).isEqualTo(before);
+        assertThat(TestFolders.contents(work)).isEqualTo(before);
         tool.commit();
       }
-      assertThat(Folders.contents(work)).isEqualTo(Folders.contents(twin));
+      assertThat(TestFolders.contents(work)).isEqualTo(TestFolders.contents(twin));
     }
   }
 
-  private static boolean succeeds(Caller tool, Change change) throws IOException {
+  private static boolean succeeds(SyscallClient tool, Change change) throws IOException {
     String path = change.path();
     return switch (change.verb()) {
-      case REPLACE -> tool.write(path, Caller.REPLACE, change.other()) > 0;
-      case APPEND -> tool.write(path, Caller.APPEND, change.other()) > 0;
+      case REPLACE -> tool.write(path, SyscallClient.REPLACE, change.other()) > 0;
+      case APPEND -> tool.write(path, SyscallClient.APPEND, change.other()) > 0;
       case TRUNCATE -> tool.call(45, path, 1) == 0;
       case MKDIR -> tool.mkdir(path) == 0;
       case REMOVE -> tool.unlink(path) == 0 || tool.rmdir(path) == 0;

@@ -1,0 +1,155 @@
+package aegis.host.audit;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over a log, which hosts may be writing meanwhile. */
+public final class ChainReader {
+  /** Takes a whole line, without its end. */
+  public interface Visitor {
+    void visit(Path file, long lineNumber, byte[] line) throws IOException;
+  }
+
+  private static final int MOST_FAULTS = 100;
+
+  private final MessageDigest digest = ChainLink.digest();
+  private final List<String> faults = new ArrayList<>();
+  private final LogFiles segments;
+  private final ChainLink noted;
+  private @Nullable ChainLink last;
+  private long first;
+  private long records;
+
+  /** Whether the next record may follow something other than {@link #last}. */
+  private boolean adrift;
+
+  private ChainReader(LogFiles segments, ChainLink noted) {
+    this.segments = segments;
+    this.noted = noted;
+  }
+
+  /**
+   * Visits each line, oldest first. A last line with no end is still being written, or was torn.
+   */
+  public static void lines(Path folder, Visitor visitor) throws IOException {
+    LogFiles segments = new LogFiles(folder);
+    for (long number : Files.notExists(folder) ? Set.<Long>of() : segments.numbers()) {
+      Path file = segments.file(number);
+      try (InputStream in = Files.newInputStream(file)) {
+        split(in, file, visitor);
+      } catch (NoSuchFileException rotatedAway) {
+        // It was the oldest.
+      }
+    }
+  }
+
+  private static void split(InputStream in, Path file, Visitor visitor) throws IOException {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    byte[] block = new byte[1 << 16];
+    long lineNumber = 0;
+    for (int count; (count = in.read(block)) >= 0; ) {
+      int start = 0;
+      for (int i = 0; i < count; i++) {
+        if (block[i] == '\n') {
+          line.write(block, start, i - start);
+          visitor.visit(file, ++lineNumber, line.toByteArray());
+          line.reset();
+          start = i + 1;
+        }
+      }
+      line.write(block, start, count - start);
+    }
+  }
+
+  /** Checks the whole chain. */
+  public static ChainReader verify(Path folder, Duration timeout) throws IOException {
+    LogFiles segments = new LogFiles(folder);
+    ChainReader reading = new ChainReader(segments, noted(segments, timeout));
+    lines(folder, reading::check);
+    long reached = reading.last == null ? 0 : reading.last.seq();
+    if (reached < reading.noted.seq() && !reading.adrift) {
+      reading.fault(
+          "%s: the log ends at record %d, but %d were written"
+              .formatted(folder, reached, reading.noted.seq()));
+    }
+    return reading;
+  }
+
+  private static ChainLink noted(LogFiles segments, Duration timeout) throws IOException {
+    if (Files.notExists(segments.head())) {
+      return ChainLink.START;
+    }
+    long began = System.nanoTime();
+    for (long waited = 0; waited < timeout.toNanos(); waited = System.nanoTime() - began) {
+      synchronized (HeadFile.monitor()) {
+        try (HeadFile head = new HeadFile(segments, false);
+            FileLock lock = head.tryLock()) {
+          if (lock != null) {
+            return head.read();
+          }
+        }
+      }
+      LockSupport.parkNanos(HeadFile.pauseAfter(waited));
+    }
+    throw HeadFile.stillLocked(timeout);
+  }
+
+  private void check(Path file, long lineNumber, byte[] bytes) {
+    Optional<ChainLink.Line> line = ChainLink.parse(bytes, digest);
+    if (line.isEmpty()) {
+      fault(file + ":" + lineNumber + ": the line does not match its hash, or is no record");
+      adrift = true;
+      return;
+    }
+    ChainLink link = line.get().link();
+    boolean afterRotation = last == null && lineNumber == 1 && !file.equals(segments.file(1));
+    ChainLink before = last == null ? ChainLink.START : last;
+    boolean follows = link.seq() == before.seq() + 1 && line.get().previous().equals(before.hash());
+    if (!follows && !adrift && !afterRotation) {
+      fault(
+          "%s:%d: record %d does not follow from record %d: some were removed, moved or rewritten"
+              .formatted(file, lineNumber, link.seq(), before.seq()));
+    } else if (link.seq() == noted.seq() && !link.hash().equals(noted.hash())) {
+      fault("%s:%d: record %d was rewritten".formatted(file, lineNumber, link.seq()));
+    }
+    first = last == null ? link.seq() : first;
+    last = link;
+    adrift = false;
+    records++;
+  }
+
+  private void fault(String text) {
+    if (faults.size() < MOST_FAULTS) {
+      faults.add(text);
+    }
+  }
+
+  public List<String> faults() {
+    return List.copyOf(faults);
+  }
+
+  public long records() {
+    return records;
+  }
+
+  public long first() {
+    return first;
+  }
+
+  public Optional<String> lastHash() {
+    return Optional.ofNullable(last).map(ChainLink::hash);
+  }
+}

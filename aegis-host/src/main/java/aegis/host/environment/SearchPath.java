@@ -1,0 +1,35 @@
+package aegis.host.environment;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** The folders of a {@code PATH}. */
+public record SearchPath(List<Path> folders) {
+  /** Returns the host's own, less relative entries, which would search wherever it was started. */
+  public static SearchPath ofHost() {
+    return parse(Objects.requireNonNullElse(System.getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
+  }
+
+  public static SearchPath parse(String path) {
+    return new SearchPath(
+        Arrays.stream(path.split(":", -1)).filter(p -> p.startsWith("/")).map(Path::of).toList());
+  }
+
+  /** Returns every program of this name, in order. */
+  public List<Path> find(String name) {
+    return folders.stream().map(f -> f.resolve(name)).filter(SearchPath::isProgram).toList();
+  }
+
+  public static boolean isProgram(Path path) {
+    return Files.isExecutable(path) && Files.isRegularFile(path);
+  }
+
+  @Override
+  public String toString() {
+    return folders.stream().map(Path::toString).distinct().collect(Collectors.joining(":"));
+  }
+}

@@ -1,0 +1,19 @@
+package aegis.host.network;
+
+import java.io.IOException;
+
+/** The host will not make a connection, as opposed to failing to. */
+final class ConnectionRefusal extends IOException {
+  private static final long serialVersionUID = 1L;
+
+  private final String fix;
+
+  ConnectionRefusal(String reason, String fix) {
+    super(reason);
+    this.fix = fix;
+  }
+
+  String fix() {
+    return fix;
+  }
+}

@@ -1,0 +1,68 @@
+package aegis.host.network;
+
+import aegis.host.audit.AuditEntry;
+import aegis.host.audit.AuditWriter;
+import aegis.spi.Endpoint;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** What one sandbox's network tells the audit log and the operator. A tool cannot flood either. */
+public final class NetworkAudit {
+  private static final int MOST_COMPLAINTS = 64;
+
+  private final AuditWriter journal;
+  private final Function<String, AuditEntry> entries;
+  private final Consumer<String> operator;
+  private final Set<String> notes = new LinkedHashSet<>();
+  private long unrecorded;
+
+  /** Takes a maker of records that name the call, and who is told of each new fault at once. */
+  public NetworkAudit(
+      AuditWriter journal, Function<String, AuditEntry> entries, Consumer<String> operator) {
+    this.operator = operator;
+    this.journal = journal;
+    this.entries = entries;
+  }
+
+  AuditEntry entry(String event, Endpoint target) {
+    return entries.apply(event).put("endpoint", target.toString());
+  }
+
+  AuditWriter journal() {
+    return journal;
+  }
+
+  void refused(String what, String reason, String fix) {
+    if (isNew("refused " + what + ": " + reason + (fix.isEmpty() ? "" : ". " + fix))) {
+      journal.noteLater(
+          entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
+    }
+  }
+
+  void failed(Endpoint target, String cause) {
+    isNew("could not reach " + target + ": " + cause);
+  }
+
+  @SuppressWarnings("UnusedReturnValue")
+  private synchronized boolean isNew(String note) {
+    boolean added = notes.size() < MOST_COMPLAINTS && notes.add(note);
+    unrecorded += added ? 0 : 1;
+    if (added) {
+      operator.accept(note);
+    }
+    return added;
+  }
+
+  /** Returns each refusal and failure once, with its fix. */
+  public synchronized List<String> notes() {
+    return List.copyOf(notes);
+  }
+
+  /** Returns how many more there were: repeats, and those past the bound. */
+  public synchronized long unrecorded() {
+    return unrecorded;
+  }
+}

@@ -1,0 +1,122 @@
+package aegis.host.network;
+
+import aegis.host.intercept.Interceptor;
+import aegis.host.text.HostNames;
+import aegis.spi.Connection;
+import aegis.spi.Endpoint;
+import aegis.spi.Launch;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The secrets of one sandbox: their placeholders, and the decisions on each use of them. */
+public final class SecretInjector {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final Map<Credential, String> placeholders = new LinkedHashMap<>();
+  private final Interceptor.Shield shield;
+
+  /** Takes how long the sandbox may live, if that is bounded. */
+  public SecretInjector(
+      List<Credential> credentials, Interceptor interceptor, Optional<Duration> life) {
+    for (Credential credential : credentials) {
+      byte[] random = new byte[16];
+      RANDOM.nextBytes(random);
+      placeholders.put(credential, "aegis-placeholder-" + HexFormat.of().formatHex(random));
+    }
+    shield = interceptor.shield(credentials.stream().map(Credential::value).toList(), life);
+  }
+
+  /** Returns the launch with the placeholders of these secrets, and trust in the shield. */
+  public Launch equip(Launch launch, Set<String> secrets, String home) {
+    Map<String, String> environment = new HashMap<>(launch.environment());
+    shield.trust(environment, home);
+    placeholders.forEach(
+        (credential, placeholder) -> {
+          if (secrets.contains(credential.secret().name())) {
+            environment.put(credential.secret().name(), placeholder);
+          }
+        });
+    return Launch.of(launch.command(), environment).withHomeFiles(shield.homeFiles());
+  }
+
+  /** Returns the connection as the tool gets it. */
+  Connection guard(Connection server, Endpoint target, NetworkAudit trail) throws IOException {
+    List<Credential> due = placeholders.keySet().stream().filter(c -> c.isFor(target)).toList();
+    return due.isEmpty() ? server : shield.intercept(server, new Terms(target, due, trail));
+  }
+
+  private final class Terms implements Interceptor.Terms {
+    private final Endpoint target;
+    private final List<Credential> due;
+    private final NetworkAudit trail;
+
+    Terms(Endpoint target, List<Credential> due, NetworkAudit trail) {
+      this.target = target;
+      this.due = due;
+      this.trail = trail;
+    }
+
+    @Override
+    public Endpoint target() {
+      return target;
+    }
+
+    @Override
+    public Optional<String> asTarget(String host) {
+      return HostNames.canonical(host).filter(names()::contains);
+    }
+
+    @Override
+    public List<String> names() {
+      return HostNames.isLocalhost(target.host()) ? HostNames.LOCALHOST : List.of(target.host());
+    }
+
+    @Override
+    public boolean isLoopback() {
+      return HostNames.isLoopback(target.host());
+    }
+
+    @Override
+    public Map<String, String> swaps() {
+      return due.stream().collect(Collectors.toMap(placeholders::get, Credential::value));
+    }
+
+    @Override
+    public Optional<String> charge(Set<String> used) throws IOException {
+      for (int i = 0; i < due.size(); i++) {
+        if (!due.get(i).charge()) {
+          due.subList(0, i).forEach(Credential::refund);
+          return Optional.of(
+              "the request budget of the secret " + due.get(i).secret().name() + " is spent");
+        }
+      }
+      List<String> names =
+          due.stream()
+              .filter(credential -> used.contains(placeholders.get(credential)))
+              .map(credential -> credential.secret().name())
+              .toList();
+      try {
+        trail.journal().append(trail.entry("request", target).put("secrets", names));
+      } catch (IOException e) {
+        due.forEach(Credential::refund);
+        trail.failed(target, String.valueOf(e.getMessage()));
+        throw e;
+      }
+      return Optional.empty();
+    }
+
+    @Override
+    public void refused(String reason, String fix) {
+      trail.refused(target.toString(), reason, fix);
+    }
+  }
+}

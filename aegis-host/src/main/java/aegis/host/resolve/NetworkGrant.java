@@ -1,0 +1,60 @@
+package aegis.host.resolve;
+
+import aegis.api.Restriction;
+import aegis.host.config.Tool;
+import aegis.host.environment.SystemAccess;
+import aegis.host.network.Credential;
+import aegis.host.network.NetworkPolicy;
+import aegis.host.text.HostNames;
+import aegis.spi.Endpoint;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A capability's network and secrets.
+ *
+ * @param vault all the tool's secrets; one that was given up is still masked and still counted
+ * @param secrets the names of those whose placeholders the tool gets
+ */
+public record NetworkGrant(
+    NetworkPolicy policy, Optional<ResolvedSecrets> vault, Set<String> secrets) {
+  static NetworkGrant of(Tool tool, FileView view, SystemAccess outside) {
+    Set<String> names = new HashSet<>();
+    tool.secrets().forEach(secret -> names.add(secret.name()));
+    return new NetworkGrant(
+        new NetworkPolicy(tool.network(), tool.source().isPresent()),
+        ResolvedSecrets.open(tool, view, outside),
+        names);
+  }
+
+  /** Returns less, or throws {@link IllegalArgumentException} with words for an agent. */
+  NetworkGrant narrowed(Restriction restriction) {
+    Set<String> kept = new HashSet<>(secrets);
+    restriction.variables().ifPresent(kept::retainAll);
+    List<Endpoint> endpoints =
+        restriction
+            .network()
+            .map(texts -> texts.stream().map(this::within).toList())
+            .orElse(policy.endpoints());
+    return new NetworkGrant(new NetworkPolicy(endpoints, policy.configured()), vault, kept);
+  }
+
+  private Endpoint within(String text) {
+    int colon = Math.max(0, text.lastIndexOf(':'));
+    String port = text.substring(Math.min(colon + 1, text.length()));
+    return HostNames.pattern(text.substring(0, colon))
+        .filter(host -> port.matches("[1-9]\\d{0,4}") && Integer.parseInt(port) <= 0xFFFF)
+        .map(host -> Endpoint.of(host, Integer.parseInt(port)))
+        .filter(policy::names)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "this capability has no endpoint " + text + ", and delegation only narrows"));
+  }
+
+  List<?> terms() {
+    return vault.stream().flatMap(v -> v.credentials().stream()).map(Credential::terms).toList();
+  }
+}

@@ -1,0 +1,232 @@
+package aegis.host.resolve;
+
+import aegis.api.Label;
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.api.Request;
+import aegis.api.Restriction;
+import aegis.host.config.Tool;
+import aegis.host.environment.SearchPath;
+import aegis.host.rung.ProbedRung;
+import aegis.spi.Feature;
+import aegis.spi.Launch;
+import aegis.spi.SandboxSpec;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** A tool bound to a rung and to real files: all that one capability's calls need. Immutable. */
+public final class ResolvedTool {
+  /** The part that no delegation changes. */
+  record Fixed(
+      Tool tool,
+      ProbedRung rung,
+      CommandTemplate command,
+      Path directory,
+      SearchPath path,
+      List<String> notes) {}
+
+  private final Fixed fixed;
+  private final FileView view;
+  private final Map<String, String> variables;
+  private final NetworkGrant reach;
+  private final LimitPolicy bounds;
+  private final Limits callLimits;
+  private final SandboxSpec spec;
+  private final boolean aroundSource;
+
+  ResolvedTool(
+      Fixed fixed,
+      FileView view,
+      Map<String, String> variables,
+      NetworkGrant reach,
+      LimitPolicy bounds) {
+    this.reach = reach;
+    this.fixed = fixed;
+    this.view = view;
+    this.variables = variables;
+    this.bounds = bounds;
+    callLimits = bounds.inForce(fixed.rung(), false);
+    aroundSource =
+        fixed
+            .tool()
+            .source()
+            .flatMap(file -> ResolvedPath.ifAny(file.toAbsolutePath()))
+            .filter(route -> view.isWritable(route.real()))
+            .isPresent();
+    SandboxSpec.Builder builder = SandboxSpec.builder();
+    fixed.tool().image().ifPresent(builder::image);
+    spec =
+        builder
+            .workingDirectory(fixed.directory().toString())
+            .files(view.files())
+            .links(view.links())
+            .network(reach.policy().endpoints())
+            .limits(
+                (fixed.tool().isMcp() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
+                bounds.asked())
+            .build();
+  }
+
+  public Tool tool() {
+    return fixed.tool();
+  }
+
+  public ProbedRung rung() {
+    return fixed.rung();
+  }
+
+  public List<String> command() {
+    return fixed.command().words();
+  }
+
+  public NetworkGrant reach() {
+    return reach;
+  }
+
+  /** Returns the real paths of the tool's grants. */
+  List<Path> granted() {
+    return view.grants().stream().map(FileView.Access::path).toList();
+  }
+
+  /** Tells whether the tool's own config lies inside one of its write grants. */
+  public boolean isAroundSource() {
+    return aroundSource;
+  }
+
+  /** Tells whether a narrowed plan can run in the sandboxes of the one that it came from. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean hasSandboxOf(ResolvedTool wider) {
+    return view == wider.view
+        && spec.network().equals(wider.spec.network())
+        && rungLimits().equals(wider.rungLimits());
+  }
+
+  private List<Limits> rungLimits() {
+    return Stream.of(spec.limits(), bounds.asked())
+        .map(limits -> limits.without(Limit.TIME).without(Limit.OUTPUT))
+        .toList();
+  }
+
+  public Label label() {
+    return tool().label();
+  }
+
+  /** Tells whether the tool can keep or send what it is given. */
+  public boolean canLeak() {
+    return !spec.network().isEmpty() || view.grants().stream().anyMatch(FileView.Access::writable);
+  }
+
+  /** Tells whether the two run the same thing with the same authority. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean sameAs(ResolvedTool other) {
+    return rung().context() == other.rung().context() && terms().equals(other.terms());
+  }
+
+  private List<Object> terms() {
+    Tool tool = tool();
+    return List.of(
+        command(),
+        tool.parameters(),
+        reach.terms(),
+        tool.warm(),
+        tool.required(),
+        tool.isMcp(),
+        tool.prefix(),
+        tool.allowed(),
+        label(),
+        tool.cleared(),
+        tool.refusedTaints(),
+        variables,
+        fixed.path().toString(),
+        callLimits,
+        bounds.asked(),
+        spec.limits(),
+        spec.workingDirectory(),
+        spec.files(),
+        spec.links(),
+        spec.image(),
+        spec.network());
+  }
+
+  public SandboxSpec spec() {
+    return spec;
+  }
+
+  public Limits limits(boolean session) {
+    return session ? spec.limits() : callLimits;
+  }
+
+  /** Returns what the operator may not expect about how this tool was bound. */
+  public List<String> notes() {
+    if (view.grants().isEmpty() || rung().offers(Feature.FILE_LOCKS)) {
+      return fixed.notes();
+    }
+    String locks =
+        "on %s, locks on granted files do not hold against the host or other calls. If the tool needs them, require %s"
+            .formatted(rung(), Feature.FILE_LOCKS);
+    return Stream.concat(fixed.notes().stream(), Stream.of(locks)).toList();
+  }
+
+  public boolean mayWrite(Path real) {
+    return view.mayChange(real);
+  }
+
+  /** Returns the links that were followed on the way to the tool's grants and program. */
+  public List<Path> links() {
+    return Stream.concat(
+            view.grants().stream().map(FileView.Access::route), view.program().stream())
+        .flatMap(route -> route.links().keySet().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** Returns what to start, or throws {@link IllegalArgumentException} for unfit arguments. */
+  public Launch launch(Request request) {
+    Map<String, String> environment = new HashMap<>();
+    environment.put("PATH", fixed.path().toString());
+    environment.put("HOME", spec.home());
+    environment.put("LANG", "C.UTF-8");
+    environment.putAll(variables);
+    return Launch.of(fixed.command().expand(request.arguments()), environment);
+  }
+
+  /**
+   * Returns a plan with less, or throws {@link IllegalArgumentException} with words for an agent.
+   */
+  public ResolvedTool narrowed(Restriction restriction) {
+    LimitPolicy tighter = bounds.tightened(restriction.limits());
+    Optional<Limit> beyond = tighter.beyond(fixed.rung());
+    if (beyond.isPresent()) {
+      throw new IllegalArgumentException(
+          "a " + beyond.get() + " limit cannot be enforced for this tool. Leave it out");
+    }
+    Map<String, String> kept = new TreeMap<>(variables);
+    Set<String> names = restriction.variables().orElse(variables.keySet());
+    for (String name : names) {
+      if (!variables.containsKey(name) && !reach.secrets().contains(name)) {
+        throw new IllegalArgumentException(
+            "this capability has no variable " + name + ", and delegation only narrows");
+      }
+    }
+    kept.keySet().retainAll(names);
+    FileView fewer = view;
+    if (restriction.readable().isPresent()) {
+      fewer = view.narrowed(absolute(restriction.readable()), absolute(restriction.writable()));
+      if (!fixed.rung().offers(Feature.NESTED_GRANTS) && fewer.nested().isPresent()) {
+        throw new IllegalArgumentException(
+            "a read-only path inside a writable one cannot be enforced for this tool");
+      }
+    }
+    return new ResolvedTool(fixed, fewer, kept, reach.narrowed(restriction), tighter);
+  }
+
+  private List<Path> absolute(Optional<List<Path>> paths) {
+    return paths.orElse(List.of()).stream().map(fixed.directory()::resolve).toList();
+  }
+}

@@ -1,0 +1,173 @@
+package aegis.host.resolve;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.host.config.Tool;
+import aegis.host.rung.ProbedRung;
+import aegis.host.rung.RungRegistry;
+import aegis.host.text.Suggestions;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first of a tool's rungs that is usable and can enforce all that the tool asks.
+ *
+ * @param passedOver why each earlier one was not taken
+ */
+record RungChoice(ProbedRung rung, List<String> passedOver) {
+  private record Obstacle(String key, String text) {}
+
+  static RungChoice make(
+      Tool tool, FileView view, @Nullable String grantedPath, RungRegistry rungs) {
+    checkOptions(tool, rungs);
+    List<Obstacle> obstacles = new ArrayList<>();
+    for (String name : tool.rungs()) {
+      if (!rungs.names().contains(name)) {
+        obstacles.add(new Obstacle("rung", rungs.whyMissing(name)));
+        continue;
+      }
+      Map<String, String> options = tool.options().getOrDefault(name, Map.of());
+      ProbedRung known = rungs.probe(name, options);
+      boolean lacksFeature =
+          known.probe().reason().isEmpty() && obstacle(tool, view, known).isPresent();
+      ProbedRung rung = lacksFeature ? rungs.probeForMissingFeatures(name, options) : known;
+      Optional<Obstacle> obstacle =
+          obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung));
+      if (obstacle.isEmpty()) {
+        return new RungChoice(rung, obstacles.stream().map(Obstacle::text).toList());
+      }
+      obstacles.add(obstacle.get());
+    }
+    if (obstacles.size() == 1) {
+      throw ToolErrors.about(tool, obstacles.get(0).key(), obstacles.get(0).text());
+    }
+    throw ToolErrors.about(
+        tool,
+        "rung",
+        obstacles.stream()
+            .map(Obstacle::text)
+            .collect(Collectors.joining("\n  ", "no listed rung can run the tool.\n  ", "")));
+  }
+
+  private static Optional<Obstacle> obstacle(Tool tool, FileView view, ProbedRung rung) {
+    Probe probe = rung.probe();
+    if (probe.reason().isPresent()) {
+      return Optional.of(
+          new Obstacle(
+              "rung", rung + " is not usable: " + probe.reason().get() + ". " + probe.fix()));
+    }
+    for (Feature feature : tool.required()) {
+      if (!rung.offers(feature)) {
+        return lacks(rung, feature, "require", "offer " + feature + ", which the tool requires");
+      }
+    }
+    Optional<Limit> beyond = new LimitPolicy(tool.limits(), Limits.unset()).beyond(rung);
+    if (beyond.isPresent()) {
+      Feature feature = requireNonNull(LimitPolicy.RUNG_ENFORCED.get(beyond.get()));
+      return lacks(
+          rung, feature, "limits." + beyond.get(), "enforce the " + beyond.get() + " limit");
+    }
+    if (!tool.network().isEmpty() && !rung.offers(Feature.NETWORK)) {
+      return lacks(rung, Feature.NETWORK, "network", "grant network access");
+    }
+    if (tool.isMcp() && !rung.offers(Feature.SESSIONS)) {
+      return lacks(rung, Feature.SESSIONS, "mcp", "keep an MCP server running");
+    }
+    if (!view.grants().isEmpty() && !rung.offers(Feature.FILE_GRANTS)) {
+      String key = tool.readable().isEmpty() ? "write" : "read";
+      return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
+    }
+    Optional<Path> nested = rung.offers(Feature.NESTED_GRANTS) ? Optional.empty() : view.nested();
+    return nested.flatMap(
+        path ->
+            lacks(
+                rung,
+                Feature.NESTED_GRANTS,
+                "write",
+                "keep " + path + " read-only inside a write grant, so grant a folder without it"));
+  }
+
+  private static Optional<Obstacle> unrunnable(
+      Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung) {
+    Optional<List<String>> command = rung.commandOf(tool);
+    if (command.isEmpty()) {
+      return Optional.of(
+          new Obstacle(
+              "command",
+              "%s runs %s programs, and the tool has no command for that machine. Add one, as in command: {%2$s: [./tool]}"
+                  .formatted(rung, rung.machine())));
+    }
+    if (tool.image().isPresent()) {
+      return rung.offers(Feature.IMAGES)
+          ? Optional.empty()
+          : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
+    }
+    if (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty()) {
+      return Optional.empty();
+    }
+    return ProgramLocation.locate(tool, command.get().get(0), view, grantedPath)
+        .file()
+        .flatMap(file -> misfit(file.real(), rung));
+  }
+
+  private static Optional<Obstacle> misfit(Path program, ProbedRung rung) {
+    List<String> faults = new ArrayList<>();
+    if (!rung.offers(Feature.SYSTEM_PROGRAMS) && ProgramHeader.needsOthers(program)) {
+      faults.add("not a statically linked program");
+    }
+    ProgramHeader.machine(program)
+        .filter(built -> !built.equals(rung.machine()))
+        .ifPresent(built -> faults.add("built for " + built));
+    if (faults.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Obstacle(
+            "command",
+            ("%s cannot run %s, which is %s. Build a static %4$s program, as with"
+                    + " %4$s-linux-gnu-gcc -static -o tool tool.c. A config can name one for each"
+                    + " machine: command: {default: [...], %4$s: [./tool]}")
+                .formatted(rung, program, String.join(" and is ", faults), rung.machine())));
+  }
+
+  private static Optional<Obstacle> lacks(
+      ProbedRung rung, Feature feature, String key, String deed) {
+    return Optional.of(new Obstacle(key, rung + " cannot " + deed + ". " + rung.whyNot(feature)));
+  }
+
+  /** Options of a rung that is not installed are let be, so one config can serve many machines. */
+  private static void checkOptions(Tool tool, RungRegistry rungs) {
+    tool.options()
+        .forEach(
+            (name, options) -> {
+              Optional<RungDescriptor> descriptor = rungs.descriptor(name);
+              if (descriptor.isEmpty()) {
+                if (Suggestions.nearest(name, rungs.names()).isPresent()) {
+                  throw ToolErrors.about(tool, "rungs." + name, rungs.whyMissing(name));
+                }
+                return;
+              }
+              Set<String> declared = descriptor.get().options().keySet();
+              for (String key : options.keySet()) {
+                if (!declared.contains(key)) {
+                  throw ToolErrors.about(
+                      tool,
+                      "rungs." + name + "." + key,
+                      "rung \"%s\" has no option \"%s\". %s"
+                          .formatted(name, key, Suggestions.advice(key, declared)));
+                }
+              }
+            });
+  }
+}

@@ -1,0 +1,122 @@
+package aegis.host.resolve;
+
+import aegis.api.Limits;
+import aegis.host.config.Tool;
+import aegis.host.environment.SystemAccess;
+import aegis.host.rung.RungRegistry;
+import aegis.spi.Feature;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Checks tools against this machine, and settles all that can be settled before a call. */
+public final class ToolResolver {
+  private final RungRegistry rungs;
+  private final SystemAccess outside;
+  private final List<Path> trusted;
+  private final List<Path> guarded;
+  private final List<ResolvedPath> system = SystemFiles.find();
+
+  /** Takes the paths that no tool may change or create, and those that none may change. */
+  public ToolResolver(
+      RungRegistry rungs, List<Path> trusted, List<Path> guarded, SystemAccess outside) {
+    this.outside = outside;
+    this.trusted = List.copyOf(trusted);
+    this.rungs = rungs;
+    this.guarded = List.copyOf(guarded);
+  }
+
+  /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
+  public ResolvedTool bind(Tool tool) {
+    try {
+      return plan(tool);
+    } catch (InvalidPathException e) {
+      throw ToolErrors.about(
+          tool, "", e.getInput() + " cannot be spelt in this JVM's locale. Set LC_ALL=C.UTF-8");
+    }
+  }
+
+  private ResolvedTool plan(Tool tool) {
+
+    Map<String, String> variables = variables(tool);
+    Path directory = directory(tool);
+    FileView view = new FileView(system, FileGrantResolver.resolve(tool), guarded(tool), List.of());
+    Optional<String> breach = view.breach().or(() -> creatable(view));
+    if (breach.isPresent()) {
+      throw ToolErrors.about(tool, "write", "write: " + breach.get());
+    }
+    FileGrantResolver.refuseRedirectable(tool, view);
+    RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
+    boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
+    FileView shown = seesSystem ? view : view.withoutSystem();
+    CommandTemplate command =
+        new CommandTemplate(tool, choice.rung().commandOf(tool).orElseThrow());
+    ProgramLocation program =
+        ProgramLocation.locate(tool, command.words().get(0), shown, variables.get("PATH"));
+
+    List<String> notes = new ArrayList<>(choice.passedOver());
+    notes.addAll(program.hints());
+    for (String word : command.undeclared()) {
+      notes.add(word + " is passed as it stands, since the tool has no such parameter");
+    }
+    return new ResolvedTool(
+        new ResolvedTool.Fixed(
+            tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
+        shown.withProgram(program.file()),
+        variables,
+        NetworkGrant.of(tool, view, outside),
+        new LimitPolicy(tool.limits(), Limits.unset()));
+  }
+
+  private List<ResolvedPath> guarded(Tool tool) {
+    return Stream.of(trusted.stream(), guarded.stream(), tool.source().stream())
+        .flatMap(paths -> paths)
+        .flatMap(path -> ResolvedPath.ifAny(path.toAbsolutePath()).stream())
+        .toList();
+  }
+
+  /** What does not exist cannot be made read-only, and a tool could put its own plugin there. */
+  private Optional<String> creatable(FileView view) {
+    return trusted.stream()
+        .filter(path -> !Files.exists(path) && view.mayCreate(path))
+        .findFirst()
+        .map(
+            path ->
+                "the tool could create %s, where Aegis looks for plugins. Create it yourself, or grant less"
+                    .formatted(path));
+  }
+
+  private static Path directory(Tool tool) {
+    return ResolvedPath.ifAny(tool.directory())
+        .filter(ResolvedPath::isDirectory)
+        .map(ResolvedPath::real)
+        .orElseThrow(
+            () ->
+                ToolErrors.about(
+                    tool,
+                    "",
+                    "the working directory %s is gone, or closed to this user. Start in another"
+                        .formatted(tool.directory())));
+  }
+
+  private static Map<String, String> variables(Tool tool) {
+    Map<String, String> variables = new TreeMap<>(tool.variables());
+    tool.hostVariables()
+        .forEach(
+            (name, source) -> {
+              String value = System.getenv(source);
+              if (value == null) {
+                throw ToolErrors.about(
+                    tool, "env." + name, "env: " + source + " is not set. Set it, or give a value");
+              }
+              variables.put(name, value);
+            });
+    return variables;
+  }
+}

@@ -1,9 +1,0 @@
-package aegis.host.rung;
-
-import aegis.host.notice.Notices;
-import aegis.host.thread.Workers;
-import java.nio.file.Path;
-import java.util.function.Consumer;
-
-/** What one host lends all its rungs. */
-public record Loan(Path cache, Workers workers, Consumer<String> progress, Notices notices) {}

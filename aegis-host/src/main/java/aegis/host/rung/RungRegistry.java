@@ -1,0 +1,157 @@
+package aegis.host.rung;
+
+import static java.util.Objects.requireNonNull;
+
+import aegis.host.plugin.LoadedRung;
+import aegis.host.text.Suggestions;
+import aegis.host.thread.Timeouts;
+import aegis.host.thread.Workers;
+import aegis.spi.Probe;
+import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+
+/** The installed rungs. Each is probed when it is first needed, once for each set of options. */
+public final class RungRegistry {
+  private final Map<String, List<LoadedRung>> claims = new TreeMap<>();
+
+  /**
+   * By name and options. A record as the key would cost every start the linking of its hashCode.
+   */
+  private final Map<Map.Entry<String, Map<String, String>>, ProbeCache> probed =
+      new ConcurrentHashMap<>();
+
+  private final Map<Path, String> rejected;
+  private final String source;
+  private final RungServices loan;
+  private final Workers workers;
+
+  /** Takes, as {@code source}, words for where rung jars belong. */
+  public RungRegistry(
+      List<LoadedRung> rungs, Map<Path, String> rejectedJars, String source, RungServices loan) {
+    for (LoadedRung rung : rungs) {
+      claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
+    }
+    rejected = new TreeMap<>(rejectedJars);
+    claims.values().stream()
+        .filter(rivals -> rivals.size() > 1)
+        .forEach(
+            rivals ->
+                rivals.stream()
+                    .flatMap(rival -> rival.jars().stream().limit(1))
+                    .forEach(jar -> rejected.putIfAbsent(jar, conflict(rivals) + ". Keep one")));
+    this.source = source;
+    this.loan = loan;
+    workers = loan.workers();
+  }
+
+  /** Takes over what was found of each rung that is still the only one of its name. */
+  @SuppressWarnings("ReferenceEquality")
+  public void keepProbesOf(RungRegistry before) {
+    before.probed.forEach(
+        (key, task) -> {
+          List<LoadedRung> now = claims.getOrDefault(key.getKey(), List.of());
+          List<LoadedRung> then = requireNonNull(before.claims.get(key.getKey()));
+          if (now.size() == 1 && then.size() == 1 && now.get(0) == then.get(0)) {
+            probed.put(key, task);
+          }
+        });
+  }
+
+  public Set<String> names() {
+    return Collections.unmodifiableSet(claims.keySet());
+  }
+
+  public Map<Path, String> rejected() {
+    return Collections.unmodifiableMap(rejected);
+  }
+
+  public Optional<RungDescriptor> descriptor(String name) {
+    return Optional.ofNullable(claims.get(name)).map(rivals -> rivals.get(0).descriptor());
+  }
+
+  /** Returns sentences on why there is no rung of this name, with the fix. */
+  public String whyMissing(String name) {
+    StringBuilder text = new StringBuilder("rung \"" + name + "\" is not installed. ");
+    Suggestions.nearest(name, names())
+        .ifPresent(near -> text.append("Did you mean \"" + near + "\"? "));
+    text.append("Put its jar in ").append(source);
+    if (!claims.isEmpty()) {
+      text.append(", or choose from: ").append(String.join(", ", names()));
+    }
+    rejected.forEach(
+        (jar, why) -> text.append("\n  " + jar.getFileName() + " was rejected: " + why));
+    return text.toString();
+  }
+
+  /** Returns what an installed rung can do here. If it was unusable before, it is probed again. */
+  public ProbedRung probe(String name, Map<String, String> options) {
+    return cacheOf(name, options).get(false);
+  }
+
+  /** As {@link #probe}, but a rung that lacked a feature is probed again too. */
+  public ProbedRung probeForMissingFeatures(String name, Map<String, String> options) {
+    return cacheOf(name, options).get(true);
+  }
+
+  private ProbeCache cacheOf(String name, Map<String, String> options) {
+    List<LoadedRung> rivals = requireNonNull(claims.get(name));
+    // The cache outlives this object, and must not keep it and its removed rungs reachable.
+    RungServices services = loan;
+    return probed.computeIfAbsent(
+        Map.entry(name, Map.copyOf(options)),
+        key -> new ProbeCache(name, () -> run(rivals, key.getValue(), services), workers));
+  }
+
+  /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean owns(ProbedRung rung) {
+    return rung.context().loan() == loan;
+  }
+
+  /** Probes every rung at once, with no options. */
+  public List<ProbedRung> probeAll() {
+    names().forEach(name -> workers.executeEventually(() -> probe(name, Map.of())));
+    return names().stream().map(name -> probe(name, Map.of())).toList();
+  }
+
+  private static ProbedRung run(
+      List<LoadedRung> rivals, Map<String, String> options, RungServices loan) {
+    Workers workers = loan.workers();
+    LoadedRung rung = rivals.get(0);
+    HostRungContext context = new HostRungContext(options, loan);
+    Probe probe;
+    if (rivals.size() > 1) {
+      probe = Probe.unusable(conflict(rivals), "Remove all but one");
+    } else {
+      try {
+        probe =
+            workers.guarded(
+                workers.patience().toProbe(), context::extension, () -> rung.rung().probe(context));
+      } catch (ExecutionException e) {
+        String more = e.getCause() instanceof TimeoutException ? ". " + Timeouts.ADVICE : "";
+        probe =
+            Probe.unusable(
+                "its probe " + e.getMessage(), "Update or remove " + rung.origin() + more);
+      }
+    }
+    return new ProbedRung(rung, context, probe);
+  }
+
+  private static String conflict(List<LoadedRung> rivals) {
+    return rivals.stream().map(LoadedRung::origin).collect(Collectors.joining(" and "))
+        + " each claim the rung \""
+        + rivals.get(0).descriptor().name()
+        + "\"";
+  }
+}

@@ -1,0 +1,9 @@
+package aegis.bench;
+
+import java.io.IOException;
+import java.util.List;
+
+/** One measurement. If something that it needs is missing, it throws with the cause. */
+interface Benchmark {
+  List<BenchmarkResult> measure(BenchmarkContext stage) throws IOException, InterruptedException;
+}

@@ -1,0 +1,119 @@
+package aegis.bench;
+
+import aegis.api.Grant;
+import aegis.host.Aegis;
+import aegis.host.Conversation;
+import aegis.host.config.Tool;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** What one row works with: a folder, the host and the clock. Closing it ends all that it began. */
+final class BenchmarkContext implements AutoCloseable {
+  static final Path HOME = Path.of(System.getProperty("aegis.home", "."));
+  static final Path MODULE = Path.of(System.getProperty("aegis.bench", "."));
+  static final String LAUNCHER = HOME.resolve("bin/aegis").toString();
+  static final ObjectMapper JSON = new ObjectMapper();
+
+  private final String row;
+  private final Path folder;
+  private final Path state;
+  private final Duration time;
+  private final Aegis host;
+  private final Conversation conversation;
+  private final Deque<Runnable> endings = new ArrayDeque<>();
+
+  BenchmarkContext(String row, Path scratch, Aegis host, Duration time) throws IOException {
+    this.row = row;
+    this.time = time;
+    folder = Files.createDirectory(scratch.resolve(row));
+    this.host = host;
+    state = host.state();
+    conversation = host.newConversation(row);
+  }
+
+  /**
+   * Returns one host for all the rows, as an application has. Each new one has classes to compile.
+   */
+  static Aegis hostIn(Path scratch) {
+    return Aegis.builder().plugins(HOME.resolve("plugins")).state(scratch.resolve("state")).build();
+  }
+
+  /** Returns a folder for all the rows, which keeps their calls out of the user's own audit log. */
+  static Path scratch() throws IOException {
+    Path scratch = Files.createTempDirectory("aegis-bench-");
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(scratch)));
+    return scratch;
+  }
+
+  private static void remove(Path scratch) {
+    try {
+      new ProcessBuilder("rm", "-rf", "--one-file-system", scratch.toString()).start().waitFor();
+    } catch (IOException | InterruptedException e) {
+      System.err.println("bench: " + scratch + " is left: " + e);
+    }
+  }
+
+  static boolean isRoot() throws IOException {
+    return Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  /** Returns the folder in which the host's rungs keep what they build. */
+  Path cache() throws IOException {
+    try (DirectoryStream<Path> caches = Files.newDirectoryStream(state, "cache-*")) {
+      return caches.iterator().next();
+    }
+  }
+
+  Aegis host() {
+    return host;
+  }
+
+  Grant grant(Tool tool) {
+    return conversation.grant(tool);
+  }
+
+  void atEnd(Runnable ending) {
+    endings.push(ending);
+  }
+
+  /** Returns a program to start in the row's folder. Its stderr goes to a log. */
+  ProcessBuilder program(List<String> command) {
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder.environment().put("AEGIS_STATE", state.toString());
+    return builder.redirectError(
+        ProcessBuilder.Redirect.appendTo(folder.resolve("stderr").toFile()));
+  }
+
+  /** Returns a failure that ends with what the row's programs last said. */
+  IOException failure(String what) throws IOException {
+    Path log = folder.resolve("stderr");
+    List<String> lines = Files.exists(log) ? Files.readAllLines(log) : List.of();
+    return new IOException(
+        what + ": " + String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size())));
+  }
+
+  /** Races two contenders, with this many milliseconds of rest before each run. */
+  List<BenchmarkResult> race(Contender ours, Contender peer, RatioTarget target, int rest)
+      throws IOException, InterruptedException {
+    Duration share = target.bound().isPresent() ? time : time.dividedBy(3);
+    List<Samples> both = AlternatingTimer.run(ours, peer, share, Duration.ofMillis(rest));
+    return List.of(new BenchmarkResult(row, "ms", both.get(0), both.get(1), target));
+  }
+
+  @Override
+  public void close() {
+    endings.forEach(Runnable::run);
+    conversation.close();
+  }
+}

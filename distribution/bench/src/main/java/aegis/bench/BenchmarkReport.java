@@ -1,0 +1,124 @@
+package aegis.bench;
+
+import aegis.host.Aegis;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The results of one run, as a Markdown table and as JSON. */
+final class BenchmarkReport {
+  private final Map<String, String> machine = new LinkedHashMap<>();
+  private final List<BenchmarkResult> figures = new ArrayList<>();
+  private final Map<String, String> missing = new LinkedHashMap<>();
+
+  BenchmarkReport() throws IOException {
+    machine.put("aegis", Aegis.version());
+    machine.put(
+        "processor",
+        Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+            .filter(line -> line.startsWith("model name"))
+            .map(line -> line.substring(line.indexOf(':') + 1).strip())
+            .findFirst()
+            .orElse(System.getProperty("os.arch")));
+    machine.put("cores", Integer.toString(Runtime.getRuntime().availableProcessors()));
+    machine.put("linux", System.getProperty("os.version"));
+    machine.put("java", Runtime.version().toString());
+    machine.put("user", BenchmarkContext.isRoot() ? "root" : "not root");
+    machine.put(
+        "load before", Files.readAllLines(Path.of("/proc/loadavg")).get(0).split(" ", 2)[0]);
+  }
+
+  /** Returns three significant digits. */
+  static String number(double value) {
+    return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+  }
+
+  void add(BenchmarkResult figure) {
+    figures.add(figure);
+  }
+
+  void miss(String row, String cause) {
+    missing.put(row, cause);
+  }
+
+  List<BenchmarkResult> figures() {
+    return figures;
+  }
+
+  boolean isWhole() {
+    return missing.isEmpty();
+  }
+
+  String table() {
+    List<List<String>> lines = new ArrayList<>();
+    lines.add(
+        List.of("Row", "Median", "p99", "Beside", "Median", "p99", "Samples", "Ratio", "Target"));
+    lines.add(Collections.nCopies(lines.get(0).size(), "---"));
+    figures.forEach(figure -> lines.add(cells(figure)));
+    StringBuilder text = new StringBuilder();
+    for (List<String> line : lines) {
+      for (int i = 0; i < line.size(); i++) {
+        int column = i;
+        int width = lines.stream().mapToInt(each -> each.get(column).length()).max().orElseThrow();
+        text.append("| ").append(line.get(i)).append(" ".repeat(width - line.get(i).length() + 1));
+      }
+      text.append("|\n");
+    }
+    text.append('\n');
+    missing.forEach((row, cause) -> text.append("Not measured: " + row + ": " + cause + "\n"));
+    return text
+        + machine.entrySet().stream()
+            .map(fact -> fact.getKey() + ": " + fact.getValue())
+            .collect(Collectors.joining("; "))
+        + "\n";
+  }
+
+  private static List<String> cells(BenchmarkResult figure) {
+    String unit = " " + figure.unit();
+    return List.of(
+        figure.name(),
+        number(figure.ours().median()) + unit,
+        number(figure.ours().percentile(99)) + unit,
+        figure.peer().name(),
+        number(figure.peer().median()) + unit,
+        number(figure.peer().percentile(99)) + unit,
+        Integer.toString(figure.ours().samples().size()),
+        figure.ratioInWords(),
+        figure.target().words() + (figure.isMissed() ? ", missed" : ""));
+  }
+
+  String json() {
+    ObjectNode root = BenchmarkContext.JSON.createObjectNode();
+    machine.forEach(root.putObject("machine")::put);
+    ArrayNode rows = root.putArray("rows");
+    for (BenchmarkResult figure : figures) {
+      ObjectNode row = rows.addObject().put("name", figure.name()).put("unit", figure.unit());
+      row.put("ratio", figure.ratio()).put("ratioOf", figure.target().isSpeed() ? "speed" : "cost");
+      figure
+          .target()
+          .bound()
+          .ifPresent(bound -> row.put("target", bound).put("met", !figure.isMissed()));
+      describe(figure.ours(), row.putObject("aegis"));
+      describe(figure.peer(), row.putObject("peer"));
+    }
+    missing.forEach(root.putObject("notMeasured")::put);
+    return root.toPrettyString() + "\n";
+  }
+
+  private static void describe(Samples series, ObjectNode json) {
+    json.put("name", series.name())
+        .put("median", series.median())
+        .put("p99", series.percentile(99));
+    series.samples().forEach(json.putArray("samples")::add);
+  }
+}

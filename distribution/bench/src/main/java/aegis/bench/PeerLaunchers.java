@@ -1,0 +1,170 @@
+package aegis.bench;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The other ways to run a job, each started by {@link ProcessBuilder} as a Java host would. */
+final class PeerLaunchers {
+  /** Sets one of them up. */
+  interface Peer {
+    Contender doing(BenchmarkContext stage, Job job) throws IOException, InterruptedException;
+  }
+
+  private static final List<String> SYSTEM =
+      Stream.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache")
+          .filter(path -> Files.exists(Path.of(path)))
+          .toList();
+
+  private PeerLaunchers() {}
+
+  static Contender unconfined(BenchmarkContext stage, Job job) {
+    return launching("ProcessBuilder", stage, job, job.command);
+  }
+
+  static Contender bubblewrap(BenchmarkContext stage, Job job) throws IOException {
+    List<String> command =
+        new ArrayList<>(List.of(find("bwrap", "bubblewrap"), "--unshare-all", "--new-session"));
+    for (String path : SYSTEM) {
+      Path file = Path.of(path);
+      command.addAll(
+          Files.isSymbolicLink(file)
+              ? List.of("--symlink", Files.readSymbolicLink(file).toString(), path)
+              : List.of("--ro-bind", path, path));
+    }
+    command.addAll(List.of("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"));
+    command.addAll(job.command);
+    return launching("bubblewrap", stage, job, command);
+  }
+
+  static Contender runc(BenchmarkContext stage, Job job) throws IOException, InterruptedException {
+    return runtime(stage, job, "runc", !BenchmarkContext.isRoot(), List.of());
+  }
+
+  /** With the flags that the rung gives it, which are also its quickest. */
+  static Contender runsc(BenchmarkContext stage, Job job) throws IOException, InterruptedException {
+    return runtime(
+        stage,
+        job,
+        "runsc",
+        true,
+        List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
+  }
+
+  /** The bundle is made once, from runc's default spec, and only {@code run} is timed. */
+  private static Contender runtime(
+      BenchmarkContext stage, Job job, String name, boolean rootless, List<String> flags)
+      throws IOException, InterruptedException {
+    run(stage, Job.TRUE, List.of(find("runc", "runc"), "spec", "--rootless=" + rootless));
+    File file = stage.folder().resolve("config.json").toFile();
+    ObjectNode spec = (ObjectNode) BenchmarkContext.JSON.readTree(file);
+    job.command.forEach(spec.withObject("/process").put("terminal", false).putArray("args")::add);
+    if (rootless) {
+      spec.withArray("/linux/namespaces").addObject().put("type", "network");
+    }
+    Path root = Files.createDirectory(stage.folder().resolve("rootfs"));
+    for (String path : SYSTEM) {
+      if (Files.isSymbolicLink(Path.of(path))) {
+        Files.createSymbolicLink(Path.of(root + path), Files.readSymbolicLink(Path.of(path)));
+      } else {
+        spec.withArray("mounts")
+            .addObject()
+            .put("destination", path)
+            .put("source", path)
+            .put("type", "bind")
+            .putArray("options")
+            .add("rbind")
+            .add("ro");
+      }
+    }
+    BenchmarkContext.JSON.writeValue(file, spec);
+    List<String> command =
+        new ArrayList<>(
+            List.of(find(name, name), "--root", stage.folder().resolve("containers").toString()));
+    command.addAll(flags);
+    command.addAll(List.of("run", "aegis-bench-" + ProcessHandle.current().pid()));
+    return launching(name + " run", stage, job, command);
+  }
+
+  /**
+   * Returns the folder of the npm packages that some rows need, and installs them the first time.
+   */
+  static Path nodeModules(BenchmarkContext stage) throws IOException, InterruptedException {
+    Path folder = Files.createDirectories(BenchmarkContext.MODULE.resolve("target/npm"));
+    Files.copy(
+        BenchmarkContext.MODULE.resolve("package.json"),
+        folder.resolve("package.json"),
+        StandardCopyOption.REPLACE_EXISTING);
+    List<String> install =
+        List.of(
+            find("npm", "npm"),
+            "install",
+            "--no-package-lock",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--prefer-offline");
+    if (stage
+            .program(install)
+            .directory(folder.toFile())
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .start()
+            .waitFor()
+        != 0) {
+      throw stage.failure("npm install failed");
+    }
+    return folder.resolve("node_modules");
+  }
+
+  /**
+   * Returns a program's path. The system's comes first, so that no version manager's shim is timed.
+   */
+  static String find(String program, String debianPackage) throws IOException {
+    for (String folder : ("/usr/bin:/usr/sbin:" + System.getenv("PATH")).split(":", -1)) {
+      if (Files.isExecutable(Path.of(folder, program))) {
+        return Path.of(folder, program).toString();
+      }
+    }
+    throw new IOException(
+        program + " is not on PATH. Install it: sudo apt-get install " + debianPackage);
+  }
+
+  static Contender launching(String name, BenchmarkContext stage, Job job, List<String> command) {
+    return new Contender(name, () -> run(stage, job, command));
+  }
+
+  private static void run(BenchmarkContext stage, Job job, List<String> command)
+      throws IOException, InterruptedException {
+    Process process = stage.program(command).start();
+    try (InputStream stdout = process.getInputStream()) {
+      Contender.Work feed =
+          () -> {
+            try (OutputStream stdin = process.getOutputStream()) {
+              stdin.write(job.input);
+            }
+          };
+      Contender.Work check =
+          () -> {
+            if (!job.isAnswered(stdout.readAllBytes()) || process.waitFor() != 0) {
+              throw stage.failure(command.get(0) + " gave a wrong answer");
+            }
+          };
+      if (job.input.length == 0) {
+        feed.run();
+        check.run();
+      } else {
+        ParallelRunner.together(List.of(feed, check));
+      }
+    } finally {
+      process.destroy();
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package aegis.bench;
+
+import aegis.api.Capability;
+import aegis.api.Grant;
+import aegis.api.Request;
+import aegis.api.Session;
+import aegis.host.config.Config;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The rows that compare Aegis with itself under less work. */
+final class ScalingRows {
+  private static final int READINGS = 5;
+  private static final List<String> GAUGES = List.of("heap", "resident", "threads", "descriptors");
+
+  private ScalingRows() {}
+
+  /** The time for each session, to open them all, pass a byte through each, and close them. */
+  static List<BenchmarkResult> sessions(BenchmarkContext stage, RatioTarget target)
+      throws IOException, InterruptedException {
+    Capability cat = new ConfinedTool(stage, "process", Job.STREAM, 0).capability();
+    return stage.race(holding(cat, 100), holding(cat, 10), target, 100);
+  }
+
+  private static Contender holding(Capability cat, int count) {
+    return new Contender(
+        count + " sessions",
+        count,
+        () -> {
+          List<Session> open = new ArrayList<>();
+          try {
+            while (open.size() < count) {
+              open.add(cat.open(Request.empty()));
+            }
+            for (Session session : open) {
+              session.stdin().write('x');
+              session.stdin().flush();
+              if (session.stdout().read() != 'x') {
+                throw new IOException("a session ended early: " + session.await().message());
+              }
+            }
+          } finally {
+            open.forEach(Session::close);
+          }
+        });
+  }
+
+  /** The time for each tool, to read a config, grant all its tools, and revoke them. */
+  static List<BenchmarkResult> tools(BenchmarkContext stage, RatioTarget target)
+      throws IOException, InterruptedException {
+    return stage.race(granting(stage, 1000), granting(stage, 100), target, 25);
+  }
+
+  private static Contender granting(BenchmarkContext stage, int count) throws IOException {
+    Path config = new ConfinedTool(stage, "process", Job.TRUE, 0).write(count);
+    return new Contender(
+        count + " tools",
+        count,
+        () ->
+            Config.read(config).tools().stream().map(stage::grant).toList().forEach(Grant::revoke));
+  }
+
+  /** What the host holds after all the calls, beside what it held after a fifth of them. */
+  static List<BenchmarkResult> flat(BenchmarkContext stage, int calls, RatioTarget target)
+      throws IOException, InterruptedException {
+    Contender call = new ConfinedTool(stage, "process", Job.TRUE, 2).calls("process");
+    int early = calls / 5;
+    call.crowded(early).work().run();
+    List<List<Double>> before = readings();
+    call.crowded(calls - early).work().run();
+    List<List<Double>> after = readings();
+    return IntStream.range(0, GAUGES.size())
+        .mapToObj(
+            i ->
+                new BenchmarkResult(
+                    "flat-" + GAUGES.get(i),
+                    i < 2 ? "MiB" : "open",
+                    new Samples(calls + " calls", after.stream().map(each -> each.get(i)).toList()),
+                    new Samples(
+                        early + " calls", before.stream().map(each -> each.get(i)).toList()),
+                    target))
+        .toList();
+  }
+
+  private static List<List<Double>> readings() throws IOException, InterruptedException {
+    List<List<Double>> readings = new ArrayList<>();
+    while (readings.size() < READINGS) {
+      System.gc();
+      Thread.sleep(200);
+      Runtime runtime = Runtime.getRuntime();
+      double heap = (double) (runtime.totalMemory() - runtime.freeMemory()) / (1 << 20);
+      try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+        readings.add(
+            List.of(heap, status("VmRSS") / 1024, status("Threads"), (double) descriptors.count()));
+      }
+    }
+    return readings;
+  }
+
+  private static double status(String field) throws IOException {
+    return Files.readAllLines(Path.of("/proc/self/status")).stream()
+        .filter(line -> line.startsWith(field + ":"))
+        .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
+        .sum();
+  }
+}

@@ -1,0 +1,139 @@
+package aegis.mcp.importing;
+
+import aegis.mcp.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What can be learnt about a server by looking at files. Nothing is run.
+ *
+ * @param here where relative paths start
+ * @param path the folders of {@code PATH}
+ */
+public record LocalFiles(Path here, Path home, List<Path> path) {
+  private static final Pattern SYSTEM = Pattern.compile("/(usr|s?bin|lib\\w*)(/.*)?");
+  private static final Pattern UNGRANTABLE = Pattern.compile("/|/(proc|sys|dev)(/.*)?");
+
+  /** Returns this machine, as this process sees it. */
+  public static LocalFiles current() {
+    return new LocalFiles(
+        Path.of("").toAbsolutePath(),
+        Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home"))),
+        Stream.of(System.getenv().getOrDefault("PATH", "").split(":"))
+            .filter(folder -> folder.startsWith("/"))
+            .map(Path::of)
+            .toList());
+  }
+
+  /** Returns the file or folder that a word names, if there is one that could be granted. */
+  Optional<Path> existing(String word) {
+    if (word.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(resolve(word))
+        .filter(file -> Files.isRegularFile(file) || Files.isDirectory(file))
+        .filter(file -> !UNGRANTABLE.matcher(file.toString()).matches());
+  }
+
+  Path resolve(String word) {
+    boolean fromHome = word.equals("~") || word.startsWith("~/");
+    return (fromHome ? Path.of(home + word.substring(1)) : here.resolve(word)).normalize();
+  }
+
+  Optional<Path> program(String word) {
+    return word.contains("/")
+        ? existing(word)
+        : path.stream()
+            .map(folder -> folder.resolve(word))
+            .filter(Files::isRegularFile)
+            .findFirst();
+  }
+
+  static boolean isSystem(Path file) {
+    return SYSTEM.matcher(file.toString()).matches();
+  }
+
+  /** Returns the least that a program or script needs around it: its packages, or its project. */
+  List<Path> installation(Path file) {
+    List<Path> found = new ArrayList<>();
+    Path real = real(file);
+    for (Path each : new LinkedHashSet<>(List.of(file, real))) {
+      if (!isSystem(each)) {
+        root(each).ifPresentOrElse(found::add, () -> found.add(each));
+      }
+    }
+    return found.stream()
+        .filter(
+            one -> found.stream().noneMatch(other -> !one.equals(other) && one.startsWith(other)))
+        .distinct()
+        .toList();
+  }
+
+  private Optional<Path> root(Path file) {
+    List<Path> above = new ArrayList<>();
+    for (Path folder = file.getParent(); folder != null; folder = folder.getParent()) {
+      if (!home.startsWith(folder) && !folder.equals(home.resolve(".local"))) {
+        above.add(folder);
+      }
+    }
+    return above.stream()
+        .filter(folder -> folder.endsWith("node_modules"))
+        .reduce((inner, outer) -> outer)
+        .or(() -> above.stream().limit(3).filter(folder -> holds(folder, file)).findFirst());
+  }
+
+  private static boolean holds(Path folder, Path file) {
+    return Stream.of("package.json", "pyproject.toml").map(folder::resolve).anyMatch(Files::exists)
+        || (folder.resolve("bin").equals(file.getParent())
+            && Files.isDirectory(folder.resolve("lib")));
+  }
+
+  private static Path real(Path file) {
+    try {
+      return file.toRealPath();
+    } catch (IOException e) {
+      return file;
+    }
+  }
+
+  /** Returns the script that {@code npx} would run for a package, if it is installed already. */
+  Optional<Path> npmScript(String spec) {
+    int at = spec.indexOf('@', 1);
+    String name = at < 0 ? spec : spec.substring(0, at);
+    String version = at < 0 ? "latest" : spec.substring(at + 1);
+    List<Path> prefixes = new ArrayList<>(List.of(here));
+    program("node").ifPresent(node -> prefixes.add(real(node).resolve("../../lib").normalize()));
+    try (Stream<Path> cached = Files.list(home.resolve(".npm/_npx"))) {
+      cached.sorted().forEach(prefixes::add);
+    } catch (IOException neverUsed) {
+      // Then npx has kept nothing.
+    }
+    return prefixes.stream()
+        .flatMap(prefix -> script(prefix.resolve("node_modules").resolve(name), version).stream())
+        .findFirst();
+  }
+
+  private static Optional<Path> script(Path folder, String version) {
+    try {
+      JsonNode manifest = Json.parse(Files.readAllBytes(folder.resolve("package.json")));
+      JsonNode bin = manifest.path("bin");
+      JsonNode only = bin.size() == 1 ? bin.elements().next() : bin;
+      return Optional.ofNullable(only.textValue())
+          .filter(
+              any -> version.equals("latest") || version.equals(manifest.path("version").asText()))
+          .map(script -> folder.resolve(script).normalize())
+          .filter(script -> script.startsWith(folder) && script.toString().matches(".*\\.[cm]?js"));
+    } catch (IOException | InvalidPathException notInstalled) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package aegis.mcp.relay;
+
+import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.wire.RpcException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Runs tasks one at a time, in order, on borrowed threads. */
+final class SerialExecutor {
+  private final GatewayThreads threads;
+  private final Queue<Runnable> waiting = new ArrayDeque<>();
+  private boolean running;
+  private long since;
+
+  SerialExecutor(GatewayThreads threads) {
+    this.threads = threads;
+  }
+
+  synchronized boolean isIdle() {
+    return !running;
+  }
+
+  /** Adds a task, or throws {@link RpcException} if there is no thread for it. */
+  synchronized void add(Runnable task) {
+    if (running) {
+      waiting.add(task);
+    } else {
+      threads.execute(() -> run(task));
+      running = true;
+      since = System.nanoTime();
+    }
+  }
+
+  /** If the current task has run for this long, starts all that wait behind it at once. */
+  synchronized void overtakeAfter(Duration time) {
+    if (running && System.nanoTime() - since > time.toNanos()) {
+      while (!waiting.isEmpty() && threads.tryExecute(waiting.element())) {
+        waiting.remove();
+      }
+    }
+  }
+
+  private void run(Runnable first) {
+    Runnable task = first;
+    try {
+      while (task != null) {
+        task.run();
+        task = next();
+      }
+    } finally {
+      // A task that throws must not strand those behind it.
+      Runnable rest = task == null ? null : next();
+      if (rest != null) {
+        threads.executeOrRun(() -> run(rest));
+      }
+    }
+  }
+
+  private synchronized @Nullable Runnable next() {
+    running = !waiting.isEmpty();
+    since = System.nanoTime();
+    return waiting.poll();
+  }
+}

@@ -1,0 +1,83 @@
+package aegis.mcp.session;
+
+import aegis.host.config.Tool;
+import aegis.mcp.catalog.CatalogEntry;
+import aegis.mcp.client.ClientRequest;
+import aegis.mcp.relay.SessionServices;
+import aegis.mcp.relay.Upstreams;
+import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.wire.Json;
+import aegis.mcp.wire.ListKind;
+import aegis.mcp.wire.Protocol;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** How the gateway describes itself. It declares all that a later config could bring. */
+final class GatewayInfo {
+  private static final Duration FOR_A_FIRST_SIGHT = Duration.ofSeconds(3);
+
+  private final SessionServices services;
+  private final Upstreams upstreams;
+
+  GatewayInfo(SessionServices services, Upstreams upstreams) {
+    this.services = services;
+    this.upstreams = upstreams;
+  }
+
+  /** Answers {@code initialize} or {@code server/discover}. It may block for a moment. */
+  void greet(ClientRequest inquiry) {
+    ObjectNode result = Json.object();
+    if (inquiry.isModern()) {
+      result.set("supportedVersions", Protocol.versions());
+    } else {
+      result.put("protocolVersion", inquiry.version()).set("serverInfo", Protocol.identity());
+    }
+    ObjectNode capabilities = result.putObject("capabilities");
+    ListKind.ANNOUNCED.forEach(
+        listing -> capabilities.putObject(listing.capability).put("listChanged", true));
+    Json.child(capabilities, "resources").put("subscribe", true);
+    capabilities.putObject("completions");
+    capabilities.putObject("logging");
+    String instructions = instructions(inquiry);
+    if (!instructions.isEmpty()) {
+      result.put("instructions", instructions);
+    }
+    inquiry.answer(result);
+    if (!inquiry.isModern()) {
+      services.client().audiences().add(services.client().legacy());
+    }
+  }
+
+  /** They come from the pins, so only a server that was never seen has to start for this. */
+  private String instructions(ClientRequest inquiry) {
+    GatewayThreads.awaitBriefly(
+        CompletableFuture.allOf(
+            upstreams.all().stream()
+                .filter(upstream -> upstream.offering().pins().isEmpty())
+                .map(upstream -> upstream.prepare(inquiry, false))
+                .toArray(CompletableFuture<?>[]::new)),
+        FOR_A_FIRST_SIGHT);
+    List<String> parts = new ArrayList<>();
+    for (CatalogEntry server : services.catalog().servers()) {
+      Tool tool = server.tool();
+      String text =
+          Stream.concat(
+                  Stream.of(tool.description()),
+                  server.pins().stream().flatMap(pins -> pins.instructions().stream().limit(1)))
+              .filter(part -> !part.isEmpty())
+              .collect(Collectors.joining("\n"));
+      if (!text.isEmpty()) {
+        parts.add(
+            tool.prefix().isEmpty()
+                ? text
+                : "About the tools whose names start with " + tool.prefix() + ":\n" + text);
+      }
+    }
+    return String.join("\n\n", parts);
+  }
+}

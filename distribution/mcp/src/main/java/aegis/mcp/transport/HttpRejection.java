@@ -1,0 +1,21 @@
+package aegis.mcp.transport;
+
+import aegis.mcp.wire.RpcException;
+
+/** An HTTP request that gets no further. */
+final class HttpRejection extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  final int status;
+  final RpcException error;
+
+  HttpRejection(int status, RpcException error) {
+    super(error.getMessage(), null, false, false);
+    this.status = status;
+    this.error = error;
+  }
+
+  HttpRejection(int status, String why) {
+    this(status, new RpcException(RpcException.INVALID_REQUEST, why));
+  }
+}

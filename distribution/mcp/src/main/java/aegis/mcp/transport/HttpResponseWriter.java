@@ -1,0 +1,128 @@
+package aegis.mcp.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.mcp.wire.Payload;
+import aegis.mcp.wire.RpcException;
+import aegis.mcp.wire.SendQueue;
+import com.sun.net.httpserver.HttpExchange;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One HTTP response: a JSON object if the answer comes alone and soon, or else an event stream. A
+ * client that names the stream first gets one in any case.
+ */
+final class HttpResponseWriter {
+  /** Only a write shows that a client has hung up. */
+  private static final Duration HEARTBEAT = Duration.ofMillis(500);
+
+  /** A stream's status is 200, whatever follows; so it waits for an answer that needs another. */
+  private static final Duration BEFORE_STREAMING = Duration.ofSeconds(2);
+
+  private static final byte[] EVENT = "event: message\ndata: ".getBytes(UTF_8);
+  private static final byte[] COMMENT = ":\n\n".getBytes(UTF_8);
+
+  private final HttpExchange exchange;
+
+  HttpResponseWriter(HttpExchange exchange) {
+    this.exchange = exchange;
+  }
+
+  void empty(int status) throws IOException {
+    exchange.sendResponseHeaders(status, -1);
+  }
+
+  /** Sends a short body. */
+  void json(int status, byte[] body) throws IOException {
+    exchange.getResponseHeaders().set("Content-Type", "application/json");
+    if (exchange.getRequestMethod().equals("HEAD")) {
+      empty(status);
+      return;
+    }
+    exchange.sendResponseHeaders(status, body.length);
+    exchange.getResponseBody().write(body);
+    exchange.getResponseBody().flush();
+  }
+
+  /** Sends what comes of a POST, up to its end. */
+  void deliver(ResponseQueue mailbox, boolean modern) throws IOException, InterruptedException {
+    SendQueue queue = mailbox.queue();
+    boolean mayStream = accepts("text/event-stream");
+    Payload message = queue.poll(BEFORE_STREAMING);
+    while (!mayStream && (message == null || !mailbox.isLast(message))) {
+      if (message != null) {
+        queue.discard(message);
+      }
+      message = queue.poll(BEFORE_STREAMING);
+    }
+    int status = status(mailbox.errorCode(), modern);
+    if (message == null || !mailbox.isLast(message)) {
+      stream(mailbox, message, () -> true);
+    } else if (message.size() == 0) {
+      empty(202);
+    } else if (prefersStream() && status == 200) {
+      stream(mailbox, message, () -> true);
+    } else {
+      exchange.getResponseHeaders().set("Content-Type", "application/json");
+      exchange.sendResponseHeaders(status, message.size());
+      queue.write(message, exchange.getResponseBody());
+      exchange.getResponseBody().flush();
+    }
+  }
+
+  private boolean prefersStream() {
+    return String.valueOf(exchange.getRequestHeaders().getFirst("Accept"))
+        .startsWith("text/event-stream");
+  }
+
+  private boolean accepts(String type) {
+    String accepted =
+        String.join(",", exchange.getRequestHeaders().getOrDefault("Accept", List.of("*/*")));
+    return accepted.contains("*/*") || accepted.toLowerCase(Locale.ROOT).contains(type);
+  }
+
+  /**
+   * A legacy client takes any status but 200 for a broken transport, and 404 for a lost session.
+   */
+  private static int status(int errorCode, boolean modern) {
+    return switch (modern ? errorCode : 0) {
+      case RpcException.METHOD_NOT_FOUND -> 404;
+      case RpcException.HEADER_MISMATCH,
+          RpcException.MISSING_CAPABILITY,
+          RpcException.UNSUPPORTED_VERSION ->
+          400;
+      default -> 200;
+    };
+  }
+
+  /** Streams the mailbox up to its end, or for as long as the condition holds. */
+  void stream(ResponseQueue mailbox, @Nullable Payload first, BooleanSupplier wanted)
+      throws IOException, InterruptedException {
+    exchange.getResponseHeaders().set("Content-Type", "text/event-stream");
+    exchange.getResponseHeaders().set("X-Accel-Buffering", "no");
+    exchange.sendResponseHeaders(200, 0);
+    OutputStream body = exchange.getResponseBody();
+    SendQueue queue = mailbox.queue();
+    for (Payload message = first; ; message = queue.poll(HEARTBEAT)) {
+      if (message == null) {
+        body.write(COMMENT);
+      } else if (message.size() > 0) {
+        body.write(EVENT);
+        queue.write(message, body);
+        body.write(COMMENT, 1, 2);
+      }
+      body.flush();
+      if ((message != null && mailbox.isLast(message))
+          || queue.isClosed()
+          || !wanted.getAsBoolean()) {
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package aegis.init;
+
+import aegis.api.Limit;
+import aegis.api.Limits;
+import aegis.linux.Cgroup;
+import aegis.linux.CgroupFactory;
+import aegis.linux.CurrentProcess;
+import aegis.spi.Feature;
+import aegis.spi.Probe;
+import aegis.spi.SandboxSpec;
+import java.util.List;
+
+/** Decides what enforces each limit: a cgroup if the host may make one, and otherwise the init. */
+public final class LimitEnforcement {
+  public static final String DELEGATE =
+      "Run Aegis in a cgroup of its own: systemd-run --user --scope -p Delegate=yes aegis ...";
+
+  private final SandboxSpec spec;
+  private final CgroupFactory cgroups = CgroupFactory.here();
+
+  public LimitEnforcement(SandboxSpec spec) {
+    this.spec = spec;
+  }
+
+  /**
+   * Adds to a probe how limits are enforced here.
+   *
+   * @param ownUser whether the sandbox's processes are counted apart from the user's others
+   */
+  public static Probe describe(Probe usable, boolean ownUser) {
+    CgroupFactory cgroups = CgroupFactory.here();
+    Probe probe =
+        usable.withNote(
+            cgroups.enforces(Limit.MEMORY)
+                ? "memory is limited by " + cgroups.describe(Limit.MEMORY)
+                : "memory is sampled, since no cgroup is delegated: a tool is killed a few"
+                    + " milliseconds after it passes the limit, and the kernel's own buffers are"
+                    + " not counted");
+    if (cgroups.enforces(Limit.PROCESSES)) {
+      probe = probe.withNote("processes are limited by " + cgroups.describe(Limit.PROCESSES));
+    } else if (ownUser && CurrentProcess.uid() != 0) {
+      probe = probe.withNote("processes are limited by RLIMIT_NPROC");
+    } else {
+      probe = probe.without(Feature.PROCESS_LIMIT, "No pids cgroup is delegated. " + DELEGATE);
+    }
+    return describeCpu(probe);
+  }
+
+  /** The same for a sandbox with a kernel of its own, whose memory is limited in this way. */
+  public static Probe describeOwnKernel(Probe usable, String memory) {
+    CgroupFactory cgroups = CgroupFactory.here();
+    String outside =
+        cgroups.enforces(Limit.MEMORY)
+            ? ", and bounded from outside by " + cgroups.describe(Limit.MEMORY)
+            : "";
+    return describeCpu(
+        usable
+            .withNote("memory is " + memory + outside)
+            .withNote("processes are limited by the sandbox's own kernel"));
+  }
+
+  private static Probe describeCpu(Probe probe) {
+    CgroupFactory cgroups = CgroupFactory.here();
+    return cgroups.enforces(Limit.CPUS)
+        ? probe.withNote("CPU is limited by " + cgroups.describe(Limit.CPUS))
+        : probe.without(Feature.CPU_LIMIT, "No cpu cgroup is delegated. " + DELEGATE);
+  }
+
+  /** Returns the limits for a cgroup that holds the init and the tool. */
+  public Limits withInit() {
+    return withOwnTasks(isMetered());
+  }
+
+  private Limits withMeteringInit() {
+    return withOwnTasks(spec.limits().bounds(Limit.MEMORY));
+  }
+
+  private boolean isMetered() {
+    return spec.limits().bounds(Limit.MEMORY) && !cgroups.enforces(Limit.MEMORY);
+  }
+
+  /** The init is one task, and has a second thread while it meters. */
+  private Limits withOwnTasks(boolean metering) {
+    Limits limits = spec.limits();
+    return limits.processes().map(n -> limits.withProcesses(n + (metering ? 2 : 1))).orElse(limits);
+  }
+
+  /** Has the init enforce what no cgroup does. These private folders count as memory. */
+  public void addFallbacks(InitSetup setup, List<String> memoryFolders) {
+    if (isMetered()) {
+      addMeter(setup, memoryFolders);
+      addStrictness(setup);
+    }
+    if (!cgroups.enforces(Limit.PROCESSES)) {
+      withInit().processes().ifPresent(count -> setup.add("tasks", count));
+    }
+  }
+
+  /** Has an init that has a kernel to itself enforce memory and processes within it. */
+  public void addWithinOwnKernel(InitSetup setup, List<String> memoryFolders) {
+    addMeter(setup.add("own-kernel", ""), memoryFolders);
+    withMeteringInit().processes().ifPresent(count -> setup.add("tasks", count));
+  }
+
+  /** Has a guest's kernel hold the tool, and not the init, to its limits. */
+  public void addInGuest(InitSetup setup) {
+    spec.limits().memory().ifPresent(bytes -> setup.add("guest-limit", "memory.max", bytes));
+    spec.limits().processes().ifPresent(count -> setup.add("guest-limit", "pids.max", count));
+  }
+
+  /**
+   * Has the init read back the limits that an engine was given, which it may have dropped without a
+   * word, and enforce or refuse those that are missing. Returns what to give the engine.
+   */
+  public Limits addReadBack(InitSetup setup, List<String> memoryFolders) {
+    Limits limits = withMeteringInit();
+    addMeter(setup.add("read-back", ""), memoryFolders);
+    addStrictness(setup);
+    limits.processes().ifPresent(count -> setup.add("tasks", count));
+    limits.cpus().ifPresent(cores -> setup.add("millicores", Math.round(cores * 1000)));
+    return limits;
+  }
+
+  private void addMeter(InitSetup setup, List<String> memoryFolders) {
+    spec.limits().memory().ifPresent(bytes -> setup.add("meter", bytes));
+    memoryFolders.forEach(path -> setup.add("meter-files", path));
+  }
+
+  /** A limit that someone asked for must have no way round it. A default must break nothing. */
+  private void addStrictness(InitSetup setup) {
+    if (spec.isAsked(Limit.MEMORY)) {
+      setup.add("only-metered-memory", "");
+    }
+  }
+
+  /** Has the guard's child join a cgroup. */
+  public static void join(Cgroup cgroup, InitSetup guard) {
+    cgroup.unifiedFolder().ifPresent(folder -> guard.add("cgroup2", folder));
+    cgroup.entrances().forEach(file -> guard.add("cgroup", file));
+    watch(cgroup, guard);
+  }
+
+  /** Has the init inside a container join a cgroup, by descriptors from 3 up that it inherits. */
+  public static void joinFromInside(Cgroup cgroup, InitSetup guard, InitSetup guest) {
+    cgroup.entrances().forEach(file -> guard.add("pass-cgroup", file));
+    guest.add("passed-cgroups", cgroup.entrances().size());
+    watch(cgroup, guard);
+  }
+
+  private static void watch(Cgroup cgroup, InitSetup guard) {
+    cgroup.memoryToWatch().ifPresent(folder -> guard.add("watch-memory", folder));
+  }
+}

@@ -1,0 +1,229 @@
+package aegis.init;
+
+import aegis.spi.FileGrant;
+import aegis.spi.SandboxSpec;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The tree that a tool sees when it has a root of its own: the same on every such rung. */
+public final class RootLayout {
+  public static final List<String> DEVICES =
+      List.of("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
+
+  /** Files of /proc that tell the machine's root, or anyone, about the rest of the machine. */
+  public static final List<String> MASKED =
+      Stream.of(
+              "keys",
+              "key-users",
+              "kcore",
+              "kpagecgroup",
+              "kpagecount",
+              "kpageflags",
+              "latency_stats",
+              "pagetypeinfo",
+              "sched_debug",
+              "slabinfo",
+              "timer_list",
+              "vmallocinfo")
+          .map(name -> "/proc/" + name)
+          .filter(path -> new File(path).exists())
+          .toList();
+
+  /** The text of /etc/resolv.conf. The init is the name server. */
+  public static final String RESOLVER = "nameserver 127.0.0.1\n";
+
+  /** Without a memory limit, the private folders still have a size. */
+  private static final long UNLIMITED_SCRATCH = 8L << 30;
+
+  private final SandboxSpec spec;
+  private final Map<String, Path> ownFiles = new TreeMap<>();
+  private final Map<String, String> ownTexts = new TreeMap<>();
+
+  public RootLayout(SandboxSpec spec) {
+    this.spec = spec;
+  }
+
+  /** Returns the private, writable folders, less any that a grant covers. */
+  public List<String> scratch() {
+    return Stream.of("/tmp", spec.home(), "/dev/shm").filter(path -> !isShown(path)).toList();
+  }
+
+  /** Returns the mount options of each. A full one gives an error well before memory runs out. */
+  public List<String> scratchOptions() {
+    long bytes = spec.limits().memory().map(limit -> limit / 2).orElse(UNLIMITED_SCRATCH);
+    return List.of("mode=1777", "size=" + bytes);
+  }
+
+  /**
+   * Returns the folders to make read-only inside private ones. Otherwise a write to a working
+   * directory such as /tmp/job, or beside a grant there, would seem to succeed and then vanish.
+   */
+  public Set<String> covers() {
+    Set<String> covers = new TreeSet<>();
+    Stream.of(
+            Stream.of(spec.workingDirectory() + "/"),
+            spec.files().stream().map(FileGrant::path),
+            spec.links().keySet().stream())
+        .flatMap(paths -> paths)
+        .filter(path -> path.startsWith("/tmp/") || path.startsWith("/dev/shm/"))
+        .forEach(
+            path -> {
+              int end =
+                  path.indexOf('/', (path.startsWith("/tmp/") ? "/tmp/" : "/dev/shm/").length());
+              if (end > 0 && !isShown(path.substring(0, end))) {
+                covers.add(path.substring(0, end));
+              }
+            });
+    return covers;
+  }
+
+  /** Tells whether a grant could hold a socket of the host. */
+  public boolean hasGrantedFolders() {
+    return spec.files().stream().anyMatch(file -> file.isDirectory() && !file.isSystem());
+  }
+
+  /** Tells whether a path is, or lies in, one of the host's files that the tool sees. */
+  public boolean isShown(String path) {
+    return spec.files().stream()
+        .map(FileGrant::path)
+        .anyMatch(shown -> path.startsWith(shown) && (path + "/").charAt(shown.length()) == '/');
+  }
+
+  /** Adds the steps for /proc, which only a process in the sandbox's pid namespace can take. */
+  public static void addProc(InitSetup setup) {
+    setup.add("proc", "/proc");
+    MASKED.forEach(path -> setup.add("bind-device", path, "/dev/null"));
+  }
+
+  /** Adds the steps for /dev. */
+  public static void addDevices(InitSetup setup) {
+    DEVICES.forEach(path -> setup.add("bind-device", path, path));
+    setup.add("devpts", "/dev/pts", "ptmxmode=666,mode=620,max=64");
+    setup.add("link", "/dev/ptmx", "pts/ptmx").add("link", "/dev/fd", "/proc/self/fd");
+    setup.add("link", "/dev/stdin", "fd/0").add("link", "/dev/stdout", "fd/1");
+    setup.add("link", "/dev/stderr", "fd/2");
+  }
+
+  /** Adds the steps for all else, for a tool that has these numbers. */
+  public void addFiles(InitSetup setup, long uid, long gid) {
+    addScratch(setup);
+    addShown(setup, uid, gid);
+  }
+
+  private void addScratch(InitSetup setup) {
+    scratch().forEach(path -> setup.add("tmpfs", path, String.join(",", scratchOptions())));
+  }
+
+  /** Adds the steps for the root of a guest's file server, with room for the guest's own mounts. */
+  public void addServed(InitSetup setup) {
+    Stream.concat(Stream.of("/proc", "/dev"), scratch().stream())
+        .forEach(path -> addFolder(setup, path));
+    addShown(setup, NamespaceSandbox.uid(), NamespaceSandbox.gid());
+    seal(setup);
+    setup.mayRead("/");
+    addWriteRules(setup);
+  }
+
+  /** Adds the steps for a guest's root: what its file server shows, under mounts of its own. */
+  public void addInGuest(InitSetup setup) {
+    String served = "/host";
+    setup.add("root-from", served).add("proc", "/proc", "hidepid=invisible");
+    setup.add("tmpfs", "/dev", "mode=755");
+    addDevices(setup);
+    addScratch(setup);
+    // What those mounts cover is brought up again. The host's mounts decide what is writable.
+    Predicate<String> covered =
+        path ->
+            scratch().contains(path.substring(0, path.lastIndexOf('/'))) || path.equals("/dev/shm");
+    Stream.concat(covers().stream(), spec.files().stream().map(FileGrant::path))
+        .filter(covered)
+        .forEach(path -> setup.add("bind-write", path, served + path));
+    spec.links().entrySet().stream()
+        .filter(link -> covered.test(link.getKey()))
+        .forEach(link -> setup.add("link", link.getKey(), link.getValue()));
+    setup.add("seal", "/dev").startIn(spec.workingDirectory());
+  }
+
+  private void addShown(InitSetup setup, long uid, long gid) {
+    Set<String> covers = covers();
+    covers.forEach(path -> setup.add("tmpfs", path, "mode=755"));
+    for (FileGrant file : spec.files()) {
+      setup.add(file.isWritable() ? "bind-write" : "bind-read", file.path(), file.path());
+    }
+    spec.links().forEach((path, target) -> setup.add("link", path, target));
+    ownFiles.forEach((path, source) -> setup.add("bind-read", path, source));
+    settings(uid, gid).forEach((path, text) -> setup.add("file", path, text));
+    if (!isShown(spec.workingDirectory())) {
+      setup.add("folder", spec.workingDirectory());
+    }
+    covers.forEach(path -> setup.add("seal", path));
+  }
+
+  /** Adds a mount point for a runtime to use. */
+  public static void addFolder(InitSetup setup, String path) {
+    setup.add("folder", path);
+  }
+
+  /** Has {@link #addFiles} show a file of the rung's own. */
+  public void show(String path, Path source) {
+    ownFiles.put(path, source);
+  }
+
+  /** Has {@link #addFiles} write a file of /etc, unless a grant covers it. */
+  public void write(String path, String text) {
+    ownTexts.put(path, text);
+  }
+
+  /** Returns the mounts below /dev, outer before inner. */
+  public List<String> mountsInDev() {
+    return Stream.of(
+            DEVICES,
+            List.of("/dev/pts"),
+            scratch(),
+            covers(),
+            spec.files().stream().map(FileGrant::path).toList())
+        .flatMap(Collection::stream)
+        .filter(path -> path.startsWith("/dev/"))
+        .toList();
+  }
+
+  /** Adds the step that makes the root read-only. */
+  public static void seal(InitSetup setup) {
+    setup.add("seal", "/");
+  }
+
+  /** Adds the tool's Landlock rules, which repeat what the mounts say, and where it starts. */
+  public void addRules(InitSetup setup) {
+    setup.startIn(spec.workingDirectory()).mayRead("/");
+    DEVICES.forEach(setup::mayUse);
+    setup.mayUse("/dev/pts");
+    scratch().forEach(setup::mayWrite);
+    addWriteRules(setup);
+  }
+
+  private void addWriteRules(InitSetup setup) {
+    spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
+  }
+
+  /** Stands in for the files of /etc that would tell of the host's users and network. */
+  private Map<String, String> settings(long uid, long gid) {
+    String nobody = "nobody:x:65534:65534::/:/bin/false\n";
+    Map<String, String> files = new TreeMap<>(ownTexts);
+    files.put(
+        "/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + spec.home() + ":/bin/sh\n" + nobody);
+    files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");
+    files.put("/etc/hosts", "127.0.0.1 localhost " + InitSetup.HOSTNAME + "\n::1 localhost\n");
+    files.put("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
+    files.put("/etc/resolv.conf", RESOLVER);
+    files.keySet().removeIf(path -> isShown(path) || spec.links().containsKey(path));
+    return files;
+  }
+}

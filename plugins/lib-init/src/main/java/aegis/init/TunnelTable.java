@@ -1,0 +1,93 @@
+package aegis.init;
+
+import aegis.spi.Endpoint;
+import aegis.spi.Network;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+
+/** A sandbox's look-ups and connections, taken to the host's network. See network.c. */
+final class TunnelTable {
+  /** More look-ups than this at once are dropped, as a busy name server would drop them. */
+  private static final int MOST_QUERIES = 64;
+
+  private final Consumer<Frame> send;
+  private final ConnectionSplicer shortcut;
+  private final LoopbackAddresses addresses;
+  private final Map<Integer, Tunnel> open = new ConcurrentHashMap<>();
+  private final Semaphore queries = new Semaphore(MOST_QUERIES);
+  private volatile Network network = Network.none();
+
+  TunnelTable(List<Endpoint> granted, Consumer<Frame> send, ConnectionSplicer shortcut) {
+    this.send = send;
+    this.shortcut = shortcut;
+    addresses = new LoopbackAddresses(granted);
+  }
+
+  void leadTo(Network hosts) {
+    network = hosts;
+  }
+
+  /** Takes a datagram, or a frame about a connection. It never waits. */
+  void take(Frame frame) throws ProtocolException {
+    if (frame.type() == Frame.Type.DATAGRAM) {
+      if (queries.tryAcquire()) {
+        ChannelThreads.POOL.execute(() -> answer(frame.payload()));
+      }
+    } else if (frame.type() == Frame.Type.OPEN) {
+      connect(frame.stream(), frame.payload());
+    } else {
+      // The init may not have heard yet that a connection is released.
+      Tunnel tunnel = open.get(frame.stream());
+      if (tunnel != null) {
+        tunnel.take(frame);
+      }
+    }
+  }
+
+  private void answer(byte[] datagram) {
+    try {
+      byte[] query = Arrays.copyOfRange(datagram, Frame.PEER, datagram.length);
+      NameService.answer(
+              query, name -> network.resolves(name) ? addresses.of(name) : Optional.empty())
+          .map(
+              reply ->
+                  ByteBuffer.allocate(Frame.PEER + reply.length)
+                      .put(datagram, 0, Frame.PEER)
+                      .put(reply)
+                      .array())
+          .ifPresent(reply -> send.accept(new Frame(Frame.Type.DATAGRAM, 0, reply)));
+    } finally {
+      queries.release();
+    }
+  }
+
+  private void connect(int stream, byte[] target) throws ProtocolException {
+    Tunnel tunnel = new Tunnel(stream, send, shortcut, () -> open.remove(stream));
+    if (open.putIfAbsent(stream, tunnel) != null) {
+      throw new ProtocolException("a connection under a number that is in use");
+    }
+    int port = ByteBuffer.wrap(target).getChar(Frame.ADDRESS);
+    String host = addresses.hostAt(Arrays.copyOf(target, Frame.ADDRESS), port);
+    ChannelThreads.POOL.execute(() -> tunnel.run(network, host, port));
+  }
+
+  /** Waits a while for what a tool wrote just before it ended, as a kernel would still send it. */
+  void awaitDelivery(Duration patience) throws InterruptedException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    for (Tunnel tunnel : open.values()) {
+      tunnel.awaitDelivery(deadline - System.nanoTime());
+    }
+  }
+
+  void closeAll() {
+    open.values().forEach(Tunnel::abort);
+  }
+}

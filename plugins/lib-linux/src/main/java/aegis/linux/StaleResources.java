@@ -1,0 +1,64 @@
+package aegis.linux;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Names what a sandbox holds outside itself after the host that made it, so that a later host can
+ * tell what a killed one left: {@code aegis-PID-START-NAMESPACE-SERIAL}.
+ */
+public final class StaleResources {
+  private static final Pattern NAME = Pattern.compile("aegis-(\\d+)-(\\d+)-(\\d+)-\\d+");
+  private static final int START_TIME_AFTER_NAME = 19;
+  private static final String NAMESPACE = namespace();
+  private static final String OWN =
+      "aegis-" + ProcessHandle.current().pid() + "-" + startOf("self") + "-" + NAMESPACE + "-";
+
+  /** Each host in a JVM loads this class anew, and they must not meet. */
+  private static final AtomicLong SERIAL =
+      new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 56));
+
+  private StaleResources() {}
+
+  public static String newName() {
+    return OWN + SERIAL.incrementAndGet();
+  }
+
+  /** Tells whether a host that is now dead gave this name. One in another container may live. */
+  public static boolean isOrphan(String name) {
+    Matcher parts = NAME.matcher(name);
+    return parts.matches()
+        && parts.group(3).equals(NAMESPACE)
+        && !parts.group(2).equals(startOf(parts.group(1)));
+  }
+
+  /** Returns what dead hosts left in a folder. */
+  public static List<Path> in(Path folder) {
+    String[] names = Objects.requireNonNullElse(folder.toFile().list(), new String[0]);
+    return Arrays.stream(names).filter(StaleResources::isOrphan).map(folder::resolve).toList();
+  }
+
+  /** Returns when a living process started, in clock ticks since boot, or else nothing. */
+  private static String startOf(String pid) {
+    String stat = KernelFiles.readOrEmpty(Path.of("/proc", pid, "stat"));
+    String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+    boolean lives = fields.length > START_TIME_AFTER_NAME && !fields[0].equals("Z");
+    return lives ? fields[START_TIME_AFTER_NAME] : "";
+  }
+
+  private static String namespace() {
+    try {
+      return Files.getAttribute(Path.of("/proc/self/ns/pid"), "unix:ino").toString();
+    } catch (IOException noNamespaces) {
+      return "0";
+    }
+  }
+}

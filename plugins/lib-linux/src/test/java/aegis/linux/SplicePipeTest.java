@@ -1,0 +1,95 @@
+package aegis.linux;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class SplicePipeTest {
+  @AutoClose private ServerSocket listener;
+  @AutoClose private Socket other;
+  @AutoClose private Socket client;
+  @AutoClose private Socket server;
+  @AutoClose private SplicePipe siding;
+  private Process cat;
+
+  @BeforeEach
+  void connect() throws IOException {
+    assumeTrue(LinuxSyscalls.isCalledWithoutWarning(), "this Java needs --enable-native-access");
+    listener = new ServerSocket(0, 2, InetAddress.getLoopbackAddress());
+    other = new Socket(listener.getInetAddress(), listener.getLocalPort());
+    try (Socket decoy = listener.accept()) {
+      decoy.getOutputStream().write("another's".getBytes(UTF_8));
+    }
+    client = new Socket(listener.getInetAddress(), listener.getLocalPort());
+    server = listener.accept();
+    cat = new ProcessBuilder("cat").start();
+    siding = SplicePipe.toward(Path.of("/proc/" + cat.pid() + "/fd/0"), 1 << 16).orElseThrow();
+  }
+
+  @AfterEach
+  void endCat() {
+    if (cat != null) {
+      cat.destroy();
+    }
+  }
+
+  private int fill() throws IOException {
+    return siding.fill(
+        (InetSocketAddress) client.getLocalSocketAddress(),
+        (InetSocketAddress) client.getRemoteSocketAddress());
+  }
+
+  @Test
+  void theBytesOfThatVerySocketArriveInThePartsThatAreAskedFor() throws IOException {
+    server.getOutputStream().write("onetwo".getBytes(UTF_8));
+    server.close();
+
+    assertThat(fill()).isEqualTo(6);
+    siding.drain(3);
+    cat.getOutputStream().write(' ');
+    cat.getOutputStream().close();
+    siding.drain(3);
+    assertThat(fill()).isEqualTo(-1);
+    siding.close();
+
+    assertThat(cat.getInputStream()).hasContent("one two");
+    assertThat(other.getInputStream()).hasContent("another's");
+  }
+
+  @Test
+  void aResetIsNotTakenForTheEnd() throws IOException {
+    server.getOutputStream().write(1);
+    assertThat(fill()).isOne();
+    siding.drain(1);
+    server.setSoLinger(true, 0);
+    server.close();
+    assertThatThrownBy(this::fill).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void aPipeThatHasLostItsReaderFails() throws Exception {
+    server.getOutputStream().write(1);
+    assertThat(fill()).isOne();
+    cat.destroyForcibly().waitFor();
+    assertThatThrownBy(() -> siding.drain(1)).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void whatCannotBeFoundIsLeftToTheUsualWay() throws IOException {
+    InetSocketAddress end = (InetSocketAddress) client.getLocalSocketAddress();
+    assertThat(siding.fill(end, end)).isZero();
+    assertThat(SplicePipe.toward(Path.of("/proc/self/fd/absent"), 1 << 16)).isEmpty();
+  }
+}

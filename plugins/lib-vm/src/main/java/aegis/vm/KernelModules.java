@@ -1,0 +1,81 @@
+package aegis.vm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import aegis.spi.RungException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A kernel's modules. An unpacked package has no modules.dep, so each is asked what it needs. */
+final class KernelModules {
+  static final String LIST = "modules.order";
+
+  private static final List<String> SUFFIXES = List.of("", ".xz", ".zst", ".gz");
+  private static final Pattern DEPENDS = Pattern.compile("\0depends=([\\w,-]*)\0");
+
+  private final Path folder;
+  private final Map<String, String> loadable;
+  private final Set<String> builtIn;
+
+  KernelModules(Path folder) throws IOException {
+    this.folder = folder;
+    loadable = byName(folder.resolve(LIST));
+    builtIn = byName(folder.resolve("modules.builtin")).keySet();
+  }
+
+  private static Map<String, String> byName(Path list) throws IOException {
+    Map<String, String> paths = new HashMap<>();
+    for (String path : Files.readAllLines(list)) {
+      String file = path.substring(path.lastIndexOf('/') + 1);
+      paths.put(file.split("\\.", 2)[0].replace('-', '_'), path);
+    }
+    return paths;
+  }
+
+  /** Returns these modules and all that they need, unpacked, less those that are built in. */
+  Map<String, byte[]> inLoadingOrder(List<String> names) throws IOException, RungException {
+    Map<String, byte[]> ordered = new LinkedHashMap<>();
+    Set<String> seen = new HashSet<>(builtIn);
+    for (String name : names) {
+      add(name, seen, ordered);
+    }
+    return ordered;
+  }
+
+  private void add(String name, Set<String> seen, Map<String, byte[]> ordered)
+      throws IOException, RungException {
+    if (name.isEmpty() || !seen.add(name)) {
+      return;
+    }
+    byte[] content = Compression.unpack(Files.readAllBytes(file(name)));
+    Matcher needs = DEPENDS.matcher(new String(content, ISO_8859_1));
+    if (needs.find()) {
+      for (String needed : needs.group(1).replace('-', '_').split(",", -1)) {
+        add(needed, seen, ordered);
+      }
+    }
+    ordered.put(name, content);
+  }
+
+  private Path file(String name) throws RungException {
+    return Stream.ofNullable(loadable.get(name))
+        .flatMap(path -> SUFFIXES.stream().map(suffix -> folder.resolve(path + suffix)))
+        .filter(Files::isRegularFile)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RungException(
+                    "the guest's kernel lacks the module " + name + " in " + folder,
+                    "Use a distribution's generic kernel, with its package of modules"));
+  }
+}

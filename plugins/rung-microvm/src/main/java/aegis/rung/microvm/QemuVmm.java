@@ -1,0 +1,163 @@
+package aegis.rung.microvm;
+
+import aegis.init.GuardProcess;
+import aegis.init.HelperJail;
+import aegis.init.RungPrograms;
+import aegis.spi.RungContext;
+import aegis.spi.RungException;
+import aegis.vm.HostHardware;
+import aegis.vm.VmResources;
+import aegis.vm.Vmm;
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * QEMU's microvm machine, with two virtio ports and a console. A snapshot is a migration stream,
+ * which a clone can only read: RAM mapped from a file would have to be opened for writing.
+ *
+ * @param flags those that say how the processor is made
+ */
+record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArguments)
+    implements Vmm {
+  static final String OPTION = "qemu";
+  static final String OPTION_HELP = "qemu-system-x86_64, by name or path";
+
+  private static final String CONTROL = "control";
+  private static final String STATE = "state";
+
+  /** The file of a snapshot that holds the major version of the QEMU that made it. */
+  private static final String MAJOR_VERSION = "qemu-major-version";
+
+  /**
+   * QEMU has {@code file:} from 8.2. It deprecates {@code fd:} for a file in 9.1; 11 refuses it.
+   */
+  private static final int MIN_MAJOR_VERSION_FOR_FILE_URI = 9;
+
+  static QemuVmm find(RungContext context, boolean kvm) throws RungException {
+    Path program = RungPrograms.findReal(context, OPTION, "qemu-system-x86", "qemu-system-x86_64");
+    String arguments = Transport.SERIAL.kernelArguments() + " reboot=t";
+    if (kvm) {
+      return new QemuVmm(program, true, List.of("-accel", "kvm", "-cpu", "host"), arguments);
+    }
+    // The guest's counter is the host's own, and it cannot measure the rate under emulation.
+    return new QemuVmm(
+        program,
+        false,
+        List.of("-accel", "tcg,tb-size=128", "-cpu", "max,la57=off"),
+        arguments + " tsc=reliable tsc_early_khz=" + HostHardware.here().counterRate());
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.SERIAL;
+  }
+
+  @Override
+  public boolean needsElfKernel() {
+    return false;
+  }
+
+  @Override
+  public String identity() throws IOException {
+    return "snapshot format 2 "
+        + HostHardware.stamp(program)
+        + flags
+        + kernelArguments
+        + (kvm ? HostHardware.here().identity() : "");
+  }
+
+  @Override
+  public String toString() {
+    return program + " in the process rung's jail";
+  }
+
+  @Override
+  public Booted boot(Path image, VmResources site) throws IOException, RungException {
+    ServerSocketChannel control = site.listen(CONTROL);
+    ServerSocketChannel state = site.listen(STATE);
+    GuardProcess guard =
+        start(
+            jail()
+                .read("/kernel", image.resolve("kernel"))
+                .read("/initramfs", image.resolve("initramfs")),
+            site,
+            "-kernel",
+            "/kernel",
+            "-initrd",
+            "/initramfs",
+            "-append",
+            kernelArguments,
+            "-chardev",
+            socket(CONTROL),
+            "-qmp",
+            "chardev:" + CONTROL);
+    return new Booted() {
+      @Override
+      public GuardProcess guard() {
+        return guard;
+      }
+
+      /** The guest is left running, so that each clone starts to run as soon as it is loaded. */
+      @Override
+      public void save(Path folder) throws IOException {
+        QmpClient qmp = new QmpClient(site.accept(control));
+        Files.writeString(folder.resolve(MAJOR_VERSION), Integer.toString(qmp.majorVersion()));
+        qmp.migrate(VmResources.SOCKETS + "/" + STATE);
+        Files.copy(site.accept(state).in(), folder.resolve(STATE));
+        qmp.awaitMigration();
+      }
+    };
+  }
+
+  @Override
+  public GuardProcess restore(Path snapshot, VmResources site) throws IOException, RungException {
+    String state = "/" + STATE;
+    HelperJail jail = jail().read(state, snapshot.resolve(STATE));
+    return takesFileUri(snapshot)
+        ? start(jail, site, "-incoming", "file:" + state)
+        : start(jail.passFile(state), site, "-incoming", "fd:3");
+  }
+
+  /** Only the QEMU that made a snapshot restores it, so no call has to ask for the version. */
+  private static boolean takesFileUri(Path snapshot) throws IOException {
+    try {
+      return Integer.parseInt(Files.readString(snapshot.resolve(MAJOR_VERSION)))
+          >= MIN_MAJOR_VERSION_FOR_FILE_URI;
+    } catch (NumberFormatException e) {
+      throw new IOException("the snapshot's record of QEMU's version is damaged", e);
+    }
+  }
+
+  private HelperJail jail() throws IOException {
+    HelperJail jail = HelperJail.create().program(program, "lib", "lib64", "share/qemu");
+    return kvm ? jail.device(HostHardware.KVM) : jail;
+  }
+
+  private static String socket(String name) {
+    return "socket,id=" + name + ",path=" + VmResources.SOCKETS + "/" + name;
+  }
+
+  private GuardProcess start(HelperJail jail, VmResources site, String... more)
+      throws IOException, RungException {
+    List<String> command = new ArrayList<>(List.of(program.toString()));
+    command.addAll(flags);
+    Collections.addAll(command, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none");
+    Collections.addAll(
+        command, "-machine", "microvm,acpi=on,rtc=on,mem-merge=off,dump-guest-core=off");
+    Collections.addAll(
+        command, "-m", site.shape().mebibytes() + "M", "-smp", "" + site.shape().processors());
+    Collections.addAll(command, "-serial", "stdio", "-device", "virtio-serial-device,max_ports=3");
+    int number = 1;
+    for (String link : List.of(VmResources.CHANNEL, VmResources.FILES)) {
+      Collections.addAll(command, "-chardev", socket(link));
+      Collections.addAll(command, "-device", "virtserialport,chardev=" + link + ",nr=" + number++);
+    }
+    Collections.addAll(command, more);
+    return site.start(jail, command);
+  }
+}

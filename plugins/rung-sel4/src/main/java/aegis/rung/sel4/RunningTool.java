@@ -1,0 +1,167 @@
+package aegis.rung.sel4;
+
+import aegis.api.Limit;
+import aegis.rung.sel4.calls.StandardStreams;
+import aegis.rung.sel4.calls.SyscallReply;
+import aegis.rung.sel4.calls.SyscallRequest;
+import aegis.rung.sel4.calls.SystemCalls;
+import aegis.rung.sel4.files.FileTree;
+import aegis.spi.Exit;
+import aegis.spi.RungException;
+import aegis.spi.Running;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+
+/**
+ * A started tool: one thread answers the supervisor's requests, until one says how the tool ended.
+ */
+final class RunningTool implements Running, Closeable {
+  // As enum ending in supervisor.h.
+  private static final int EXITED = 0;
+  private static final int SIGNALLED = 1;
+  private static final int OUT_OF_MEMORY = 2;
+  private static final int UNFIT = 3;
+
+  private final Sel4Machine machine;
+  private final ProgramPayload program;
+  private final SystemCalls calls;
+  private final StandardStreams streams;
+  private final FileTree tree;
+  private final FutureTask<Exit> exit = new FutureTask<>(this::serveToTheEnd);
+  private final Thread server = daemon(exit);
+  private volatile boolean killed;
+
+  RunningTool(
+      Sel4Machine machine,
+      ProgramPayload program,
+      SystemCalls calls,
+      StandardStreams streams,
+      FileTree tree) {
+    this.machine = machine;
+    this.program = program;
+    this.calls = calls;
+    this.streams = streams;
+    this.tree = tree;
+  }
+
+  private static Thread daemon(Runnable task) {
+    Thread thread = new Thread(task, "aegis-sel4");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  void begin() {
+    server.start();
+    daemon(this::watch).start();
+  }
+
+  /** The server may be asleep on the tool's behalf when something else ends QEMU. */
+  private void watch() {
+    try {
+      machine.await();
+    } catch (InterruptedException | RungException e) {
+      // The server asks again, and reports it.
+    }
+    server.interrupt();
+  }
+
+  private Exit serveToTheEnd() throws InterruptedException, RungException {
+    try {
+      return serve();
+    } catch (IOException broken) {
+      machine.kill();
+      Thread.interrupted();
+      Optional<Limit> limit = machine.await().limit();
+      if (limit.isPresent() || killed) {
+        return limit.map(Exit::atLimit).orElseGet(Exit::killed);
+      }
+      throw new RungException("the machine stopped: " + machine.complaint(broken), "", broken);
+    } finally {
+      machine.kill();
+      streams.hangUp();
+    }
+  }
+
+  private Exit serve() throws IOException, RungException {
+    machine.answer(program.launch(machine.memory()));
+    while (true) {
+      SyscallRequest request = machine.next();
+      if (request.number() == SyscallRequest.END) {
+        return ending(request.integer(0), request.integer(1));
+      }
+      SyscallReply reply =
+          request.number() < SyscallRequest.LAUNCH
+              ? calls.answer(request)
+              : program.answer(request);
+      if (Thread.currentThread().isInterrupted()) {
+        throw new InterruptedIOException("QEMU ended");
+      }
+      machine.answer(reply);
+    }
+  }
+
+  /** The supervisor waits for an answer that never comes, so the tool is as good as dead. */
+  private Exit ending(int how, int number) throws RungException {
+    return switch (how) {
+      case EXITED -> Exit.withCode(number & 0xFF);
+      case SIGNALLED -> Exit.bySignal(number & 0x7F);
+      case OUT_OF_MEMORY -> machine.outOfMemory();
+      case UNFIT -> throw program.unfit(number);
+      default -> throw new RungException("the supervisor gave up", "");
+    };
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return streams.stdin();
+  }
+
+  @Override
+  public InputStream stdout() {
+    return streams.stdout();
+  }
+
+  @Override
+  public InputStream stderr() {
+    return streams.stderr();
+  }
+
+  @Override
+  public Exit await() throws InterruptedException, RungException {
+    try {
+      return exit.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RungException known
+          ? known
+          : new RungException("the tool could not be served: " + e.getCause(), "", e);
+    }
+  }
+
+  @Override
+  public void commit() throws RungException {
+    tree.commit();
+  }
+
+  /** QEMU's death wakes the server. */
+  void kill() {
+    killed = true;
+    machine.kill();
+  }
+
+  /** Waits for the server, which uses all else that the sandbox holds. */
+  @Override
+  public void close() throws InterruptedIOException {
+    try {
+      server.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while freeing a sandbox");
+    }
+  }
+}

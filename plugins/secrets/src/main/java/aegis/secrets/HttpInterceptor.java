@@ -1,0 +1,33 @@
+package aegis.secrets;
+
+import aegis.host.intercept.Interceptor;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Stands between tools and their secrets' hosts, for HTTP/1 with or without TLS. */
+public final class HttpInterceptor implements Interceptor {
+  private final TrustedRoots roots;
+
+  /** Trusts what this JVM and this system trust. */
+  public HttpInterceptor() {
+    this(TrustedRoots.ofMachine());
+  }
+
+  private HttpInterceptor(TrustedRoots roots) {
+    this.roots = roots;
+  }
+
+  @Override
+  public Interceptor trusting(Path authorities) throws IOException {
+    return new HttpInterceptor(roots.and(authorities));
+  }
+
+  @Override
+  public Shield shield(List<String> secrets, Optional<Duration> life) {
+    return new SandboxInterceptor(
+        roots, new CertificateAuthority(life), SecretEncodings.of(secrets));
+  }
+}

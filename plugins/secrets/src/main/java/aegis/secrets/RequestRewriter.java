@@ -1,0 +1,143 @@
+package aegis.secrets;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import aegis.host.intercept.Interceptor;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpVersion;
+import java.util.Base64;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Decides whether a request's head may go to the server, and puts the secrets in it. */
+final class RequestRewriter {
+  private static final Pattern HOST = Pattern.compile("(\\[[^]]+]|[^:]+)(?::\\d{1,5})?");
+  private static final Pattern BASIC = Pattern.compile("(?i)(basic +)(\\S+)");
+
+  /** The codec remembers the method of each unanswered request. */
+  private static final int MAX_METHOD_LENGTH = 64;
+
+  private final Interceptor.Terms terms;
+  private final boolean encrypted;
+
+  /** How many bytes of secrets have been put into the current request. */
+  private long insertedBytes;
+
+  RequestRewriter(Interceptor.Terms terms, boolean encrypted) {
+    this.terms = terms;
+    this.encrypted = encrypted;
+  }
+
+  static HttpDenial notHttp() {
+    return new HttpDenial(
+        400,
+        "only well-formed HTTP/1 may go to a secret's host",
+        "If this port has another protocol, give the secret's hosts their ports, as in"
+            + " example.com:443");
+  }
+
+  /** Rewrites the head, and returns the placeholders that it held. */
+  Set<String> apply(HttpRequest request) throws HttpDenial {
+    check(request);
+    HttpHeaders headers = request.headers();
+    // Masking needs replies as plain HTTP/1.
+    headers
+        .remove("Upgrade")
+        .remove("HTTP2-Settings")
+        .remove("TE")
+        .set("Accept-Encoding", "identity");
+    if (headers.containsValue("Connection", "upgrade", true)) {
+      headers.remove("Connection");
+    }
+    Set<String> used = new HashSet<>();
+    List<Map.Entry<String, String>> given = headers.entries();
+    headers.clear();
+    insertedBytes = 0;
+    for (Map.Entry<String, String> header : given) {
+      headers.add(header.getKey(), swapped(header.getValue(), used));
+    }
+    if (!used.isEmpty() && !encrypted && !terms.isLoopback()) {
+      throw new HttpDenial(
+          403, "a secret leaves this machine only over HTTPS", "Use an https:// address");
+    }
+    return used;
+  }
+
+  private void check(HttpRequest request) throws HttpDenial {
+    if (HeadLimits.areExceededBy(request)) {
+      throw new HttpDenial(431, "the request" + HeadLimits.EXCEEDED, "Send the data in the body");
+    }
+    HttpHeaders headers = request.headers();
+    List<String> codings = headers.getAll("Transfer-Encoding");
+    // A server that ended the body elsewhere could take the next request's secret for content.
+    boolean framed =
+        codings.isEmpty()
+            || (request.protocolVersion().equals(HttpVersion.HTTP_1_1)
+                && String.join(",", codings).equalsIgnoreCase("chunked")
+                && !headers.contains("Content-Length"));
+    if (request.decoderResult().isFailure()
+        || request.protocolVersion().majorVersion() != 1
+        || !framed) {
+      throw notHttp();
+    }
+    // One address often serves many sites, and then the Host header chooses among them.
+    Matcher host = HOST.matcher(String.join(",", headers.getAll("Host")));
+    boolean relative = request.uri().startsWith("/") || request.uri().equals("*");
+    if (!relative || !host.matches() || terms.asTarget(host.group(1)).isEmpty()) {
+      throw new HttpDenial(
+          421,
+          "a request must name the host that it was sent to",
+          "Send a path, and that host in the Host header");
+    }
+    String method = request.method().name();
+    if (method.length() > MAX_METHOD_LENGTH) {
+      throw new HttpDenial(501, "a method may have at most 64 characters", "Use plain requests");
+    }
+    if (method.equalsIgnoreCase(HttpMethod.CONNECT.name())
+        || method.equalsIgnoreCase(HttpMethod.TRACE.name())
+        || headers.containsValue("Upgrade", "websocket", true)) {
+      throw new HttpDenial(
+          501, "CONNECT, TRACE and WebSocket cannot go to a secret's host", "Use plain requests");
+    }
+  }
+
+  private String swapped(String value, Set<String> used) throws HttpDenial {
+    Matcher basic = BASIC.matcher(value);
+    if (basic.matches()) {
+      try {
+        String login = new String(Base64.getDecoder().decode(basic.group(2)), ISO_8859_1);
+        String real = replaced(login, used);
+        if (!real.equals(login)) {
+          return basic.group(1) + Base64.getEncoder().encodeToString(real.getBytes(ISO_8859_1));
+        }
+      } catch (IllegalArgumentException notBase64) {
+        // The secret may be the encoded login itself.
+      }
+    }
+    return replaced(value, used);
+  }
+
+  private String replaced(String value, Set<String> used) throws HttpDenial {
+    String text = value;
+    for (Map.Entry<String, String> swap : terms.swaps().entrySet()) {
+      if (text.contains(swap.getKey())) {
+        used.add(swap.getKey());
+        int count =
+            (text.length() - text.replace(swap.getKey(), "").length()) / swap.getKey().length();
+        insertedBytes += (long) count * swap.getValue().length();
+        if (insertedBytes > HeadLimits.MAX_BYTES) {
+          throw new HttpDenial(
+              431, "the secrets in one request may come to at most 128 KiB", "Send each once");
+        }
+        text = text.replace(swap.getKey(), swap.getValue());
+      }
+    }
+    return text;
+  }
+}
