@@ -11,9 +11,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The archive of classes that {@code bin/aegis} keeps, to start sooner. */
+/** The archive of classes that {@code bin/aegis} keeps, to start faster. */
 class ClassCacheIT {
   private Workspace here;
 
@@ -34,13 +35,17 @@ class ClassCacheIT {
     }
   }
 
-  @Test
-  void itIsMadeAtTheSecondStartAndUsedOnlyWhileItCanBeTrusted() throws IOException {
+  @BeforeEach
+  void unpackOwnDistribution() throws IOException {
     User user = User.leastPrivileged();
     // Java 17 archives no class from a path that has a space in it.
     Path plain = Scratch.folder("plain", user).resolve("aegis");
     Distribution own = new Distribution(Files.move(Distribution.unpack(user).home(), plain));
     here = Workspace.of(user).require("process").using(own).withOwnState();
+  }
+
+  @Test
+  void itIsMadeAtTheSecondStartAndUsedOnlyWhileItCanBeTrusted() throws IOException {
     assertThat(runsFromArchive("on")).as("at the first start").isFalse();
     assertThat(runsFromArchive("on")).as("at the second").isTrue();
     assertThat(runsFromArchive("off")).as("when turned off").isFalse();
@@ -54,9 +59,37 @@ class ClassCacheIT {
     assertThat(runsFromArchive("on")).as("when it was cut short").isFalse();
 
     here.shell("for jar in \"$0\"/lib/aegis-host-*; do cp -p \"$jar\" new && mv new \"$jar\"; done")
-        .with(own.home().toString())
+        .with(here.distribution().home().toString())
         .succeed();
-    assertThat(runsFromArchive("on")).as("after a jar of the same size and time came").isTrue();
-    assertThat(archives()).hasSize(2);
+    for (String name : List.of("classes-1.jsa", "classes-2.jsa")) {
+      here.command("touch", "-d", "@1", archive.resolveSibling(name).toString()).succeed();
+    }
+    assertThat(runsFromArchive("on"))
+        .as("after a jar was replaced by one of the same size and time")
+        .isTrue();
+    assertThat(archives()).as("the three newest").hasSize(3).contains(archive);
+    assertThat(archives()).filteredOn(file -> file.toFile().length() > 0).hasSize(2);
+  }
+
+  @Test
+  void aFailedAttemptIsNotRepeated() throws IOException {
+    Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+    here.write(
+        "failing/bin/java",
+        """
+        #!/bin/sh
+        case "$*" in *ClassArchiver*) echo attempt >>attempts; exit 1 ;; esac
+        exec '%s' "$@"
+        """
+            .formatted(java));
+    for (int start = 0; start < 3; start++) {
+      here.aegis("run", "--", "echo", "ran")
+          .env("AEGIS_CLASS_CACHE", "on")
+          .env("JAVA_HOME", here.path("failing"))
+          .run()
+          .assertPrinted("ran\n");
+    }
+    assertThat(here.path("attempts")).hasContent("attempt");
+    assertThat(archives()).isEmpty();
   }
 }
