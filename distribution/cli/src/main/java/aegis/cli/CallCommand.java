@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "call",
     description = "Run a configured tool confined, streaming its input and output.",
-    footer = ToolCommand.STATUSES)
+    footer = ToolCommand.HELP_FOOTER)
 final class CallCommand extends ToolCommand {
   @Parameters(paramLabel = "TOOL", description = "The tool's key in the config.")
   private String name = "";
@@ -42,7 +42,7 @@ final class CallCommand extends ToolCommand {
   }
 
   @Override
-  boolean isOneShot() {
+  boolean usesDefaultLimits() {
     return true;
   }
 }

@@ -29,7 +29,9 @@ final class ImportCommand extends Subcommand {
     try {
       new EscapingOutputStream(StandardOutput.out()).write(imported.yaml().getBytes(UTF_8));
     } catch (IOException e) {
-      return StandardOutput.loss("stdout", e).map(loss -> stopped(loss, e)).orElse(0);
+      return StandardOutput.describeFailure("stdout", e)
+          .map(message -> stopped(message, e))
+          .orElse(0);
     }
     imported.notes().forEach(Subcommand::say);
     return 0;

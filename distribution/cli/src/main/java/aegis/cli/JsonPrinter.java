@@ -24,10 +24,10 @@ final class JsonPrinter {
     try {
       write(fields, StandardOutput.out());
     } catch (IOException e) {
-      StandardOutput.loss("stdout", e)
+      StandardOutput.describeFailure("stdout", e)
           .ifPresent(
-              loss -> {
-                throw new ConfigException(loss, e);
+              message -> {
+                throw new ConfigException(message, e);
               });
     }
   }

@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     footer = {
       "%nAny limit may be \"none\". Example:",
       "  aegis run --read src --write out --time 30s -- gcc -o out/main src/main.c",
-      ToolCommand.STATUSES
+      ToolCommand.HELP_FOOTER
     })
 final class RunCommand extends ToolCommand {
   private static final int LONGEST_NAME = 64;

@@ -1,5 +1,6 @@
 package aegis.cli;
 
+import aegis.cli.relay.StandardInput;
 import aegis.cli.relay.StandardOutput;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
@@ -81,22 +82,12 @@ final class ServeCommand extends Subcommand {
         // Only a signal ends this.
         Thread.currentThread().join();
       }
-      if (readsTerminal()) {
+      if (StandardInput.isTerminal()) {
         say("waiting for an MCP client's messages on stdin. See: aegis serve --help");
       }
       gateway.serve(new FileInputStream(FileDescriptor.in), StandardOutput.out());
     }
     return 0;
-  }
-
-  private static boolean readsTerminal() {
-    try {
-      return Files.readSymbolicLink(Path.of("/proc/self/fd/0"))
-          .toString()
-          .matches("/dev/(pts/|tty).*");
-    } catch (IOException unknown) {
-      return false;
-    }
   }
 
   private List<String> tokens() {

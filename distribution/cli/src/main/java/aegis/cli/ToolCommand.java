@@ -5,24 +5,32 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
+import aegis.cli.relay.OneShotRelay;
+import aegis.cli.relay.RelayResult;
+import aegis.cli.relay.SessionRelay;
 import aegis.cli.relay.StandardOutput;
-import aegis.cli.relay.StdioRelay;
 import aegis.host.Aegis;
 import aegis.host.CallReport;
 import aegis.host.ToolReport;
 import aegis.host.config.CommandException;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
+import aegis.spi.Feature;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 import picocli.CommandLine.Option;
 
 /** Runs one tool between this process's streams, and exits as the tool did. */
 abstract class ToolCommand extends Subcommand {
-  static final String STATUSES =
-      "%nExit status: the tool's own; 128+n after signal n; 124 when a limit ended it; 125 when"
-          + " Aegis refused or failed; 126 not executable; 127 not found.";
+  static final String HELP_FOOTER =
+      "%nOn a rung that has no sessions, stdin is read first, up to "
+          + OneShotRelay.MAX_INPUT_MIB
+          + "MiB, and the output comes at the end. The limits are then those of --json, and a"
+          + " signal kills the tool.%n%nExit status: the tool's own; 128+n after signal n; 124 when"
+          + " a limit ended it; 125 when Aegis refused or failed; 126 not executable; 127 not"
+          + " found.";
 
   private static final int NOT_RUN = 125;
   private static final int NOT_EXECUTABLE = 126;
@@ -41,8 +49,8 @@ abstract class ToolCommand extends Subcommand {
     return Request.empty();
   }
 
-  /** Tells whether the default time and output limits hold. */
-  boolean isOneShot() {
+  /** Tells whether the default time and output limits of a one-shot call apply to a session too. */
+  boolean usesDefaultLimits() {
     return json;
   }
 
@@ -54,14 +62,15 @@ abstract class ToolCommand extends Subcommand {
       ArgumentEncoding.requireVariable(variable);
     }
     try (Aegis aegis = Installation.host()) {
-      Grant grant = grant(aegis, tool);
+      Grant grant = aegis.grant(tool);
+      ToolReport resolved = aegis.check(List.of(tool)).get(0);
       ByteArrayOutputStream stdout = new ByteArrayOutputStream();
       ByteArrayOutputStream stderr = new ByteArrayOutputStream();
-      StdioRelay.Ending ending =
+      RelayResult result =
           json
-              ? StdioRelay.run(grant, request, stdout, stderr)
-              : StdioRelay.run(grant, request, StandardOutput.out(), StandardOutput.err());
-      Outcome outcome = ending.outcome();
+              ? relay(grant, resolved, request, stdout, stderr)
+              : relay(grant, resolved, request, StandardOutput.out(), StandardOutput.err());
+      Outcome outcome = result.outcome();
       CallReport report = aegis.report(outcome);
       if (json) {
         JsonPrinter.print(
@@ -69,38 +78,40 @@ abstract class ToolCommand extends Subcommand {
       }
       report.notes().forEach(Subcommand::say);
       int status = report.exitStatus();
-      if (ending.signal().isPresent()) {
-        boolean toolsOwn = outcome instanceof Outcome.Completed && status != 0;
-        return toolsOwn ? status : SIGNALLED + ending.signal().getAsInt();
+      if (result.signal().isPresent()) {
+        boolean toolFailed = outcome instanceof Outcome.Completed && status != 0;
+        return toolFailed ? status : SIGNALLED + result.signal().getAsInt();
       }
-      if (ending.loss().isPresent()) {
-        say(ending.loss().get());
+      if (result.streamError().isPresent()) {
+        say(result.streamError().get());
         return NOT_RUN;
       }
       if (!(outcome instanceof Outcome.Completed)) {
         say(report.detail());
       }
       if (status != 0 && status != BROKEN_PIPE) {
-        describe(aegis, tool).notes().forEach(note -> say("note: " + note));
+        resolved.notes().forEach(note -> say("note: " + note));
       }
       return status;
     }
   }
 
-  /** A session has no default time or output limit, so a one-shot call takes them by delegation. */
-  private Grant grant(Aegis aegis, Tool tool) {
-    Grant grant = aegis.grant(tool);
-    if (!isOneShot()) {
-      return grant;
+  private RelayResult relay(
+      Grant grant, ToolReport resolved, Request request, OutputStream stdout, OutputStream stderr)
+      throws IOException, InterruptedException {
+    if (resolved.rung().filter(rung -> !rung.features().contains(Feature.SESSIONS)).isPresent()) {
+      return OneShotRelay.run(grant, request, stdout, stderr, Subcommand::say);
     }
-    Limits all = describe(aegis, tool).limits();
+    Grant limited = usesDefaultLimits() ? withDefaultLimits(grant, resolved) : grant;
+    return SessionRelay.run(limited, request, stdout, stderr);
+  }
+
+  /** A session has no default time or output limit, so this adds them by delegation. */
+  private static Grant withDefaultLimits(Grant grant, ToolReport resolved) {
+    Limits all = resolved.limits();
     Limits time = all.time().map(Limits.unset()::withTime).orElse(Limits.unset());
     Limits both = all.output().map(time::withOutput).orElse(time);
     return grant.capability().delegate(Restriction.none().withLimits(both));
-  }
-
-  private static ToolReport describe(Aegis aegis, Tool tool) {
-    return aegis.check(List.of(tool)).get(0);
   }
 
   @Override

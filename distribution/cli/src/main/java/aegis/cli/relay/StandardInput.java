@@ -6,18 +6,35 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's stdin. It is read as a channel, since closing one wakes its reader: the JVM delays
- * its exit for a thread that is still blocked in a read.
+ * This process's stdin. It is read as a channel, because closing a channel wakes its reader. That
+ * matters because the JVM delays its exit for a thread that is still blocked in a read.
  */
-final class StandardInput implements AutoCloseable {
-  private final FileChannel channel = new FileInputStream(FileDescriptor.in).getChannel();
-  private @Nullable String loss;
+public final class StandardInput implements AutoCloseable {
+  static final int CHUNK_BYTES = 64 << 10;
 
-  /** Waits for some bytes, and returns false at the end. */
+  private final FileChannel channel = new FileInputStream(FileDescriptor.in).getChannel();
+  private @Nullable String error;
+
+  StandardInput() {}
+
+  /** Tells whether stdin is a terminal. Unlike {@link System#console}, this ignores stdout. */
+  public static boolean isTerminal() {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/0"))
+          .toString()
+          .matches("/dev/(pts/|tty|console).*");
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  /** Waits for some bytes. Returns false at the end of input, on an error, or once closed. */
   boolean read(ByteBuffer chunk) {
     try {
       int count;
@@ -25,20 +42,20 @@ final class StandardInput implements AutoCloseable {
         StandardOutput.pause();
       }
       return count > 0;
-    } catch (ClosedChannelException toolHasEnded) {
+    } catch (ClosedChannelException noLongerNeeded) {
       return false;
     } catch (IOException e) {
-      // nohup leaves stdin open for writing only, and means by it that there is no input.
+      // nohup opens stdin for writing only, to indicate that there is no input.
       if (!"Bad file descriptor".equals(e.getMessage())) {
-        loss = "stdin cannot be read (" + e.getMessage() + "), so the tool's input was cut short";
+        error = "stdin cannot be read (" + e.getMessage() + ")";
       }
       return false;
     }
   }
 
-  /** Returns why the input ended early, if it did. */
-  Optional<String> loss() {
-    return Optional.ofNullable(loss);
+  /** Returns the error that ended the input early, if there was one. */
+  Optional<String> error() {
+    return Optional.ofNullable(error);
   }
 
   @Override

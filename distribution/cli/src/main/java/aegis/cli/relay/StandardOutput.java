@@ -30,9 +30,10 @@ public final class StandardOutput extends OutputStream {
   }
 
   /**
-   * Returns a sentence on a failed write, unless the reader merely stopped, as {@code head} does.
+   * Returns the message for a failed write, or empty if the reader only stopped early, as {@code
+   * head} does.
    */
-  public static Optional<String> loss(String name, IOException failure) {
+  public static Optional<String> describeFailure(String name, IOException failure) {
     String cause = String.valueOf(failure.getMessage());
     return cause.equals("Broken pipe") || cause.startsWith("Connection reset")
         ? Optional.empty()
@@ -45,15 +46,15 @@ public final class StandardOutput extends OutputStream {
   }
 
   @Override
-  public void write(int one) throws IOException {
-    write(new byte[] {(byte) one}, 0, 1);
+  public void write(int value) throws IOException {
+    write(new byte[] {(byte) value}, 0, 1);
   }
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
-    ByteBuffer rest = ByteBuffer.wrap(bytes, offset, length);
-    while (rest.hasRemaining()) {
-      if (channel.write(rest) == 0) {
+    ByteBuffer remaining = ByteBuffer.wrap(bytes, offset, length);
+    while (remaining.hasRemaining()) {
+      if (channel.write(remaining) == 0) {
         pause();
       }
     }

@@ -3,17 +3,21 @@ package aegis.cli.relay;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Catches the signals that ask a process to end. A shutdown hook could not tell which one came.
+ * Catches the signals that ask a process to end. A shutdown hook cannot tell which signal arrived.
  *
  * <p>The JDK keeps {@code sun.misc.Signal} in {@code jdk.unsupported} for this use. It is reached
- * by reflection since javac warns of its name, and that warning cannot be suppressed.
+ * by reflection since javac warns about any direct use, and that warning cannot be suppressed.
  */
 final class TerminationSignals {
+  /** How long to wait after a signal for the tool to end, and again for its output. */
+  static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
+
   private static final Map<String, Integer> NUMBERS = Map.of("HUP", 1, "INT", 2, "TERM", 15);
 
   private TerminationSignals() {}
