@@ -12,7 +12,8 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
-    <plugin.libraries>xz,zstd-jni</plugin.libraries>
+    <!-- Jackson is packed here for both VM rungs, so that each start links one copy of it. -->
+    <plugin.libraries>xz,zstd-jni,jackson-core,jackson-jr-objects</plugin.libraries>
   </properties>
 
   <dependencies>
@@ -31,6 +32,10 @@
       <artifactId>zstd-jni</artifactId>
       <version>1.5.7-28</version>
       <classifier>linux_amd64</classifier>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

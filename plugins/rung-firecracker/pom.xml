@@ -12,7 +12,6 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-vm@${project.version}</plugin.dependencies>
-    <plugin.libraries>jackson-core,jackson-jr-objects</plugin.libraries>
   </properties>
 
   <dependencies>
@@ -21,6 +20,7 @@
       <artifactId>aegis-lib-vm</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Packed in aegis-lib-vm. -->
     <dependency>
       <groupId>com.fasterxml.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>

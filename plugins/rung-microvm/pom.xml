@@ -20,5 +20,14 @@
       <artifactId>aegis-lib-vm</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Packed in aegis-lib-vm. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+    </dependency>
   </dependencies>
 </project>

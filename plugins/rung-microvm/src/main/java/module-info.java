@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module aegis.rung.microvm {
   requires static org.jspecify;
   requires aegis.vm;
+  requires com.fasterxml.jackson.jr.ob;
 
   provides aegis.spi.Rung with
       aegis.rung.microvm.MicrovmRung,

@@ -5,6 +5,7 @@ import aegis.init.HelperJail;
 import aegis.init.RungPrograms;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
+import aegis.vm.GuestSize;
 import aegis.vm.HostHardware;
 import aegis.vm.VmResources;
 import aegis.vm.Vmm;
@@ -29,6 +30,7 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
 
   private static final String CONTROL = "control";
   private static final String STATE = "state";
+  private static final String STATE_IN_JAIL = "/" + STATE;
 
   /** The file of a snapshot that holds the major version of the QEMU that made it. */
   private static final String MAJOR_VERSION = "qemu-major-version";
@@ -80,22 +82,11 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
   public Booted boot(Path image, VmResources site) throws IOException, RungException {
     ServerSocketChannel control = site.listen(CONTROL);
     ServerSocketChannel state = site.listen(STATE);
-    GuardProcess guard =
-        start(
-            jail()
-                .read("/kernel", image.resolve("kernel"))
-                .read("/initramfs", image.resolve("initramfs")),
-            site,
-            "-kernel",
-            "/kernel",
-            "-initrd",
-            "/initramfs",
-            "-append",
-            kernelArguments,
-            "-chardev",
-            socket(CONTROL),
-            "-qmp",
-            "chardev:" + CONTROL);
+    HelperJail jail =
+        jail()
+            .read("/kernel", image.resolve("kernel"))
+            .read("/initramfs", image.resolve("initramfs"));
+    GuardProcess guard = site.start(jail, bootCommand(site.shape()));
     return new Booted() {
       @Override
       public GuardProcess guard() {
@@ -116,15 +107,14 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
 
   @Override
   public GuardProcess restore(Path snapshot, VmResources site) throws IOException, RungException {
-    String state = "/" + STATE;
-    HelperJail jail = jail().read(state, snapshot.resolve(STATE));
-    return takesFileUri(snapshot)
-        ? start(jail, site, "-incoming", "file:" + state)
-        : start(jail.passFile(state), site, "-incoming", "fd:3");
+    HelperJail jail = jail().read(STATE_IN_JAIL, snapshot.resolve(STATE));
+    boolean byFileUri = takesFileUri(snapshot);
+    return site.start(
+        byFileUri ? jail : jail.passFile(STATE_IN_JAIL), restoreCommand(site.shape(), byFileUri));
   }
 
   /** Only the QEMU that made a snapshot restores it, so no call has to ask for the version. */
-  private static boolean takesFileUri(Path snapshot) throws IOException {
+  static boolean takesFileUri(Path snapshot) throws IOException {
     try {
       return Integer.parseInt(Files.readString(snapshot.resolve(MAJOR_VERSION)))
           >= MIN_MAJOR_VERSION_FOR_FILE_URI;
@@ -142,22 +132,36 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
     return "socket,id=" + name + ",path=" + VmResources.SOCKETS + "/" + name;
   }
 
-  private GuardProcess start(HelperJail jail, VmResources site, String... more)
-      throws IOException, RungException {
+  /** Returns the command that boots a guest, with a QMP socket for taking its snapshot. */
+  List<String> bootCommand(GuestSize shape) {
+    List<String> command = machineCommand(shape);
+    Collections.addAll(command, "-kernel", "/kernel", "-initrd", "/initramfs");
+    Collections.addAll(command, "-append", kernelArguments);
+    Collections.addAll(command, "-chardev", socket(CONTROL), "-qmp", "chardev:" + CONTROL);
+    return command;
+  }
+
+  /** Returns the command that restores a snapshot, from its path or else from descriptor 3. */
+  List<String> restoreCommand(GuestSize shape, boolean byFileUri) {
+    List<String> command = machineCommand(shape);
+    Collections.addAll(command, "-incoming", byFileUri ? "file:" + STATE_IN_JAIL : "fd:3");
+    return command;
+  }
+
+  /** Returns the arguments that define the hardware, which a boot and a restore must share. */
+  private List<String> machineCommand(GuestSize shape) {
     List<String> command = new ArrayList<>(List.of(program.toString()));
     command.addAll(flags);
     Collections.addAll(command, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none");
     Collections.addAll(
         command, "-machine", "microvm,acpi=on,rtc=on,mem-merge=off,dump-guest-core=off");
-    Collections.addAll(
-        command, "-m", site.shape().mebibytes() + "M", "-smp", "" + site.shape().processors());
+    Collections.addAll(command, "-m", shape.mebibytes() + "M", "-smp", "" + shape.processors());
     Collections.addAll(command, "-serial", "stdio", "-device", "virtio-serial-device,max_ports=3");
     int number = 1;
     for (String link : List.of(VmResources.CHANNEL, VmResources.FILES)) {
       Collections.addAll(command, "-chardev", socket(link));
       Collections.addAll(command, "-device", "virtserialport,chardev=" + link + ",nr=" + number++);
     }
-    Collections.addAll(command, more);
-    return site.start(jail, command);
+    return command;
   }
 }
