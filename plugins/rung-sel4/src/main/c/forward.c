@@ -1,18 +1,21 @@
-/* The calls that the host answers, and the buffers that go with each. Nothing else reaches the host. */
+/*
+ * Lists the system calls that are forwarded to the host, with their buffers. No other call of the
+ * tool's reaches the host.
+ */
 #include "supervisor.h"
 
 #define PATH_MAX 4096
 #define IOV_MAX 1024
 
-enum shape { ABSENT, TEXT, SIZED, COUNTED };
+enum type { ABSENT, TEXT, SIZED, COUNTED };
 
 struct buffer {
-  u8 shape, pointer, count;
+  u8 type, pointer, count;
   bool optional;
   u8 size;
 };
 
-/* Each takes the index of the argument that points to it. */
+/* In these macros, "at" is the index of the argument that points to the buffer. */
 #define NONE {ABSENT, 0, 0, false, 0}
 #define PATH(at) {TEXT, at, 0, false, 0}
 #define PATH_OR_NULL(at) {TEXT, at, 0, true, 0}
@@ -64,20 +67,23 @@ static const struct call {
 };
 
 static i64 locate_text(u64 address, struct span *span) {
-  u64 most = least(memory_reach(address), PATH_MAX);
-  char *text = memory_span(address, most);
+  u64 max = min_u64(memory_bytes_from(address), PATH_MAX);
+  char *text = memory_span(address, max);
   *span = (struct span){text, 0};
-  while (span->length < most && text[span->length]) span->length++;
-  return span->length < most ? 0 : most == PATH_MAX ? -ENAMETOOLONG : -EFAULT;
+  while (span->length < max && text[span->length]) span->length++;
+  return span->length < max ? 0 : max == PATH_MAX ? -ENAMETOOLONG : -EFAULT;
 }
 
-/* A count that is too large is cut, which makes a short read or write. */
+/*
+ * Finds a buffer in the tool's memory. Too large a count is reduced, which gives a short read or
+ * write.
+ */
 static i64 locate(struct buffer buffer, const u64 argument[6], struct span *span) {
   u64 address = argument[buffer.pointer];
-  *span = NOTHING;
-  if (buffer.shape == ABSENT || (buffer.optional && address == 0)) return 0;
-  if (buffer.shape == TEXT) return locate_text(address, span);
-  span->length = buffer.size * (buffer.shape == SIZED ? 1 : least(argument[buffer.count], MOST_TRANSFER / buffer.size));
+  *span = EMPTY_SPAN;
+  if (buffer.type == ABSENT || (buffer.optional && address == 0)) return 0;
+  if (buffer.type == TEXT) return locate_text(address, span);
+  span->length = buffer.size * (buffer.type == SIZED ? 1 : min_u64(argument[buffer.count], MAX_TRANSFER / buffer.size));
   span->bytes = memory_span(address, span->length);
   return span->bytes ? 0 : -EFAULT;
 }
@@ -94,13 +100,16 @@ i64 forward(u64 number, const u64 argument[6]) {
   return -ENOSYS;
 }
 
-/* Walks an iovec, and copies to or from our buffer if asked. A scatter may overwrite the iovec, so each walk checks. */
-static i64 walk(const u64 argument[6], u8 *gather, const u8 *scatter, u64 most) {
+/*
+ * Checks an iovec, and copies it to "gather" or from "scatter" if one is given. A scatter may
+ * overwrite the iovec itself, so every entry is checked each time.
+ */
+static i64 walk_iovec(const u64 argument[6], u8 *gather, const u8 *scatter, u64 max) {
   u64 done = 0;
-  for (u64 i = 0; i < argument[2] && done < most; i++) {
+  for (u64 i = 0; i < argument[2] && done < max; i++) {
     struct { u64 address, length; } piece;
     if (!copy_in(&piece, argument[1] + i * sizeof piece, sizeof piece)) return -EFAULT;
-    u64 length = least(piece.length, most - done);
+    u64 length = min_u64(piece.length, max - done);
     void *bytes = memory_span(piece.address, length);
     if (!bytes) return -EFAULT;
     if (gather) memcpy(gather + done, bytes, length);
@@ -114,10 +123,10 @@ static i64 walk(const u64 argument[6], u8 *gather, const u8 *scatter, u64 most) 
 i64 forward_vector(u32 number, const u64 argument[6]) {
   static u8 joined[16 * PAGE];
   if (argument[2] > IOV_MAX) return -EINVAL;
-  i64 length = walk(argument, number == SYS_write ? joined : NULL, NULL, sizeof joined);
+  i64 length = walk_iovec(argument, number == SYS_write ? joined : NULL, NULL, sizeof joined);
   if (length < 0) return length;
   struct span span = {joined, (u64)length};
-  if (number == SYS_write) return host_call(number, argument, span, NOTHING, NOTHING);
-  i64 count = host_call(number, argument, NOTHING, NOTHING, span);
-  return count <= 0 ? count : walk(argument, NULL, joined, least((u64)count, span.length));
+  if (number == SYS_write) return host_call(number, argument, span, EMPTY_SPAN, EMPTY_SPAN);
+  i64 count = host_call(number, argument, EMPTY_SPAN, EMPTY_SPAN, span);
+  return count <= 0 ? count : walk_iovec(argument, NULL, joined, min_u64((u64)count, span.length));
 }

@@ -1,22 +1,22 @@
 /*
- * brk grows up from the program, and mmap down from the end of memory. This is only bookkeeping:
- * all of the memory is mapped for the tool from the start, and there is no more to be had.
+ * brk grows up from the program, and mmap down from the end of memory. This file only tracks which
+ * pages are in use: all memory is mapped for the tool from the start, and it cannot grow.
  */
 #include "supervisor.h"
 
 enum { PROT_WRITE = 2, MAP_SHARED = 1, MAP_FIXED = 0x10, MAP_ANONYMOUS = 0x20, MAP_NORESERVE = 0x4000, MAP_FIXED_NOREPLACE = 0x100000 };
 enum { MADV_DONTNEED = 4 };
 
-static u64 used[MEMORY_MOST / PAGE / 64];
+static u64 used[MAX_MEMORY_SIZE / PAGE / 64];
 static u64 break_start, break_now;
 
-/* Nothing between these was ever handed out, so it is still zero, and costs the host no RAM. */
+/* The pages in this range were never allocated, so they are still zero and use no host RAM. */
 static u64 fresh_start, fresh_end;
 
 static u64 end_of_memory(void) { return MEMORY_BASE + memory_size(); }
 
-static bool is_pages(u64 address, u64 size) {
-  return address % PAGE == 0 && size > 0 && address - MEMORY_BASE < MEMORY_MOST && size <= memory_reach(address);
+static bool is_heap_range(u64 address, u64 size) {
+  return address % PAGE == 0 && size > 0 && address - MEMORY_BASE < MAX_MEMORY_SIZE && size <= memory_bytes_from(address);
 }
 
 static u64 page_of(u64 address) { return (address - MEMORY_BASE) / PAGE; }
@@ -40,15 +40,15 @@ static void clear(u64 start, u64 end) {
 
 static void claim(u64 start, u64 end) {
   mark(start, end, true);
-  clear(start, least(end, fresh_start));
+  clear(start, min_u64(end, fresh_start));
   clear(start > fresh_end ? start : fresh_end, end);
   if (end <= fresh_start || start >= fresh_end) return;
   if ((i64)(start - fresh_start) > (i64)(fresh_end - end)) fresh_end = start;
-  else fresh_start = least(end, fresh_end);
+  else fresh_start = min_u64(end, fresh_end);
 }
 
-/* Returns the highest place with this much room, or 0. */
-static u64 find(u64 size) {
+/* Returns the address of the highest free range of this size, or 0. */
+static u64 find_free_range(u64 size) {
   u64 run = 0;
   for (u64 page = memory_size() / PAGE; page-- > 0;) {
     run = is_used(page) ? 0 : run + PAGE;
@@ -64,14 +64,16 @@ void heap_reset(void) {
   fresh_end = end_of_memory();
 }
 
-/* Takes where in memory a segment lies. Two may share a page, so this clears nothing. */
+/*
+ * Marks a program segment's pages as used. It clears nothing, since two segments may share a page.
+ */
 void heap_claim_program(u64 offset, u64 size) {
   u64 start = MEMORY_BASE + offset, end = start + size;
   mark(start & -PAGE, page_up(end), true);
   if (page_up(end) > break_start) fresh_start = break_start = break_now = page_up(end);
 }
 
-/* A refusal sends the C library on to mmap. */
+/* When brk fails, the C library falls back to mmap. */
 i64 sys_brk(u64 wanted) {
   if (wanted < break_start || wanted > end_of_memory()) return (i64)break_now;
   u64 before = page_up(break_now), after = page_up(wanted);
@@ -97,10 +99,10 @@ i64 sys_mmap(const u64 argument[6]) {
   if (size == 0) return -ENOMEM;
   if (!(flags & MAP_ANONYMOUS) && (flags & MAP_SHARED) && (protection & PROT_WRITE)) return -ENODEV;
   if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
-    if (!is_pages(address, size)) return -ENOMEM;
+    if (!is_heap_range(address, size)) return -ENOMEM;
     if ((flags & MAP_FIXED_NOREPLACE) && !is_free(address, address + size)) return -EEXIST;
-  } else if (!(address = find(size))) {
-    /* A program that only reserves addresses will try for fewer. */
+  } else if (!(address = find_free_range(size))) {
+    /* A program that only reserves address space can retry with a smaller size. */
     if (protection == 0 || (flags & MAP_NORESERVE)) return -ENOMEM;
     host_end(END_OUT_OF_MEMORY, 0);
   }
@@ -111,15 +113,15 @@ i64 sys_mmap(const u64 argument[6]) {
 }
 
 i64 sys_munmap(u64 address, u64 length) {
-  if (!is_pages(address, page_up(length))) return -EINVAL;
+  if (!is_heap_range(address, page_up(length))) return -EINVAL;
   mark(address, address + page_up(length), false);
   return 0;
 }
 
-/* Allocators count on zeros after this one piece of advice. */
+/* Only MADV_DONTNEED has an effect, because allocators expect zeroed pages after it. */
 i64 sys_madvise(u64 address, u64 length, u64 advice) {
   if (advice != MADV_DONTNEED || length == 0) return 0;
-  if (!is_pages(address, page_up(length))) return -EINVAL;
+  if (!is_heap_range(address, page_up(length))) return -EINVAL;
   clear(address, address + page_up(length));
   return 0;
 }

@@ -1,7 +1,7 @@
 /* Requests to the host. One is under way at a time, since the tool has one thread. */
 #include "supervisor.h"
 
-/* The host's answer fills the start of "out". No span is longer than MOST_TRANSFER. */
+/* The reply's bytes are stored at the start of "out". No span may be longer than MAX_TRANSFER. */
 i64 host_call(u32 number, const u64 argument[6], struct span first, struct span second, struct span out) {
   struct request request = {number, (u32)out.length, {(u32)first.length, (u32)second.length}, {0}};
   struct reply reply;
@@ -15,18 +15,18 @@ i64 host_call(u32 number, const u64 argument[6], struct span first, struct span 
   return reply.result;
 }
 
-/* Gets exactly this much of the launch, its strings or the program, or returns false. */
+/* Reads exactly "length" bytes of the launch, its strings or the program, or returns false. */
 bool host_fetch(u32 number, u64 offset, void *bytes, u64 length) {
   for (u64 done = 0, part; done < length; done += part) {
-    part = least(length - done, MOST_TRANSFER);
+    part = min_u64(length - done, MAX_TRANSFER);
     struct span out = {(u8 *)bytes + done, part};
-    if (host_call(number, (u64[6]){offset + done}, NOTHING, NOTHING, out) != (i64)part) return false;
+    if (host_call(number, (u64[6]){offset + done}, EMPTY_SPAN, EMPTY_SPAN, out) != (i64)part) return false;
   }
   return true;
 }
 
 /* The host does not answer this, so the tool never runs again. */
-_Noreturn void host_end(enum ending how, u64 number) {
-  host_call(ASK_END, (u64[6]){how, number}, NOTHING, NOTHING, NOTHING);
+_Noreturn void host_end(enum end_kind kind, u64 number) {
+  host_call(REQUEST_END, (u64[6]){kind, number}, EMPTY_SPAN, EMPTY_SPAN, EMPTY_SPAN);
   machine_halt();
 }

@@ -5,8 +5,8 @@ enum { ET_EXEC = 2, ET_DYN = 3, EM_AARCH64 = 183, ELFCLASS64 = 2, ELFDATA2LSB = 
 enum { PT_LOAD = 1, PT_INTERP = 3, PF_X = 1, SHT_PROGBITS = 1, SHF_ALLOC_EXECINSTR = 6 };
 
 #define ELF_MAGIC 0x464c457fu
-#define MOST_SEGMENTS 64
-#define MOST_SECTIONS 128
+#define MAX_SEGMENTS 64
+#define MAX_SECTIONS 128
 
 struct header {
   u32 magic;
@@ -30,30 +30,34 @@ struct section {
   u64 alignment, entry_size;
 };
 
-static void require(bool holds, enum unfit otherwise) {
-  if (!holds) host_end(END_UNFIT, otherwise);
+static void require(bool condition, enum load_error error) {
+  if (!condition) host_end(END_LOAD_ERROR, error);
 }
 
-/* A static PIE goes to the start of memory. Any other program must lie where that shows again. */
+/*
+ * A static PIE is loaded at MEMORY_BASE. Any other program must fit in the second mapping of that
+ * memory, at LOW_BASE.
+ */
 static void load_segment(const struct segment *segment, u64 bias) {
   u64 address = segment->address + bias, offset = bias ? segment->address : address - LOW_BASE;
-  u64 most = bias ? MEMORY_MOST : LOW_MOST;
-  require(segment->file_size <= segment->memory_size, UNFIT_DAMAGED);
-  require(offset < most && segment->memory_size <= most - offset, UNFIT_ADDRESS);
-  u8 *place = memory_span(address, segment->memory_size);
-  if (!place) host_end(END_OUT_OF_MEMORY, 0);
-  require(host_fetch(ASK_PROGRAM, segment->offset, place, segment->file_size), UNFIT_DAMAGED);
+  u64 max = bias ? MAX_MEMORY_SIZE : MAX_LOW_SIZE;
+  require(segment->file_size <= segment->memory_size, LOAD_DAMAGED);
+  require(offset < max && segment->memory_size <= max - offset, LOAD_BAD_ADDRESS);
+  u8 *target = memory_span(address, segment->memory_size);
+  if (!target) host_end(END_OUT_OF_MEMORY, 0);
+  require(host_fetch(REQUEST_PROGRAM, segment->offset, target, segment->file_size), LOAD_DAMAGED);
   heap_claim_program(offset, segment->memory_size);
 }
 
 /*
- * This is for compatibility, and confines nothing: an "svc" that stays can only use the tool's own
- * capabilities. It goes by sections, since segments of code also hold constants.
+ * Replaces each "svc" with CALL_INSTRUCTION. This is for compatibility, not confinement: an "svc"
+ * that remains can use only the tool's own capabilities. It scans sections instead of segments,
+ * because executable segments also hold constants.
  */
 static void rewrite_calls(const struct header *header, u64 bias) {
-  static struct section sections[MOST_SECTIONS];
-  u64 count = header->section_size == sizeof *sections ? least(header->sections, MOST_SECTIONS) : 0;
-  if (!host_fetch(ASK_PROGRAM, header->sections_at, sections, count * sizeof *sections)) return;
+  static struct section sections[MAX_SECTIONS];
+  u64 count = header->section_size == sizeof *sections ? min_u64(header->sections, MAX_SECTIONS) : 0;
+  if (!host_fetch(REQUEST_PROGRAM, header->sections_at, sections, count * sizeof *sections)) return;
   for (const struct section *section = sections; section < sections + count; section++) {
     if (section->type != SHT_PROGBITS || (section->flags & SHF_ALLOC_EXECINSTR) != SHF_ALLOC_EXECINSTR) continue;
     u32 *code = section->address % 4 == 0 ? memory_span(section->address + bias, section->size) : NULL;
@@ -63,16 +67,16 @@ static void rewrite_calls(const struct header *header, u64 bias) {
 }
 
 struct program load_program(void) {
-  static struct segment segments[MOST_SEGMENTS];
+  static struct segment segments[MAX_SEGMENTS];
   struct header header;
-  require(host_fetch(ASK_PROGRAM, 0, &header, sizeof header) && header.magic == ELF_MAGIC, UNFIT_NOT_ELF);
-  require(header.class == ELFCLASS64 && header.data == ELFDATA2LSB && header.machine == EM_AARCH64, UNFIT_FOREIGN);
-  require(header.type == ET_EXEC || header.type == ET_DYN, UNFIT_NOT_ELF);
-  require(header.segment_size == sizeof *segments && header.segments <= MOST_SEGMENTS, UNFIT_DAMAGED);
-  require(host_fetch(ASK_PROGRAM, header.segments_at, segments, header.segments * sizeof *segments), UNFIT_DAMAGED);
+  require(host_fetch(REQUEST_PROGRAM, 0, &header, sizeof header) && header.magic == ELF_MAGIC, LOAD_NOT_ELF);
+  require(header.class == ELFCLASS64 && header.data == ELFDATA2LSB && header.machine == EM_AARCH64, LOAD_WRONG_MACHINE);
+  require(header.type == ET_EXEC || header.type == ET_DYN, LOAD_NOT_ELF);
+  require(header.segment_size == sizeof *segments && header.segments <= MAX_SEGMENTS, LOAD_DAMAGED);
+  require(host_fetch(REQUEST_PROGRAM, header.segments_at, segments, header.segments * sizeof *segments), LOAD_DAMAGED);
   const struct segment *end = segments + header.segments;
   for (const struct segment *segment = segments; segment < end; segment++)
-    require(segment->type != PT_INTERP, UNFIT_DYNAMIC);
+    require(segment->type != PT_INTERP, LOAD_DYNAMIC);
 
   u64 bias = header.type == ET_DYN ? MEMORY_BASE : 0;
   struct program program = {header.entry + bias, 0, header.segments};
@@ -85,7 +89,7 @@ struct program load_program(void) {
     if (header.segments_at - segment->offset < segment->file_size)
       program.headers = address + (header.segments_at - segment->offset);
   }
-  require(starts_in_code && header.entry != 0 && header.entry % 4 == 0, UNFIT_DAMAGED);
+  require(starts_in_code && header.entry != 0 && header.entry % 4 == 0, LOAD_DAMAGED);
   rewrite_calls(&header, bias);
   return program;
 }

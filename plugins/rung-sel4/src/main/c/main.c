@@ -1,4 +1,4 @@
-/* The supervisor's entry points, and all that it asks of seL4 about its child. */
+/* The supervisor's Microkit entry points, and its seL4 calls that control the tool's thread. */
 #include <microkit.h>
 
 #include "supervisor.h"
@@ -33,24 +33,24 @@ void notified(microkit_channel channel) {
   channel_acknowledge();
 }
 
-/* Of the message, only the kind of fault is used. All else is read from the stopped thread. */
+/* Uses only the fault type from the message. Everything else is read from the stopped thread. */
 seL4_Bool fault(microkit_child child, microkit_msginfo message, microkit_msginfo *reply) {
   static bool started;
   static union {
     seL4_UserContext all;
     struct registers used;
   } thread;
-  if (child != TOOL) host_end(END_BROKEN, 0);
+  if (child != TOOL) host_end(END_INTERNAL_ERROR, 0);
   seL4_Word words = started ? WORDS(thread.used) : WORDS(thread.all);
   if (started) {
-    if (seL4_TCB_ReadRegisters(BASE_TCB_CAP + TOOL, false, 0, words, &thread.all)) host_end(END_BROKEN, 0);
+    if (seL4_TCB_ReadRegisters(BASE_TCB_CAP + TOOL, false, 0, words, &thread.all)) host_end(END_INTERNAL_ERROR, 0);
     tool_trapped(&thread.used, microkit_msginfo_get_label(message) == seL4_Fault_VMFault);
   } else {
-    /* QEMU keeps its translations in step with writes. Real hardware would need its caches cleaned. */
+    /* QEMU notices writes to code. Real hardware would need a cache flush here. */
     thread.used = tool_start();
     started = true;
   }
-  if (seL4_TCB_WriteRegisters(BASE_TCB_CAP + TOOL, false, 0, words, &thread.all)) host_end(END_BROKEN, 0);
+  if (seL4_TCB_WriteRegisters(BASE_TCB_CAP + TOOL, false, 0, words, &thread.all)) host_end(END_INTERNAL_ERROR, 0);
   *reply = microkit_msginfo_new(0, 0);
   return seL4_True;
 }

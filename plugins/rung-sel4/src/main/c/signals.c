@@ -1,4 +1,7 @@
-/* Signals come only from the tool itself. They can end it, wait or be ignored, but run no handler. */
+/*
+ * Only the tool can signal itself. A signal can end it, stay pending or be ignored. No handler is
+ * ever run.
+ */
 #include "supervisor.h"
 
 enum { SIG_DFL, SIG_IGN };
@@ -7,8 +10,10 @@ enum { SIG_BLOCK, SIG_UNBLOCK, SIG_SETMASK };
 #define SIGNALS 64
 #define BIT_OF(signal) (1ul << ((signal) - 1))
 
-/* SIGCHLD to SIGURG, and SIGWINCH. Nothing could resume a stopped tool, so it does not stop. */
-#define HARMLESS (0x7ful << 16 | BIT_OF(28))
+/*
+ * SIGCHLD to SIGURG, and SIGWINCH. Stop signals are ignored because nothing could resume the tool.
+ */
+#define IGNORED_BY_DEFAULT (0x7ful << 16 | BIT_OF(28))
 #define UNCATCHABLE (BIT_OF(SIGKILL) | BIT_OF(SIGSTOP))
 
 static struct action {
@@ -24,7 +29,7 @@ void signals_reset(void) {
 
 static void deliver(void) {
   for (u64 signal = 1; signal <= SIGNALS; signal++)
-    if ((pending & ~blocked & ~HARMLESS & BIT_OF(signal)) && actions[signal].handler == SIG_DFL) host_end(END_SIGNAL, signal);
+    if ((pending & ~blocked & ~IGNORED_BY_DEFAULT & BIT_OF(signal)) && actions[signal].handler == SIG_DFL) host_end(END_SIGNAL, signal);
   pending &= blocked;
 }
 

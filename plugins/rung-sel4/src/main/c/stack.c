@@ -4,18 +4,21 @@
 enum { AT_PHDR = 3, AT_PHENT, AT_PHNUM, AT_PAGESZ, AT_ENTRY = 9, AT_UID = 11, AT_EUID, AT_GID, AT_EGID };
 enum { AT_HWCAP = 16, AT_SECURE = 23, AT_RANDOM = 25, AT_EXECFN = 31, HWCAP_FP_ASIMD = 3 };
 
-/* As in ProgramPayload.java, which refuses more. Together they leave over half of the stack. */
-#define MOST_STRINGS (2 * MIB)
-#define MOST_WORDS 131072ul
+/*
+ * These must match the limits in ProgramPayload.java. At both limits, over half of the stack is
+ * still free.
+ */
+#define MAX_STRING_BYTES (2 * MIB)
+#define MAX_STRING_COUNT 131072ul
 
 /* Returns the stack pointer. */
 u64 build_stack(const struct launch *launch, const struct program *program) {
-  if (launch->strings > MOST_STRINGS || launch->arguments > MOST_WORDS || launch->variables > MOST_WORDS - launch->arguments)
-    host_end(END_BROKEN, 0);
+  if (launch->strings > MAX_STRING_BYTES || launch->arguments > MAX_STRING_COUNT || launch->variables > MAX_STRING_COUNT - launch->arguments)
+    host_end(END_INTERNAL_ERROR, 0);
   u64 random = STACK_BASE + STACK_SIZE - sizeof launch->random, strings = random - launch->strings;
   char *text = memory_span(strings, launch->strings);
   copy_out(random, launch->random, sizeof launch->random);
-  if (!host_fetch(ASK_STRINGS, 0, text, launch->strings)) host_end(END_BROKEN, 0);
+  if (!host_fetch(REQUEST_STRINGS, 0, text, launch->strings)) host_end(END_INTERNAL_ERROR, 0);
 
   const u64 auxiliary[][2] = {
       {AT_PHDR, program->headers}, {AT_PHENT, 56}, {AT_PHNUM, program->header_count}, {AT_PAGESZ, PAGE},
@@ -31,7 +34,7 @@ u64 build_stack(const struct launch *launch, const struct program *program) {
     for (u64 i = 0; i < lists[list]; i++) {
       *word++ = strings + at;
       do {
-        if (at == launch->strings) host_end(END_BROKEN, 0);
+        if (at == launch->strings) host_end(END_INTERNAL_ERROR, 0);
       } while (text[at++]);
     }
     *word++ = 0;

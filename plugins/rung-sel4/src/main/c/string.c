@@ -1,4 +1,7 @@
-/* The two functions that the compiler may call by itself. Emulated, a word costs what a byte does. */
+/*
+ * The two functions that the compiler may emit calls to. They work on words, because under
+ * emulation a word costs the same as a byte.
+ */
 #include "supervisor.h"
 
 typedef u64 __attribute__((may_alias, aligned(1))) word;

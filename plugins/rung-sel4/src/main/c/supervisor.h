@@ -1,8 +1,8 @@
 /*
  * The supervisor loads one static Linux program into its child, and serves the child's system calls
- * from its faults. It trusts nothing in the child: not a register, a pointer, a length or the ELF.
+ * by handling its faults. It does not trust the child's registers, pointers, lengths or ELF file.
  *
- * Only main.c, virtio.c and string.c know of seL4. The rest also compiles natively, for tests.
+ * Only main.c, virtio.c and string.c depend on seL4. The rest also compiles natively, for tests.
  */
 #pragma once
 
@@ -24,31 +24,37 @@ void *memset(void *to, int byte, size_t length);
 #define MIB (1ul << 20)
 #define BILLION 1000000000ul
 
-/* The tool's addresses, as aegis.system maps them. The start of its memory also shows at LOW_BASE. */
+/*
+ * The tool's address ranges, as aegis.system maps them. The start of its memory is also mapped at
+ * LOW_BASE.
+ */
 #define LOW_BASE 0x200000ul
-#define LOW_MOST (126 * MIB)
+#define MAX_LOW_SIZE (126 * MIB)
 #define MEMORY_BASE 0x1000000000ul
-#define MEMORY_MOST (4096 * MIB)
+#define MAX_MEMORY_SIZE (4096 * MIB)
 #define STACK_BASE 0x7f00000000ul
 #define STACK_SIZE (8 * MIB)
 
-/* Who the tool is told that it is. */
+/* The process ID, and the user and group ID, that the tool sees. */
 #define TOOL_PID 2
 #define TOOL_ID 1000
 
-/* seL4 takes "svc" for its own when x7 is a small negative number, so the loader puts "udf" there. */
+/*
+ * seL4 treats "svc" as one of its own system calls when x7 is a small negative number. The loader
+ * therefore replaces it with a "udf" instruction, which always faults.
+ */
 #define SVC_INSTRUCTION 0xd4000001u
 #define CALL_INSTRUCTION 0x0000ae61u
 
 enum { EPERM = 1, ESRCH = 3, ENOMEM = 12, EFAULT = 14, EEXIST = 17, ENODEV = 19, EINVAL = 22, EPIPE = 32, ENAMETOOLONG = 36, ENOSYS = 38 };
 enum { SIGILL = 4, SIGTRAP = 5, SIGKILL = 9, SIGSEGV = 11, SIGPIPE = 13, SIGSTOP = 19 };
 
-static inline u64 least(u64 a, u64 b) { return a < b ? a : b; }
+static inline u64 min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
-/* Gives 0 for what is too large to round. */
+/* Rounds up to a whole page. Returns 0 on overflow. */
 static inline u64 page_up(u64 size) { return (size + PAGE - 1) & -PAGE; }
 
-/* The machine: virtio.c and main.c. What was sent is on its way before receiving waits. */
+/* virtio.c and main.c: the hardware. channel_receive() flushes unsent bytes before it waits. */
 
 void channel_open(void);
 void channel_acknowledge(void);
@@ -57,20 +63,20 @@ void channel_receive(void *bytes, u64 length);
 u64 machine_nanos(void);
 _Noreturn void machine_halt(void);
 
-/* host.c: the supervisor asks, and waits for the answer. SyscallRequest.java is the other end. */
+/* host.c: synchronous requests to the host. SyscallRequest.java reads them. */
 
-#define MOST_TRANSFER (16 * MIB)
+#define MAX_TRANSFER (16 * MIB)
 
-/* Smaller numbers are Linux's own. */
-enum { ASK_LAUNCH = 1000, ASK_STRINGS, ASK_PROGRAM, ASK_END };
+/* Smaller numbers are Linux's system calls. */
+enum { REQUEST_LAUNCH = 1000, REQUEST_STRINGS, REQUEST_PROGRAM, REQUEST_END };
 
-enum ending { END_EXIT, END_SIGNAL, END_OUT_OF_MEMORY, END_UNFIT, END_BROKEN };
+enum end_kind { END_EXIT, END_SIGNAL, END_OUT_OF_MEMORY, END_LOAD_ERROR, END_INTERNAL_ERROR };
 
 /* Why a program was not loaded. */
-enum unfit { UNFIT_NOT_ELF, UNFIT_FOREIGN, UNFIT_DYNAMIC, UNFIT_DAMAGED, UNFIT_ADDRESS };
+enum load_error { LOAD_NOT_ELF, LOAD_WRONG_MACHINE, LOAD_DYNAMIC, LOAD_DAMAGED, LOAD_BAD_ADDRESS };
 
 struct request {
-  u32 number, room, length[2];
+  u32 number, max_reply, length[2];
   u64 argument[6];
 };
 
@@ -89,18 +95,18 @@ struct span {
   u64 length;
 };
 
-#define NOTHING ((struct span){NULL, 0})
+#define EMPTY_SPAN ((struct span){NULL, 0})
 
 i64 host_call(u32 number, const u64 argument[6], struct span first, struct span second, struct span out);
 bool host_fetch(u32 number, u64 offset, void *bytes, u64 length);
-_Noreturn void host_end(enum ending how, u64 number);
+_Noreturn void host_end(enum end_kind kind, u64 number);
 
-/* memory.c: the only way from an address of the tool's to a pointer of ours. */
+/* memory.c: the only code that turns an address from the tool into a pointer. */
 
 void memory_attach(u8 *memory, u8 *stack);
 void memory_reset(u64 size);
 u64 memory_size(void);
-u64 memory_reach(u64 address);
+u64 memory_bytes_from(u64 address);
 void *memory_span(u64 address, u64 length);
 bool copy_in(void *to, u64 address, u64 length);
 i64 copy_out(u64 address, const void *from, u64 length);
@@ -132,7 +138,7 @@ i64 sys_clock_nanosleep(u64 clock, u64 flags, u64 address);
 void signals_reset(void);
 i64 signal_raise(u64 signal);
 i64 sys_rt_sigaction(u64 signal, u64 action, u64 old);
-i64 sys_rt_sigprocmask(u64 how, u64 set, u64 old);
+i64 sys_rt_sigprocmask(u64 kind, u64 set, u64 old);
 
 enum { SYS_read = 63, SYS_write = 64, SYS_pread64 = 67, SYS_nanosleep = 101 };
 

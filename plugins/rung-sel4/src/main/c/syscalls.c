@@ -1,4 +1,7 @@
-/* Every system call starts here. Those that need no file, stream or sleep never leave the machine. */
+/*
+ * Dispatches every system call. Those that need no file, stream or sleep are handled here, without
+ * the host.
+ */
 #include "supervisor.h"
 
 enum { FUTEX_WAKE = 1, FUTEX_COMMAND = 0x7f };
@@ -8,7 +11,7 @@ static i64 sys_uname(u64 address) {
   return copy_out(address, FIELDS, sizeof FIELDS);
 }
 
-/* glibc's qsort asks this how much memory there is. Word 13 is the unit. */
+/* glibc's qsort calls this to get the amount of memory. Word 13 is mem_unit. */
 static i64 sys_sysinfo(u64 address) {
   const u64 words[14] = {[4] = memory_size(), [5] = memory_size(), [10] = 1, [13] = 1};
   return copy_out(address, words, sizeof words);
@@ -20,7 +23,7 @@ static i64 sys_kill(int process, u32 signal) {
 
 static bool keeps_identity(u64 id) { return (u32)id == TOOL_ID || (u32)id == UINT32_MAX; }
 
-static i64 written(i64 result) {
+static i64 raise_on_epipe(i64 result) {
   if (result == -EPIPE) signal_raise(SIGPIPE);
   return result;
 }
@@ -28,9 +31,9 @@ static i64 written(i64 result) {
 /* Arguments that Linux takes as int are cut to 32 bits, since the rest of the register is undefined. */
 i64 system_call(u64 number, const u64 a[6]) {
   switch (number) {
-  case SYS_write: return written(forward(number, a));
+  case SYS_write: return raise_on_epipe(forward(number, a));
   case 65: /* readv */ return forward_vector(SYS_read, a);
-  case 66: /* writev */ return written(forward_vector(SYS_write, a));
+  case 66: /* writev */ return raise_on_epipe(forward_vector(SYS_write, a));
   case 93: /* exit */
   case 94: /* exit_group */ host_end(END_EXIT, a[0] & 0xff);
   case 96: /* set_tid_address */

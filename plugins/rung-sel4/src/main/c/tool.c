@@ -1,4 +1,7 @@
-/* All that the tool's domain holds at boot. It faults, and the supervisor puts the tool in its place. */
+/*
+ * The placeholder program in the tool's domain at boot. It faults at once, and the supervisor then
+ * loads the tool.
+ */
 #include <microkit.h>
 
 void init(void) { __asm__ volatile("udf #0"); }

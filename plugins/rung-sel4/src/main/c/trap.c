@@ -1,4 +1,4 @@
-/* The life of the tool: it is started once, and after each fault it is resumed or ended. */
+/* Starts the tool, and resumes or ends it after each fault. */
 #include "supervisor.h"
 
 #define BRK_MASK 0xffe0001fu
@@ -6,7 +6,7 @@
 
 struct registers tool_start(void) {
   struct launch launch;
-  if (!host_fetch(ASK_LAUNCH, 0, &launch, sizeof launch)) host_end(END_BROKEN, 0);
+  if (!host_fetch(REQUEST_LAUNCH, 0, &launch, sizeof launch)) host_end(END_INTERNAL_ERROR, 0);
   memory_reset(launch.memory);
   heap_reset();
   signals_reset();
@@ -15,7 +15,7 @@ struct registers tool_start(void) {
   return (struct registers){.pc = program.entry, .sp = build_stack(&launch, &program)};
 }
 
-/* Returns only after a system call, with the registers to go on from. */
+/* Returns only if the fault was a system call, with the registers set for resuming the tool. */
 void tool_trapped(struct registers *registers, bool memory_fault) {
   u32 instruction;
   if (memory_fault || !copy_in(&instruction, registers->pc, sizeof instruction)) host_end(END_SIGNAL, SIGSEGV);

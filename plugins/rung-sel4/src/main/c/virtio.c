@@ -1,4 +1,7 @@
-/* The byte stream to the host: port 1 of a virtio console, over MMIO. Port 0 drops what must wait. */
+/*
+ * The byte stream to the host: port 1 of a virtio console, over MMIO. Port 0 is not used, because
+ * it drops bytes that it cannot deliver at once.
+ */
 #include <microkit.h>
 
 #include "supervisor.h"
@@ -41,7 +44,7 @@ static u64 unsent;
 
 static void barrier(void) { __asm__ volatile("dmb sy" ::: "memory"); }
 
-static void set(u32 offset, u32 value) {
+static void write_register(u32 offset, u32 value) {
   barrier();
   virtio_at[offset / 4] = value;
 }
@@ -49,22 +52,22 @@ static void set(u32 offset, u32 value) {
 static u64 physical(const volatile void *pointer) { return queues_physical + ((u64)pointer - (u64)queues_at); }
 
 static void set_address(u32 offset, const volatile void *pointer) {
-  set(offset, (u32)physical(pointer));
-  set(offset + 4, (u32)(physical(pointer) >> 32));
+  write_register(offset, (u32)physical(pointer));
+  write_register(offset + 4, (u32)(physical(pointer) >> 32));
 }
 
 static void set_up(volatile struct queue *queue, u16 number) {
   queue->number = number;
   queue->available.flags = AVAIL_F_NO_INTERRUPT;
-  set(QUEUE_SEL, number);
-  set(QUEUE_NUM, SLOTS);
+  write_register(QUEUE_SEL, number);
+  write_register(QUEUE_NUM, SLOTS);
   set_address(QUEUE_DESC, queue->descriptor);
   set_address(QUEUE_DRIVER, &queue->available);
   set_address(QUEUE_DEVICE, &queue->used);
-  set(QUEUE_READY, 1);
+  write_register(QUEUE_READY, 1);
 }
 
-static void offer(volatile struct queue *queue, u16 slot, void *bytes, u64 length, u16 flags) {
+static void enqueue(volatile struct queue *queue, u16 slot, void *bytes, u64 length, u16 flags) {
   queue->descriptor[slot].address = physical(bytes);
   queue->descriptor[slot].length = (u32)length;
   queue->descriptor[slot].flags = flags;
@@ -74,15 +77,18 @@ static void offer(volatile struct queue *queue, u16 slot, void *bytes, u64 lengt
 }
 
 void channel_acknowledge(void) {
-  set(INTERRUPT_ACK, virtio_at[INTERRUPT_STATUS / 4]);
+  write_register(INTERRUPT_ACK, virtio_at[INTERRUPT_STATUS / 4]);
   microkit_irq_ack(IRQ);
 }
 
-/* Returns the place in the used ring of the next buffer. The tool is stopped, so only the device wakes us. */
-static u16 take(volatile struct queue *queue) {
+/*
+ * Waits for the next used buffer, and returns its index in the used ring. The tool is stopped, so
+ * only the device can wake the supervisor.
+ */
+static u16 await_used(volatile struct queue *queue) {
   while (queue->used.index == queue->taken) {
     queue->available.flags = 0;
-    set(QUEUE_NOTIFY, queue->number);
+    write_register(QUEUE_NOTIFY, queue->number);
     channel_acknowledge();
     if (queue->used.index == queue->taken) seL4_Wait(INPUT_CAP, NULL);
     queue->available.flags = AVAIL_F_NO_INTERRUPT;
@@ -92,30 +98,33 @@ static u16 take(volatile struct queue *queue) {
 }
 
 static void transmit(volatile struct queue *queue, void *bytes, u64 length) {
-  offer(queue, 0, bytes, length, 0);
-  set(QUEUE_NOTIFY, queue->number);
-  take(queue);
+  enqueue(queue, 0, bytes, length, 0);
+  write_register(QUEUE_NOTIFY, queue->number);
+  await_used(queue);
 }
 
 void channel_open(void) {
   struct queues *q = queues_at;
-  set(STATUS, ACKNOWLEDGE | DRIVER);
-  set(DRIVER_FEATURES_SEL, 0);
-  set(DRIVER_FEATURES, F_MULTIPORT);
-  set(DRIVER_FEATURES_SEL, 1);
-  set(DRIVER_FEATURES, F_VERSION_1_HIGH);
-  set(STATUS, ACKNOWLEDGE | DRIVER | FEATURES_OK);
+  write_register(STATUS, ACKNOWLEDGE | DRIVER);
+  write_register(DRIVER_FEATURES_SEL, 0);
+  write_register(DRIVER_FEATURES, F_MULTIPORT);
+  write_register(DRIVER_FEATURES_SEL, 1);
+  write_register(DRIVER_FEATURES, F_VERSION_1_HIGH);
+  write_register(STATUS, ACKNOWLEDGE | DRIVER | FEATURES_OK);
   set_up(&q->control, CONTROL_QUEUE);
   set_up(&q->receive, RECEIVE_QUEUE);
   set_up(&q->send, SEND_QUEUE);
-  set(STATUS, ACKNOWLEDGE | DRIVER | FEATURES_OK | DRIVER_OK);
-  for (u16 slot = 0; slot < SLOTS; slot++) offer(&q->receive, slot, q->incoming[slot], PAGE, DESC_F_WRITE);
+  write_register(STATUS, ACKNOWLEDGE | DRIVER | FEATURES_OK | DRIVER_OK);
+  for (u16 slot = 0; slot < SLOTS; slot++) enqueue(&q->receive, slot, q->incoming[slot], PAGE, DESC_F_WRITE);
   q->opening.port = 1;
   q->opening.event = PORT_OPEN;
   q->opening.value = 1;
-  /* No waiting here: the child has not faulted yet, and its fault would be taken for the device. */
-  offer(&q->control, 0, &q->opening, sizeof q->opening, 0);
-  set(QUEUE_NOTIFY, CONTROL_QUEUE);
+  /*
+   * Poll instead of blocking: the child has not faulted yet, and its fault would be mistaken for
+   * the device's interrupt.
+   */
+  enqueue(&q->control, 0, &q->opening, sizeof q->opening, 0);
+  write_register(QUEUE_NOTIFY, CONTROL_QUEUE);
   while (q->control.used.index == 0) continue;
 }
 
@@ -127,7 +136,7 @@ static void flush(void) {
 void channel_send(const void *bytes, u64 length) {
   for (u64 done = 0, part; done < length; done += part) {
     if (unsent == sizeof queues_at->outgoing) flush();
-    part = least(length - done, sizeof queues_at->outgoing - unsent);
+    part = min_u64(length - done, sizeof queues_at->outgoing - unsent);
     memcpy(queues_at->outgoing + unsent, (const u8 *)bytes + done, part);
     unsent += part;
   }
@@ -140,14 +149,14 @@ void channel_receive(void *bytes, u64 length) {
   flush();
   for (u64 done = 0, part; done < length; done += part) {
     if (at == end) {
-      u16 place = take(queue);
+      u16 place = await_used(queue);
       slot = queue->used.ring[place].id % SLOTS;
-      end = least(queue->used.ring[place].length, PAGE);
+      end = min_u64(queue->used.ring[place].length, PAGE);
       at = 0;
     }
-    part = least(length - done, end - at);
+    part = min_u64(length - done, end - at);
     memcpy((u8 *)bytes + done, queues_at->incoming[slot] + at, part);
     at += part;
-    if (at == end) offer(queue, slot, queues_at->incoming[slot], PAGE, DESC_F_WRITE);
+    if (at == end) enqueue(queue, slot, queues_at->incoming[slot], PAGE, DESC_F_WRITE);
   }
 }

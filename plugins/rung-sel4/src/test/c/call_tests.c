@@ -5,7 +5,7 @@ enum { SIGACTION = 134, SIGPROCMASK = 135, UNAME = 160, GETPID = 172, SIGTERM = 
 
 #define SPARE STACK_BASE
 
-static bool ended(enum ending how, u64 number) { return rig.state == ENDED && rig.how == how && rig.number == number; }
+static bool ended(enum end_kind kind, u64 number) { return rig.state == ENDED && rig.kind == kind && rig.number == number; }
 
 static void put(u64 address, const u64 *words, u64 count) { CHECK(copy_out(address, words, count * 8) == 0); }
 
@@ -32,7 +32,7 @@ TEST(a_short_read_leaves_the_rest_of_the_buffer) {
   tool_start();
   copy_out(SPARE, "....", 4);
   rig.reply = (struct reply){2, 2};
-  CHECK(CALL(SYS_read, 0, SPARE, 4) == 2 && rig.request.room == 4 && !memcmp(AT(char, SPARE), "ab..", 4));
+  CHECK(CALL(SYS_read, 0, SPARE, 4) == 2 && rig.request.max_reply == 4 && !memcmp(AT(char, SPARE), "ab..", 4));
 }
 
 TEST(a_reply_that_overflows_its_room_halts_the_machine) {
@@ -82,7 +82,7 @@ TEST(a_read_that_overwrites_its_own_vector_is_checked_again) {
 
 TEST(an_unknown_call_or_one_of_the_supervisors_own_is_enosys) {
   tool_start();
-  const u64 numbers[] = {/* socket */ 198, /* clone */ 220, /* execve */ 221, 999, ASK_LAUNCH, ASK_PROGRAM, ASK_END, 0x10000 + SYS_write};
+  const u64 numbers[] = {/* socket */ 198, /* clone */ 220, /* execve */ 221, 999, REQUEST_LAUNCH, REQUEST_PROGRAM, REQUEST_END, 0x10000 + SYS_write};
   for (u64 i = 0; i < COUNT(numbers); i++) CHECK(CALL(numbers[i], 0) == -ENOSYS);
   CHECK(rig.calls == 0);
 }

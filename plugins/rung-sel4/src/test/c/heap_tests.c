@@ -7,7 +7,7 @@ enum { BRK = 214, MUNMAP = 215, MMAP = 222, MADVISE = 233, READ_WRITE = 3, PRIVA
 
 static bool taken[PAGES];
 
-/* Pages that are handed out must be nobody else's, and zero. The tool then fills them. */
+/* Checks that newly allocated pages are unused and zero, and then fills them as a tool would. */
 static void take(u64 start, u64 end) {
   for (u64 address = start; address < end; address += PAGE) {
     static const u8 ZEROS[PAGE];
@@ -71,7 +71,7 @@ TEST(more_memory_than_there_is_ends_the_tool_at_the_limit) {
   CHECK(CALL(BRK, MEMORY_END + 1) == CALL(BRK, 0));
   CHECK(CALL(MMAP, 0, RIG_MEMORY, 0, ANONYMOUS) == -ENOMEM && CALL(MMAP, 0, UINT64_MAX, READ_WRITE, ANONYMOUS) == -ENOMEM);
   RUN(CALL(MMAP, 0, RIG_MEMORY, READ_WRITE, ANONYMOUS));
-  CHECK(rig.state == ENDED && rig.how == END_OUT_OF_MEMORY);
+  CHECK(rig.state == ENDED && rig.kind == END_OUT_OF_MEMORY);
 }
 
 TEST(no_call_maps_or_clears_what_is_not_the_heap) {

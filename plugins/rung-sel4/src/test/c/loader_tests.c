@@ -2,14 +2,14 @@
 
 #define DATA (PAGE + offsetof(struct elf, data))
 
-static bool ends(enum ending how, u64 number) {
+static bool ends(enum end_kind kind, u64 number) {
   RUN(tool_start());
-  bool as_expected = rig.state == ENDED && rig.how == how && rig.number == number;
+  bool as_expected = rig.state == ENDED && rig.kind == kind && rig.number == number;
   rig_reset(LOW_BASE);
   return as_expected;
 }
 
-#define UNFIT(change, why) CHECK((rig.program.change, ends(END_UNFIT, why)))
+#define CHECK_LOAD_ERROR(change, why) CHECK((rig.program.change, ends(END_LOAD_ERROR, why)))
 
 static u64 auxiliary(const u64 *word, u64 key) {
   for (; word[0] != key; word += 2) CHECK(word[0] != 0);
@@ -57,37 +57,37 @@ TEST(the_longest_launch_fits_on_the_stack) {
 }
 
 TEST(a_launch_whose_counts_are_wrong_is_refused) {
-  CHECK((rig.launch.arguments = 3, ends(END_BROKEN, 0)));
-  CHECK((rig.launch.variables = UINT64_MAX, ends(END_BROKEN, 0)));
-  CHECK((rig.launch.strings = STACK_SIZE, ends(END_BROKEN, 0)));
+  CHECK((rig.launch.arguments = 3, ends(END_INTERNAL_ERROR, 0)));
+  CHECK((rig.launch.variables = UINT64_MAX, ends(END_INTERNAL_ERROR, 0)));
+  CHECK((rig.launch.strings = STACK_SIZE, ends(END_INTERNAL_ERROR, 0)));
 }
 
-TEST(each_kind_of_unfit_program_is_told_apart) {
-  UNFIT(identity[1] = 'e', UNFIT_NOT_ELF);
-  UNFIT(type = 1, UNFIT_NOT_ELF);
-  UNFIT(identity[4] = 1, UNFIT_FOREIGN);
-  UNFIT(identity[5] = 2, UNFIT_FOREIGN);
-  UNFIT(machine = 62, UNFIT_FOREIGN);
-  UNFIT(segment[1].type = 3, UNFIT_DYNAMIC);
+TEST(each_load_error_is_told_apart) {
+  CHECK_LOAD_ERROR(identity[1] = 'e', LOAD_NOT_ELF);
+  CHECK_LOAD_ERROR(type = 1, LOAD_NOT_ELF);
+  CHECK_LOAD_ERROR(identity[4] = 1, LOAD_WRONG_MACHINE);
+  CHECK_LOAD_ERROR(identity[5] = 2, LOAD_WRONG_MACHINE);
+  CHECK_LOAD_ERROR(machine = 62, LOAD_WRONG_MACHINE);
+  CHECK_LOAD_ERROR(segment[1].type = 3, LOAD_DYNAMIC);
 }
 
 TEST(damaged_headers_are_refused) {
-  UNFIT(segments = 65, UNFIT_DAMAGED);
-  UNFIT(segment_size = 55, UNFIT_DAMAGED);
-  UNFIT(segments_at = UINT64_MAX, UNFIT_DAMAGED);
-  UNFIT(segment[1].file_size = PAGE + 1, UNFIT_DAMAGED);
-  UNFIT(segment[1].offset = sizeof rig.program, UNFIT_DAMAGED);
-  UNFIT(entry += 2, UNFIT_DAMAGED);
-  UNFIT(entry = LOW_BASE + DATA, UNFIT_DAMAGED);
+  CHECK_LOAD_ERROR(segments = 65, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(segment_size = 55, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(segments_at = UINT64_MAX, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(segment[1].file_size = PAGE + 1, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(segment[1].offset = sizeof rig.program, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(entry += 2, LOAD_DAMAGED);
+  CHECK_LOAD_ERROR(entry = LOW_BASE + DATA, LOAD_DAMAGED);
 }
 
 TEST(a_segment_outside_the_tools_memory_is_refused) {
-  UNFIT(segment[1].address = LOW_BASE - 1, UNFIT_ADDRESS);
-  UNFIT(segment[1].address = STACK_BASE, UNFIT_ADDRESS);
-  UNFIT(segment[1].address = UINT64_MAX, UNFIT_ADDRESS);
-  UNFIT(segment[1].memory_size = UINT64_MAX, UNFIT_ADDRESS);
+  CHECK_LOAD_ERROR(segment[1].address = LOW_BASE - 1, LOAD_BAD_ADDRESS);
+  CHECK_LOAD_ERROR(segment[1].address = STACK_BASE, LOAD_BAD_ADDRESS);
+  CHECK_LOAD_ERROR(segment[1].address = UINT64_MAX, LOAD_BAD_ADDRESS);
+  CHECK_LOAD_ERROR(segment[1].memory_size = UINT64_MAX, LOAD_BAD_ADDRESS);
   rig_reset(0);
-  UNFIT(segment[1].address = STACK_BASE - MEMORY_BASE, UNFIT_ADDRESS);
+  CHECK_LOAD_ERROR(segment[1].address = STACK_BASE - MEMORY_BASE, LOAD_BAD_ADDRESS);
 }
 
 TEST(a_program_that_is_larger_than_the_memory_meets_the_limit) {
@@ -98,6 +98,6 @@ TEST(a_program_that_is_larger_than_the_memory_meets_the_limit) {
 TEST(a_file_that_is_cut_off_anywhere_is_refused) {
   for (u64 size = 0; size < sizeof rig.program; size++) {
     rig.program_size = size;
-    CHECK(ends(END_UNFIT, size < 64 ? UNFIT_NOT_ELF : UNFIT_DAMAGED));
+    CHECK(ends(END_LOAD_ERROR, size < 64 ? LOAD_NOT_ELF : LOAD_DAMAGED));
   }
 }

@@ -43,35 +43,35 @@ _Noreturn void machine_halt(void) {
 }
 
 void channel_send(const void *bytes, u64 length) {
-  static u8 wire[MOST_TRANSFER];
-  CHECK(length <= MOST_TRANSFER);
+  static u8 wire[MAX_TRANSFER];
+  CHECK(length <= MAX_TRANSFER);
   if (length > 0) memcpy(wire, bytes, length);
   if (sent == 0) {
     CHECK(length == sizeof request);
     memcpy(&request, wire, length);
     /* The bounds of SyscallRequest.java. */
-    CHECK(request.room <= MOST_TRANSFER && request.length[1] <= 4096);
+    CHECK(request.max_reply <= MAX_TRANSFER && request.length[1] <= 4096);
   } else {
     CHECK(length == request.length[sent - 1]);
-    memcpy(rig.buffer[sent - 1], wire, least(length, sizeof *rig.buffer));
+    memcpy(rig.buffer[sent - 1], wire, min_u64(length, sizeof *rig.buffer));
   }
   sent = (sent + 1) % 3;
 }
 
 static struct reply part_of(const void *bytes, u64 size) {
-  u64 offset = least(request.argument[0], size), length = least(request.room, size - offset);
+  u64 offset = min_u64(request.argument[0], size), length = min_u64(request.max_reply, size - offset);
   answer = (const u8 *)bytes + offset;
   return (struct reply){(i64)length, length};
 }
 
 static struct reply serve(void) {
   switch (request.number) {
-  case ASK_LAUNCH: return part_of(&rig.launch, sizeof rig.launch);
-  case ASK_STRINGS: return part_of(rig.strings, rig.launch.strings);
-  case ASK_PROGRAM: return part_of(&rig.program, rig.program_size);
-  case ASK_END:
+  case REQUEST_LAUNCH: return part_of(&rig.launch, sizeof rig.launch);
+  case REQUEST_STRINGS: return part_of(rig.strings, rig.launch.strings);
+  case REQUEST_PROGRAM: return part_of(&rig.program, rig.program_size);
+  case REQUEST_END:
     rig.state = ENDED;
-    rig.how = request.argument[0];
+    rig.kind = request.argument[0];
     rig.number = request.argument[1];
     longjmp(rig.stopped, 1);
   default:

@@ -1,4 +1,4 @@
-/* What the supervisor needs around it to run natively: memory, a channel, and a small program. */
+/* The test rig that lets the supervisor run natively: memory, a channel, and a small program. */
 #pragma once
 
 #include <setjmp.h>
@@ -8,13 +8,13 @@
 
 #include "supervisor.h"
 
-#define CHECK(holds) ((holds) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #holds), abort()))
+#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 #define RIG_MEMORY (64 * PAGE)
 #define MEMORY_END (MEMORY_BASE + RIG_MEMORY)
 #define STACK_END (STACK_BASE + STACK_SIZE)
 
-/* Written out here by the ELF specification, and not shared with the loader. */
+/* Defined from the ELF specification, independently of the loader's structs. */
 struct elf {
   u8 identity[16];
   u16 type, machine;
@@ -49,7 +49,7 @@ extern struct rig {
   struct request request;
   u8 buffer[2][2 * PAGE];
   enum { RUNNING, ENDED, HALTED } state;
-  u64 how, number;
+  u64 kind, number;
   jmp_buf stopped;
 } rig;
 

@@ -24,14 +24,14 @@ import java.util.concurrent.TimeUnit;
  * file.
  */
 final class ProgramPayload implements Closeable {
-  // As in stack.c.
-  private static final int MOST_STRINGS = 2 << 20;
-  private static final int MOST_WORDS = 1 << 17;
+  // These limits must match those in stack.c.
+  private static final int MAX_STRING_BYTES = 2 << 20;
+  private static final int MAX_STRING_COUNT = 1 << 17;
 
   private static final int LAUNCH_BYTES = 56;
 
-  /** In the order of enum unfit in supervisor.h. */
-  private static final List<String> UNFIT =
+  /** The messages for enum load_error in supervisor.h, in the same order. */
+  private static final List<String> LOAD_ERRORS =
       List.of(
           "is not an ELF program",
           "is not built for aarch64",
@@ -52,10 +52,10 @@ final class ProgramPayload implements Closeable {
   static ProgramPayload find(Launch launch, FileTree tree, String directory)
       throws IOException, ProgramException {
     String name = launch.command().get(0);
-    List<String> words = new ArrayList<>(launch.command());
-    launch.environment().forEach((key, value) -> words.add(key + "=" + value));
-    byte[] strings = (String.join("\0", words) + "\0").getBytes(UTF_8);
-    if (strings.length > MOST_STRINGS || words.size() > MOST_WORDS) {
+    List<String> entries = new ArrayList<>(launch.command());
+    launch.environment().forEach((key, value) -> entries.add(key + "=" + value));
+    byte[] strings = (String.join("\0", entries) + "\0").getBytes(UTF_8);
+    if (strings.length > MAX_STRING_BYTES || entries.size() > MAX_STRING_COUNT) {
       throw ProgramException.notExecutable(
           "the arguments and variables of " + name + " are too long", "Pass large values on stdin");
     }
@@ -69,7 +69,7 @@ final class ProgramPayload implements Closeable {
           node.content().open();
           return new ProgramPayload(launch, strings, node.content());
         }
-      } catch (ErrnoException notHere) {
+      } catch (ErrnoException notInThisFolder) {
         // It may be in the next folder.
       }
     }
@@ -77,7 +77,7 @@ final class ProgramPayload implements Closeable {
         name + " is not in the sandbox, or may not be executed", "Check its name and its mode");
   }
 
-  /** Returns struct launch, for a machine with this much memory. */
+  /** Returns the supervisor's {@code struct launch} for a machine with this much memory. */
   SyscallReply launch(long memory) {
     Instant now = Instant.now();
     return SyscallReply.of(
@@ -92,19 +92,21 @@ final class ProgramPayload implements Closeable {
   }
 
   SyscallReply answer(SyscallRequest request) throws IOException {
-    if (request.number() == SyscallRequest.STRINGS && request.room() == strings.length) {
+    if (request.number() == SyscallRequest.STRINGS && request.maxBytes() == strings.length) {
       return SyscallReply.of(strings);
     }
     if (request.number() == SyscallRequest.PROGRAM) {
       return SyscallReply.of(
-          request.word(0) < 0 ? new byte[0] : file.read(request.word(0), request.room()));
+          request.argument(0) < 0
+              ? new byte[0]
+              : file.read(request.argument(0), request.maxBytes()));
     }
     throw new ProtocolException("the supervisor made an unknown request");
   }
 
-  ProgramException unfit(int reason) {
+  ProgramException loadError(int reason) {
     return ProgramException.notExecutable(
-        launch.command().get(0) + " " + UNFIT.get(Math.floorMod(reason, UNFIT.size())),
+        launch.command().get(0) + " " + LOAD_ERRORS.get(Math.floorMod(reason, LOAD_ERRORS.size())),
         "Build it with: aarch64-linux-gnu-gcc -static-pie");
   }
 

@@ -19,21 +19,22 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /**
- * A started tool: one thread answers the supervisor's requests, until one says how the tool ended.
+ * A started tool. A server thread answers the supervisor's requests until one reports how the tool
+ * ended.
  */
 final class RunningTool implements Running, Closeable {
-  // As enum ending in supervisor.h.
+  // These values must match enum end_kind in supervisor.h.
   private static final int EXITED = 0;
   private static final int SIGNALLED = 1;
   private static final int OUT_OF_MEMORY = 2;
-  private static final int UNFIT = 3;
+  private static final int LOAD_ERROR = 3;
 
   private final Sel4Machine machine;
   private final ProgramPayload program;
   private final SystemCalls calls;
   private final StandardStreams streams;
   private final FileTree tree;
-  private final FutureTask<Exit> exit = new FutureTask<>(this::serveToTheEnd);
+  private final FutureTask<Exit> exit = new FutureTask<>(this::serveUntilExit);
   private final Thread server = daemon(exit);
   private volatile boolean killed;
 
@@ -56,35 +57,36 @@ final class RunningTool implements Running, Closeable {
     return thread;
   }
 
-  void begin() {
+  void start() {
     server.start();
-    daemon(this::watch).start();
+    daemon(this::interruptServerWhenQemuExits).start();
   }
 
-  /** The server may be asleep on the tool's behalf when something else ends QEMU. */
-  private void watch() {
+  /** The server thread may be blocked in one of the tool's system calls when QEMU is killed. */
+  private void interruptServerWhenQemuExits() {
     try {
       machine.await();
     } catch (InterruptedException | RungException e) {
-      // The server asks again, and reports it.
+      // The server thread also waits for QEMU, and reports the failure.
     }
     server.interrupt();
   }
 
-  private Exit serveToTheEnd() throws InterruptedException, RungException {
+  private Exit serveUntilExit() throws InterruptedException, RungException {
     try {
       return serve();
-    } catch (IOException broken) {
+    } catch (IOException failure) {
       machine.kill();
       Thread.interrupted();
       Optional<Limit> limit = machine.await().limit();
       if (limit.isPresent() || killed) {
         return limit.map(Exit::atLimit).orElseGet(Exit::killed);
       }
-      throw new RungException("the machine stopped: " + machine.complaint(broken), "", broken);
+      throw new RungException(
+          "the machine stopped: " + machine.killAndDescribe(failure), "", failure);
     } finally {
       machine.kill();
-      streams.hangUp();
+      streams.closeToolEnds();
     }
   }
 
@@ -93,7 +95,7 @@ final class RunningTool implements Running, Closeable {
     while (true) {
       SyscallRequest request = machine.next();
       if (request.number() == SyscallRequest.END) {
-        return ending(request.integer(0), request.integer(1));
+        return toExit(request.intArgument(0), request.intArgument(1));
       }
       SyscallReply reply =
           request.number() < SyscallRequest.LAUNCH
@@ -106,13 +108,13 @@ final class RunningTool implements Running, Closeable {
     }
   }
 
-  /** The supervisor waits for an answer that never comes, so the tool is as good as dead. */
-  private Exit ending(int how, int number) throws RungException {
-    return switch (how) {
+  /** Converts the supervisor's last request. It gets no reply, so the tool never runs again. */
+  private Exit toExit(int kind, int number) throws RungException {
+    return switch (kind) {
       case EXITED -> Exit.withCode(number & 0xFF);
       case SIGNALLED -> Exit.bySignal(number & 0x7F);
       case OUT_OF_MEMORY -> machine.outOfMemory();
-      case UNFIT -> throw program.unfit(number);
+      case LOAD_ERROR -> throw program.loadError(number);
       default -> throw new RungException("the supervisor gave up", "");
     };
   }
@@ -148,13 +150,13 @@ final class RunningTool implements Running, Closeable {
     tree.commit();
   }
 
-  /** QEMU's death wakes the server. */
+  /** Kills QEMU, which also ends the server thread. */
   void kill() {
     killed = true;
     machine.kill();
   }
 
-  /** Waits for the server, which uses all else that the sandbox holds. */
+  /** Waits for the server thread to end, because it uses the sandbox's other resources. */
   @Override
   public void close() throws InterruptedIOException {
     try {

@@ -30,22 +30,28 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** A jailed QEMU that runs the image. It sees no file of the tool's, and has one byte stream. */
+/**
+ * A jailed QEMU that runs the system image. It has no access to the tool's files, and talks to the
+ * host over one byte stream.
+ */
 final class Sel4Machine implements AutoCloseable {
   private static final long MIB = 1 << 20;
 
-  // As in aegis.system: seL4's own RAM and the queues, then the tool's stack, then its memory.
-  private static final long BELOW_THE_TOOL = 2050 * MIB;
+  // The layout in aegis.system: seL4's own RAM and the virtio queues come first, then the tool's
+  // stack, then the tool's memory.
+  private static final long SYSTEM_MEMORY = 2050 * MIB;
   private static final long STACK = 8 * MIB;
-  private static final long MOST_MEMORY = 4096 * MIB;
-  private static final long LEAST_MEMORY = 12 * MIB;
+  private static final long MAX_MEMORY = 4096 * MIB;
+  private static final long MIN_MEMORY = 12 * MIB;
 
-  /** For QEMU itself, its translated code, and the little of its RAM that seL4 touches. */
+  /**
+   * The host memory allowed for QEMU itself, its translated code, and the RAM that seL4 touches.
+   */
   private static final long OVERHEAD = 256 * MIB;
 
-  private static final int THREADS = 64;
-  private static final Duration TO_BOOT = Duration.ofSeconds(60);
-  private static final String HARDWARE =
+  private static final int MAX_THREADS = 64;
+  private static final Duration BOOT_TIMEOUT = Duration.ofSeconds(60);
+  private static final String QEMU_ARGUMENTS =
       "-nodefaults -no-user-config -display none -accel tcg,tb-size=64 -cpu cortex-a53"
           + " -machine virt,virtualization=on,memory-backend=ram -m SIZE"
           + " -object memory-backend-ram,id=ram,size=SIZE,reserve=off"
@@ -56,19 +62,19 @@ final class Sel4Machine implements AutoCloseable {
   private final InitSandbox jail;
   private final Running qemu;
   private final long memory;
-  private final Duration toBoot;
+  private final Duration bootTimeout;
 
-  private Sel4Machine(InitSandbox jail, Running qemu, long memory, Duration toBoot) {
+  private Sel4Machine(InitSandbox jail, Running qemu, long memory, Duration bootTimeout) {
     this.jail = jail;
     this.qemu = qemu;
     this.memory = memory;
-    this.toBoot = toBoot;
+    this.bootTimeout = bootTimeout;
   }
 
   static Sel4Machine powerOn(Path emulator, Path image, Limits limits, RungContext context)
       throws RungException {
-    long memory = Math.min(limits.memory().orElse(MOST_MEMORY), MOST_MEMORY) / MIB * MIB;
-    if (memory < LEAST_MEMORY) {
+    long memory = Math.min(limits.memory().orElse(MAX_MEMORY), MAX_MEMORY) / MIB * MIB;
+    if (memory < MIN_MEMORY) {
       throw new RungException(
           "the memory limit is too low for a stack and a program", "Raise it to 12MiB or more");
     }
@@ -77,43 +83,48 @@ final class Sel4Machine implements AutoCloseable {
       Path file = image.toRealPath();
       List<String> command = new ArrayList<>(List.of(program.toString()));
       command.addAll(
-          SystemImage.words(HARDWARE.replace("SIZE", (BELOW_THE_TOOL + memory) / MIB + "M")));
+          SystemImage.splitOnSpaces(
+              QEMU_ARGUMENTS.replace("SIZE", (SYSTEM_MEMORY + memory) / MIB + "M")));
       command.add("-device");
       command.add(
           "loader,addr=0x70000000,cpu-num=0,force-raw=on,file="
               + file.toString().replace(",", ",,"));
-      Limits own = Limits.unset().withMemory(memory + OVERHEAD).withProcesses(THREADS).or(limits);
+      Limits qemuLimits =
+          Limits.unset().withMemory(memory + OVERHEAD).withProcesses(MAX_THREADS).or(limits);
       InitSandbox jail =
           NamespaceSandbox.open(
-              showing(program, file).limits(own, Limits.unset()).build(), context);
+              jailSpec(program, file).limits(qemuLimits, Limits.unset()).build(), context);
       return new Sel4Machine(
-          jail, jail.start(Launch.of(command, Map.of())), memory, context.patience(TO_BOOT));
+          jail, jail.start(Launch.of(command, Map.of())), memory, context.patience(BOOT_TIMEOUT));
     } catch (IOException e) {
       throw new RungException(e.getMessage() + " has gone", "Try again", e);
     }
   }
 
-  /** Shows QEMU itself, the image, and the libraries of the system and of its own installation. */
-  private static SandboxSpec.Builder showing(Path program, Path image) throws IOException {
+  /**
+   * Returns a spec that can read only QEMU, the image, and the libraries of the system and of
+   * QEMU's installation.
+   */
+  private static SandboxSpec.Builder jailSpec(Path program, Path image) throws IOException {
     Map<String, String> links = new TreeMap<>();
-    Set<Path> wanted = new TreeSet<>(List.of(program, image));
+    Set<Path> visible = new TreeSet<>(List.of(program, image));
     for (String prefix :
         List.of("/", "/usr", "/usr/local", program.resolveSibling("..").normalize().toString())) {
       for (Path folder : List.of(Path.of(prefix, "lib"), Path.of(prefix, "lib64"))) {
         if (Files.isDirectory(folder)) {
-          wanted.add(folder.toRealPath());
+          visible.add(folder.toRealPath());
           if (Files.isSymbolicLink(folder)) {
             links.put(folder.toString(), folder.toRealPath().toString());
           }
         }
       }
     }
-    Path index = Path.of("/etc/ld.so.cache");
-    if (Files.isRegularFile(index, LinkOption.NOFOLLOW_LINKS)) {
-      wanted.add(index);
+    Path linkerCache = Path.of("/etc/ld.so.cache");
+    if (Files.isRegularFile(linkerCache, LinkOption.NOFOLLOW_LINKS)) {
+      visible.add(linkerCache);
     }
     List<FileGrant> files =
-        wanted.stream()
+        visible.stream()
             .map(path -> FileGrant.system(path.toString(), Files.isDirectory(path)))
             .toList();
     return SandboxSpec.builder().files(files).links(links);
@@ -122,9 +133,9 @@ final class Sel4Machine implements AutoCloseable {
   /** Waits for the supervisor's first request, which asks for the launch. */
   void awaitBoot() throws RungException {
     CompletableFuture<Void> deadline = new CompletableFuture<>();
-    CompletableFuture<Void> late =
+    CompletableFuture<Void> timeout =
         deadline
-            .completeOnTimeout(null, toBoot.toMillis(), TimeUnit.MILLISECONDS)
+            .completeOnTimeout(null, bootTimeout.toMillis(), TimeUnit.MILLISECONDS)
             .thenRun(this::kill);
     try {
       if (next().number() != SyscallRequest.LAUNCH) {
@@ -133,7 +144,9 @@ final class Sel4Machine implements AutoCloseable {
     } catch (IOException e) {
       throw new RungException(
           "seL4 did not boot: "
-              + (late.isDone() ? "it was silent for " + toBoot.toSeconds() + " s" : complaint(e)),
+              + (timeout.isDone()
+                  ? "it was silent for " + bootTimeout.toSeconds() + " s"
+                  : killAndDescribe(e)),
           "It needs QEMU 6.1 or later, installed with its libraries, and an SDK built for 2 GiB of"
               + " RAM",
           e);
@@ -142,25 +155,25 @@ final class Sel4Machine implements AutoCloseable {
     }
   }
 
-  /** Ends the machine, and returns what QEMU said, or else what went wrong with the stream. */
-  String complaint(IOException failure) {
+  /** Kills QEMU and returns its error output, or the failure's message if QEMU printed nothing. */
+  String killAndDescribe(IOException failure) {
     kill();
     try {
-      String said = new String(qemu.stderr().readNBytes(2000), UTF_8).strip().replace('\n', ' ');
-      return said.isEmpty() ? String.valueOf(failure.getMessage()) : said;
+      String stderr = new String(qemu.stderr().readNBytes(2000), UTF_8).strip().replace('\n', ' ');
+      return stderr.isEmpty() ? String.valueOf(failure.getMessage()) : stderr;
     } catch (IOException interrupted) {
       return String.valueOf(failure.getMessage());
     }
   }
 
-  /** Returns the bytes that the tool has beside its stack. */
+  /** Returns the size of the tool's memory in bytes, not counting its stack. */
   long memory() {
     return memory - STACK;
   }
 
-  /** Says how a tool ended that wanted more memory than there is. */
+  /** Returns the exit of a tool that ran out of memory. Throws if a higher limit would not help. */
   Exit outOfMemory() throws RungException {
-    if (memory == MOST_MEMORY) {
+    if (memory == MAX_MEMORY) {
       throw new RungException(
           "the tool needs over 4GiB of memory, which is the most that a machine has",
           "Choose another rung");
@@ -176,7 +189,7 @@ final class Sel4Machine implements AutoCloseable {
     qemu.stdin().write(reply.encoded());
   }
 
-  /** Waits until QEMU is dead, which it never is by itself. */
+  /** Waits until QEMU has been killed. It does not exit by itself. */
   Exit await() throws InterruptedException, RungException {
     return qemu.await();
   }

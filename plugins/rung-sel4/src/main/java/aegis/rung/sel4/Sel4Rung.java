@@ -15,9 +15,11 @@ import aegis.spi.Sandbox;
 import aegis.spi.SandboxSpec;
 import java.nio.file.Path;
 
-/** A static aarch64 Linux program, alone in a Microkit protection domain on a fresh machine. */
+/**
+ * Runs one static aarch64 Linux program in its own Microkit protection domain, on a new machine.
+ */
 public final class Sel4Rung implements Rung {
-  private static final Limits TRIAL = Limits.unset().withMemory(64L << 20);
+  private static final Limits PROBE_LIMITS = Limits.unset().withMemory(64L << 20);
 
   /** Called by the host. */
   public Sel4Rung() {}
@@ -51,8 +53,8 @@ public final class Sel4Rung implements Rung {
     try {
       Sel4Toolchain tools = Sel4Toolchain.find(context);
       Path image = SystemImage.of(tools, context);
-      try (Sel4Machine trial = Sel4Machine.powerOn(tools.qemu(), image, TRIAL, context)) {
-        trial.awaitBoot();
+      try (Sel4Machine machine = Sel4Machine.powerOn(tools.qemu(), image, PROBE_LIMITS, context)) {
+        machine.awaitBoot();
       }
       Probe probe =
           Probe.usable()

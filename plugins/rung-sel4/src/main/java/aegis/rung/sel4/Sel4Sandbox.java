@@ -16,16 +16,16 @@ import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
 
-/** A booted machine, whose supervisor waits to be told what to load. */
+/** A booted machine whose supervisor is waiting for a program to load. */
 final class Sel4Sandbox implements Sandbox {
   private final Sel4Machine machine;
   private final SandboxSpec spec;
   private final Path cache;
 
-  /** What {@link #close} frees, the latest first. */
-  private final Deque<Closeable> held = new ConcurrentLinkedDeque<>();
+  /** The resources that {@link #close} frees, newest first. */
+  private final Deque<Closeable> resources = new ConcurrentLinkedDeque<>();
 
-  private volatile @Nullable RunningTool run;
+  private volatile @Nullable RunningTool tool;
   private volatile boolean killed;
 
   Sel4Sandbox(Sel4Machine machine, SandboxSpec spec, Path cache) {
@@ -34,20 +34,23 @@ final class Sel4Sandbox implements Sandbox {
     this.cache = cache;
   }
 
-  /** The grants are looked at only now, since a sandbox may have been kept ready for long. */
+  /**
+   * Reads the granted files only now, because the sandbox may have waited in a pool for a long
+   * time.
+   */
   @Override
   public Running start(Launch launch) throws RungException {
     try {
-      FileTree tree = hold(FileTree.of(spec, cache));
-      StandardStreams streams = hold(new StandardStreams());
-      SystemCalls calls = hold(new SystemCalls(tree, spec.workingDirectory(), streams));
-      ProgramPayload program = hold(ProgramPayload.find(launch, tree, spec.workingDirectory()));
-      RunningTool started = hold(new RunningTool(machine, program, calls, streams, tree));
-      run = started;
+      FileTree tree = register(FileTree.of(spec, cache));
+      StandardStreams streams = register(new StandardStreams());
+      SystemCalls calls = register(new SystemCalls(tree, spec.workingDirectory(), streams));
+      ProgramPayload program = register(ProgramPayload.find(launch, tree, spec.workingDirectory()));
+      RunningTool started = register(new RunningTool(machine, program, calls, streams, tree));
+      tool = started;
       if (killed) {
         started.kill();
       }
-      started.begin();
+      started.start();
       return started;
     } catch (IOException e) {
       throw new RungException("the tool's files cannot be shown: " + e.getMessage(), "", e);
@@ -59,15 +62,15 @@ final class Sel4Sandbox implements Sandbox {
     return machine.isAlive();
   }
 
-  private <T extends Closeable> T hold(T thing) {
-    held.push(thing);
-    return thing;
+  private <T extends Closeable> T register(T resource) {
+    resources.push(resource);
+    return resource;
   }
 
   @Override
   public void kill() {
     killed = true;
-    RunningTool started = run;
+    RunningTool started = tool;
     if (started == null) {
       machine.kill();
     } else {
@@ -79,8 +82,8 @@ final class Sel4Sandbox implements Sandbox {
   public void close() {
     kill();
     try (machine) {
-      while (!held.isEmpty()) {
-        held.pop().close();
+      while (!resources.isEmpty()) {
+        resources.pop().close();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** What the operator must have for this rung. */
+/** The SDK and the programs that this rung needs on the host. */
 record Sel4Toolchain(MicrokitSdk sdk, Path qemu, Path compiler) {
   static final String SDK = "sdk";
   static final String QEMU = "qemu";
@@ -19,16 +19,16 @@ record Sel4Toolchain(MicrokitSdk sdk, Path qemu, Path compiler) {
     T run() throws RungException;
   }
 
-  /** Throws one exception that names all that is missing, and how to get each. */
+  /** Finds all three, or throws one exception that names each missing one and how to install it. */
   static Sel4Toolchain find(RungContext context) throws RungException {
     List<RungException> missing = new ArrayList<>();
-    Optional<MicrokitSdk> sdk = noting(missing, () -> MicrokitSdk.find(context.option(SDK)));
+    Optional<MicrokitSdk> sdk = tryFind(missing, () -> MicrokitSdk.find(context.option(SDK)));
     Optional<Path> qemu =
-        noting(
+        tryFind(
             missing,
             () -> RungPrograms.find(context, QEMU, "qemu-system-arm", "qemu-system-aarch64"));
     Optional<Path> compiler =
-        noting(
+        tryFind(
             missing,
             () ->
                 RungPrograms.find(
@@ -45,7 +45,7 @@ record Sel4Toolchain(MicrokitSdk sdk, Path qemu, Path compiler) {
     return new Sel4Toolchain(sdk.orElseThrow(), qemu.orElseThrow(), compiler.orElseThrow());
   }
 
-  private static <T> Optional<T> noting(List<RungException> missing, Search<T> search) {
+  private static <T> Optional<T> tryFind(List<RungException> missing, Search<T> search) {
     try {
       return Optional.of(search.run());
     } catch (RungException e) {

@@ -21,24 +21,25 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * The one image that runs every tool. It holds the GPL kernel, so it is built here, not shipped.
+ * The boot image that runs every tool. It contains the GPL-licensed seL4 kernel, so it is built on
+ * the host instead of being shipped.
  */
 final class SystemImage {
   private static final String SYSTEM = "aegis.system";
   private static final String TOOL = "tool.c";
   private static final List<String> SUPERVISOR =
-      words(
+      splitOnSpaces(
           "main.c virtio.c string.c trap.c loader.c stack.c memory.c heap.c syscalls.c forward.c"
               + " signals.c clock.c host.c");
   private static final List<String> FLAGS =
-      words(
+      splitOnSpaces(
           "-std=gnu11 -O2 -mcpu=cortex-a53 -mgeneral-regs-only -ffreestanding -fno-pie"
               + " -fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables"
               + " -fno-tree-loop-distribute-patterns -nostdlib -static -no-pie"
               + " -Wl,--build-id=none");
 
-  /** Microkit would link both domains where Linux programs go. */
-  private static final Map<String, String> PLACES =
+  /** By default Microkit links both domains at the addresses that Linux programs use. */
+  private static final Map<String, String> TEXT_ADDRESSES =
       Map.of("supervisor.elf", "0x7d00000000", "tool.elf", "0x7e00000000");
 
   private static final String FIX =
@@ -67,9 +68,9 @@ final class SystemImage {
   }
 
   private static String key(MicrokitSdk sdk) {
-    StringBuilder inputs = new StringBuilder().append(FLAGS).append(new TreeMap<>(PLACES));
-    for (Path part : sdk.parts()) {
-      inputs.append(List.of(part, part.toFile().length(), part.toFile().lastModified()));
+    StringBuilder inputs = new StringBuilder().append(FLAGS).append(new TreeMap<>(TEXT_ADDRESSES));
+    for (Path file : sdk.requiredFiles()) {
+      inputs.append(List.of(file, file.toFile().length(), file.toFile().lastModified()));
     }
     inputs.append(ContentDigest.of(SOURCES.values().toArray(byte[][]::new)));
     return ContentDigest.of(inputs.toString().getBytes(UTF_8));
@@ -110,16 +111,16 @@ final class SystemImage {
             sdk.board("lib/microkit.ld"),
             "-o",
             folder.resolve(output)),
-        List.of("-Wl,--section-start=.text=" + PLACES.get(output)),
+        List.of("-Wl,--section-start=.text=" + TEXT_ADDRESSES.get(output)),
         sources.stream().map(folder::resolve).toList(),
         List.of(sdk.board("lib/libmicrokit.a")));
   }
 
-  private static void run(Path program, List<?>... words) throws RungException {
+  private static void run(Path program, List<?>... arguments) throws RungException {
     RungPrograms.ask(
         program,
         FIX,
-        Stream.of(words).flatMap(List::stream).map(String::valueOf).toArray(String[]::new));
+        Stream.of(arguments).flatMap(List::stream).map(String::valueOf).toArray(String[]::new));
   }
 
   private static Map<String, byte[]> sources() {
@@ -135,7 +136,7 @@ final class SystemImage {
     return sources;
   }
 
-  static List<String> words(String line) {
+  static List<String> splitOnSpaces(String line) {
     return List.of(line.split(" ", -1));
   }
 }

@@ -25,7 +25,7 @@ class SupervisorTest {
   private static final int SEED = Integer.getInteger("aegis.fuzz.seed", 1);
 
   @BeforeAll
-  static void compileAllThatKnowsNothingOfSel4() throws Exception {
+  static void compileThePortableSources() throws Exception {
     Files.createDirectories(BUILD);
     if (!"1".equals(System.getenv("AEGIS_REQUIRE_LIVE"))) {
       assumeTrue(
@@ -39,7 +39,7 @@ class SupervisorTest {
   }
 
   @TestFactory
-  Stream<DynamicTest> natively() throws Exception {
+  Stream<DynamicTest> nativeUnitTests() throws Exception {
     shell(COMPILE + "-o tests *.o ../../src/test/c/*tests.c");
     List<String> names = shell("./tests").lines().toList();
     assertThat(names).isNotEmpty();
@@ -49,7 +49,7 @@ class SupervisorTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"loader", "calls"})
-  void noInputBreaks(String part) throws Exception {
+  void fuzzingFindsNoFailure(String part) throws Exception {
     shell(COMPILE + "-fsanitize=fuzzer -o fuzz_%s *.o ../../src/test/c/fuzz_%<s.c".formatted(part));
     assertThat(
             shell(
@@ -58,7 +58,7 @@ class SupervisorTest {
         .contains("Done " + RUNS + " runs");
   }
 
-  /** The sanitizers of clang 14 crash at start where addresses have 32 random bits. */
+  /** Disables address randomization, because clang 14's sanitizers crash with 32 random bits. */
   private static Process start(String script) throws IOException {
     return new ProcessBuilder("setarch", "-R", "bash", "-c", script)
         .directory(BUILD.toFile())

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A pool must learn of a machine that died while it waited, or its next call would fail. */
+/** A pool must detect a machine that died while idle, or the next call would fail. */
 class WaitingMachineTest {
   private record Context(Path cache) implements RungContext {
     @Override

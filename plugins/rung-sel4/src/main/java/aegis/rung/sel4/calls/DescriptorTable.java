@@ -10,9 +10,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The tool's table of descriptors. Each may cost the host one of its own, so it is small. */
+/**
+ * The tool's file descriptors. The table is small, because each entry may hold a host descriptor.
+ */
 final class DescriptorTable implements Closeable {
-  static final int MOST = 256;
+  static final int MAX_DESCRIPTORS = 256;
 
   private static final int F_DUPFD = 0;
   private static final int F_GETFD = 1;
@@ -25,7 +27,7 @@ final class DescriptorTable implements Closeable {
 
   private final Map<Integer, OpenFile> files = new HashMap<>();
 
-  /** Kept only to be read back, since the tool cannot exec. */
+  /** Stored only so that {@code F_GETFD} can return it. The tool cannot exec. */
   private final BitSet closeOnExec = new BitSet();
 
   boolean isOpen(int descriptor) {
@@ -40,28 +42,28 @@ final class DescriptorTable implements Closeable {
     return file;
   }
 
-  /** Returns the lowest free number from this one up. */
-  int free(int least) throws ErrnoException {
-    ErrnoException.require(least >= 0 && least < MOST, ErrnoException.EINVAL);
-    return IntStream.range(least, MOST)
+  /** Returns the lowest unused descriptor that is at least {@code min}. */
+  int lowestFree(int min) throws ErrnoException {
+    ErrnoException.require(min >= 0 && min < MAX_DESCRIPTORS, ErrnoException.EINVAL);
+    return IntStream.range(min, MAX_DESCRIPTORS)
         .filter(n -> !isOpen(n))
         .findFirst()
         .orElseThrow(() -> new ErrnoException(ErrnoException.EMFILE));
   }
 
-  /** Puts a file under a number, in place of what was there, and returns the number. */
+  /** Assigns a file to a descriptor, replacing any previous file, and returns the descriptor. */
   int put(int descriptor, OpenFile file, int flags) throws IOException {
-    ErrnoException.require(descriptor >= 0 && descriptor < MOST, ErrnoException.EBADF);
+    ErrnoException.require(descriptor >= 0 && descriptor < MAX_DESCRIPTORS, ErrnoException.EBADF);
     closeOnExec.set(descriptor, (flags & OpenFile.O_CLOEXEC) != 0);
     release(files.put(descriptor, file));
     return descriptor;
   }
 
-  int duplicate(int descriptor, int least, int flags) throws IOException {
-    return put(free(least), get(descriptor), flags);
+  int duplicate(int descriptor, int min, int flags) throws IOException {
+    return put(lowestFree(min), get(descriptor), flags);
   }
 
-  int control(int descriptor, int command, int argument) throws IOException {
+  int fcntl(int descriptor, int command, int argument) throws IOException {
     OpenFile file = get(descriptor);
     return switch (command) {
       case F_DUPFD -> duplicate(descriptor, argument, 0);
@@ -76,7 +78,7 @@ final class DescriptorTable implements Closeable {
         file.setFlags(argument);
         yield 0;
       }
-      // A lock on a copy would keep out nobody who writes the host's file.
+      // The tool writes a staged copy, so a lock could not exclude writers of the host's file.
       case F_SETLK, F_SETLKW -> file.node().isStaged() ? -ErrnoException.ENOLCK : 0;
       default -> -ErrnoException.EINVAL;
     };

@@ -2,7 +2,7 @@ package aegis.rung.sel4.calls;
 
 import java.security.SecureRandom;
 
-/** All of the tool's random bytes are the host's. */
+/** Supplies the tool's random bytes from the host's secure generator. */
 public final class Entropy {
   private static final SecureRandom SOURCE = new SecureRandom();
 

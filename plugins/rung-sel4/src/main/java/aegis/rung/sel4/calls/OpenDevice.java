@@ -3,18 +3,20 @@ package aegis.rung.sel4.calls;
 import aegis.rung.sel4.files.ErrnoException;
 import aegis.rung.sel4.files.FileNode;
 
-/** One of the devices that {@link aegis.rung.sel4.files.FileTree} makes up. None is the host's. */
+/**
+ * An open device that {@link aegis.rung.sel4.files.FileTree} emulates. No host device is opened.
+ */
 final class OpenDevice extends OpenFile {
   OpenDevice(FileNode node, int flags) {
     super(node, flags);
   }
 
   @Override
-  byte[] read(int room) {
+  byte[] read(int maxBytes) {
     return switch (node().name()) {
       case "null" -> new byte[0];
-      case "random", "urandom" -> Entropy.bytes(room);
-      default -> new byte[room];
+      case "random", "urandom" -> Entropy.bytes(maxBytes);
+      default -> new byte[maxBytes];
     };
   }
 

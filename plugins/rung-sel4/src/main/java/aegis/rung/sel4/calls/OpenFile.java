@@ -4,9 +4,9 @@ import aegis.rung.sel4.files.ErrnoException;
 import aegis.rung.sel4.files.FileNode;
 import java.io.IOException;
 
-/** What a descriptor stands for. Each kind overrides what it can do. */
+/** An open file description. Each subclass overrides the operations that it supports. */
 abstract class OpenFile {
-  // As on aarch64.
+  // The values on aarch64.
   static final int O_RDONLY = 0;
   static final int O_WRONLY = 1;
   static final int O_ACCMODE = 3;
@@ -54,7 +54,7 @@ abstract class OpenFile {
     return (flags & O_ACCMODE) != O_RDONLY;
   }
 
-  byte[] read(int room) throws IOException {
+  byte[] read(int maxBytes) throws IOException {
     throw new ErrnoException(ErrnoException.EBADF);
   }
 
@@ -66,7 +66,7 @@ abstract class OpenFile {
     throw new ErrnoException(ErrnoException.ESPIPE);
   }
 
-  /** Tells whether a read would return at once, having waited up to this long. */
+  /** Waits up to {@code millis} for input, and returns whether a read would not block. */
   boolean isReady(long millis) throws IOException {
     return true;
   }

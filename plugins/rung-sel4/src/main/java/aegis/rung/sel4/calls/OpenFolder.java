@@ -11,10 +11,13 @@ import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An open folder. A listing goes on after the last name given, so removing entries skips none. */
+/**
+ * An open folder. A listing resumes after the last name returned, so removing entries while listing
+ * skips none.
+ */
 final class OpenFolder extends OpenFile {
   private static final int DIRENT_HEADER = 19;
-  private static final int MOST_LISTING = 1 << 16;
+  private static final int MAX_LISTING_BYTES = 1 << 16;
 
   private long position;
   private String last = "";
@@ -24,13 +27,13 @@ final class OpenFolder extends OpenFile {
   }
 
   @Override
-  byte[] read(int room) throws ErrnoException {
+  byte[] read(int maxBytes) throws ErrnoException {
     throw new ErrnoException(ErrnoException.EISDIR);
   }
 
-  /** Returns as many of struct linux_dirent64 as fit. */
-  byte[] list(int room) throws IOException {
-    ByteBuffer out = ByteBuffer.allocate(Math.min(room, MOST_LISTING));
+  /** Returns the next {@code struct linux_dirent64} entries, as many as fit. */
+  byte[] list(int maxBytes) throws IOException {
+    ByteBuffer out = ByteBuffer.allocate(Math.min(maxBytes, MAX_LISTING_BYTES));
     out.order(ByteOrder.LITTLE_ENDIAN);
     for (Map.Entry<String, FileNode> entry = next(); entry != null; entry = next()) {
       byte[] name = entry.getKey().getBytes(UTF_8);

@@ -17,8 +17,8 @@ final class OpenRegularFile extends OpenFile {
   }
 
   @Override
-  byte[] read(int room) throws IOException {
-    byte[] bytes = content.read(position, room);
+  byte[] read(int maxBytes) throws IOException {
+    byte[] bytes = content.read(position, maxBytes);
     position += bytes.length;
     return bytes;
   }

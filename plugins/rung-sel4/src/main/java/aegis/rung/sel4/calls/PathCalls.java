@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.Arrays;
 
-/** The calls that take paths. Each has its arguments in Linux's order. */
+/** Implements the system calls that take paths. Arguments are in Linux's order. */
 final class PathCalls {
   private static final int AT_FDCWD = -100;
   private static final int AT_SYMLINK_NOFOLLOW = 0x100;
@@ -23,14 +23,14 @@ final class PathCalls {
   private static final long UTIME_OMIT = (1 << 30) - 2;
 
   private final FileTree tree;
-  private final TreeEditor edits;
+  private final TreeEditor editor;
   private final DescriptorTable descriptors;
   private FileNode directory;
   private int umask = CurrentProcess.umask();
 
   PathCalls(FileTree tree, DescriptorTable descriptors, FileNode directory) {
     this.tree = tree;
-    this.edits = tree.edits();
+    this.editor = tree.editor();
     this.descriptors = descriptors;
     this.directory = directory;
   }
@@ -41,34 +41,38 @@ final class PathCalls {
         : descriptors.get(descriptor).node();
   }
 
-  private DirectoryEntry place(int descriptor, String path, boolean follow) throws IOException {
+  private DirectoryEntry locate(int descriptor, String path, boolean follow) throws IOException {
     return tree.locate(start(descriptor, path), path, follow);
   }
 
-  /** Finds what a descriptor and a path name, which are the first two arguments. */
-  FileNode nodeAt(SyscallRequest r, int flags) throws IOException {
-    if (r.path().isEmpty() && (flags & AT_EMPTY_PATH) != 0) {
-      return start(r.integer(0), "");
+  /** Returns the node named by the first two arguments: a folder descriptor and a path. */
+  FileNode nodeAt(SyscallRequest request, int flags) throws IOException {
+    if (request.path().isEmpty() && (flags & AT_EMPTY_PATH) != 0) {
+      return start(request.intArgument(0), "");
     }
-    return place(r.integer(0), r.path(), (flags & AT_SYMLINK_NOFOLLOW) == 0).existing();
+    return locate(request.intArgument(0), request.path(), (flags & AT_SYMLINK_NOFOLLOW) == 0)
+        .existing();
   }
 
-  int openat(SyscallRequest r) throws IOException {
-    int flags = r.integer(2);
+  int openat(SyscallRequest request) throws IOException {
+    int flags = request.intArgument(2);
     ErrnoException.require((flags & OpenFile.O_TMPFILE) == 0, ErrnoException.EOPNOTSUPP);
-    int descriptor = descriptors.free(0);
+    int descriptor = descriptors.lowestFree(0);
     boolean creating = (flags & OpenFile.O_CREAT) != 0;
     boolean exclusive = creating && (flags & OpenFile.O_EXCL) != 0;
-    DirectoryEntry place =
-        place(r.integer(0), r.path(), !exclusive && (flags & OpenFile.O_NOFOLLOW) == 0);
+    DirectoryEntry entry =
+        locate(
+            request.intArgument(0),
+            request.path(),
+            !exclusive && (flags & OpenFile.O_NOFOLLOW) == 0);
     OpenFile file;
-    if (exclusive || (creating && place.node() == null)) {
-      ErrnoException.require(!r.path().endsWith("/"), ErrnoException.EISDIR);
+    if (exclusive || (creating && entry.node() == null)) {
+      ErrnoException.require(!request.path().endsWith("/"), ErrnoException.EISDIR);
       file =
           new OpenRegularFile(
-              edits.create(place, FileNode.Kind.FILE, r.integer(3) & ~umask), flags);
+              editor.create(entry, FileNode.Kind.FILE, request.intArgument(3) & ~umask), flags);
     } else {
-      file = open(place.existing(), flags);
+      file = open(entry.existing(), flags);
     }
     return descriptors.put(descriptor, file, flags);
   }
@@ -83,7 +87,7 @@ final class PathCalls {
       node.require(FileNode.READ);
     }
     return switch (node.kind()) {
-      case FILE -> openData(node, flags, writing);
+      case FILE -> openRegularFile(node, flags, writing);
       case FOLDER -> {
         ErrnoException.require(!writing, ErrnoException.EISDIR);
         yield new OpenFolder(node, flags);
@@ -97,9 +101,10 @@ final class PathCalls {
     };
   }
 
-  private OpenRegularFile openData(FileNode node, int flags, boolean writing) throws IOException {
+  private OpenRegularFile openRegularFile(FileNode node, int flags, boolean writing)
+      throws IOException {
     if (writing) {
-      edits.beginWriting(node);
+      editor.beginWriting(node);
     }
     if ((flags & OpenFile.O_TRUNC) != 0) {
       node.truncate(0);
@@ -107,66 +112,72 @@ final class PathCalls {
     return new OpenRegularFile(node, flags);
   }
 
-  void truncate(SyscallRequest r) throws IOException {
-    FileNode node = place(AT_FDCWD, r.path(), true).existing();
+  void truncate(SyscallRequest request) throws IOException {
+    FileNode node = locate(AT_FDCWD, request.path(), true).existing();
     ErrnoException.require(
         node.kind() == FileNode.Kind.FILE,
         node.kind() == FileNode.Kind.FOLDER ? ErrnoException.EISDIR : ErrnoException.EINVAL);
-    edits.beginWriting(node);
-    node.truncate(r.offset(1));
+    editor.beginWriting(node);
+    node.truncate(request.offset(1));
   }
 
-  void mkdirat(SyscallRequest r) throws IOException {
-    edits.create(place(r.integer(0), r.path(), false), FileNode.Kind.FOLDER, r.integer(2) & ~umask);
+  void mkdirat(SyscallRequest request) throws IOException {
+    editor.create(
+        locate(request.intArgument(0), request.path(), false),
+        FileNode.Kind.FOLDER,
+        request.intArgument(2) & ~umask);
   }
 
-  void symlinkat(SyscallRequest r) throws IOException {
-    edits.link(place(r.integer(1), r.secondPath(), false), r.path());
+  void symlinkat(SyscallRequest request) throws IOException {
+    editor.link(locate(request.intArgument(1), request.secondPath(), false), request.path());
   }
 
-  void unlinkat(SyscallRequest r) throws IOException {
-    edits.remove(place(r.integer(0), r.path(), false), (r.integer(2) & AT_REMOVEDIR) != 0);
+  void unlinkat(SyscallRequest request) throws IOException {
+    editor.remove(
+        locate(request.intArgument(0), request.path(), false),
+        (request.intArgument(2) & AT_REMOVEDIR) != 0);
   }
 
-  void renameat(SyscallRequest r, int flags) throws IOException {
+  void renameat(SyscallRequest request, int flags) throws IOException {
     ErrnoException.require((flags & ~RENAME_NOREPLACE) == 0, ErrnoException.EINVAL);
-    DirectoryEntry from = place(r.integer(0), r.path(), false);
-    DirectoryEntry to = place(r.integer(2), r.secondPath(), false);
+    DirectoryEntry from = locate(request.intArgument(0), request.path(), false);
+    DirectoryEntry to = locate(request.intArgument(2), request.secondPath(), false);
     ErrnoException.require(flags == 0 || to.node() == null, ErrnoException.EEXIST);
-    edits.rename(from, to);
+    editor.rename(from, to);
   }
 
-  byte[] readlinkat(SyscallRequest r) throws IOException {
-    FileNode node = nodeAt(r, AT_SYMLINK_NOFOLLOW);
+  byte[] readlinkat(SyscallRequest request) throws IOException {
+    FileNode node = nodeAt(request, AT_SYMLINK_NOFOLLOW);
     ErrnoException.require(node.kind() == FileNode.Kind.LINK, ErrnoException.EINVAL);
     byte[] target = node.target().getBytes(UTF_8);
-    return Arrays.copyOf(target, Math.min(target.length, r.room()));
+    return Arrays.copyOf(target, Math.min(target.length, request.maxBytes()));
   }
 
-  void faccessat(SyscallRequest r) throws IOException {
-    ErrnoException.require((r.integer(2) & ~7) == 0, ErrnoException.EINVAL);
-    nodeAt(r, 0).require(r.integer(2));
+  void faccessat(SyscallRequest request) throws IOException {
+    ErrnoException.require((request.intArgument(2) & ~7) == 0, ErrnoException.EINVAL);
+    nodeAt(request, 0).require(request.intArgument(2));
   }
 
   void chmod(FileNode node, int mode) throws IOException {
-    edits.chmod(node, mode);
+    editor.chmod(node, mode);
   }
 
-  /** Only the time of the last change is kept. */
-  void utimensat(SyscallRequest r) throws IOException {
-    FileNode node = nodeAt(r, r.integer(3) | (r.word(1) == 0 ? AT_EMPTY_PATH : 0));
-    long[] times = r.secondAsWords(4);
+  /** Stores only the modification time. */
+  void utimensat(SyscallRequest request) throws IOException {
+    FileNode node =
+        nodeAt(request, request.intArgument(3) | (request.argument(1) == 0 ? AT_EMPTY_PATH : 0));
+    long[] times = request.secondAsLongs(4);
     if (times.length == 0 || times[3] == UTIME_NOW) {
-      edits.setModified(node, Instant.now());
+      editor.setModified(node, Instant.now());
     } else if (times[3] != UTIME_OMIT) {
       ErrnoException.require(times[3] >= 0 && times[3] < 1_000_000_000, ErrnoException.EINVAL);
-      edits.setModified(
+      editor.setModified(
           node, Instant.ofEpochSecond(Math.max(0, Math.min(times[2], 1L << 33)), times[3]));
     }
   }
 
-  void chdir(SyscallRequest r) throws IOException {
-    enter(place(AT_FDCWD, r.path(), true).existing());
+  void chdir(SyscallRequest request) throws IOException {
+    enter(locate(AT_FDCWD, request.path(), true).existing());
   }
 
   void enter(FileNode folder) throws ErrnoException {

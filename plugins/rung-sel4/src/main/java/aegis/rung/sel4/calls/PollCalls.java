@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** The calls that wait. Of all files, only the tool's input can be not ready. */
+/** Implements ppoll and sleep. Standard input is the only file that is not always ready. */
 final class PollCalls {
   private static final int POLLFD = 8;
   private static final int POLLIN = 1;
@@ -22,9 +22,9 @@ final class PollCalls {
       throws IOException {
     ByteBuffer table = ByteBuffer.wrap(request.first()).order(ByteOrder.LITTLE_ENDIAN);
     ErrnoException.require(
-        table.limit() % POLLFD == 0 && table.limit() <= DescriptorTable.MOST * POLLFD,
+        table.limit() % POLLFD == 0 && table.limit() <= DescriptorTable.MAX_DESCRIPTORS * POLLFD,
         ErrnoException.EINVAL);
-    long[] timeout = request.secondAsWords(2);
+    long[] timeout = request.secondAsLongs(2);
     long millis = Long.MAX_VALUE;
     if (timeout.length > 0) {
       ErrnoException.require(
@@ -32,20 +32,21 @@ final class PollCalls {
       millis = Math.min(timeout[0], Integer.MAX_VALUE) * 1000 + (timeout[1] + 999_999) / 1_000_000;
     }
     List<OpenFile> awaited = new ArrayList<>();
-    int ready = mark(table, descriptors, awaited);
+    int ready = fillEvents(table, descriptors, awaited);
     if (ready == 0 && awaited.isEmpty()) {
       sleep(TimeUnit.MILLISECONDS.toNanos(millis));
     } else if (ready == 0 && awaited.get(0).isReady(millis)) {
-      ready = mark(table, descriptors, awaited);
+      ready = fillEvents(table, descriptors, awaited);
     }
     return new SyscallReply(ready, request.first());
   }
 
   /**
-   * Fills in each entry's events, notes the files that may get some, and counts those that have.
+   * Sets each entry's {@code revents}, adds the files that are not ready to {@code awaited}, and
+   * returns the number of entries with events.
    */
-  private static int mark(ByteBuffer table, DescriptorTable descriptors, List<OpenFile> awaited)
-      throws IOException {
+  private static int fillEvents(
+      ByteBuffer table, DescriptorTable descriptors, List<OpenFile> awaited) throws IOException {
     int ready = 0;
     for (int at = 0; at < table.limit(); at += POLLFD) {
       int descriptor = table.getInt(at);

@@ -54,18 +54,19 @@ public final class StandardStreams implements Closeable {
   }
 
   /** Closes the tool's ends. What it wrote can still be read. */
-  public void hangUp() {
+  public void closeToolEnds() {
     for (int i = 0; i < pipes.size(); i++) {
-      shut(i == 0 ? pipes.get(i).source() : pipes.get(i).sink());
+      closeUnchecked(i == 0 ? pipes.get(i).source() : pipes.get(i).sink());
     }
   }
 
   @Override
   public void close() {
-    pipes.forEach(pipe -> List.of(pipe.source(), pipe.sink()).forEach(StandardStreams::shut));
+    pipes.forEach(
+        pipe -> List.of(pipe.source(), pipe.sink()).forEach(StandardStreams::closeUnchecked));
   }
 
-  private static void shut(Closeable end) {
+  private static void closeUnchecked(Closeable end) {
     try {
       end.close();
     } catch (IOException e) {
@@ -82,9 +83,9 @@ public final class StandardStreams implements Closeable {
     }
 
     @Override
-    byte[] read(int room) throws IOException {
+    byte[] read(int maxBytes) throws IOException {
       ErrnoException.require(!has(O_NONBLOCK) || isReady(0), ErrnoException.EAGAIN);
-      ByteBuffer buffer = ByteBuffer.allocate(Math.min(room, CAPACITY));
+      ByteBuffer buffer = ByteBuffer.allocate(Math.min(maxBytes, CAPACITY));
       return Arrays.copyOf(buffer.array(), Math.max(0, source.read(buffer)));
     }
 
@@ -118,7 +119,7 @@ public final class StandardStreams implements Closeable {
         for (ByteBuffer left = ByteBuffer.wrap(bytes); left.hasRemaining(); ) {
           sink.write(left);
         }
-      } catch (IOException nobodyReads) {
+      } catch (IOException readerClosed) {
         throw new ErrnoException(ErrnoException.EPIPE);
       }
     }

@@ -3,7 +3,7 @@ package aegis.rung.sel4.calls;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A result, and the bytes that go into the request's room. */
+/** The reply to a request: a return value, and the bytes for the request's output buffer. */
 public final class SyscallReply {
   static final SyscallReply DONE = of(0);
 
@@ -29,8 +29,8 @@ public final class SyscallReply {
     return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  boolean fits(int room) {
-    return bytes.length <= room;
+  boolean fits(int maxBytes) {
+    return bytes.length <= maxBytes;
   }
 
   public byte[] encoded() {

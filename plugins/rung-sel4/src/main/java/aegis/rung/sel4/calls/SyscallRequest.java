@@ -12,7 +12,8 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * One request of the supervisor's, as struct request and its two buffers. Nothing in it is trusted.
+ * One request from the supervisor: a {@code struct request} and its two input buffers. Nothing in
+ * it is trusted.
  */
 public final class SyscallRequest {
   // Smaller numbers are Linux's system calls.
@@ -22,7 +23,7 @@ public final class SyscallRequest {
   public static final int END = 1003;
 
   static final int HEADER = 64;
-  static final int MOST_TRANSFER = 16 << 20;
+  static final int MAX_TRANSFER = 16 << 20;
   private static final int PATH_MAX = 4096;
 
   private final ByteBuffer header;
@@ -36,20 +37,21 @@ public final class SyscallRequest {
   }
 
   public static SyscallRequest read(InputStream in) throws IOException {
-    ByteBuffer header = ByteBuffer.wrap(exactly(in, HEADER)).order(ByteOrder.LITTLE_ENDIAN);
-    size(header.getInt(4), MOST_TRANSFER);
-    byte[] first = exactly(in, size(header.getInt(8), MOST_TRANSFER));
-    return new SyscallRequest(header, first, exactly(in, size(header.getInt(12), PATH_MAX)));
+    ByteBuffer header = ByteBuffer.wrap(readExactly(in, HEADER)).order(ByteOrder.LITTLE_ENDIAN);
+    checkLength(header.getInt(4), MAX_TRANSFER);
+    byte[] first = readExactly(in, checkLength(header.getInt(8), MAX_TRANSFER));
+    return new SyscallRequest(
+        header, first, readExactly(in, checkLength(header.getInt(12), PATH_MAX)));
   }
 
-  private static int size(int size, int most) throws ProtocolException {
-    if (size < 0 || size > most) {
+  private static int checkLength(int length, int max) throws ProtocolException {
+    if (length < 0 || length > max) {
       throw new ProtocolException("the supervisor sent a length out of bounds");
     }
-    return size;
+    return length;
   }
 
-  private static byte[] exactly(InputStream in, int length) throws IOException {
+  private static byte[] readExactly(InputStream in, int length) throws IOException {
     byte[] bytes = new byte[length];
     if (in.readNBytes(bytes, 0, length) < length) {
       throw new EOFException("QEMU ended");
@@ -61,38 +63,40 @@ public final class SyscallRequest {
     return header.getInt(0);
   }
 
-  /** Returns the most bytes that the reply may hold. */
-  public int room() {
+  /** Returns the size of the output buffer, which the reply must not exceed. */
+  public int maxBytes() {
     return header.getInt(4);
   }
 
   /** Returns one of the six arguments. */
-  public long word(int index) {
+  public long argument(int index) {
     return header.getLong(16 + index * Long.BYTES);
   }
 
   /** Returns an argument that Linux takes as an int. */
-  public int integer(int index) {
-    return (int) word(index);
+  public int intArgument(int index) {
+    return (int) argument(index);
   }
 
   /** Returns an argument that is an offset or a size. */
   long offset(int index) throws ErrnoException {
-    ErrnoException.require(word(index) >= 0, ErrnoException.EINVAL);
-    return word(index);
+    ErrnoException.require(argument(index) >= 0, ErrnoException.EINVAL);
+    return argument(index);
   }
 
   byte[] first() {
     return first;
   }
 
-  /** Returns the second buffer as this many words, or as none if the tool passed NULL. */
-  long[] secondAsWords(int count) throws ErrnoException {
+  /**
+   * Returns the second buffer as {@code count} longs, or as an empty array if the tool passed NULL.
+   */
+  long[] secondAsLongs(int count) throws ErrnoException {
     ErrnoException.require(
         second.length == 0 || second.length == count * Long.BYTES, ErrnoException.EINVAL);
-    long[] words = new long[second.length / Long.BYTES];
-    ByteBuffer.wrap(second).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(words);
-    return words;
+    long[] values = new long[second.length / Long.BYTES];
+    ByteBuffer.wrap(second).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(values);
+    return values;
   }
 
   String path() throws ErrnoException {
@@ -103,7 +107,7 @@ public final class SyscallRequest {
     return text(second);
   }
 
-  /** Java cannot name a file that is not UTF-8. */
+  /** Decodes a path. One that is not UTF-8 is refused, because Java cannot open it. */
   private static String text(byte[] bytes) throws ErrnoException {
     ErrnoException.require(bytes.length < PATH_MAX, ErrnoException.ENAMETOOLONG);
     String text = new String(bytes, UTF_8);

@@ -3,7 +3,8 @@ package aegis.rung.sel4.files;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a path leads: a name in a folder, and the node there, if any. The name may be a dot or two.
+ * The result of resolving a path: a folder, a name in it, and the node with that name if there is
+ * one. The name may be "." or "..".
  */
 public record DirectoryEntry(FileNode folder, String name, @Nullable FileNode node) {
   public FileNode existing() throws ErrnoException {
@@ -14,7 +15,7 @@ public record DirectoryEntry(FileNode folder, String name, @Nullable FileNode no
   }
 
   String path() throws ErrnoException {
-    String above = folder.path();
-    return (above.equals("/") ? "" : above) + "/" + name;
+    String parent = folder.path();
+    return (parent.equals("/") ? "" : parent) + "/" + name;
   }
 }

@@ -3,7 +3,7 @@ package aegis.rung.sel4.files;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 
-/** A refusal, as Linux numbers it. */
+/** A failed system call, with its Linux error number. */
 public final class ErrnoException extends IOException {
   public static final int EPERM = 1;
   public static final int ENOENT = 2;
@@ -41,13 +41,13 @@ public final class ErrnoException extends IOException {
     this.number = number;
   }
 
-  public static void require(boolean holds, int otherwise) throws ErrnoException {
-    if (!holds) {
-      throw new ErrnoException(otherwise);
+  public static void require(boolean condition, int errno) throws ErrnoException {
+    if (!condition) {
+      throw new ErrnoException(errno);
     }
   }
 
-  /** Returns the number for a refusal of ours, or for a failure on the host. */
+  /** Returns the errno to report to the tool for any I/O failure. */
   public static int of(IOException failure) {
     if (failure instanceof ErrnoException errno) {
       return errno.number;

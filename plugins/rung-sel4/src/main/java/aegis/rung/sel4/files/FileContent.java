@@ -12,7 +12,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A regular file's bytes: the host's own until the first change, and from then on a private copy.
+ * The content of a regular file. Reads use the host's file until the first write, which makes a
+ * private copy.
  */
 public final class FileContent {
   private final StagingStore store;
@@ -20,7 +21,7 @@ public final class FileContent {
   private @Nullable Path copy;
   private @Nullable FileChannel channel;
   private long size;
-  private int users;
+  private int openCount;
   private boolean removed;
   private boolean onlyAppended = true;
 
@@ -34,65 +35,65 @@ public final class FileContent {
     return size;
   }
 
-  /** Each use lies between this and {@link #close}. */
+  /** Must be called before reading or writing, and be paired with {@link #close}. */
   public void open() throws IOException {
-    if (users == 0 && copy != null) {
+    if (openCount == 0 && copy != null) {
       channel = FileChannel.open(copy, StandardOpenOption.READ, StandardOpenOption.WRITE);
-    } else if (users == 0 && origin != null) {
+    } else if (openCount == 0 && origin != null) {
       channel = origin.open();
     }
-    users++;
+    openCount++;
   }
 
   public void close() throws IOException {
-    if (--users == 0 && channel != null) {
+    if (--openCount == 0 && channel != null) {
       channel.close();
       channel = null;
     }
-    dropIfUnused();
+    deleteCopyIfUnused();
   }
 
-  public byte[] read(long at, int most) throws IOException {
-    ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(most, size - at)));
+  public byte[] read(long offset, int max) throws IOException {
+    ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(max, size - offset)));
     while (bytes.hasRemaining()) {
-      if (requireNonNull(channel).read(bytes, at + bytes.position()) < 0) {
+      if (requireNonNull(channel).read(bytes, offset + bytes.position()) < 0) {
         return Arrays.copyOf(bytes.array(), bytes.position());
       }
     }
     return bytes.array();
   }
 
-  public void write(long at, byte[] bytes, boolean appending) throws IOException {
-    ErrnoException.require(at <= Long.MAX_VALUE - bytes.length, ErrnoException.EINVAL);
+  public void write(long offset, byte[] bytes, boolean appending) throws IOException {
+    ErrnoException.require(offset <= Long.MAX_VALUE - bytes.length, ErrnoException.EINVAL);
     if (bytes.length > 0) {
-      boolean atTheEnd = appending && at == size;
-      FileChannel own = resized(Math.max(size, at + bytes.length));
+      boolean atTheEnd = appending && offset == size;
+      FileChannel copyChannel = resizeCopy(Math.max(size, offset + bytes.length));
       onlyAppended &= atTheEnd;
       for (ByteBuffer left = ByteBuffer.wrap(bytes); left.hasRemaining(); ) {
-        own.write(left, at + left.position());
+        copyChannel.write(left, offset + left.position());
       }
     }
   }
 
-  void truncate(long wanted) throws IOException {
+  void truncate(long newSize) throws IOException {
     open();
     try {
-      FileChannel own = resized(wanted).truncate(wanted);
+      FileChannel copyChannel = resizeCopy(newSize).truncate(newSize);
       onlyAppended = false;
-      if (own.size() < wanted) {
-        own.write(ByteBuffer.allocate(1), wanted - 1);
+      if (copyChannel.size() < newSize) {
+        copyChannel.write(ByteBuffer.allocate(1), newSize - 1);
       }
     } finally {
       close();
     }
   }
 
-  /** Makes room for the new size, and the copy if there is none. */
-  private FileChannel resized(long wanted) throws IOException {
-    store.takeDisk(copy == null ? wanted : wanted - size);
+  /** Reserves disk space for the new size, and creates the private copy if there is none yet. */
+  private FileChannel resizeCopy(long newSize) throws IOException {
+    store.reserveDisk(copy == null ? newSize : newSize - size);
     if (copy == null) {
       Path name = store.newFile();
-      FileChannel own =
+      FileChannel copyChannel =
           FileChannel.open(
               name,
               StandardOpenOption.CREATE_NEW,
@@ -100,38 +101,38 @@ public final class FileContent {
               StandardOpenOption.WRITE);
       try {
         if (channel != null) {
-          transfer(channel, 0, Math.min(size, wanted), own);
+          transfer(channel, 0, Math.min(size, newSize), copyChannel);
           channel.close();
         }
       } catch (IOException e) {
-        own.close();
+        copyChannel.close();
         throw e;
       }
       copy = name;
-      channel = own;
+      channel = copyChannel;
     }
-    size = wanted;
+    size = newSize;
     return requireNonNull(channel);
   }
 
   private static void transfer(FileChannel from, long start, long end, FileChannel to)
       throws IOException {
-    for (long at = start, moved = 1; at < end && moved > 0; at += moved) {
-      moved = from.transferTo(at, end - at, to);
+    for (long offset = start, moved = 1; offset < end && moved > 0; offset += moved) {
+      moved = from.transferTo(offset, end - offset, to);
     }
   }
 
-  /** Called when the file has lost its name. */
+  /** Called when the file is unlinked. */
   void remove() throws IOException {
     removed = true;
-    dropIfUnused();
+    deleteCopyIfUnused();
   }
 
-  private void dropIfUnused() throws IOException {
-    if (removed && users == 0 && copy != null) {
+  private void deleteCopyIfUnused() throws IOException {
+    if (removed && openCount == 0 && copy != null) {
       Files.delete(copy);
       copy = null;
-      store.takeDisk(-size);
+      store.reserveDisk(-size);
     }
   }
 
@@ -139,18 +140,20 @@ public final class FileContent {
     return copy != null && !removed;
   }
 
-  /** Tells whether the change can be added to whatever others have appended meanwhile. */
+  /** Returns whether the tool only appended, so that data appended by others can be kept. */
   boolean isOnlyAppended() {
     return onlyAppended && isChanged();
   }
 
-  /** Makes a host's file like this one. It was opened to append if {@link #isOnlyAppended}. */
+  /**
+   * Writes the changes to a host file, which must be open for appending if {@link #isOnlyAppended}.
+   */
   void applyTo(FileChannel target) throws IOException {
     if (!isChanged()) {
       return;
     }
-    try (FileChannel own = FileChannel.open(requireNonNull(copy))) {
-      transfer(own, onlyAppended && origin != null ? origin.size() : 0, size, target);
+    try (FileChannel copyChannel = FileChannel.open(requireNonNull(copy))) {
+      transfer(copyChannel, onlyAppended && origin != null ? origin.size() : 0, size, target);
     }
     if (!onlyAppended) {
       target.truncate(size);

@@ -21,12 +21,12 @@ public final class FileNode {
   static final int PATH_MAX = 4096;
   private static final int S_IFMT = 0170000;
 
-  /** What can be done with a node. */
+  /** The file type. */
   public enum Kind {
     FILE(0100000),
     FOLDER(0040000),
     LINK(0120000),
-    /** One that the tree makes up. */
+    /** A device that the tree emulates. */
     DEVICE(0020000),
     /** A pipe, socket or device, which shows in listings and cannot be opened. */
     SPECIAL(0010000);
@@ -54,8 +54,8 @@ public final class FileNode {
   private final NavigableMap<String, FileNode> children = new TreeMap<>();
 
   /**
-   * The origin's names that have been fetched, and so are in children unless the tool took them
-   * away.
+   * The names already fetched from the host. Each is in {@code children} unless the tool has
+   * removed or renamed it.
    */
   private final Set<String> fetched = new HashSet<>();
 
@@ -65,9 +65,9 @@ public final class FileNode {
   private FileNode parent = this;
   private String name = "";
   private boolean removed;
-  private boolean fixed;
+  private boolean immovable;
 
-  /** Makes a node that the host does not have. Only a link has a target. */
+  /** Creates a node that does not exist on the host. Only a link has a target. */
   FileNode(Volume volume, Kind kind, int permissions, String target) {
     this(volume, kind, kind.bits | (permissions & 0777), target, Instant.now(), null);
   }
@@ -130,7 +130,7 @@ public final class FileNode {
     return parent;
   }
 
-  public boolean isOwn() {
+  public boolean isOwnedByTool() {
     return origin == null || origin.own();
   }
 
@@ -146,9 +146,9 @@ public final class FileNode {
     return removed;
   }
 
-  /** Tells whether it is a grant or on the way to one, and so can be neither moved nor removed. */
-  boolean isFixed() {
-    return fixed;
+  /** Returns whether this is a grant or an ancestor of one, which cannot be moved or removed. */
+  boolean isImmovable() {
+    return immovable;
   }
 
   /** Throws unless the tool has all these rights. */
@@ -156,11 +156,11 @@ public final class FileNode {
     ErrnoException.require(
         (rights & WRITE) == 0 || kind == Kind.DEVICE || volume.access() != Volume.Access.READ,
         ErrnoException.EROFS);
-    int held = origin == null || origin.own() ? mode >> 6 : origin.rights();
-    ErrnoException.require((rights & ~held) == 0, ErrnoException.EACCES);
+    int granted = origin == null || origin.own() ? mode >> 6 : origin.rights();
+    ErrnoException.require((rights & ~granted) == 0, ErrnoException.EACCES);
   }
 
-  /** Returns the absolute path that it has now. */
+  /** Returns the node's current absolute path. */
   public String path() throws ErrnoException {
     StringBuilder path = new StringBuilder();
     for (FileNode node = this; !node.name.isEmpty(); node = node.parent) {
@@ -181,12 +181,12 @@ public final class FileNode {
 
   @Nullable FileNode child(String entry) throws IOException {
     if (origin != null && !listed && !fetched.contains(entry)) {
-      origin.child(entry).ifPresent(found -> adopt(entry, new FileNode(volume, found)));
+      origin.child(entry).ifPresent(found -> addChild(entry, new FileNode(volume, found)));
     }
     return children.get(entry);
   }
 
-  /** Returns a folder's entries, without the dots. */
+  /** Returns a folder's entries, without "." and "..". */
   public NavigableMap<String, FileNode> children() throws IOException {
     if (origin != null && !listed) {
       for (String entry : origin.names()) {
@@ -197,7 +197,7 @@ public final class FileNode {
     return Collections.unmodifiableNavigableMap(children);
   }
 
-  void adopt(String entry, FileNode child) {
+  void addChild(String entry, FileNode child) {
     if (origin != null) {
       fetched.add(entry);
     }
@@ -206,22 +206,22 @@ public final class FileNode {
     child.name = entry;
   }
 
-  void fix() {
-    fixed = true;
+  void markImmovable() {
+    immovable = true;
   }
 
-  void leaveParent() {
+  void detach() {
     parent.children.remove(name);
     parent.touch();
   }
 
   void remove() throws IOException {
-    leaveParent();
+    detach();
     removed = true;
     content.remove();
   }
 
-  /** Takes permission bits only: a tool sets no set-uid bit. */
+  /** Sets only the rwx bits, so a tool cannot set a set-uid bit. */
   void setPermissions(int permissions) {
     mode = (mode & S_IFMT) | (permissions & 0777);
   }
@@ -234,7 +234,7 @@ public final class FileNode {
     modified = Instant.now();
   }
 
-  /** The caller has had {@link TreeEditor#beginWriting} allow it. */
+  /** Sets the file's size. The caller must have called {@link TreeEditor#beginWriting}. */
   public void truncate(long size) throws IOException {
     content.truncate(size);
     touch();

@@ -19,32 +19,32 @@ import java.util.stream.Stream;
  * link or a ".." can lead only to another node of this tree.
  */
 public final class FileTree implements Closeable {
-  /** The devices that stand for the first descriptors, in order. */
+  /** The names in /dev of descriptors 0, 1 and 2. */
   public static final List<String> STREAMS = List.of("stdin", "stdout", "stderr");
 
   private static final List<String> DEVICES = List.of("null", "zero", "full", "random", "urandom");
-  private static final long DISK_WITHOUT_A_LIMIT = 8L << 30;
-  private static final int MOST_LINKS = 40;
+  private static final long DEFAULT_DISK_BYTES = 8L << 30;
+  private static final int MAX_LINKS = 40;
   private static final int NAME_MAX = 255;
 
   private final StagingStore store;
-  private final Volume frame;
+  private final Volume rootVolume;
   private final WriteJournal journal;
-  private final TreeEditor edits;
+  private final TreeEditor editor;
   private FileNode root;
 
   private FileTree(StagingStore store) {
     this.store = store;
-    frame = new Volume(Volume.Access.READ, store);
+    rootVolume = new Volume(Volume.Access.READ, store);
     journal = new WriteJournal(store);
-    edits = new TreeEditor(journal, store);
-    root = new FileNode(frame, FileNode.Kind.FOLDER, 0755, "");
+    editor = new TreeEditor(journal, store);
+    root = new FileNode(rootVolume, FileNode.Kind.FOLDER, 0755, "");
   }
 
-  /** Takes the folder in which to keep the copies. */
+  /** Builds the tree for a spec. Copies of changed files are stored under {@code cache}. */
   public static FileTree of(SandboxSpec spec, Path cache) throws IOException {
     FileTree tree =
-        new FileTree(new StagingStore(cache, spec.limits().memory().orElse(DISK_WITHOUT_A_LIMIT)));
+        new FileTree(new StagingStore(cache, spec.limits().memory().orElse(DEFAULT_DISK_BYTES)));
     tree.addPrivate("/tmp");
     for (FileGrant grant : spec.files()) {
       Volume volume =
@@ -53,13 +53,13 @@ public final class FileTree implements Closeable {
     }
     tree.addPrivate(spec.home());
     for (String name : Stream.concat(DEVICES.stream(), STREAMS.stream()).toList()) {
-      tree.mount("/dev/" + name, new FileNode(tree.frame, FileNode.Kind.DEVICE, 0666, ""));
+      tree.mount("/dev/" + name, new FileNode(tree.rootVolume, FileNode.Kind.DEVICE, 0666, ""));
     }
     for (Map.Entry<String, String> link : spec.links().entrySet()) {
       tree.mount(
-          link.getKey(), new FileNode(tree.frame, FileNode.Kind.LINK, 0777, link.getValue()));
+          link.getKey(), new FileNode(tree.rootVolume, FileNode.Kind.LINK, 0777, link.getValue()));
     }
-    tree.wayTo(Path.of(spec.workingDirectory()), false);
+    tree.createFolders(Path.of(spec.workingDirectory()), false);
     return tree;
   }
 
@@ -71,29 +71,29 @@ public final class FileTree implements Closeable {
 
   private void mount(String name, FileNode node) throws IOException {
     Path path = Path.of(name);
-    Path above = path.getParent();
-    node.fix();
-    if (above == null) {
+    Path parent = path.getParent();
+    node.markImmovable();
+    if (parent == null) {
       root = node;
     } else {
-      wayTo(above, true).adopt(String.valueOf(path.getFileName()), node);
+      createFolders(parent, true).addChild(String.valueOf(path.getFileName()), node);
     }
   }
 
   /**
-   * Folders that are made on the way are read-only, so that no write seems to succeed and then
-   * vanishes.
+   * Returns the folder at a path, creating any that are missing. Those are read-only, so that a
+   * write to them fails instead of being silently lost.
    */
-  private FileNode wayTo(Path folder, boolean fixing) throws IOException {
+  private FileNode createFolders(Path folder, boolean immovable) throws IOException {
     FileNode node = root;
     for (Path name : folder) {
       FileNode next = node.child(name.toString());
       if (next == null || next.kind() != FileNode.Kind.FOLDER) {
-        next = new FileNode(frame, FileNode.Kind.FOLDER, 0755, "");
-        next.fix();
-        node.adopt(name.toString(), next);
-      } else if (fixing) {
-        next.fix();
+        next = new FileNode(rootVolume, FileNode.Kind.FOLDER, 0755, "");
+        next.markImmovable();
+        node.addChild(name.toString(), next);
+      } else if (immovable) {
+        next.markImmovable();
       }
       node = next;
     }
@@ -104,43 +104,45 @@ public final class FileTree implements Closeable {
     return root;
   }
 
-  /** Returns a node for a pipe to show as. */
+  /** Returns a node that supplies the attributes of a pipe. */
   public FileNode pipe() {
-    return new FileNode(frame, FileNode.Kind.SPECIAL, 0600, "");
+    return new FileNode(rootVolume, FileNode.Kind.SPECIAL, 0600, "");
   }
 
-  public TreeEditor edits() {
-    return edits;
+  public TreeEditor editor() {
+    return editor;
   }
 
   public FileNode find(FileNode start, String path, boolean follow) throws IOException {
     return locate(start, path, follow).existing();
   }
 
-  /** Resolves a path as Linux does. Takes whether to follow a link at its end. */
+  /** Resolves a path as Linux does. A link in the last component is followed if {@code follow}. */
   public DirectoryEntry locate(FileNode start, String path, boolean follow) throws IOException {
     ErrnoException.require(!path.isEmpty(), ErrnoException.ENOENT);
-    boolean folderWanted = path.endsWith("/");
+    boolean mustBeFolder = path.endsWith("/");
     Deque<String> names = new ArrayDeque<>();
-    DirectoryEntry place = enter(start, path, names);
+    DirectoryEntry entry = pushNames(start, path, names);
     for (int links = 0; !names.isEmpty(); ) {
-      place = step(place.existing(), names.pop());
-      FileNode node = place.node();
+      entry = lookUp(entry.existing(), names.pop());
+      FileNode node = entry.node();
       if (node != null
           && node.kind() == FileNode.Kind.LINK
-          && (follow || folderWanted || !names.isEmpty())) {
-        ErrnoException.require(++links <= MOST_LINKS, ErrnoException.ELOOP);
-        place = enter(place.folder(), node.target(), names);
+          && (follow || mustBeFolder || !names.isEmpty())) {
+        ErrnoException.require(++links <= MAX_LINKS, ErrnoException.ELOOP);
+        entry = pushNames(entry.folder(), node.target(), names);
       }
     }
     ErrnoException.require(
-        !folderWanted || place.node() == null || place.existing().kind() == FileNode.Kind.FOLDER,
+        !mustBeFolder || entry.node() == null || entry.existing().kind() == FileNode.Kind.FOLDER,
         ErrnoException.ENOTDIR);
-    return place;
+    return entry;
   }
 
-  /** Puts a path's names before those that are left, and returns where it starts. */
-  private DirectoryEntry enter(FileNode start, String path, Deque<String> names) {
+  /**
+   * Puts a path's components before the unresolved ones, and returns the folder where it starts.
+   */
+  private DirectoryEntry pushNames(FileNode start, String path, Deque<String> names) {
     String[] parts = path.split("/", -1);
     for (int i = parts.length - 1; i >= 0; i--) {
       if (!parts[i].isEmpty()) {
@@ -151,7 +153,7 @@ public final class FileTree implements Closeable {
     return new DirectoryEntry(folder, ".", folder);
   }
 
-  private static DirectoryEntry step(FileNode folder, String name) throws IOException {
+  private static DirectoryEntry lookUp(FileNode folder, String name) throws IOException {
     ErrnoException.require(folder.kind() == FileNode.Kind.FOLDER, ErrnoException.ENOTDIR);
     folder.require(FileNode.EXECUTE);
     ErrnoException.require(name.getBytes(UTF_8).length <= NAME_MAX, ErrnoException.ENAMETOOLONG);

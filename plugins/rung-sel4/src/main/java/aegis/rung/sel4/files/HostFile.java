@@ -19,11 +19,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A file of the host's, as it was when the tool first met it. Others may be changing the folder, so
- * every access goes through a path with no link in it.
+ * The attributes of a host file when the tool first looked it up. Other processes may change the
+ * folder, so every access uses a path that contains no symbolic link.
  *
- * @param mode with the bits of its type
- * @param rights what a process of this user's with no capability may do, unless the file is its own
+ * @param mode the permission bits and the file type bits
+ * @param own whether the current user owns the file
+ * @param rights the access that this user has without capabilities; set only if {@code own} is
+ *     false
  */
 record HostFile(
     String path,
@@ -36,8 +38,10 @@ record HostFile(
     String target) {
   private static final String ATTRIBUTES = "unix:mode,uid,gid,dev,size,lastModifiedTime";
 
-  /** Their files would speak of the JVM that reads them, or of the host's kernel. */
-  private static final Set<String> KERNELS_OWN =
+  /**
+   * These are hidden, because their files describe the JVM that reads them or the host's kernel.
+   */
+  private static final Set<String> KERNEL_FILE_SYSTEMS =
       Set.of(
           "proc",
           "sysfs",
@@ -49,20 +53,21 @@ record HostFile(
           "tracefs",
           "securityfs");
 
-  /** Looks at a grant. */
+  /** Reads the attributes of a granted path. */
   static HostFile at(String path) throws IOException {
     try (PinnedFile file = PinnedFile.at(path)) {
       HostFile origin = of(path, file.path());
       if (origin.kind() == FileNode.Kind.SPECIAL
-          || (origin.kind() == FileNode.Kind.FOLDER && origin.isKernels())) {
+          || (origin.kind() == FileNode.Kind.FOLDER && origin.isOnKernelFileSystem())) {
         throw new IOException(path + " is not an ordinary file or folder, so it cannot be copied");
       }
       return origin;
     }
   }
 
-  private static HostFile of(String path, Path way, LinkOption... options) throws IOException {
-    Map<String, Object> found = Files.readAttributes(way, ATTRIBUTES, options);
+  private static HostFile of(String path, Path pinnedPath, LinkOption... options)
+      throws IOException {
+    Map<String, Object> found = Files.readAttributes(pinnedPath, ATTRIBUTES, options);
     int mode = (int) number(found, "mode");
     boolean own = number(found, "uid") == CurrentProcess.uid();
     int rights = 0;
@@ -70,12 +75,14 @@ record HostFile(
       rights = (number(found, "gid") == CurrentProcess.gid() ? mode >> 3 : mode) & 7;
     } else if (!own) {
       rights =
-          (Files.isReadable(way) ? FileNode.READ : 0)
-              | (Files.isWritable(way) ? FileNode.WRITE : 0)
-              | (Files.isExecutable(way) ? FileNode.EXECUTE : 0);
+          (Files.isReadable(pinnedPath) ? FileNode.READ : 0)
+              | (Files.isWritable(pinnedPath) ? FileNode.WRITE : 0)
+              | (Files.isExecutable(pinnedPath) ? FileNode.EXECUTE : 0);
     }
     String target =
-        FileNode.Kind.of(mode) == FileNode.Kind.LINK ? Files.readSymbolicLink(way).toString() : "";
+        FileNode.Kind.of(mode) == FileNode.Kind.LINK
+            ? Files.readSymbolicLink(pinnedPath).toString()
+            : "";
     Instant modified =
         ((FileTime) Objects.requireNonNull(found.get("lastModifiedTime"))).toInstant();
     return new HostFile(
@@ -84,18 +91,20 @@ record HostFile(
 
   private static long number(Map<String, Object> attributes, String name) {
     Object value = Objects.requireNonNull(attributes.get(name));
-    return value instanceof Integer small ? Integer.toUnsignedLong(small) : (Long) value;
+    return value instanceof Integer unsigned ? Integer.toUnsignedLong(unsigned) : (Long) value;
   }
 
   FileNode.Kind kind() {
     return FileNode.Kind.of(mode);
   }
 
-  private boolean isKernels() throws IOException {
-    return KERNELS_OWN.contains(Files.getFileStore(Path.of(path)).type());
+  private boolean isOnKernelFileSystem() throws IOException {
+    return KERNEL_FILE_SYSTEMS.contains(Files.getFileStore(Path.of(path)).type());
   }
 
-  /** Looks at an entry of this folder. The name has no slash, and is not a dot or two. */
+  /**
+   * Reads the attributes of an entry of this folder. The name has no slash and is not "." or "..".
+   */
   Optional<HostFile> child(String name) throws IOException {
     try (PinnedFile folder = PinnedFile.at(path)) {
       HostFile child =
@@ -104,7 +113,7 @@ record HostFile(
               folder.path().resolve(name),
               LinkOption.NOFOLLOW_LINKS);
       boolean mounted = child.device != device && child.kind() != FileNode.Kind.LINK;
-      return mounted && child.isKernels() ? Optional.empty() : Optional.of(child);
+      return mounted && child.isOnKernelFileSystem() ? Optional.empty() : Optional.of(child);
     } catch (NoSuchFileException e) {
       return Optional.empty();
     }
@@ -120,7 +129,7 @@ record HostFile(
     }
   }
 
-  /** A FIFO that was swapped in would hang the opening, so the type is checked first. */
+  /** Checks the type first, because opening would block if the file had been replaced by a FIFO. */
   static FileChannel open(PinnedFile file, OpenOption option) throws IOException {
     if (!Files.isRegularFile(file.path())) {
       throw new IOException("it is no longer a regular file");

@@ -7,21 +7,22 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one tool's files cost the host: copies on its disk, and names in its heap. Both are bounded.
+ * Accounts for and limits the host resources that one tool's files use: disk for copies, and heap
+ * for names.
  */
 final class StagingStore implements Closeable {
-  private static final long MOST_HEAP = 64 << 20;
-  private static final int HEAP_FOR_A_NODE = 400;
+  private static final long MAX_HEAP = 64 << 20;
+  private static final int HEAP_PER_NODE = 400;
 
   private final Path cache;
   private @Nullable ScratchFolder scratch;
-  private long disk;
-  private long heap = MOST_HEAP;
+  private long freeDisk;
+  private long freeHeap = MAX_HEAP;
   private long serial;
 
-  StagingStore(Path cache, long disk) {
+  StagingStore(Path cache, long freeDisk) {
     this.cache = cache;
-    this.disk = disk;
+    this.freeDisk = freeDisk;
   }
 
   long nextSerial() {
@@ -36,24 +37,24 @@ final class StagingStore implements Closeable {
     return scratch.path().resolve(Long.toString(nextSerial()));
   }
 
-  /** Takes room on the disk, or gives it back if the number is negative. */
-  void takeDisk(long bytes) throws ErrnoException {
-    ErrnoException.require(bytes <= disk, ErrnoException.ENOSPC);
-    disk -= bytes;
+  /** Reserves disk space, or releases it if {@code bytes} is negative. */
+  void reserveDisk(long bytes) throws ErrnoException {
+    ErrnoException.require(bytes <= freeDisk, ErrnoException.ENOSPC);
+    freeDisk -= bytes;
   }
 
-  /** Takes room for one node or one recorded change, which holds this text. */
-  void takeHeap(String text) throws ErrnoException {
-    ErrnoException.require(cost(text) <= heap, ErrnoException.ENOSPC);
-    heap -= cost(text);
+  /** Reserves heap for one node or journal step that stores this text. */
+  void reserveHeap(String text) throws ErrnoException {
+    ErrnoException.require(cost(text) <= freeHeap, ErrnoException.ENOSPC);
+    freeHeap -= cost(text);
   }
 
-  void returnHeap(String text) {
-    heap = Math.min(MOST_HEAP, heap + cost(text));
+  void releaseHeap(String text) {
+    freeHeap = Math.min(MAX_HEAP, freeHeap + cost(text));
   }
 
   private static long cost(String text) {
-    return HEAP_FOR_A_NODE + 2L * text.length();
+    return HEAP_PER_NODE + 2L * text.length();
   }
 
   @Override

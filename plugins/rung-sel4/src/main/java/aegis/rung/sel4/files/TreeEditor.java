@@ -5,8 +5,9 @@ import java.nio.file.Path;
 import java.time.Instant;
 
 /**
- * Every way for a tool to change its tree. Each checks as Linux would, so that the commit is not
- * refused later; then has the journal record it; and only then changes a node.
+ * Makes all of a tool's changes to its tree. Each method first applies Linux's checks, so that the
+ * commit is not refused later. It then records the change in the journal, and only then changes the
+ * node.
  */
 public final class TreeEditor {
   private static final int S_ISVTX = 01000;
@@ -20,47 +21,47 @@ public final class TreeEditor {
   }
 
   /** Makes a file or a folder. */
-  public FileNode create(DirectoryEntry place, FileNode.Kind kind, int permissions)
+  public FileNode create(DirectoryEntry entry, FileNode.Kind kind, int permissions)
       throws IOException {
-    return add(place, new FileNode(place.folder().volume(), kind, permissions, ""));
+    return add(entry, new FileNode(entry.folder().volume(), kind, permissions, ""));
   }
 
-  public void link(DirectoryEntry place, String target) throws IOException {
+  public void link(DirectoryEntry entry, String target) throws IOException {
     ErrnoException.require(!target.isEmpty(), ErrnoException.ENOENT);
     add(
-        place,
+        entry,
         new FileNode(
-            place.folder().volume(), FileNode.Kind.LINK, 0777, Path.of(target).toString()));
+            entry.folder().volume(), FileNode.Kind.LINK, 0777, Path.of(target).toString()));
   }
 
-  private FileNode add(DirectoryEntry place, FileNode node) throws IOException {
-    ErrnoException.require(place.node() == null, ErrnoException.EEXIST);
-    requireOpen(place.folder());
-    store.takeHeap(place.name() + node.target());
-    journal.created(place, node);
-    place.folder().adopt(place.name(), node);
-    place.folder().touch();
+  private FileNode add(DirectoryEntry entry, FileNode node) throws IOException {
+    ErrnoException.require(entry.node() == null, ErrnoException.EEXIST);
+    requireWritableFolder(entry.folder());
+    store.reserveHeap(entry.name() + node.target());
+    journal.created(entry, node);
+    entry.folder().addChild(entry.name(), node);
+    entry.folder().touch();
     return node;
   }
 
-  /** Allows the file's content to be changed from here on, or throws. */
+  /** Checks that the file is writable, and records that its content may change. */
   public void beginWriting(FileNode file) throws IOException {
     file.require(FileNode.WRITE);
     journal.written(file);
   }
 
-  public void remove(DirectoryEntry place, boolean folder) throws IOException {
-    FileNode node = leaving(place);
+  public void remove(DirectoryEntry entry, boolean folder) throws IOException {
+    FileNode node = requireDetachable(entry);
     requireRemovable(node, folder);
-    journal.removed(place);
+    journal.removed(entry);
     discard(node);
   }
 
   public void rename(DirectoryEntry from, DirectoryEntry to) throws IOException {
     ErrnoException.require(
         from.folder().volume().equals(to.folder().volume()), ErrnoException.EXDEV);
-    FileNode node = leaving(from);
-    requireOpen(to.folder());
+    FileNode node = requireDetachable(from);
+    requireWritableFolder(to.folder());
     if (node.equals(to.node())) {
       return;
     }
@@ -69,54 +70,56 @@ public final class TreeEditor {
     if (folder && !from.folder().equals(to.folder())) {
       node.require(FileNode.WRITE);
     }
-    FileNode replaced = to.node() == null ? null : leaving(to);
+    FileNode replaced = to.node() == null ? null : requireDetachable(to);
     if (replaced != null) {
       requireRemovable(replaced, folder);
     }
-    store.takeHeap(to.name());
+    store.reserveHeap(to.name());
     journal.renamed(from, to);
-    store.returnHeap(from.name());
+    store.releaseHeap(from.name());
     if (replaced != null) {
       discard(replaced);
     }
-    node.leaveParent();
-    to.folder().adopt(to.name(), node);
+    node.detach();
+    to.folder().addChild(to.name(), node);
     to.folder().touch();
   }
 
   public void chmod(FileNode node, int permissions) throws IOException {
-    requireOwn(node);
-    journal.permitted(node, permissions);
+    requireOwnedByTool(node);
+    journal.permissionsChanged(node, permissions);
     node.setPermissions(permissions);
   }
 
   public void setModified(FileNode node, Instant time) throws IOException {
-    requireOwn(node);
-    journal.dated(node);
+    requireOwnedByTool(node);
+    journal.timeChanged(node);
     node.setModified(time);
   }
 
   private void discard(FileNode node) throws IOException {
     node.remove();
     if (!node.isStaged()) {
-      store.returnHeap(node.name() + node.target());
+      store.releaseHeap(node.name() + node.target());
     }
   }
 
-  private static void requireOpen(FileNode folder) throws ErrnoException {
+  private static void requireWritableFolder(FileNode folder) throws ErrnoException {
     ErrnoException.require(!folder.isRemoved(), ErrnoException.ENOENT);
     folder.require(FileNode.WRITE | FileNode.EXECUTE);
   }
 
-  /** Returns the node, if it may be taken out of its folder. */
-  private static FileNode leaving(DirectoryEntry place) throws ErrnoException {
-    FileNode node = place.existing();
+  /** Returns the entry's node, or throws if it may not be removed from its folder. */
+  private static FileNode requireDetachable(DirectoryEntry entry) throws ErrnoException {
+    FileNode node = entry.existing();
     ErrnoException.require(
-        !place.name().equals(".") && !place.name().equals(".."), ErrnoException.EINVAL);
-    requireOpen(place.folder());
-    ErrnoException.require(!node.isFixed(), ErrnoException.EBUSY);
+        !entry.name().equals(".") && !entry.name().equals(".."), ErrnoException.EINVAL);
+    requireWritableFolder(entry.folder());
+    ErrnoException.require(!node.isImmovable(), ErrnoException.EBUSY);
     ErrnoException.require(
-        (place.folder().mode() & S_ISVTX) == 0 || node.isOwn() || place.folder().isOwn(),
+        (entry.folder().mode() & S_ISVTX) == 0
+            || node.isOwnedByTool()
+            || entry.folder().isOwnedByTool(),
         ErrnoException.EPERM);
     return node;
   }
@@ -128,9 +131,9 @@ public final class TreeEditor {
     ErrnoException.require(!asFolder || node.children().isEmpty(), ErrnoException.ENOTEMPTY);
   }
 
-  private static void requireOwn(FileNode node) throws ErrnoException {
+  private static void requireOwnedByTool(FileNode node) throws ErrnoException {
     ErrnoException.require(node.volume().access() != Volume.Access.READ, ErrnoException.EROFS);
     ErrnoException.require(
-        node.isOwn() && node.kind() != FileNode.Kind.SPECIAL, ErrnoException.EPERM);
+        node.isOwnedByTool() && node.kind() != FileNode.Kind.SPECIAL, ErrnoException.EPERM);
   }
 }

@@ -1,14 +1,15 @@
 package aegis.rung.sel4.files;
 
 /**
- * A part of the tree that acts as a mount does: it has one kind of access, and no rename leaves it.
+ * A part of the tree that acts like a mount: it has one kind of access, and a file cannot be
+ * renamed out of it.
  */
 final class Volume {
   enum Access {
     READ,
     /** Changes are recorded, and reach the host at the commit. */
     STAGED,
-    /** Changes end with the call. */
+    /** Changes are discarded when the call ends. */
     PRIVATE
   }
 

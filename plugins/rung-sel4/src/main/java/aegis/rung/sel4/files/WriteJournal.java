@@ -26,47 +26,48 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * What a tool did in its write grants, to be done again on the host, in order. A file gets its last
- * content at the first step that touches it, so one that is renamed over another arrives whole.
+ * Records a tool's changes in its write grants, to replay them in order on the host. A file gets
+ * its final content at the first step that touches it, so a file that is renamed over another is
+ * already complete.
  */
 final class WriteJournal {
   private static final int SET_ID_BITS = 06000;
-  private static final int OWNER_MAY_ENTER = 0100;
+  private static final int OWNER_EXECUTE = 0100;
 
-  private interface Deed {
+  private interface Operation {
     void run(Path path) throws IOException;
   }
 
-  private record Step(Path path, Deed deed) {}
+  private record Step(Path path, Operation operation) {}
 
   private final StagingStore store;
   private final List<Step> steps = new ArrayList<>();
   private final Set<FileNode> written = new HashSet<>();
-  private final Set<FileNode> shut = new HashSet<>();
+  private final Set<FileNode> unsearchableFolders = new HashSet<>();
 
   WriteJournal(StagingStore store) {
     this.store = store;
   }
 
-  private void add(String path, Deed deed) throws ErrnoException {
+  private void add(String path, Operation operation) throws ErrnoException {
     ErrnoException.require(
         path.getBytes(StandardCharsets.UTF_8).length < FileNode.PATH_MAX,
         ErrnoException.ENAMETOOLONG);
-    store.takeHeap(path);
-    steps.add(new Step(Path.of(path), deed));
+    store.reserveHeap(path);
+    steps.add(new Step(Path.of(path), operation));
   }
 
-  /** A node that has lost its name is no longer the host's business. */
-  private void addFor(FileNode node, Deed deed) throws ErrnoException {
+  /** Adds a step for a staged node. Changes to a removed node are not replayed. */
+  private void addFor(FileNode node, Operation operation) throws ErrnoException {
     if (node.isStaged() && !node.isRemoved()) {
-      add(node.path(), deed);
+      add(node.path(), operation);
     }
   }
 
-  void created(DirectoryEntry place, FileNode node) throws ErrnoException {
+  void created(DirectoryEntry created, FileNode node) throws ErrnoException {
     if (node.isStaged()) {
       int mode = node.mode();
-      add(place.path(), path -> inFolder(path, entry -> create(entry, path, node, mode)));
+      add(created.path(), path -> withPinnedParent(path, entry -> create(entry, path, node, mode)));
       written.add(node);
     }
   }
@@ -78,48 +79,49 @@ final class WriteJournal {
     }
   }
 
-  void removed(DirectoryEntry place) throws ErrnoException {
-    addFor(place.existing(), path -> inFolder(path, Files::deleteIfExists));
+  void removed(DirectoryEntry entry) throws ErrnoException {
+    addFor(entry.existing(), path -> withPinnedParent(path, Files::deleteIfExists));
   }
 
   void renamed(DirectoryEntry from, DirectoryEntry to) throws ErrnoException {
     if (from.existing().isStaged()) {
       Path source = Path.of(from.path());
-      store.takeHeap(from.path());
+      store.reserveHeap(from.path());
       add(
           to.path(),
           path ->
-              inFolder(
+              withPinnedParent(
                   source,
                   old ->
-                      inFolder(
+                      withPinnedParent(
                           path, entry -> Files.move(old, entry, StandardCopyOption.ATOMIC_MOVE))));
     }
   }
 
   /**
-   * A tool that shuts a folder can still work inside it, by a descriptor. The steps go by paths, so
-   * on the host the folder stays open until the last one.
+   * Records a chmod. A tool that removes a folder's search permission can still work inside it
+   * through a descriptor. Replay uses paths, so the host's folder stays searchable until the end.
    */
-  void permitted(FileNode node, int permissions) throws ErrnoException {
-    boolean shuts = node.kind() == FileNode.Kind.FOLDER && (permissions & OWNER_MAY_ENTER) == 0;
-    addFor(node, permitting(shuts ? permissions | OWNER_MAY_ENTER : permissions));
-    if (shuts && node.isStaged()) {
-      shut.add(node);
+  void permissionsChanged(FileNode node, int permissions) throws ErrnoException {
+    boolean blocksSearch =
+        node.kind() == FileNode.Kind.FOLDER && (permissions & OWNER_EXECUTE) == 0;
+    addFor(node, chmod(blocksSearch ? permissions | OWNER_EXECUTE : permissions));
+    if (blocksSearch && node.isStaged()) {
+      unsearchableFolders.add(node);
     }
   }
 
-  private static Deed permitting(int mode) {
-    return path -> pinned(path, file -> Files.setPosixFilePermissions(file, permissions(mode)));
+  private static Operation chmod(int mode) {
+    return path -> withPinned(path, file -> Files.setPosixFilePermissions(file, permissions(mode)));
   }
 
-  /** Inner folders come first. */
-  private List<Step> shutting() {
+  /** Returns the steps that finally remove search permission from folders, innermost first. */
+  private List<Step> finalPermissionSteps() {
     List<Step> last = new ArrayList<>();
-    for (FileNode folder : shut) {
+    for (FileNode folder : unsearchableFolders) {
       try {
-        last.add(new Step(Path.of(folder.path()), permitting(folder.mode())));
-      } catch (ErrnoException nameless) {
+        last.add(new Step(Path.of(folder.path()), chmod(folder.mode())));
+      } catch (ErrnoException noPath) {
         // It was removed, or moved deeper than a path can name.
       }
     }
@@ -127,23 +129,26 @@ final class WriteJournal {
     return last;
   }
 
-  void dated(FileNode node) throws ErrnoException {
+  void timeChanged(FileNode node) throws ErrnoException {
     if (node.kind() != FileNode.Kind.LINK) {
-      addFor(node, path -> pinned(path, file -> date(file, node.modified())));
+      addFor(node, path -> withPinned(path, file -> setModifiedTime(file, node.modified())));
     }
   }
 
-  /** Calls that end together take turns, so that no file is a mix of two. */
+  /**
+   * Applies the steps. Only one journal is replayed at a time, so no file mixes the writes of two
+   * calls.
+   */
   void replay() throws RungException {
     if (steps.isEmpty()) {
       return;
     }
-    steps.addAll(shutting());
+    steps.addAll(finalPermissionSteps());
     synchronized (WriteJournal.class) {
       for (int done = 0; done < steps.size(); done++) {
         Step step = steps.get(done);
         try {
-          step.deed().run(step.path());
+          step.operation().run(step.path());
         } catch (IOException e) {
           throw new RungException(
               "the tool completed, but only %d of its %d changes were applied, since %s could not be changed (%s)"
@@ -161,19 +166,22 @@ final class WriteJournal {
     }
   }
 
-  /** Another call may have made the same file or folder meanwhile, which is no fault. */
+  /**
+   * Creates a node on the host. It is not an error if another call has created the same file or
+   * folder.
+   */
   private static void create(Path entry, Path path, FileNode node, int mode) throws IOException {
-    FileAttribute<?> permitted = PosixFilePermissions.asFileAttribute(permissions(mode));
+    FileAttribute<?> attribute = PosixFilePermissions.asFileAttribute(permissions(mode));
     try {
       switch (node.kind()) {
         case LINK -> Files.createSymbolicLink(entry, Path.of(node.target()));
-        case FOLDER -> Files.createDirectory(entry, permitted);
+        case FOLDER -> Files.createDirectory(entry, attribute);
         default -> {
           try (FileChannel file =
               FileChannel.open(
                   entry,
-                  Set.of(StandardOpenOption.CREATE_NEW, writing(node.content())),
-                  permitted)) {
+                  Set.of(StandardOpenOption.CREATE_NEW, openMode(node.content())),
+                  attribute)) {
             node.content().applyTo(file);
           }
         }
@@ -188,7 +196,7 @@ final class WriteJournal {
     }
   }
 
-  private static OpenOption writing(FileContent content) {
+  private static OpenOption openMode(FileContent content) {
     return content.isOnlyAppended() ? StandardOpenOption.APPEND : StandardOpenOption.WRITE;
   }
 
@@ -197,7 +205,7 @@ final class WriteJournal {
       return;
     }
     try (PinnedFile file = PinnedFile.at(path.toString());
-        FileChannel target = HostFile.open(file, writing(content))) {
+        FileChannel target = HostFile.open(file, openMode(content))) {
       // Linux drops these bits when anyone but root writes.
       int mode = (int) Files.getAttribute(file.path(), "unix:mode");
       if ((mode & SET_ID_BITS) != 0 && CurrentProcess.uid() == 0) {
@@ -208,25 +216,29 @@ final class WriteJournal {
   }
 
   /**
-   * File's own method sets the time by path. That of Files opens the file, which a FIFO would hang.
+   * Uses {@code File}, which sets the time by path. {@code Files} opens the file, and that would
+   * block on a FIFO.
    */
-  private static void date(Path file, Instant time) throws IOException {
+  private static void setModifiedTime(Path file, Instant time) throws IOException {
     if (!file.toFile().setLastModified(time.toEpochMilli())) {
       throw new IOException("its time cannot be set");
     }
   }
 
-  private static void pinned(Path path, Deed deed) throws IOException {
+  private static void withPinned(Path path, Operation operation) throws IOException {
     try (PinnedFile file = PinnedFile.at(path.toString())) {
-      deed.run(file.path());
+      operation.run(file.path());
     }
   }
 
-  /** Gives the deed a way to the path's last name, which it must not follow if it is a link. */
-  private static void inFolder(Path path, Deed deed) throws IOException {
-    pinned(
+  /**
+   * Runs the operation on the path's last component, under its pinned parent. The operation must
+   * not follow that component if it is a link.
+   */
+  private static void withPinnedParent(Path path, Operation operation) throws IOException {
+    withPinned(
         Objects.requireNonNull(path.getParent()),
-        folder -> deed.run(folder.resolve(Objects.requireNonNull(path.getFileName()))));
+        folder -> operation.run(folder.resolve(Objects.requireNonNull(path.getFileName()))));
   }
 
   private static Set<PosixFilePermission> permissions(int mode) {

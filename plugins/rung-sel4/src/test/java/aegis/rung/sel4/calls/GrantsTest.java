@@ -1,7 +1,7 @@
 package aegis.rung.sel4.calls;
 
 import static aegis.rung.sel4.calls.SyscallClient.APPEND;
-import static aegis.rung.sel4.calls.SyscallClient.HERE;
+import static aegis.rung.sel4.calls.SyscallClient.AT_FDCWD;
 import static aegis.rung.sel4.calls.SyscallClient.REPLACE;
 import static aegis.rung.sel4.calls.SyscallClient.error;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -57,11 +57,11 @@ class GrantsTest {
   }
 
   @Test
-  void whatIsDoneInsideAShutFolderArrives() throws Exception {
+  void changesInsideAFolderWithoutSearchPermissionAreCommitted() throws Exception {
     long file = tool.open("b/a", APPEND);
-    assertThat(tool.call(53, HERE, "b", 0600)).isZero();
+    assertThat(tool.call(53, AT_FDCWD, "b", 0600)).isZero();
     assertThat(tool.call(52, file, 0400)).isZero();
-    assertThat(tool.call(53, HERE, ".", 0400)).isZero();
+    assertThat(tool.call(53, AT_FDCWD, ".", 0400)).isZero();
 
     tool.commit();
 
@@ -77,7 +77,7 @@ class GrantsTest {
   void aReadGrantInsideAWriteGrantCannotBeChangedOrMoved() throws IOException {
     assertThat(tool.write("kept/a", APPEND, "x")).isEqualTo(-ErrnoException.EROFS);
     assertThat(tool.unlink("kept/a")).isEqualTo(-ErrnoException.EROFS);
-    assertThat(tool.call(53, HERE, "kept/a", 0777)).isEqualTo(-ErrnoException.EROFS);
+    assertThat(tool.call(53, AT_FDCWD, "kept/a", 0777)).isEqualTo(-ErrnoException.EROFS);
     assertThat(tool.rename("kept", "moved")).isEqualTo(-ErrnoException.EBUSY);
     assertThat(tool.rename("kept/a", "moved")).isEqualTo(-ErrnoException.EXDEV);
     assertThat(tool.rename("b", "moved")).isZero();
@@ -105,7 +105,7 @@ class GrantsTest {
 
   @Test
   void aToolSetsPermissionsButNoSetUidBit() throws Exception {
-    assertThat(tool.call(53, HERE, "a", 06750)).isZero();
+    assertThat(tool.call(53, AT_FDCWD, "a", 06750)).isZero();
     tool.commit();
     assertThat(Files.getAttribute(work.resolve("a"), "unix:mode")).isEqualTo(0100750);
   }
@@ -121,7 +121,7 @@ class GrantsTest {
 
   @Test
   void descriptorsRunOut() throws IOException {
-    for (int descriptor = 3; descriptor < DescriptorTable.MOST; descriptor++) {
+    for (int descriptor = 3; descriptor < DescriptorTable.MAX_DESCRIPTORS; descriptor++) {
       assertThat(tool.open("a", 0)).isEqualTo(descriptor);
     }
     assertThat(tool.open("a", 0)).isEqualTo(-ErrnoException.EMFILE);

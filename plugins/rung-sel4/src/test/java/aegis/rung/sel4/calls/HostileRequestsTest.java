@@ -23,10 +23,10 @@ import net.jqwik.api.constraints.IntRange;
 
 /** The host trusts the supervisor no more than the tool. */
 class HostileRequestsTest {
-  private static final long[] WORDS = {
-    SyscallClient.HERE,
-    SyscallClient.HERE,
-    SyscallClient.HERE,
+  private static final long[] ARGUMENTS = {
+    SyscallClient.AT_FDCWD,
+    SyscallClient.AT_FDCWD,
+    SyscallClient.AT_FDCWD,
     0,
     0,
     0,
@@ -49,7 +49,9 @@ class HostileRequestsTest {
   private static final List<String> NAMES =
       List.of("", ".", "..", "a", "a", "b", "c", "work", "kept", "secret", "out", "tmp", "\0", "ÿ");
 
-  /** All that the host serves and some that it does not, but for the two calls that wait. */
+  /**
+   * Every call that the host serves, except the two that block, and some that it does not serve.
+   */
   private static final int[] CALLS = {
     17, 23, 24, 25, 29, 34, 35, 36, 38, 45, 46, 48, 49, 50, 52, 53, 54, 55, 56, 56, 56, 57, 61, 62,
     63, 63, 64, 64, 67, 68, 78, 79, 80, 82, 88, 166, 276, 278, 0, -1
@@ -78,7 +80,7 @@ class HostileRequestsTest {
         }
         tool.commit();
       }
-      // The tool may have shut its grant, to all but root.
+      // The tool may have removed its grant's permissions, which would stop anyone but root.
       Files.setPosixFilePermissions(work, PosixFilePermissions.fromString("rwx------"));
       assertThat(List.of(TestFolders.contents(kept), TestFolders.contents(secret)))
           .isEqualTo(before);
@@ -86,13 +88,14 @@ class HostileRequestsTest {
   }
 
   private static void callAtRandom(SyscallClient tool, Random random) throws IOException {
-    int room = random.nextInt(300);
-    long[] words = random.ints(6, 0, WORDS.length).mapToLong(i -> WORDS[i]).toArray();
+    int maxBytes = random.nextInt(300);
+    long[] values = random.ints(6, 0, ARGUMENTS.length).mapToLong(i -> ARGUMENTS[i]).toArray();
     long result =
-        tool.call(CALLS[random.nextInt(CALLS.length)], room, words, path(random), path(random));
+        tool.call(
+            CALLS[random.nextInt(CALLS.length)], maxBytes, values, path(random), path(random));
     assertThat(result).isGreaterThan(-4096);
     assertThat(new String(tool.received(), ISO_8859_1))
-        .hasSizeLessThanOrEqualTo(room)
+        .hasSizeLessThanOrEqualTo(maxBytes)
         .doesNotContain("the canary");
   }
 
@@ -105,7 +108,7 @@ class HostileRequestsTest {
   @Property(seed = "1")
   void aLengthOutOfBoundsIsRefusedBeforeAnythingIsAllocated(
       @ForAll @IntRange(min = 1, max = 3) int field,
-      @ForAll @IntRange(min = SyscallRequest.MOST_TRANSFER + 1) int length,
+      @ForAll @IntRange(min = SyscallRequest.MAX_TRANSFER + 1) int length,
       @ForAll boolean negative) {
     byte[] header =
         SyscallReply.struct(SyscallRequest.HEADER)

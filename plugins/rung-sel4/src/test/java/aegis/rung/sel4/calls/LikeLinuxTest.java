@@ -19,7 +19,9 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 
-/** Makes the same changes in a write grant and, through this machine's kernel, in its twin. */
+/**
+ * Makes the same changes in a write grant and, through the host's kernel, in a reference folder.
+ */
 class LikeLinuxTest {
   enum Verb {
     REPLACE,
@@ -47,13 +49,15 @@ class LikeLinuxTest {
       throws Exception {
     try (ScratchFolder scratch = ScratchFolder.in(Path.of("target").toRealPath())) {
       Path work = TestFolders.sample(scratch.path().resolve("work"));
-      Path twin = TestFolders.sample(scratch.path().resolve("twin"));
+      Path reference = TestFolders.sample(scratch.path().resolve("twin"));
       Map<String, String> before = TestFolders.contents(work);
       try (SyscallClient tool =
           new SyscallClient(work, scratch.path(), FileGrant.write(work.toString(), true))) {
         for (Change change : changes) {
-          assertThat(succeeds(tool, change)).as("%s", change).isEqualTo(succeeds(twin, change));
-          Path read = twin.resolve(change.other());
+          assertThat(succeeds(tool, change))
+              .as("%s", change)
+              .isEqualTo(succeeds(reference, change));
+          Path read = reference.resolve(change.other());
           if (Files.isRegularFile(read)) {
             assertThat(tool.read(change.other())).isEqualTo(Files.readString(read));
           }
@@ -61,7 +65,7 @@ class LikeLinuxTest {
         assertThat(TestFolders.contents(work)).isEqualTo(before);
         tool.commit();
       }
-      assertThat(TestFolders.contents(work)).isEqualTo(TestFolders.contents(twin));
+      assertThat(TestFolders.contents(work)).isEqualTo(TestFolders.contents(reference));
     }
   }
 
@@ -78,8 +82,8 @@ class LikeLinuxTest {
     };
   }
 
-  private static boolean succeeds(Path twin, Change change) {
-    Path path = twin.resolve(change.path());
+  private static boolean succeeds(Path reference, Change change) {
+    Path path = reference.resolve(change.path());
     try {
       switch (change.verb()) {
         case REPLACE -> Files.writeString(path, change.other());
@@ -94,7 +98,7 @@ class LikeLinuxTest {
         case MKDIR -> Files.createDirectory(path);
         case REMOVE -> Files.delete(path);
         case RENAME ->
-            Files.move(path, twin.resolve(change.other()), StandardCopyOption.ATOMIC_MOVE);
+            Files.move(path, reference.resolve(change.other()), StandardCopyOption.ATOMIC_MOVE);
         case SYMLINK -> Files.createSymbolicLink(path, Path.of(change.other()));
       }
       return true;

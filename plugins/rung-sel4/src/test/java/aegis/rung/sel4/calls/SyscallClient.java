@@ -17,12 +17,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Asks for system calls as the supervisor does. */
+/** Sends system call requests as the supervisor does. */
 final class SyscallClient implements Closeable {
-  static final int HERE = -100;
+  static final int AT_FDCWD = -100;
   static final int REPLACE = OpenFile.O_WRONLY | OpenFile.O_CREAT | OpenFile.O_TRUNC;
   static final int APPEND = OpenFile.O_WRONLY | OpenFile.O_CREAT | OpenFile.O_APPEND;
-  static final int ROOM = 1 << 16;
+  static final int MAX_REPLY_BYTES = 1 << 16;
 
   final StandardStreams streams = new StandardStreams();
   private final FileTree tree;
@@ -40,25 +40,26 @@ final class SyscallClient implements Closeable {
     calls = new SystemCalls(tree, spec.workingDirectory(), streams);
   }
 
-  /** An argument is a number, or a string that travels as the next buffer. */
+  /** Makes a call. A number is passed as an argument, and a string as the next input buffer. */
   long call(int number, Object... arguments) throws IOException {
     List<byte[]> buffers = new ArrayList<>();
-    long[] words = new long[6];
+    long[] values = new long[6];
     for (int i = 0; i < arguments.length; i++) {
       if (arguments[i] instanceof String text) {
         buffers.add(text.getBytes(UTF_8));
       }
-      words[i] = arguments[i] instanceof Number word ? word.longValue() : 1;
+      values[i] = arguments[i] instanceof Number word ? word.longValue() : 1;
     }
     buffers.addAll(List.of(new byte[0], new byte[0]));
-    return call(number, ROOM, words, buffers.get(0), buffers.get(1));
+    return call(number, MAX_REPLY_BYTES, values, buffers.get(0), buffers.get(1));
   }
 
-  long call(int number, int room, long[] words, byte[] first, byte[] second) throws IOException {
+  long call(int number, int maxBytes, long[] values, byte[] first, byte[] second)
+      throws IOException {
     byte[] request = new byte[SyscallRequest.HEADER + first.length + second.length];
     ByteBuffer out = ByteBuffer.wrap(request).order(ByteOrder.LITTLE_ENDIAN);
-    out.putInt(number).putInt(room).putInt(first.length).putInt(second.length);
-    Arrays.stream(words).forEach(out::putLong);
+    out.putInt(number).putInt(maxBytes).putInt(first.length).putInt(second.length);
+    Arrays.stream(values).forEach(out::putLong);
     out.put(first).put(second);
     byte[] reply = calls.answer(SyscallRequest.read(new ByteArrayInputStream(request))).encoded();
     received = Arrays.copyOfRange(reply, 2 * Long.BYTES, reply.length);
@@ -70,7 +71,7 @@ final class SyscallClient implements Closeable {
   }
 
   long open(String path, int flags) throws IOException {
-    return call(56, HERE, path, flags, 0644);
+    return call(56, AT_FDCWD, path, flags, 0644);
   }
 
   /** Returns the number of bytes, or an error. */
@@ -98,23 +99,23 @@ final class SyscallClient implements Closeable {
   }
 
   long mkdir(String path) throws IOException {
-    return call(34, HERE, path, 0755);
+    return call(34, AT_FDCWD, path, 0755);
   }
 
   long unlink(String path) throws IOException {
-    return call(35, HERE, path, 0);
+    return call(35, AT_FDCWD, path, 0);
   }
 
   long rmdir(String path) throws IOException {
-    return call(35, HERE, path, 0x200);
+    return call(35, AT_FDCWD, path, 0x200);
   }
 
   long symlink(String target, String path) throws IOException {
-    return call(36, target, HERE, path);
+    return call(36, target, AT_FDCWD, path);
   }
 
   long rename(String from, String to) throws IOException {
-    return call(38, HERE, from, HERE, to);
+    return call(38, AT_FDCWD, from, AT_FDCWD, to);
   }
 
   void commit() throws RungException {

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Folders of the host's, for tests to start from and to compare. */
+/** Creates sample folders on the host, and reads them back for comparison. */
 final class TestFolders {
   private TestFolders() {}
 
