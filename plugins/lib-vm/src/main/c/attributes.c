@@ -1,22 +1,22 @@
-/* Operations on what is known about a file. */
+/* FUSE operations on a file's attributes. */
 #include "server.h"
 
 #include <sys/statfs.h>
 
-/* The system's own files hardly change, and programs look them up by the thousand. */
-enum { SECONDS_TO_KEEP_SYSTEM = 60 };
+/* System files rarely change and are looked up very often, so the guest may cache them. */
+enum { SYSTEM_CACHE_SECONDS = 60 };
 
-uint64_t seconds_to_keep(const struct node *node) {
-  return node->live ? 0 : SECONDS_TO_KEEP_SYSTEM;
+uint64_t cache_seconds(const struct node *node) {
+  return node->in_grant ? 0 : SYSTEM_CACHE_SECONDS;
 }
 
-/* The guest sees one device, so files from two of the host's must not share a number. */
+/* The guest sees one device, so files on different host devices need distinct inode numbers. */
 uint64_t inode_number(dev_t device, ino_t inode) {
   static dev_t seen[255];
   uint64_t index = 0;
   while (index < sizeof seen / sizeof *seen && seen[index] && seen[index] != device) index++;
   if (index < sizeof seen / sizeof *seen) seen[index] = device;
-  /* Below 2^53, which is all that JavaScript's numbers hold. */
+  /* Stay below 2^53, the largest exact integer in JavaScript. */
   return inode ^ index << 44;
 }
 
@@ -38,8 +38,11 @@ struct fuse_attr attributes_of(const struct stat *file) {
                             .blksize = 64 << 10};
 }
 
-/* An open file is reached by its descriptor, since its name may be gone or be another's by now. */
-static int reach(struct request *request, int *fd) {
+/*
+ * Sets *fd to an open file's descriptor, or to -1 if the path must be used. The descriptor is
+ * preferred because the name may have been removed or reused.
+ */
+static int find_fd_or_path(struct request *request, int *fd) {
   int error = node_path(request->node, NULL, request->path);
   *fd = !error && S_ISDIR(request->node->type) ? -1 : request->node->fd;
   return *fd < 0 ? error : 0;
@@ -47,17 +50,17 @@ static int reach(struct request *request, int *fd) {
 
 ssize_t do_getattr(struct request *request) {
   struct stat file;
-  int fd, error = reach(request, &fd);
+  int fd, error = find_fd_or_path(request, &fd);
   if (!error) error = OR_ERRNO(fd < 0 ? lstat(request->path, &file) : fstat(fd, &file));
   if (error) return error;
-  /* On this the guest looks the name up again. */
+  /* ESTALE makes the guest look the name up again. */
   if ((file.st_mode & S_IFMT) != request->node->type) return -ESTALE;
   *(struct fuse_attr_out *)request->out = (struct fuse_attr_out){
-      .attr_valid = seconds_to_keep(request->node), .attr = attributes_of(&file)};
+      .attr_valid = cache_seconds(request->node), .attr = attributes_of(&file)};
   return sizeof(struct fuse_attr_out);
 }
 
-static struct timespec moment(bool set, bool now, uint64_t seconds, uint32_t nanos) {
+static struct timespec time_argument(bool set, bool now, uint64_t seconds, uint32_t nanos) {
   return (struct timespec){(time_t)seconds, !set ? UTIME_OMIT : now ? UTIME_NOW : (long)nanos};
 }
 
@@ -65,7 +68,7 @@ ssize_t do_setattr(struct request *request) {
   const struct fuse_setattr_in *in = request->in;
   const char *path = request->path;
   uint32_t set = in->valid;
-  int fd, error = reach(request, &fd);
+  int fd, error = find_fd_or_path(request, &fd);
   if (!error && set & FATTR_MODE) {
     error = OR_ERRNO(fd < 0 ? chmod(path, in->mode & 07777) : fchmod(fd, in->mode & 07777));
   }
@@ -80,8 +83,8 @@ ssize_t do_setattr(struct request *request) {
   }
   if (!error && set & (FATTR_ATIME | FATTR_MTIME)) {
     struct timespec times[] = {
-        moment(set & FATTR_ATIME, set & FATTR_ATIME_NOW, in->atime, in->atimensec),
-        moment(set & FATTR_MTIME, set & FATTR_MTIME_NOW, in->mtime, in->mtimensec)};
+        time_argument(set & FATTR_ATIME, set & FATTR_ATIME_NOW, in->atime, in->atimensec),
+        time_argument(set & FATTR_MTIME, set & FATTR_MTIME_NOW, in->mtime, in->mtimensec)};
     error = OR_ERRNO(fd < 0 ? utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW)
                             : futimens(fd, times));
   }

@@ -4,14 +4,17 @@
 #include <dirent.h>
 #include <sys/uio.h>
 
-/* A pipe of the host's must not hold the server up. The guest opens such files within itself. */
-enum { ALWAYS = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, PASSED = O_ACCMODE | O_TRUNC };
+/*
+ * O_NONBLOCK keeps a FIFO on the host from blocking the server. The guest's kernel handles FIFOs
+ * itself.
+ */
+enum { FORCED_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, GUEST_FLAGS = O_ACCMODE | O_TRUNC };
 
-/* FOPEN_NOFLUSH, Linux 5.16. It spares a round trip at each close of one of the system's files. */
+/* FOPEN_NOFLUSH, from Linux 5.16. It saves a round trip each time a system file is closed. */
 enum { NO_FLUSH = 1 << 5 };
 
 int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file) {
-  int fd = open(path, flags | ALWAYS, mode);
+  int fd = open(path, flags | FORCED_FLAGS, mode);
   if (fd < 0) return errno == ELOOP || errno == ENOTDIR ? -ESTALE : -errno;
   if (fstat(fd, file) == 0 && (file->st_mode & S_IFMT) == type) return fd;
   close(fd);
@@ -22,13 +25,13 @@ static ssize_t reply_handle(struct node *node, int fd, struct fuse_open_out *out
   int error = fd < 0 ? fd : handle_add(node, fd);
   if (error) return error;
   *out = (struct fuse_open_out){.fh = (uint64_t)fd,
-                                .open_flags = node->live ? 0 : FOPEN_KEEP_CACHE | NO_FLUSH};
+                                .open_flags = node->in_grant ? 0 : FOPEN_KEEP_CACHE | NO_FLUSH};
   return sizeof *out;
 }
 
 ssize_t do_open(struct request *request) {
   struct stat file;
-  int flags = (int)((const struct fuse_open_in *)request->in)->flags & PASSED;
+  int flags = (int)((const struct fuse_open_in *)request->in)->flags & GUEST_FLAGS;
   return reply_handle(request->node, open_as(S_IFREG, request->path, flags, 0, &file), request->out);
 }
 
@@ -41,7 +44,7 @@ ssize_t do_opendir(struct request *request) {
 ssize_t do_create(struct request *request) {
   const struct fuse_create_in *in = request->in;
   struct stat file;
-  int flags = O_CREAT | ((int)in->flags & (PASSED | O_EXCL));
+  int flags = O_CREAT | ((int)in->flags & (GUEST_FLAGS | O_EXCL));
   int fd = open_as(S_IFREG, request->path, flags, in->mode & 07777, &file);
   if (fd < 0) return fd;
   ssize_t first = reply_entry(request, &file);
@@ -58,13 +61,13 @@ ssize_t do_create(struct request *request) {
 
 ssize_t do_read(struct request *request) {
   const struct fuse_read_in *in = request->in;
-  if (in->size > MOST_DATA) return -EINVAL;
+  if (in->size > MAX_DATA) return -EINVAL;
   cache_note_use(in->fh);
   ssize_t count = pread(handle_fd(in->fh), request->out, in->size, (off_t)in->offset);
   return count < 0 ? -errno : count;
 }
 
-/* An append goes to the end as the host has it, since others may be appending too. */
+/* An append goes to the end of the file on the host, because others may be appending too. */
 ssize_t do_write(struct request *request) {
   const struct fuse_write_in *in = request->in;
   if (in->size > request->size || (off_t)in->offset < 0) return -EINVAL;
@@ -78,10 +81,10 @@ ssize_t do_write(struct request *request) {
 }
 
 ssize_t do_readdir(struct request *request) {
-  static uint64_t entries[MOST_DATA / 8];
+  static uint64_t entries[MAX_DATA / 8];
   const struct fuse_read_in *in = request->in;
   int fd = handle_fd(in->fh);
-  if (in->size > MOST_DATA) return -EINVAL;
+  if (in->size > MAX_DATA) return -EINVAL;
   ssize_t count = lseek(fd, (off_t)in->offset, SEEK_SET) < 0 ? -1 : getdents64(fd, entries, in->size);
   if (count < 0) return -errno;
   size_t filled = 0;

@@ -8,7 +8,7 @@ static struct flock host_range(uint32_t type, uint64_t start, uint64_t end) {
                         .l_len = end == END_OF_FILE ? 0 : (off_t)(end - start + 1)};
 }
 
-static int set(int fd, uint32_t type, uint64_t start, uint64_t end) {
+static int set_ofd_lock(int fd, uint32_t type, uint64_t start, uint64_t end) {
   struct flock range = host_range(type, start, end);
   if (fcntl(fd, F_OFD_SETLK, &range) == 0) return 0;
   return errno == EACCES ? -EAGAIN : errno == EBADF ? -ENOLCK : -errno;
@@ -45,7 +45,7 @@ struct locked_file *host_open(uint64_t handle) {
 
 /* Closing is not enough, since a handle may share the open file description. */
 static void unlock_and_close(int fd) {
-  set(fd, F_UNLCK, 0, END_OF_FILE);
+  set_ofd_lock(fd, F_UNLCK, 0, END_OF_FILE);
   close(fd);
 }
 
@@ -54,12 +54,15 @@ void host_close(struct locked_file *file) {
   free(file);
 }
 
-/* Moves a file's read locks to a descriptor that can take write locks too. None is free meanwhile. */
+/*
+ * Moves a file's read locks to a descriptor that can also take write locks. The ranges stay locked
+ * throughout.
+ */
 static int make_writable(struct locked_file *file, uint64_t handle, const struct lock *held,
                          size_t count) {
   int fd = descriptor_for(handle, file), error = fd < 0 ? -ENOLCK : 0;
   for (const struct lock *lock = held; lock < held + count && !error; lock++) {
-    if (lock->file == file) error = set(fd, F_RDLCK, lock->range.start, lock->range.end);
+    if (lock->file == file) error = set_ofd_lock(fd, F_RDLCK, lock->range.start, lock->range.end);
   }
   if (fd >= 0) unlock_and_close(error ? fd : file->fd);
   if (!error) file->fd = fd;
@@ -81,7 +84,7 @@ static bool needs_exclusive_use(int fd, const char *name) {
          !memcmp(header, MAGIC, sizeof MAGIC) && header[READ_VERSION] == WAL;
 }
 
-/* Takes a lock that nobody in the guest is in the way of. "held" is all that the guest has now. */
+/* Takes a lock on the host that has no conflict in the guest. "held" lists the guest's locks. */
 int host_lock(struct locked_file *file, const struct fuse_lk_in *in, const struct lock *held,
               size_t count) {
   if (file->exclusive) return 0;
@@ -89,8 +92,8 @@ int host_lock(struct locked_file *file, const struct fuse_lk_in *in, const struc
   int error = writer && !is_writable(file->fd) ? make_writable(file, in->fh, held, count) : 0;
   if (error) return error;
   bool exclusive = writer && needs_exclusive_use(file->fd, handle_node(in->fh)->name);
-  error = exclusive ? set(file->fd, F_WRLCK, 0, END_OF_FILE)
-                    : set(file->fd, in->lk.type, in->lk.start, in->lk.end);
+  error = exclusive ? set_ofd_lock(file->fd, F_WRLCK, 0, END_OF_FILE)
+                    : set_ofd_lock(file->fd, in->lk.type, in->lk.start, in->lk.end);
   if (error) return error;
   file->exclusive = exclusive;
   cache_expire(in->fh);
@@ -98,10 +101,10 @@ int host_lock(struct locked_file *file, const struct fuse_lk_in *in, const struc
 }
 
 void host_unlock(const struct locked_file *file, uint64_t start, uint64_t end) {
-  if (!file->exclusive) set(file->fd, F_UNLCK, start, end);
+  if (!file->exclusive) set_ofd_lock(file->fd, F_UNLCK, start, end);
 }
 
-/* Finds a lock outside the guest that is in the way. The guest is not told its holder's pid. */
+/* Finds a conflicting lock outside the guest. The guest is not told its holder's pid. */
 int host_test(int fd, const struct fuse_file_lock *wanted, struct fuse_file_lock *found) {
   struct flock range = host_range(wanted->type, wanted->start, wanted->end);
   if (fcntl(fd, F_OFD_GETLK, &range) < 0) return -errno;

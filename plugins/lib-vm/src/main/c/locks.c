@@ -1,6 +1,6 @@
 /*
- * The guest's fcntl locks. A table decides between the guest's own owners, and host_locks.c holds
- * the union of their ranges against everyone else. Nothing here waits: waits.c tries again.
+ * The guest's fcntl locks. A table resolves conflicts between owners in the guest, and host_locks.c
+ * holds the union of their ranges on the host. Nothing here blocks: waits.c retries.
  */
 #include "server.h"
 
@@ -25,7 +25,7 @@ static struct locked_file *locked_file_of(uint64_t handle) {
   return NULL;
 }
 
-/* Returns a lock of another owner in the guest that is in the way of this request, or NULL. */
+/* Returns a conflicting lock of another owner in the guest, or NULL. */
 const struct lock *lock_conflict(const struct fuse_lk_in *in) {
   const struct locked_file *file = locked_file_of(in->fh);
   FOR_LOCKS(lock) {
@@ -37,7 +37,10 @@ const struct lock *lock_conflict(const struct fuse_lk_in *in) {
   return NULL;
 }
 
-/* Takes a range out of one owner's locks. Returns false, with no change, if a split has no room. */
+/*
+ * Removes a range from one owner's locks. Returns false, with no change, if a lock must be split
+ * and the table is full.
+ */
 static bool remove_range(const struct locked_file *file, uint64_t owner, struct fuse_file_lock cut) {
   for (size_t i = used; i--;) {
     struct lock *lock = &table[i];
@@ -73,7 +76,7 @@ static void add(struct lock new) {
   table[used++] = new;
 }
 
-/* Gives the host back those parts of a range that no owner in the guest holds any more. */
+/* Unlocks on the host the parts of a range that no owner in the guest still holds. */
 static void release_unused(struct locked_file *file, struct fuse_file_lock range) {
   bool is_held = false;
   FOR_LOCKS(lock) is_held |= lock->file == file;
@@ -133,8 +136,8 @@ static int set_flock(const struct fuse_lk_in *in) {
 static int check(const struct fuse_lk_in *in) {
   if (handle_fd(in->fh) < 0) return -EBADF;
   bool known_type = in->lk.type == F_RDLCK || in->lk.type == F_WRLCK || in->lk.type == F_UNLCK;
-  bool sound_range = in->lk.start <= in->lk.end && in->lk.end <= END_OF_FILE;
-  return known_type && sound_range && !(in->lk_flags & ~(uint32_t)FUSE_LK_FLOCK) ? 0 : -EINVAL;
+  bool valid_range = in->lk.start <= in->lk.end && in->lk.end <= END_OF_FILE;
+  return known_type && valid_range && !(in->lk_flags & ~(uint32_t)FUSE_LK_FLOCK) ? 0 : -EINVAL;
 }
 
 /* Returns 0, -EAGAIN if another holds the lock, or another negated errno. */
@@ -172,7 +175,7 @@ ssize_t do_flush(struct request *request) {
 void locks_release(uint64_t handle) {
   struct locked_file *file = locked_file_of(handle);
   if (file) {
-    /* The descriptor that holds the file's ranges may be a duplicate, which would keep this. */
+    /* The descriptor that holds the ranges may be a duplicate, which would keep the flock held. */
     flock(handle_fd(handle), LOCK_UN);
     for (size_t i = used; i--;) {
       if (table[i].handle == handle) table[i] = table[--used];

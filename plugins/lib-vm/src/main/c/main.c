@@ -1,4 +1,4 @@
-/* file-server BUDGET [LIVE_PATH...], with a listening socket as descriptor 3. */
+/* file-server BUDGET [GRANT_PATH...], with a listening socket as descriptor 3. */
 #include "server.h"
 
 #include <poll.h>
@@ -38,7 +38,7 @@ static bool await_request(int guest) {
 }
 
 /* A path that is not absolute would match no grant, whose files the guest would then cache. */
-static bool are_sound(int count, char **arguments) {
+static bool are_valid(int count, char **arguments) {
   if (count < 2 || !arguments[1][0] || arguments[1][strspn(arguments[1], "0123456789")]) return false;
   for (int i = 2; i < count; i++) {
     if (arguments[i][0] != '/') return false;
@@ -47,13 +47,13 @@ static bool are_sound(int count, char **arguments) {
 }
 
 int main(int count, char **arguments) {
-  static uint64_t request[MOST_MESSAGE / 8], reply[MOST_MESSAGE / 8];
-  if (!are_sound(count, arguments)) {
+  static uint64_t request[MAX_MESSAGE / 8], reply[MAX_MESSAGE / 8];
+  if (!are_valid(count, arguments)) {
     fputs("the file server takes a number of bytes, and then absolute paths\n", stderr);
     return 2;
   }
-  nodes_begin(strtoull(arguments[1], NULL, 10), arguments + 2);
-  /* The guest has applied the tool's own. */
+  nodes_init(strtoull(arguments[1], NULL, 10), arguments + 2);
+  /* The guest has already applied the tool's umask. */
   umask(0);
   signal(SIGXFSZ, SIG_IGN);
   struct rlimit files;

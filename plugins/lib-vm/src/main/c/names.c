@@ -3,17 +3,20 @@
 
 #include <stdio.h>
 
-/* Paths are walked afresh for each request, so a folder's kept name still leads to the new one. */
-enum { SECONDS_TO_KEEP_LIVE_FOLDER = 1 };
+/*
+ * The guest may briefly cache a granted folder's name. Paths are resolved again for each request,
+ * so the name still leads to a folder that has replaced it.
+ */
+enum { GRANTED_FOLDER_CACHE_SECONDS = 1 };
 
 ssize_t reply_entry(struct request *request, struct stat *file) {
-  struct node *node = node_enter(request->node, request->names[0], request->path, file);
+  struct node *node = node_lookup(request->node, request->names[0], request->path, file);
   if (!node) return -ENOMEM;
-  uint64_t keep = seconds_to_keep(node);
+  uint64_t seconds = cache_seconds(node);
   *(struct fuse_entry_out *)request->out = (struct fuse_entry_out){
       .nodeid = node->id,
-      .entry_valid = !keep && S_ISDIR(node->type) ? SECONDS_TO_KEEP_LIVE_FOLDER : keep,
-      .attr_valid = keep,
+      .entry_valid = !seconds && S_ISDIR(node->type) ? GRANTED_FOLDER_CACHE_SECONDS : seconds,
+      .attr_valid = seconds,
       .attr = attributes_of(file)};
   return sizeof(struct fuse_entry_out);
 }
@@ -24,11 +27,11 @@ static ssize_t look_up_after(int status, struct request *request) {
 }
 
 ssize_t do_lookup(struct request *request) {
-  uint64_t keep = seconds_to_keep(request->node);
+  uint64_t seconds = cache_seconds(request->node);
   ssize_t result = look_up_after(0, request);
-  if (result != -ENOENT || !keep) return result;
-  /* Node 0 is an absence that the guest may keep. */
-  *(struct fuse_entry_out *)request->out = (struct fuse_entry_out){.entry_valid = keep};
+  if (result != -ENOENT || !seconds) return result;
+  /* Node 0 is a negative entry, which the guest may cache. */
+  *(struct fuse_entry_out *)request->out = (struct fuse_entry_out){.entry_valid = seconds};
   return sizeof(struct fuse_entry_out);
 }
 

@@ -3,22 +3,25 @@
 
 #include <search.h>
 
-/* What a node costs at most beside its name: itself, its places in the tables, and malloc's own. */
-enum { NODE_COST = 192, MOST_HANDLES = 1 << 16 };
+/*
+ * The most memory that a node uses, apart from its name: the struct, its table entries and malloc's
+ * overhead.
+ */
+enum { NODE_COST = 192, MAX_HANDLES = 1 << 16 };
 
-static struct node root = {.id = FUSE_ROOT_ID, .holders = 1, .fd = -1, .type = S_IFDIR};
+static struct node root = {.id = FUSE_ROOT_ID, .references = 1, .fd = -1, .type = S_IFDIR};
 static void *by_id, *by_name;
 static uint64_t last_id = FUSE_ROOT_ID;
-static size_t room;
-static char **live;
+static size_t budget_left;
+static char **grants;
 
 /* A handle is the file's own descriptor. */
-static struct node *handles[MOST_HANDLES];
+static struct node *handles[MAX_HANDLES];
 static int handles_used;
 
-void nodes_begin(size_t budget, char **live_paths) {
-  room = budget;
-  live = live_paths;
+void nodes_init(size_t budget, char **grant_paths) {
+  budget_left = budget;
+  grants = grant_paths;
 }
 
 static int order(uint64_t one, uint64_t other) {
@@ -69,67 +72,70 @@ int node_path(const struct node *node, const char *name, char path[PATH_MAX]) {
   return 0;
 }
 
-/* Takes a node's name away, and returns the folder that had it. */
+/* Removes a node's name, and returns its former parent. */
 static struct node *detach(struct node *node) {
   struct node *parent = node->parent;
   if (!parent) return NULL;
   tdelete(node, &by_name, compare_names);
-  room += strlen(node->name);
+  budget_left += strlen(node->name);
   free(node->name);
   node->parent = NULL;
   node->name = NULL;
-  parent->holders--;
+  parent->references--;
   return parent;
 }
 
-/* Frees a node that nothing needs any more, and then each above it of which that holds. */
-static void sweep(struct node *node) {
-  while (node && !node->lookups && !node->holders) {
+/* Frees a node that is no longer referenced, and then each ancestor that becomes unreferenced. */
+static void free_if_unused(struct node *node) {
+  while (node && !node->lookups && !node->references) {
     struct node *parent = detach(node);
     tdelete(node, &by_id, compare_ids);
     free(node);
-    room += NODE_COST;
+    budget_left += NODE_COST;
     node = parent;
   }
 }
 
-/* Without room the node stays nameless, and the guest has to look it up again. */
+/* If the budget is exhausted the node stays nameless, and the guest has to look it up again. */
 static bool attach(struct node *node, struct node *parent, const char *name) {
-  if (room < strlen(name) || child(parent, name) || !(node->name = strdup(name))) return false;
+  if (budget_left < strlen(name) || child(parent, name) || !(node->name = strdup(name))) return false;
   node->parent = parent;
   if (!tsearch(node, &by_name, compare_names)) abort();
-  room -= strlen(name);
-  parent->holders++;
+  budget_left -= strlen(name);
+  parent->references++;
   return true;
 }
 
-static bool is_live(const struct node *parent, const char *path) {
-  bool listed = parent->live;
-  for (char **each = live; *each && !listed; each++) listed = !strcmp(*each, path);
+static bool is_in_grant(const struct node *parent, const char *path) {
+  bool listed = parent->in_grant;
+  for (char **each = grants; *each && !listed; each++) listed = !strcmp(*each, path);
   return listed;
 }
 
-/* A folder is known by its name, so that the guest may keep that. A file is known by its inode. */
-static bool is_still(const struct node *node, const struct stat *file) {
+/*
+ * A folder is identified by its name, so that the guest may cache it. A file is identified by its
+ * inode.
+ */
+static bool is_same_file(const struct node *node, const struct stat *file) {
   return node->type == (file->st_mode & S_IFMT) &&
          (S_ISDIR(node->type) || (node->device == file->st_dev && node->inode == file->st_ino));
 }
 
-/* Counts one more look-up of a name that leads to this file. Returns NULL when out of room. */
-struct node *node_enter(struct node *parent, const char *name, const char *path, struct stat *file) {
-  parent->holders++;
+/* Returns the node for a name, and counts the lookup. Returns NULL if the budget is exhausted. */
+struct node *node_lookup(struct node *parent, const char *name, const char *path, struct stat *file) {
+  parent->references++;
   struct node *node = child(parent, name);
-  if (node && !is_still(node, file)) {
+  if (node && !is_same_file(node, file)) {
     detach(node);
-    sweep(node);
+    free_if_unused(node);
     node = NULL;
   }
-  if (!node && room >= NODE_COST + NAME_MAX && (node = malloc(sizeof *node))) {
-    *node = (struct node){.id = ++last_id, .fd = -1, .live = is_live(parent, path)};
-    room -= NODE_COST;
+  if (!node && budget_left >= NODE_COST + NAME_MAX && (node = malloc(sizeof *node))) {
+    *node = (struct node){.id = ++last_id, .fd = -1, .in_grant = is_in_grant(parent, path)};
+    budget_left -= NODE_COST;
     if (!tsearch(node, &by_id, compare_ids) || !attach(node, parent, name)) abort();
   }
-  parent->holders--;
+  parent->references--;
   if (!node) return NULL;
   node->device = file->st_dev;
   node->inode = file->st_ino;
@@ -140,52 +146,52 @@ struct node *node_enter(struct node *parent, const char *name, const char *path,
 
 void node_forget(struct node *node, uint64_t lookups) {
   node->lookups -= lookups < node->lookups ? lookups : node->lookups;
-  sweep(node);
+  free_if_unused(node);
 }
 
 void node_unlink(struct node *parent, const char *name) {
   struct node *node = child(parent, name);
-  if (node) sweep(detach(node));
+  if (node) free_if_unused(detach(node));
 }
 
 void node_rename(struct node *from, const char *name, struct node *to, const char *new, bool swap) {
   struct node *moved = child(from, name), *replaced = child(to, new);
   if (moved == replaced) return;
-  from->holders++;
-  to->holders++;
+  from->references++;
+  to->references++;
   if (moved) detach(moved);
   if (replaced) detach(replaced);
   if (moved) attach(moved, to, new);
   if (replaced && swap) attach(replaced, from, name);
-  from->holders--;
-  sweep(from);
-  to->holders--;
-  sweep(to);
+  from->references--;
+  free_if_unused(from);
+  to->references--;
+  free_if_unused(to);
 }
 
 int handle_add(struct node *node, int fd) {
-  if (fd >= MOST_HANDLES) {
+  if (fd >= MAX_HANDLES) {
     close(fd);
     return -ENFILE;
   }
   handles[fd] = node;
   if (fd >= handles_used) handles_used = fd + 1;
-  node->holders++;
+  node->references++;
   node->opens++;
   node->fd = fd;
   return 0;
 }
 
-/* Returns -1, with which every call fails, unless the guest has opened this. */
+/* Returns a handle's descriptor. For an invalid handle it returns -1, which makes any call fail. */
 int handle_fd(uint64_t handle) {
-  return handle < MOST_HANDLES && handles[handle] ? (int)handle : -1;
+  return handle < MAX_HANDLES && handles[handle] ? (int)handle : -1;
 }
 
 struct node *handle_node(uint64_t handle) {
-  return handle < MOST_HANDLES ? handles[handle] : NULL;
+  return handle < MAX_HANDLES ? handles[handle] : NULL;
 }
 
-/* No handle has this number, or a higher one. */
+/* Returns a number that is greater than every handle. */
 int handles_end(void) {
   return handles_used;
 }
@@ -197,12 +203,12 @@ int handle_close(uint64_t handle) {
   struct node *node = handles[fd];
   handles[fd] = NULL;
   close(fd);
-  node->holders--;
+  node->references--;
   node->opens--;
   if (node->fd == fd) node->fd = -1;
   for (int other = 0; node->opens && node->fd < 0 && other < handles_used; other++) {
     if (handles[other] == node) node->fd = other;
   }
-  sweep(node);
+  free_if_unused(node);
   return 0;
 }

@@ -1,14 +1,14 @@
-/* Checks a message from the guest against its operation's form, and has it carried out. */
+/* Validates a request from the guest against its operation's layout, and dispatches it. */
 #include "server.h"
 
-/* Linux 5.4's. Later versions add nothing that is used here. */
+/* The FUSE version of Linux 5.4. Later versions add nothing that is used here. */
 enum { MINOR_VERSION = 31, PAGE = 4096 };
 
 static ssize_t do_init(struct request *request) {
   const uint32_t *in = request->in;
   enum { MAJOR, MINOR, READAHEAD, FLAGS };
   if (in[MAJOR] != FUSE_KERNEL_VERSION || in[MINOR] < MINOR_VERSION) return -EPROTO;
-  /* A guest that kept its locks to itself would lose data without an error. */
+  /* If the guest did not forward its locks, concurrent writers would silently lose data. */
   enum { LOCKS = FUSE_POSIX_LOCKS | FUSE_FLOCK_LOCKS };
   if ((in[FLAGS] & LOCKS) != LOCKS) return -EPROTO;
   /* No write-back cache: a write has reached the host when it returns. */
@@ -18,9 +18,9 @@ static ssize_t do_init(struct request *request) {
       .max_readahead = in[READAHEAD],
       .flags = in[FLAGS] & (FUSE_ASYNC_READ | FUSE_ATOMIC_O_TRUNC | FUSE_BIG_WRITES |
                             FUSE_AUTO_INVAL_DATA | FUSE_PARALLEL_DIROPS | FUSE_MAX_PAGES | LOCKS),
-      .max_write = MOST_DATA,
+      .max_write = MAX_DATA,
       .time_gran = 1,
-      .max_pages = MOST_DATA / PAGE};
+      .max_pages = MAX_DATA / PAGE};
   return sizeof(struct fuse_init_out);
 }
 
@@ -41,11 +41,11 @@ static ssize_t do_batch_forget(struct request *request) {
 enum { NO_NODE = 1, NO_REPLY = 2, BY_PATH = 4, LINK_TARGET = 8 };
 #define IN(name) sizeof(struct fuse_##name##_in)
 
-static const struct form {
+static const struct operation_spec {
   operation *run;
-  size_t fixed;
-  int names, traits;
-} FORMS[] = {
+  size_t fixed_size;
+  int names, options;
+} OPERATIONS[] = {
     [FUSE_INIT] = {do_init, 4 * sizeof(uint32_t), 0, NO_NODE},
     [FUSE_FORGET] = {do_forget, IN(forget), 0, NO_REPLY},
     [FUSE_BATCH_FORGET] = {do_batch_forget, IN(batch_forget), 0, NO_NODE | NO_REPLY},
@@ -93,38 +93,38 @@ static int take_name(struct request *request, int index, bool any_text) {
   return !length || strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, "..") ? -EINVAL : 0;
 }
 
-static ssize_t run(const struct form *form, const struct fuse_in_header *header, size_t length,
+static ssize_t run(const struct operation_spec *spec, const struct fuse_in_header *header, size_t length,
                    void *out) {
   static struct request request;
-  if (!form->run) return -ENOSYS;
-  if (length < sizeof *header + form->fixed) return -EINVAL;
+  if (!spec->run) return -ENOSYS;
+  if (length < sizeof *header + spec->fixed_size) return -EINVAL;
   request.node = node_of(header->nodeid);
-  if (!request.node && !(form->traits & NO_NODE)) return -ESTALE;
+  if (!request.node && !(spec->options & NO_NODE)) return -ESTALE;
   request.unique = header->unique;
   request.in = header + 1;
-  request.data = (const char *)request.in + form->fixed;
-  request.size = length - sizeof *header - form->fixed;
+  request.data = (const char *)request.in + spec->fixed_size;
+  request.size = length - sizeof *header - spec->fixed_size;
   request.out = out;
   int error = 0;
-  for (int i = 0; i < form->names && !error; i++) {
-    error = take_name(&request, i, i == 1 && form->traits & LINK_TARGET);
+  for (int i = 0; i < spec->names && !error; i++) {
+    error = take_name(&request, i, i == 1 && spec->options & LINK_TARGET);
   }
-  if (!error && form->traits & BY_PATH) {
-    error = node_path(request.node, form->names ? request.names[0] : NULL, request.path);
+  if (!error && spec->options & BY_PATH) {
+    error = node_path(request.node, spec->names ? request.names[0] : NULL, request.path);
   }
-  return error ? error : form->run(&request);
+  return error ? error : spec->run(&request);
 }
 
-/* Both buffers are aligned, and the second has MOST_MESSAGE bytes. Returns the reply's length. */
+/* Both buffers are aligned, and "reply" has MAX_MESSAGE bytes. Returns the reply's length. */
 size_t serve(const void *message, size_t length, void *reply) {
-  static const struct form UNKNOWN;
+  static const struct operation_spec UNKNOWN;
   const struct fuse_in_header *in = message;
   struct fuse_out_header *out = reply;
-  const struct form *form = in->opcode < sizeof FORMS / sizeof *FORMS ? &FORMS[in->opcode] : &UNKNOWN;
-  ssize_t result = run(form, in, length, out + 1);
+  const struct operation_spec *spec = in->opcode < sizeof OPERATIONS / sizeof *OPERATIONS ? &OPERATIONS[in->opcode] : &UNKNOWN;
+  ssize_t result = run(spec, in, length, out + 1);
   if (result == REPLY_LATER) return 0;
   *out = (struct fuse_out_header){.len = (uint32_t)(sizeof *out + (result < 0 ? 0 : (size_t)result)),
                                   .error = result < 0 ? (int32_t)result : 0,
                                   .unique = in->unique};
-  return form->traits & NO_REPLY ? 0 : out->len;
+  return spec->options & NO_REPLY ? 0 : out->len;
 }

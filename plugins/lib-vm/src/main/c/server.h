@@ -1,7 +1,7 @@
 /*
- * Serves its own root to one guest, by the FUSE protocol. It runs in a jail whose root holds only
- * what the tool may see, so the host's kernel enforces the grants, and nothing here has to. The
- * guest may be hostile: every length and number is checked, and memory is bounded.
+ * The file server exports its own root to one guest over the FUSE protocol. It runs in a jail whose
+ * root holds only what the tool may see, so the host's kernel enforces the grants, not this code.
+ * The guest may be hostile: every length and number is checked, and memory is bounded.
  */
 #ifndef AEGIS_SERVER_H
 #define AEGIS_SERVER_H
@@ -19,25 +19,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_DATA = 256 << 10, MOST_MESSAGE = MOST_DATA + 4096 };
+enum { MAX_DATA = 256 << 10, MAX_MESSAGE = MAX_DATA + 4096 };
 
-/* nodes.c: what the guest knows by number. A node is a name in a folder, and holds no descriptor. */
+/*
+ * nodes.c: the files that the guest has looked up. A node is a name in a folder, and owns no
+ * descriptor.
+ */
 struct node {
   uint64_t id, lookups;
-  struct node *parent; /* NULL for the root, and once the name has gone. */
+  struct node *parent; /* NULL for the root, and after the name is removed. */
   char *name;
-  uint32_t holders, opens;
+  uint32_t references, opens;
   int fd; /* One of its open files, or -1. */
   dev_t device;
   ino_t inode;
   mode_t type;
-  bool live; /* It is in a grant, so the guest must keep nothing about it. */
+  bool in_grant; /* The host may change it, so the guest must not cache it. */
   bool may_be_stale; /* The guest must drop its pages when it next takes a lock. */
 };
-void nodes_begin(size_t budget, char **live_paths);
+void nodes_init(size_t budget, char **grant_paths);
 struct node *node_of(uint64_t id);
 int node_path(const struct node *node, const char *name, char path[PATH_MAX]);
-struct node *node_enter(struct node *parent, const char *name, const char *path, struct stat *file);
+struct node *node_lookup(struct node *parent, const char *name, const char *path, struct stat *file);
 void node_forget(struct node *node, uint64_t lookups);
 void node_unlink(struct node *parent, const char *name);
 void node_rename(struct node *from, const char *name, struct node *to, const char *new, bool swap);
@@ -52,9 +55,9 @@ int handle_close(uint64_t handle);
 struct request {
   uint64_t unique;
   struct node *node;
-  const void *in;    /* The fixed part, whole. */
+  const void *in;    /* The complete fixed-size part. */
   const char *names[2];
-  char path[PATH_MAX]; /* The node's, with the last name after it if the operation takes one. */
+  char path[PATH_MAX]; /* The node's path, plus names[0] if the operation takes a name. */
   const char *data;
   size_t size;
   void *out;
@@ -73,7 +76,7 @@ int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *
 ssize_t reply_entry(struct request *request, struct stat *file);
 struct fuse_attr attributes_of(const struct stat *file);
 uint64_t inode_number(dev_t device, ino_t inode);
-uint64_t seconds_to_keep(const struct node *node);
+uint64_t cache_seconds(const struct node *node);
 
 /* locks.c, host_locks.c, waits.c: fcntl and flock locks. A range includes its end. */
 #define END_OF_FILE ((uint64_t)INT64_MAX)
@@ -82,7 +85,7 @@ struct locked_file {
   dev_t device;
   ino_t inode;
   int fd;
-  bool exclusive; /* All of it is locked on the host, until the guest has no lock on it. */
+  bool exclusive; /* The whole file stays locked on the host until the guest has no lock on it. */
 };
 struct lock {
   struct locked_file *file;

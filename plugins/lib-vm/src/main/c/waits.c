@@ -1,6 +1,7 @@
 /*
- * Lock requests that wait. The server never blocks on one, so it goes on serving and can be killed.
- * It tries each again when the guest gives up a lock, and by a timer for the locks of others.
+ * Blocking lock requests. The server queues them instead of blocking, so it keeps serving and can
+ * be killed. It retries them when the guest releases a lock, and on a timer for locks held outside
+ * the guest.
  */
 #include "server.h"
 
@@ -29,7 +30,7 @@ static const struct fuse_lk_in *awaited_by(uint64_t owner) {
   return NULL;
 }
 
-/* Follows the owners in the guest that wait for each other, as far as Linux does. */
+/* Follows the chain of waiting owners in the guest, to the same depth as Linux. */
 static bool would_deadlock(const struct fuse_lk_in *in) {
   const struct fuse_lk_in *next = in->lk_flags & FUSE_LK_FLOCK ? NULL : in;
   for (int length = 0; next && length < MAX_DEADLOCK_LENGTH; length++) {
@@ -50,7 +51,7 @@ ssize_t do_setlkw(struct request *request) {
   return REPLY_LATER;
 }
 
-/* The waiting process has a signal. Even SIGKILL ends it only once its request has a reply. */
+/* The waiting process got a signal. Even SIGKILL cannot end it until its request is answered. */
 ssize_t do_interrupt(struct request *request) {
   uint64_t unique = ((const struct fuse_interrupt_in *)request->in)->unique;
   for (size_t i = 0; i < used; i++) waits[i].interrupted |= waits[i].unique == unique;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { ROUNDS = 150000, BUDGET = 16 << 10, MOST_HANDLES = 64 };
+enum { ROUNDS = 150000, BUDGET = 16 << 10, MAX_HANDLES = 64 };
 
 static const struct shape {
   uint32_t opcode;
@@ -21,7 +21,7 @@ static const struct shape {
               {FUSE_SETLKW, 48},  {FUSE_FLUSH, 24},     {FUSE_INTERRUPT, 8}};
 enum { KINDS = sizeof SHAPES / sizeof *SHAPES };
 
-static uint64_t reply[MOST_MESSAGE / 8], newest = FUSE_ROOT_ID;
+static uint64_t reply[MAX_MESSAGE / 8], newest = FUSE_ROOT_ID;
 
 static uint64_t below(uint64_t bound) {
   return (uint64_t)random() % bound;
@@ -31,10 +31,10 @@ static uint64_t some_node(void) {
   return below(4) ? newest - below(newest < 12 ? newest : 12) : FUSE_ROOT_ID;
 }
 
-/* Mostly what a field could really hold: a node, a handle, a small size, a mode. */
+/* Usually returns a plausible value: a node, a handle, a small size or a mode. */
 static uint64_t some_number(void) {
-  const uint64_t choices[] = {0, 0, below(3), below(MOST_HANDLES), some_node(), 4096, S_IFREG | 0644,
-                              MOST_DATA + below(2), -below(3), (uint64_t)random() << below(34)};
+  const uint64_t choices[] = {0, 0, below(3), below(MAX_HANDLES), some_node(), 4096, S_IFREG | 0644,
+                              MAX_DATA + below(2), -below(3), (uint64_t)random() << below(34)};
   return choices[below(sizeof choices / sizeof *choices)];
 }
 
@@ -64,8 +64,8 @@ static int send_random(struct shape shape) {
               below(20) ? size : below(size));
 }
 
-static void let_go(uint64_t since) {
-  for (uint64_t handle = 0; handle < MOST_HANDLES; handle++) handle_close(handle);
+static void release_all(uint64_t since) {
+  for (uint64_t handle = 0; handle < MAX_HANDLES; handle++) handle_close(handle);
   for (; since <= newest; since++) send(FUSE_FORGET, since, &(uint64_t){UINT64_MAX}, 8);
 }
 
@@ -80,7 +80,7 @@ static int capacity(void) {
     if (error == -ENOMEM) break;
     assert(!error && held < BUDGET / (int)sizeof(struct node));
   }
-  let_go(since);
+  release_all(since);
   return held;
 }
 
@@ -88,13 +88,13 @@ int main(int count, char **arguments) {
   if (count != 2 || chroot(arguments[1]) < 0 || chdir("/") < 0) return 2;
   signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20});
-  setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_HANDLES, MOST_HANDLES});
-  nodes_begin(BUDGET, (char *[]){"/live", NULL});
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){MAX_HANDLES, MAX_HANDLES});
+  nodes_init(BUDGET, (char *[]){"/live", NULL});
   int at_first = capacity(), successes[KINDS] = {0};
   uint64_t since = newest;
   for (int round = 1; round <= ROUNDS; round++) {
     size_t kind = below(KINDS);
-    /* Keeping the size would let it fill the disk, whatever the limit. */
+    /* The mode is 0, because FALLOC_FL_KEEP_SIZE could fill the disk despite RLIMIT_FSIZE. */
     if (SHAPES[kind].opcode == FUSE_FALLOCATE) {
       successes[kind] += !send(FUSE_FALLOCATE, FUSE_ROOT_ID,
                                (uint64_t[]){some_number(), some_number(), some_number(), 0}, 32);
@@ -102,7 +102,7 @@ int main(int count, char **arguments) {
       successes[kind] += !send_random(SHAPES[kind]);
     }
     if (round % 1000 == 0) {
-      let_go(since);
+      release_all(since);
       since = newest;
     }
   }

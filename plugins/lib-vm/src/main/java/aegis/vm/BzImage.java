@@ -17,7 +17,10 @@ final class BzImage {
 
   private BzImage() {}
 
-  /** Returns the ELF that is packed in a kernel. */
+  /**
+   * Returns the uncompressed ELF kernel from a bzImage. A kernel that is already an ELF is returned
+   * unchanged.
+   */
   static byte[] elf(byte[] kernel) throws IOException {
     byte[] elf = has(kernel, MAGIC, "HdrS") ? Compression.unpack(payload(kernel)) : kernel;
     if (!has(elf, 0, "\177ELF")) {
@@ -39,7 +42,7 @@ final class BzImage {
               + Integer.toUnsignedLong(header.getInt(PAYLOAD_OFFSET));
       long end = start + Integer.toUnsignedLong(header.getInt(PAYLOAD_LENGTH));
       if (start + Integer.BYTES < end && end <= kernel.length) {
-        // The unpacked size follows the stream. In gzip it is a part of it.
+        // The last four bytes are the uncompressed size. Only in gzip are they part of the stream.
         boolean gzip = kernel[(int) start] == 0x1F;
         return Arrays.copyOfRange(kernel, (int) start, (int) end - (gzip ? 0 : Integer.BYTES));
       }

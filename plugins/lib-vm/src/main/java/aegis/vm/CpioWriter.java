@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
 
-/** Writes an initramfs: a cpio archive in the newc format, the same for the same entries. */
+/** Writes an initramfs: a cpio archive in the newc format. The same entries give the same bytes. */
 final class CpioWriter {
   private static final int FILE = 0100755;
   private static final int FOLDER = 0040755;

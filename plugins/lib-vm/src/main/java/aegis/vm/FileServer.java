@@ -12,23 +12,26 @@ import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.util.List;
 
-/** Starts the server of a guest's files, in a jail whose root is what the tool is to see. */
+/**
+ * Starts a guest's file server, in a jail whose root contains exactly the files that the tool may
+ * see.
+ */
 final class FileServer {
-  private static final String PLACE = "/.files";
+  private static final String PATH_IN_JAIL = "/.files";
 
   private FileServer() {}
 
-  static GuardProcess start(SandboxSpec spec, VmResources site, RungContext context)
+  static GuardProcess start(SandboxSpec spec, VmResources resources, RungContext context)
       throws IOException, RungException {
     RootLayout layout = new RootLayout(spec);
     layout.show(
-        PLACE,
+        PATH_IN_JAIL,
         PackedProgram.of("file-server", FileServer.class::getResourceAsStream, context).file());
     InitSetup setup =
         InitSetup.jail(NamespaceSandbox.uid(), NamespaceSandbox.gid()).hostSocketsInSight();
     layout.addServed(setup);
-    setup.run(List.of(PLACE, Long.toString(site.shape().fileServerBudget())));
+    setup.run(List.of(PATH_IN_JAIL, Long.toString(resources.size().fileServerBudget())));
     setup.run(spec.files().stream().filter(file -> !file.isSystem()).map(FileGrant::path).toList());
-    return site.startListening(setup);
+    return resources.startListening(setup);
   }
 }

@@ -25,21 +25,21 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 
 /**
- * Folders in the cache that are named for what they were made from. One is built aside and then
- * renamed, so two hosts may build it at once, and a build that is cut off leaves nothing in place.
+ * Caches folders under a hash of their inputs. A folder is built under a temporary name and then
+ * renamed, so two hosts may build it at once, and an interrupted build leaves no partial folder.
  */
 final class GuestCache {
   interface Key {
     String get() throws IOException, RungException;
   }
 
-  interface Maker {
+  interface FolderBuilder {
     void fill(Path folder) throws IOException, RungException;
   }
 
   private static final String PREFIX = "vm-";
   private static final String SIZES = "sizes";
-  private static final Duration TO_KEEP_UNUSED = Duration.ofDays(30);
+  private static final Duration MAX_UNUSED_AGE = Duration.ofDays(30);
   private static final Map<Path, Lock> LOCKS = new ConcurrentHashMap<>();
 
   private GuestCache() {}
@@ -55,14 +55,15 @@ final class GuestCache {
     }
   }
 
-  static Path folder(RungContext context, String kind, Key key, Maker maker) throws RungException {
+  static Path folder(RungContext context, String kind, Key key, FolderBuilder builder)
+      throws RungException {
     Path folder = path(context, kind, key);
     try {
       Lock lock = LOCKS.computeIfAbsent(folder, any -> new ReentrantLock());
       lock.lockInterruptibly();
       try {
-        if (!isWhole(folder)) {
-          build(folder, maker);
+        if (!isComplete(folder)) {
+          build(folder, builder);
         }
       } finally {
         lock.unlock();
@@ -84,7 +85,7 @@ final class GuestCache {
         cause);
   }
 
-  static boolean isWhole(Path folder) {
+  static boolean isComplete(Path folder) {
     String expected = KernelFiles.readOrEmpty(folder.resolve(SIZES));
     return !expected.isEmpty() && expected.equals(sizes(folder));
   }
@@ -100,41 +101,42 @@ final class GuestCache {
         .collect(Collectors.joining("\n"));
   }
 
-  private static void build(Path folder, Maker maker) throws IOException, RungException {
+  private static void build(Path folder, FolderBuilder builder) throws IOException, RungException {
     Path cache = requireNonNull(folder.getParent());
-    long stale = System.currentTimeMillis() - TO_KEEP_UNUSED.toMillis();
+    long stale = System.currentTimeMillis() - MAX_UNUSED_AGE.toMillis();
     contents(cache).stream()
         .filter(file -> file.getName().startsWith(PREFIX) && file.lastModified() < stale)
         .forEach(file -> discard(file.toPath()));
     try (ScratchFolder scratch = ScratchFolder.in(cache)) {
       Path partial = Files.createDirectory(scratch.path().resolve("partial"));
-      maker.fill(partial);
+      builder.fill(partial);
       for (File file : contents(partial)) {
-        // A jailer's monitor is another user, and gets at these only by a mount.
+        // Under a jailer the monitor runs as another user. It reaches these files only through a
+        // mount.
         Files.setPosixFilePermissions(file.toPath(), PosixFilePermissions.fromString("r--r--r--"));
         try (FileChannel written = FileChannel.open(file.toPath())) {
           written.force(true);
         }
       }
       Files.writeString(partial.resolve(SIZES), sizes(partial));
-      if (!isWhole(folder)) {
+      if (!isComplete(folder)) {
         discard(folder);
       }
-      if (!partial.toFile().renameTo(folder.toFile()) && !isWhole(folder)) {
+      if (!partial.toFile().renameTo(folder.toFile()) && !isComplete(folder)) {
         throw new IOException(folder + " is in the way");
       }
     }
   }
 
-  /** Removes a folder, if it is there. Machines that run from it are not disturbed. */
+  /** Removes a folder if it exists. Machines that were started from it keep running. */
   static void discard(Path folder) {
-    Path aside = folder.resolveSibling(StaleResources.newName());
+    Path renamed = folder.resolveSibling(StaleResources.newName());
     try {
-      if (folder.toFile().renameTo(aside.toFile())) {
-        new ScratchFolder(aside).close();
+      if (folder.toFile().renameTo(renamed.toFile())) {
+        new ScratchFolder(renamed).close();
       }
-    } catch (IOException leftForLater) {
-      // The next host to start clears it, by its name.
+    } catch (IOException e) {
+      // The next host to start recognises the name as stale, and removes the folder.
     }
   }
 }

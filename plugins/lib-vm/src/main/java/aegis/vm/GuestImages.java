@@ -15,7 +15,7 @@ import java.util.Map;
 
 /** The images and snapshots for one monitor and one kernel, made when they are first needed. */
 record GuestImages(Vmm vmm, GuestKernel kernel, RungContext context) {
-  /** Starts a machine from a snapshot, and frees it. */
+  /** Restores a machine from a snapshot and closes it, to check that restoring works. */
   interface TrialRestore {
     void run() throws RungException;
   }
@@ -39,8 +39,9 @@ record GuestImages(Vmm vmm, GuestKernel kernel, RungContext context) {
 
   private void writeImage(Path folder) throws IOException, RungException {
     context.progress("packing a guest from " + kernel.image() + ", once");
-    byte[] shipped = Files.readAllBytes(kernel.image());
-    Files.write(folder.resolve("kernel"), vmm.needsElfKernel() ? BzImage.elf(shipped) : shipped);
+    byte[] kernelBytes = Files.readAllBytes(kernel.image());
+    Files.write(
+        folder.resolve("kernel"), vmm.needsElfKernel() ? BzImage.elf(kernelBytes) : kernelBytes);
     CpioWriter initramfs =
         new CpioWriter().file("init", Files.readAllBytes(PackedProgram.init(context).file()));
     initramfs.folder("modules");
@@ -56,17 +57,17 @@ record GuestImages(Vmm vmm, GuestKernel kernel, RungContext context) {
     return String.join(" ", imageKey(), vmm.identity(), vmm.transport().kernelArguments());
   }
 
-  private GuestCache.Key snapshotKey(GuestSize shape) {
-    return () -> monitorKey() + " " + shape;
+  private GuestCache.Key snapshotKey(GuestSize size) {
+    return () -> monitorKey() + " " + size;
   }
 
-  boolean hasSnapshot(GuestSize shape) throws RungException {
-    return GuestCache.isWhole(GuestCache.path(context, SNAPSHOT, snapshotKey(shape)));
+  boolean hasSnapshot(GuestSize size) throws RungException {
+    return GuestCache.isComplete(GuestCache.path(context, SNAPSHOT, snapshotKey(size)));
   }
 
-  Path snapshot(GuestSize shape) throws RungException {
+  Path snapshot(GuestSize size) throws RungException {
     return GuestCache.folder(
-        context, SNAPSHOT, snapshotKey(shape), folder -> writeSnapshot(shape, folder));
+        context, SNAPSHOT, snapshotKey(size), folder -> writeSnapshot(size, folder));
   }
 
   /** Runs the trial, unless one has passed with this monitor and no restore has failed since. */
@@ -86,33 +87,33 @@ record GuestImages(Vmm vmm, GuestKernel kernel, RungContext context) {
     GuestCache.discard(GuestCache.path(context, RESTORE_RECORD, this::monitorKey));
   }
 
-  private void writeSnapshot(GuestSize shape, Path folder) throws IOException, RungException {
+  private void writeSnapshot(GuestSize size, Path folder) throws IOException, RungException {
     Path image = image();
-    context.progress("booting a guest of " + shape.mebibytes() + " MiB to take its snapshot, once");
-    try (SandboxResources holdings = new SandboxResources()) {
-      VmResources site = new VmResources(shape, Limits.unset(), context, holdings);
-      VirtualMachine.Berth berth =
-          VirtualMachine.Berth.at(site, SandboxSpec.builder().build(), context);
+    context.progress("booting a guest of " + size.mebibytes() + " MiB to take its snapshot, once");
+    try (SandboxResources sandboxResources = new SandboxResources()) {
+      VmResources resources = new VmResources(size, Limits.unset(), context, sandboxResources);
+      VirtualMachine.Endpoints endpoints =
+          VirtualMachine.Endpoints.open(resources, SandboxSpec.builder().build(), context);
       try {
-        bootAndSave(image, berth, folder);
+        bootAndSave(image, endpoints, folder);
       } catch (IOException e) {
-        site.checkMonitorExit(vmm);
+        resources.checkMonitorExit(vmm);
         throw e;
       }
     }
   }
 
-  private void bootAndSave(Path image, VirtualMachine.Berth berth, Path folder)
+  private void bootAndSave(Path image, VirtualMachine.Endpoints endpoints, Path folder)
       throws IOException, RungException {
-    Vmm.Booted booted = vmm.boot(image, berth.site());
+    Vmm.BootedGuest booted = vmm.boot(image, endpoints.resources());
     GuardProcess monitor = booted.guard();
-    VirtualMachine.await(berth, monitor, vmm, context);
+    VirtualMachine.await(endpoints, monitor, vmm, context);
     context.progress("");
     try {
       booted.save(folder);
-    } catch (ProtocolException hungUp) {
-      berth.site().checkMonitorExit(vmm);
-      throw new IOException("the monitor ended (" + monitor.complaint() + ")", hungUp);
+    } catch (ProtocolException disconnected) {
+      endpoints.resources().checkMonitorExit(vmm);
+      throw new IOException("the monitor ended (" + monitor.complaint() + ")", disconnected);
     }
   }
 }

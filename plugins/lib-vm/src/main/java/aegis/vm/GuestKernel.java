@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  */
 record GuestKernel(Path image, Path modules) {
   private static final String VARIABLE = "AEGIS_GUEST_KERNEL";
-  private static final String UNPACK =
+  private static final String INSTALL_HINT =
       "Unpack one, with no need to install it (on Debian: apt-get download"
           + " linux-image-VERSION-amd64 && dpkg -x linux-image-*.deb FOLDER), and set "
           + VARIABLE
@@ -42,13 +42,13 @@ record GuestKernel(Path image, Path modules) {
     return in(Path.of(named).toAbsolutePath());
   }
 
-  /** Returns the newest that can be read. */
+  /** Returns the newest readable kernel under a root folder. */
   static GuestKernel in(Path root) throws RungException {
     List<GuestKernel> found = new ArrayList<>();
-    for (String place : List.of("lib/modules", "usr/lib/modules")) {
+    for (String modulesFolder : List.of("lib/modules", "usr/lib/modules")) {
       for (String version :
-          Objects.requireNonNullElse(root.resolve(place).toFile().list(), new String[0])) {
-        Path modules = root.resolve(place).resolve(version);
+          Objects.requireNonNullElse(root.resolve(modulesFolder).toFile().list(), new String[0])) {
+        Path modules = root.resolve(modulesFolder).resolve(version);
         Stream.of(root.resolve("boot/vmlinuz-" + version), modules.resolve("vmlinuz"))
             .filter(
                 image ->
@@ -61,7 +61,7 @@ record GuestKernel(Path image, Path modules) {
           "there is no kernel for the guest: "
               + root
               + " has no boot/vmlinuz-VERSION with a lib/modules/VERSION",
-          UNPACK);
+          INSTALL_HINT);
     }
     return found.stream()
         .filter(kernel -> Files.isReadable(kernel.image))
@@ -69,7 +69,7 @@ record GuestKernel(Path image, Path modules) {
         .orElseThrow(
             () ->
                 new RungException(
-                    "this user cannot read the kernel " + found.get(0).image, UNPACK));
+                    "this user cannot read the kernel " + found.get(0).image, INSTALL_HINT));
   }
 
   private String sortableVersion() {
@@ -79,9 +79,12 @@ record GuestKernel(Path image, Path modules) {
             number -> "0".repeat(Math.max(0, 12 - number.group().length())) + number.group());
   }
 
-  /** Returns a word that changes with the kernel's content. Its modules are built with it. */
+  /**
+   * Returns a hash of the kernel's content. It also identifies the modules, which are built with
+   * the kernel.
+   */
   String fingerprint() throws IOException {
-    String stamp = HostHardware.stamp(image);
+    String stamp = HostHardware.fileStamp(image);
     String known = FINGERPRINTS.get(stamp);
     if (known == null) {
       known = ContentDigest.of(Files.readAllBytes(image));

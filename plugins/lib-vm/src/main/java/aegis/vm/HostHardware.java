@@ -13,12 +13,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a guest depends on in this machine. */
+/** The properties of the host's processor and KVM device that a guest depends on. */
 public final class HostHardware {
   public static final String KVM = "/dev/kvm";
 
-  private static final String EMULATE = ". Or name the rung microvm-emulated, which is much slower";
-  private static final HostHardware HERE = new HostHardware(firstProcessor(), Path.of(KVM));
+  private static final String EMULATION_HINT =
+      ". Or name the rung microvm-emulated, which is much slower";
+  private static final HostHardware CURRENT = new HostHardware(firstProcessor(), Path.of(KVM));
 
   private final Map<String, String> processor = new HashMap<>();
   private final Path device;
@@ -33,8 +34,8 @@ public final class HostHardware {
     }
   }
 
-  public static HostHardware here() {
-    return HERE;
+  public static HostHardware current() {
+    return CURRENT;
   }
 
   private static List<String> firstProcessor() {
@@ -48,20 +49,24 @@ public final class HostHardware {
     return processor.getOrDefault(name, "");
   }
 
-  /** Says what is missing for KVM. The flag comes first: without it, the device is never opened. */
+  /**
+   * Throws if KVM is not usable. The device is opened only if the processor has the vmx or svm
+   * flag.
+   */
   public void requireKvm() throws RungException {
     if (Collections.disjoint(Arrays.asList(field("flags").split(" ", -1)), List.of("vmx", "svm"))) {
       throw new RungException(
           "the processor offers no hardware virtualisation (it has neither the vmx nor the svm"
               + " flag)",
-          "Turn on VT-x or AMD-V in the firmware, or in a cloud, nested virtualisation" + EMULATE);
+          "Turn on VT-x or AMD-V in the firmware, or in a cloud, nested virtualisation"
+              + EMULATION_HINT);
     }
     if (!Files.exists(device)) {
       throw new RungException(
           device + " is missing",
           "Load the module kvm_intel or kvm_amd, or in a container, pass --device "
               + device
-              + EMULATE);
+              + EMULATION_HINT);
     }
     try {
       FileChannel.open(device, StandardOpenOption.READ, StandardOpenOption.WRITE).close();
@@ -74,7 +79,7 @@ public final class HostHardware {
   }
 
   /** Returns the rate of the time-stamp counter in kHz. Linux gives twice that as BogoMIPS. */
-  public long counterRate() throws RungException {
+  public long tscKilohertz() throws RungException {
     try {
       return Math.round(Double.parseDouble(field("bogomips")) * 500);
     } catch (NumberFormatException e) {
@@ -83,7 +88,10 @@ public final class HostHardware {
     }
   }
 
-  /** Returns what a snapshot of a KVM guest is good for: this processor, under this kernel. */
+  /**
+   * Identifies the processor and the host kernel. A KVM snapshot is valid only while they stay the
+   * same.
+   */
   public String identity() {
     return String.join(
         " ",
@@ -93,8 +101,8 @@ public final class HostHardware {
         System.getProperty("os.version"));
   }
 
-  /** Returns a text that changes when a file is replaced. */
-  public static String stamp(Path file) throws IOException {
+  /** Returns a file's path, size and modification time, for use as a cache key. */
+  public static String fileStamp(Path file) throws IOException {
     return file + " " + Files.size(file) + " " + Files.getLastModifiedTime(file).toMillis();
   }
 }

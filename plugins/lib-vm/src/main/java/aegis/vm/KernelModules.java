@@ -16,7 +16,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A kernel's modules. An unpacked package has no modules.dep, so each is asked what it needs. */
+/**
+ * A kernel's modules. An unpacked package has no modules.dep, so dependencies are read from each
+ * module.
+ */
 final class KernelModules {
   static final String LIST = "modules.order";
 
@@ -42,7 +45,7 @@ final class KernelModules {
     return paths;
   }
 
-  /** Returns these modules and all that they need, unpacked, less those that are built in. */
+  /** Returns these modules and their dependencies, decompressed. Built-in modules are left out. */
   Map<String, byte[]> inLoadingOrder(List<String> names) throws IOException, RungException {
     Map<String, byte[]> ordered = new LinkedHashMap<>();
     Set<String> seen = new HashSet<>(builtIn);

@@ -15,7 +15,8 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 
 /**
- * A connected socket as two streams. Those of Channels share a lock, and so cannot work at once.
+ * A connected socket as two streams. The streams from {@code Channels} share a lock, so a blocked
+ * read would block writes.
  */
 public final class SocketStreams implements Closeable {
   private static final int BUFFER = 1 << 16;
@@ -36,7 +37,7 @@ public final class SocketStreams implements Closeable {
     return out;
   }
 
-  /** Returns the next line of a text protocol, without its end. */
+  /** Returns the next line of a text protocol, without its line ending. */
   public String readLine() throws IOException {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     for (int next = in.read(); next != '\n'; next = in.read()) {
@@ -56,8 +57,8 @@ public final class SocketStreams implements Closeable {
   static void closeQuietly(Closeable socket) {
     try {
       socket.close();
-    } catch (IOException closedAllTheSame) {
-      // Linux frees the descriptor whatever close() says.
+    } catch (IOException e) {
+      // Linux releases the descriptor even if close() fails.
     }
   }
 
@@ -68,12 +69,15 @@ public final class SocketStreams implements Closeable {
       return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
     }
 
-    /** A monitor that dies with bytes unread resets the socket, which is an end like any other. */
+    /**
+     * A monitor that dies with unread bytes resets the socket. That is treated as the end of the
+     * stream.
+     */
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
       try {
         return socket.read(ByteBuffer.wrap(bytes, offset, length));
-      } catch (SocketException | ClosedChannelException gone) {
+      } catch (SocketException | ClosedChannelException disconnected) {
         return -1;
       }
     }

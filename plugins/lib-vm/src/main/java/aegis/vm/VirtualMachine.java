@@ -14,62 +14,69 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** A running guest whose init waits for its setup, and the server of its files. */
+/** A running guest whose init is waiting for its setup, together with the guest's file server. */
 final class VirtualMachine implements InitTransport {
-  /** What must be there before a monitor starts: the server of files, and the channel's socket. */
-  record Berth(VmResources site, GuardProcess files, ServerSocketChannel listener) {
-    static Berth at(VmResources site, SandboxSpec spec, RungContext context)
+  /**
+   * What a monitor connects to, which must exist before it starts: the file server, and the
+   * listening socket for the init's channel.
+   */
+  record Endpoints(VmResources resources, GuardProcess fileServer, ServerSocketChannel listener) {
+    static Endpoints open(VmResources resources, SandboxSpec spec, RungContext context)
         throws IOException, RungException {
-      return new Berth(
-          site, FileServer.start(spec, site, context), site.listen(VmResources.CHANNEL));
+      return new Endpoints(
+          resources,
+          FileServer.start(spec, resources, context),
+          resources.listen(VmResources.CHANNEL));
     }
   }
 
-  /** The guest did not come up, through no fault of the tool's spec. */
-  static final class Dormant extends RungException {
+  /** The guest failed to start, for a reason other than the tool's spec. */
+  static final class GuestStartException extends RungException {
     private static final long serialVersionUID = 1L;
 
-    Dormant(String reason, String fix, Throwable cause) {
+    GuestStartException(String reason, String fix, Throwable cause) {
       super(reason, fix, cause);
     }
   }
 
-  private static final Duration TO_WAKE = Duration.ofSeconds(90);
+  private static final Duration START_TIMEOUT = Duration.ofSeconds(90);
 
-  // As await_host() in machine.c.
+  // These must match await_host() in machine.c.
   private static final int PING = '?';
   private static final int GO = 'g';
 
   private final GuardProcess monitor;
-  private final GuardProcess files;
+  private final GuardProcess fileServer;
   private final SocketStreams channel;
-  private final VmResources site;
+  private final VmResources resources;
   private final Vmm vmm;
   private final InputStream in = new ChannelInput();
 
-  private VirtualMachine(GuardProcess monitor, Vmm vmm, Berth berth, SocketStreams channel) {
+  private VirtualMachine(
+      GuardProcess monitor, Vmm vmm, Endpoints endpoints, SocketStreams channel) {
     this.monitor = monitor;
     this.vmm = vmm;
-    this.site = berth.site();
-    this.files = berth.files();
+    this.resources = endpoints.resources();
+    this.fileServer = endpoints.fileServer();
     this.channel = channel;
   }
 
-  /** Waits until the guest of a monitor that was started at this berth answers. */
-  static VirtualMachine await(Berth berth, GuardProcess monitor, Vmm vmm, RungContext context)
+  /** Waits until the monitor has connected to the endpoints and its guest answers a ping. */
+  static VirtualMachine await(
+      Endpoints endpoints, GuardProcess monitor, Vmm vmm, RungContext context)
       throws RungException {
-    GuardProcess files = berth.files();
-    // A guest would wait for its files for ever.
-    files.onDeath(
+    GuardProcess fileServer = endpoints.fileServer();
+    // Without its file server, a guest would block forever.
+    fileServer.onDeath(
         () -> {
-          if (!files.wasKilled()) {
+          if (!fileServer.wasKilled()) {
             monitor.kill();
           }
         });
-    long seconds = context.patience(TO_WAKE).toSeconds();
-    CompletableFuture<Boolean> awake = new CompletableFuture<>();
-    CompletableFuture<Void> watch =
-        awake
+    long seconds = context.patience(START_TIMEOUT).toSeconds();
+    CompletableFuture<Boolean> started = new CompletableFuture<>();
+    CompletableFuture<Void> watchdog =
+        started
             .completeOnTimeout(false, seconds, TimeUnit.SECONDS)
             .thenAccept(
                 ok -> {
@@ -78,31 +85,31 @@ final class VirtualMachine implements InitTransport {
                   }
                 });
     try {
-      SocketStreams channel = berth.site().accept(berth.listener());
+      SocketStreams channel = endpoints.resources().accept(endpoints.listener());
       channel.out().write(PING);
       if (channel.in().read() != PING) {
         throw new EOFException();
       }
-      return new VirtualMachine(monitor, vmm, berth, channel);
+      return new VirtualMachine(monitor, vmm, endpoints, channel);
     } catch (IOException e) {
-      boolean late = awake.isDone();
-      berth.site().checkMonitorExit(vmm);
-      if (!files.isAlive() && files.status() != 0) {
-        throw new RungException(files.complaint(), "", e);
+      boolean timedOut = started.isDone();
+      endpoints.resources().checkMonitorExit(vmm);
+      if (!fileServer.isAlive() && fileServer.status() != 0) {
+        throw new RungException(fileServer.complaint(), "", e);
       }
-      throw late
-          ? new Dormant(
+      throw timedOut
+          ? new GuestStartException(
               "the guest did not start within " + seconds + " s (" + monitor.complaint() + ")",
               "On a slow machine, set AEGIS_PATIENCE=10",
               e)
-          : new Dormant("the guest did not start: " + monitor.complaint(), "", e);
+          : new GuestStartException("the guest did not start: " + monitor.complaint(), "", e);
     } finally {
-      watch.cancel(false);
-      awake.complete(true);
+      watchdog.cancel(false);
+      started.complete(true);
     }
   }
 
-  /** Has the init leave the place where a snapshot is taken, and read its setup. */
+  /** Tells the init to continue past the snapshot point and read its setup. */
   void go() throws IOException {
     channel.out().write(GO);
   }
@@ -119,31 +126,33 @@ final class VirtualMachine implements InitTransport {
 
   @Override
   public void kill() {
-    files.kill();
+    fileServer.kill();
     monitor.kill();
   }
 
   @Override
   public void awaitDeath() throws RungException {
     kill();
-    files.awaitDeath();
+    fileServer.awaitDeath();
     monitor.awaitDeath();
   }
 
-  /** The guest may still have output to deliver, but it will change no file from now on. */
+  /**
+   * Stops the file server. The guest may still deliver output, but it can no longer change a file.
+   */
   @Override
   public void toolEnded() throws RungException {
-    files.awaitDeath();
+    fileServer.awaitDeath();
   }
 
   @Override
   public boolean ranOutOfMemory() {
-    return monitor.ranOutOfMemory() || files.ranOutOfMemory();
+    return monitor.ranOutOfMemory() || fileServer.ranOutOfMemory();
   }
 
   @Override
   public String complaint() {
-    return files.status() == 1 ? files.complaint() : monitor.complaint();
+    return fileServer.status() == 1 ? fileServer.complaint() : monitor.complaint();
   }
 
   /** The channel's input. It fails with the cause if it ends for a known fault of the monitor. */
@@ -171,7 +180,7 @@ final class VirtualMachine implements InitTransport {
     private int checked(int result) throws IOException {
       if (result < 0 && !monitor.wasKilled()) {
         try {
-          site.checkMonitorExit(vmm);
+          resources.checkMonitorExit(vmm);
         } catch (RungException e) {
           // The reader of the channel puts "the sandbox sent" before this.
           throw new IOException("no exit status: " + e.reason() + ". " + e.fix(), e);

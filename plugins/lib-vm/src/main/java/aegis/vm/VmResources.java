@@ -30,48 +30,55 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one machine has on the host: a cgroup, its helpers, and a folder where their sockets meet.
+ * One machine's resources on the host: a cgroup, its helper processes, and a folder for their
+ * sockets.
  */
 public final class VmResources {
-  /** Where a monitor finds the folder. */
+  /** The path of the socket folder inside a monitor's jail. */
   public static final String SOCKETS = "/sockets";
 
-  /** As enum link in machine.c. Firecracker puts a guest's port after a name in just this way. */
+  /**
+   * The prefix of the socket names. Firecracker appends "_" and the guest's port number to it. The
+   * ports must match enum link in machine.c.
+   */
   public static final String LINK = "link";
 
   public static final String CHANNEL = LINK + "_1";
   public static final String FILES = LINK + "_2";
 
-  /** A socket's path may have 107 bytes. */
-  private static final int MOST_PATH = 100;
+  /** Linux allows 107 bytes in a socket's path. */
+  private static final int MAX_SOCKET_PATH_BYTES = 100;
 
   private static final long POLL_NANOS = 300_000;
 
-  private final GuestSize shape;
+  private final GuestSize size;
   private final RungContext context;
-  private final SandboxResources holdings;
+  private final SandboxResources sandboxResources;
   private final Cgroup cgroup;
   private final Path scratch;
   private final List<ServerSocketChannel> listeners = new CopyOnWriteArrayList<>();
   private volatile @Nullable GuardProcess startedMonitor;
 
-  VmResources(GuestSize shape, Limits limits, RungContext context, SandboxResources holdings)
+  VmResources(GuestSize size, Limits limits, RungContext context, SandboxResources sandboxResources)
       throws IOException {
-    this.shape = shape;
+    this.size = size;
     this.context = context;
-    this.holdings = holdings;
-    scratch = holdings.hold(ScratchFolder.in(context.cache())).path();
-    cgroup = holdings.cgroup(shape.outside(limits));
+    this.sandboxResources = sandboxResources;
+    scratch = sandboxResources.hold(ScratchFolder.in(context.cache())).path();
+    cgroup = sandboxResources.cgroup(size.hostLimits(limits));
     openToAll(Files.createDirectory(sockets()));
   }
 
-  /** A jailer runs the monitor as another user. The folder above keeps everyone else out. */
+  /**
+   * Needed because a jailer runs the monitor as another user. The private parent folder keeps other
+   * users out.
+   */
   private static void openToAll(Path path) throws IOException {
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxrwxrwx"));
   }
 
-  public GuestSize shape() {
-    return shape;
+  public GuestSize size() {
+    return size;
   }
 
   /** Returns a private folder that lasts as long as the machine. */
@@ -83,16 +90,21 @@ public final class VmResources {
     return scratch.resolve("sockets");
   }
 
-  /** Starts a monitor that can reach the sockets. Whoever waits for it to connect ends with it. */
+  /**
+   * Starts a monitor with access to the sockets. When it dies the listeners are closed, so that no
+   * {@link #accept} blocks forever.
+   */
   public GuardProcess start(HelperJail jail, List<String> command)
       throws IOException, RungException {
-    GuardProcess monitor = guard(jail.share(SOCKETS, sockets()).run(command, cgroup));
+    GuardProcess monitor = startGuarded(jail.share(SOCKETS, sockets()).run(command, cgroup));
     monitor.onDeath(() -> listeners.forEach(SocketStreams::closeQuietly));
     startedMonitor = monitor;
     return monitor;
   }
 
-  /** Ends the monitor, if one was started, and throws if its exit status names a known fault. */
+  /**
+   * Kills the monitor, if one was started, and throws if its exit status indicates a known fault.
+   */
   void checkMonitorExit(Vmm vmm) throws RungException {
     GuardProcess monitor = startedMonitor;
     if (monitor != null) {
@@ -107,18 +119,18 @@ public final class VmResources {
   /** Starts the file server, and returns once a monitor can connect to it. */
   GuardProcess startListening(InitSetup helper) throws IOException, RungException {
     LimitEnforcement.join(cgroup, helper);
-    GuardProcess server = guard(helper.listenIn(sockets(), FILES));
+    GuardProcess server = startGuarded(helper.listenIn(sockets(), FILES));
     while (!Files.exists(sockets().resolve(FILES))) {
-      pause(server);
+      sleepBeforeRetry(server);
     }
     return server;
   }
 
-  private GuardProcess guard(InitSetup setup) throws IOException, RungException {
-    return holdings.hold(GuardProcess.over(setup, context));
+  private GuardProcess startGuarded(InitSetup setup) throws IOException, RungException {
+    return sandboxResources.hold(GuardProcess.over(setup, context));
   }
 
-  private static void pause(GuardProcess helper) throws IOException {
+  private static void sleepBeforeRetry(GuardProcess helper) throws IOException {
     if (!helper.isAlive()) {
       throw new IOException(helper.complaint());
     }
@@ -128,30 +140,33 @@ public final class VmResources {
     LockSupport.parkNanos(POLL_NANOS);
   }
 
-  /** Listens for a monitor that is yet to start. */
+  /** Opens a listening socket for a monitor that has not started yet. */
   public ServerSocketChannel listen(String name) throws IOException {
     ServerSocketChannel listener =
-        holdings.hold(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+        sandboxResources.hold(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
     listeners.add(listener);
-    at(name, listener::bind);
+    withAddress(name, listener::bind);
     openToAll(sockets().resolve(name));
     return listener;
   }
 
-  /** Takes the one connection that a listener is for. */
+  /** Accepts one connection, and closes the listener. */
   public SocketStreams accept(ServerSocketChannel listener) throws IOException {
     try (listener) {
-      return holdings.hold(new SocketStreams(listener.accept()));
+      return sandboxResources.hold(new SocketStreams(listener.accept()));
     }
   }
 
-  /** Connects to a monitor, which must not have run a tool yet: it could have planted a link. */
+  /**
+   * Connects to a monitor's socket. The monitor must not have run a tool yet, because a compromised
+   * one could replace the socket with a symbolic link.
+   */
   public SocketStreams connect(String name, GuardProcess monitor) throws IOException {
     while (true) {
       try {
-        return holdings.hold(new SocketStreams(at(name, SocketChannel::open)));
+        return sandboxResources.hold(new SocketStreams(withAddress(name, SocketChannel::open)));
       } catch (SocketException notListeningYet) {
-        pause(monitor);
+        sleepBeforeRetry(monitor);
       }
     }
   }
@@ -160,10 +175,13 @@ public final class VmResources {
     T apply(SocketAddress address) throws IOException;
   }
 
-  /** A deep state folder is reached by a link in /tmp, which lasts for one system call. */
-  private <T> T at(String name, AddressUse<T> use) throws IOException {
+  /**
+   * Passes a socket's address to {@code use}. A path that is too long goes through a link in /tmp,
+   * which exists only for that call.
+   */
+  private <T> T withAddress(String name, AddressUse<T> use) throws IOException {
     Path path = sockets().resolve(name);
-    if (path.toString().getBytes(UTF_8).length <= MOST_PATH) {
+    if (path.toString().getBytes(UTF_8).length <= MAX_SOCKET_PATH_BYTES) {
       return use.apply(UnixDomainSocketAddress.of(path));
     }
     Path link = Files.createSymbolicLink(Path.of("/tmp", StaleResources.newName()), sockets());

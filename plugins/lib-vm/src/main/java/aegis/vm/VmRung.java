@@ -26,12 +26,13 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * A rung that gives each tool a fresh virtual machine, cloned from one in which nothing has run.
+ * A rung that gives each tool a new virtual machine, restored from a snapshot in which no tool has
+ * run.
  */
 public abstract class VmRung implements Rung {
   /** Starts a monitor, by a boot or from a snapshot. */
-  private interface Start {
-    GuardProcess monitor(VmResources site) throws IOException, RungException;
+  private interface MonitorStarter {
+    GuardProcess start(VmResources resources) throws IOException, RungException;
   }
 
   private static final int SEED_BYTES = 32;
@@ -39,7 +40,7 @@ public abstract class VmRung implements Rung {
   /** Creates the rung. */
   protected VmRung() {}
 
-  /** Starts a descriptor with what all such rungs offer. */
+  /** Returns a descriptor builder with the features and options that all VM rungs share. */
   protected static RungDescriptor.Builder describe(String name, String mechanism) {
     return RungDescriptor.builder(name, mechanism)
         .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
@@ -48,10 +49,10 @@ public abstract class VmRung implements Rung {
         .option("snapshot", "off, to boot each machine afresh");
   }
 
-  /** Returns the monitor, or says why there can be none here. */
+  /** Returns the monitor, or throws if it is not usable on this host. */
   protected abstract Vmm vmm(RungContext context) throws RungException;
 
-  /** Tells whether the probe must start a machine, though the cache shows that one has run. */
+  /** Returns whether the probe must start a machine even if the cache records that one has run. */
   protected boolean probesByLaunch(RungContext context) {
     return false;
   }
@@ -65,19 +66,20 @@ public abstract class VmRung implements Rung {
       if (!CurrentProcess.machine().equals("x86_64")) {
         throw new RungException("its guests are made only for x86-64 hosts", "Choose another rung");
       }
-      GuestImages guests = new GuestImages(vmm(context), GuestKernel.find(context), context);
+      GuestImages images = new GuestImages(vmm(context), GuestKernel.find(context), context);
       boolean restores = usesSnapshots(context);
-      SandboxSpec trial = ProbeLaunch.spec(probe);
-      // Every start of a host probes, so a boot and a restore that worked are remembered. The jail
-      // can have been forbidden since, and to try that costs a hundredth of a machine.
-      NamespaceSandbox.open(trial, context).close();
+      SandboxSpec probeSpec = ProbeLaunch.spec(probe);
+      // Every host probes when it starts, so a successful boot and restore are cached. The jail is
+      // always tried: it may have been forbidden since, and it costs a hundredth as much as a
+      // machine.
+      NamespaceSandbox.open(probeSpec, context).close();
       if (probesByLaunch(context)) {
-        prepare(trial, context).close();
+        prepare(probeSpec, context).close();
       } else if (restores) {
-        guests.requireRestore(() -> prepare(trial, context).close());
+        images.requireRestore(() -> prepare(probeSpec, context).close());
       }
-      guests.snapshot(GuestSize.of(trial.limits()));
-      return probe.withNote("runs " + guests.vmm()).withNote("boots " + guests.kernel().image());
+      images.snapshot(GuestSize.of(probeSpec.limits()));
+      return probe.withNote("runs " + images.vmm()).withNote("boots " + images.kernel().image());
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }
@@ -86,30 +88,32 @@ public abstract class VmRung implements Rung {
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
     Vmm vmm = vmm(context);
-    GuestImages guests = new GuestImages(vmm, GuestKernel.find(context), context);
-    GuestSize shape = GuestSize.of(spec.limits());
+    GuestImages images = new GuestImages(vmm, GuestKernel.find(context), context);
+    GuestSize size = GuestSize.of(spec.limits());
     if (!usesSnapshots(context)) {
-      Path image = guests.image();
-      return open(spec, shape, guests, site -> vmm.boot(image, site).guard());
+      Path image = images.image();
+      return open(spec, size, images, resources -> vmm.boot(image, resources).guard());
     }
     try {
-      return restore(spec, shape, guests);
+      return restore(spec, size, images);
     } catch (RungException e) {
       if (!Thread.currentThread().isInterrupted()) {
-        guests.forgetRestore();
+        images.forgetRestore();
       }
       throw e;
     }
   }
 
-  /** Starts a clone. A snapshot from earlier that does not start is made again, once. */
-  private static InitSandbox restore(SandboxSpec spec, GuestSize shape, GuestImages guests)
+  /**
+   * Restores a machine. If a cached snapshot fails to start, takes a new one and tries once more.
+   */
+  private static InitSandbox restore(SandboxSpec spec, GuestSize size, GuestImages images)
       throws RungException {
-    boolean wasCached = guests.hasSnapshot(shape);
-    Path snapshot = guests.snapshot(shape);
+    boolean wasCached = images.hasSnapshot(size);
+    Path snapshot = images.snapshot(size);
     try {
-      return open(spec, shape, guests, site -> guests.vmm().restore(snapshot, site));
-    } catch (VirtualMachine.Dormant e) {
+      return open(spec, size, images, resources -> images.vmm().restore(snapshot, resources));
+    } catch (VirtualMachine.GuestStartException e) {
       if (Thread.currentThread().isInterrupted()) {
         throw e;
       }
@@ -118,15 +122,15 @@ public abstract class VmRung implements Rung {
       }
     }
     GuestCache.discard(snapshot);
-    Path fresh = guests.snapshot(shape);
+    Path fresh = images.snapshot(size);
     try {
-      return open(spec, shape, guests, site -> guests.vmm().restore(fresh, site));
-    } catch (VirtualMachine.Dormant e) {
+      return open(spec, size, images, resources -> images.vmm().restore(fresh, resources));
+    } catch (VirtualMachine.GuestStartException e) {
       throw explainRestore(e);
     }
   }
 
-  private static RungException explainRestore(VirtualMachine.Dormant failure) {
+  private static RungException explainRestore(VirtualMachine.GuestStartException failure) {
     return new RungException(
         "a new snapshot cannot be restored: " + failure.reason(),
         failure.fix().isEmpty()
@@ -147,23 +151,26 @@ public abstract class VmRung implements Rung {
   }
 
   private static InitSandbox open(
-      SandboxSpec spec, GuestSize shape, GuestImages guests, Start start) throws RungException {
-    RungContext context = guests.context();
+      SandboxSpec spec, GuestSize size, GuestImages images, MonitorStarter starter)
+      throws RungException {
+    RungContext context = images.context();
     return InitSandbox.open(
         spec,
         context,
-        holdings -> {
-          VmResources site = new VmResources(shape, spec.limits(), context, holdings);
+        sandboxResources -> {
+          VmResources resources = new VmResources(size, spec.limits(), context, sandboxResources);
           String seed = seed();
-          VirtualMachine.Berth berth = VirtualMachine.Berth.at(site, spec, context);
+          VirtualMachine.Endpoints endpoints =
+              VirtualMachine.Endpoints.open(resources, spec, context);
           VirtualMachine machine;
           try {
-            machine = VirtualMachine.await(berth, start.monitor(site), guests.vmm(), context);
+            machine =
+                VirtualMachine.await(endpoints, starter.start(resources), images.vmm(), context);
           } catch (IOException e) {
-            site.checkMonitorExit(guests.vmm());
-            throw new VirtualMachine.Dormant(String.valueOf(e.getMessage()), "", e);
+            resources.checkMonitorExit(images.vmm());
+            throw new VirtualMachine.GuestStartException(String.valueOf(e.getMessage()), "", e);
           }
-          holdings.carriedBy(machine);
+          sandboxResources.carriedBy(machine);
           machine.go();
           InitSetup setup = InitSetup.machine(Instant.now(), seed).network(spec.network());
           new RootLayout(spec).addInGuest(setup);

@@ -8,9 +8,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * Runs the programs of src/test/c over the file server, under the address and undefined sanitizers.
- */
+/** Runs the test programs in src/test/c against the file server's code, under ASan and UBSan. */
 class FileServerFuzzTest {
   @Test
   void randomRequestsHarmNothingAndMemoryStaysInItsBudget(@TempDir Path work) throws Exception {
@@ -37,11 +35,11 @@ class FileServerFuzzTest {
         new ProcessBuilder("sh", "-ec", script, work.toString(), program)
             .redirectErrorStream(true)
             .start();
-    String said = new String(fuzz.getInputStream().readAllBytes(), UTF_8);
+    String output = new String(fuzz.getInputStream().readAllBytes(), UTF_8);
     assumeTrue(
         fuzz.waitFor() != 77 || System.getenv("AEGIS_REQUIRE_LIVE") != null,
         "it needs a user namespace, to keep the server in one folder");
-    assertThat(fuzz.exitValue()).as(said).isZero();
-    return said;
+    assertThat(fuzz.exitValue()).as(output).isZero();
+    return output;
   }
 }

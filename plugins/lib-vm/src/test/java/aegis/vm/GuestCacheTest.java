@@ -39,7 +39,7 @@ class GuestCacheTest {
 
   @Test
   void aBuildThatFailsLeavesNothing() {
-    GuestCache.Maker failing =
+    GuestCache.FolderBuilder failing =
         folder -> {
           Files.writeString(folder.resolve("kernel"), "half");
           throw new IOException("No space left on device");
@@ -52,8 +52,8 @@ class GuestCacheTest {
   }
 
   @Test
-  void whenAnotherHostFinishesFirstItsFolderStands() throws RungException {
-    // The lock is the thread's own, so the inner build gets by it as another process would.
+  void whenAnotherHostFinishesFirstItsFolderIsKept() throws RungException {
+    // The lock is reentrant, so the inner build runs as another process's build would.
     Path folder =
         GuestCache.folder(
             new TestRungContext(cache),
@@ -68,7 +68,7 @@ class GuestCacheTest {
   }
 
   @Test
-  void aFolderUnusedForLongGoesAtTheNextBuild() throws Exception {
+  void aFolderUnusedForLongIsRemovedAtTheNextBuild() throws Exception {
     Path recent = get("recent");
     Path old = Files.setLastModifiedTime(get("old"), FileTime.fromMillis(0));
     get("new");

@@ -37,6 +37,6 @@ class HostHardwareTest {
 
   @Test
   void theCountersRateIsHalfTheBogomips() throws RungException {
-    assertThat(with("", dev).counterRate()).isEqualTo(2_593_905);
+    assertThat(with("", dev).tscKilohertz()).isEqualTo(2_593_905);
   }
 }

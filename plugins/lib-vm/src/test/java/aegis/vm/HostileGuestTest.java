@@ -23,8 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * A guest that is root in its own kernel can send the file server anything. Here the test is that
- * guest, and the server is the real one in its real jail.
+ * A tool that is root in its guest can send the file server anything. Here the test acts as that
+ * guest, against the real server in its real jail.
  */
 class HostileGuestTest {
   private static final int LOOKUP = 1;
@@ -40,7 +40,7 @@ class HostileGuestTest {
   private static final long EINVAL = -22;
   private static final long EROFS = -30;
 
-  private final SandboxResources holdings = new SandboxResources();
+  private final SandboxResources sandboxResources = new SandboxResources();
   @TempDir Path host;
   @TempDir Path cache;
   private SocketStreams server;
@@ -59,11 +59,11 @@ class HostileGuestTest {
                     FileGrant.read(host + "/read", true), FileGrant.write(host + "/write", true)))
             .build();
     TestRungContext context = new TestRungContext(cache);
-    VmResources site =
-        new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, holdings);
-    GuardProcess guard = FileServer.start(spec, site, context);
+    VmResources resources =
+        new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, sandboxResources);
+    GuardProcess guard = FileServer.start(spec, resources, context);
     try {
-      server = site.connect(VmResources.FILES, guard);
+      server = resources.connect(VmResources.FILES, guard);
       readable = walk(host + "/read");
     } catch (IOException | BufferUnderflowException e) {
       guard.awaitDeath();
@@ -75,11 +75,12 @@ class HostileGuestTest {
 
   @AfterEach
   void endTheServer() throws IOException {
-    holdings.close();
+    sandboxResources.close();
   }
 
   /** Returns a negated errno, or else the first number of the reply, such as a node. */
-  private long ask(int operation, long node, List<Long> fixed, String... names) throws IOException {
+  private long send(int operation, long node, List<Long> fixed, String... names)
+      throws IOException {
     ByteBuffer request = ByteBuffer.allocate(8192).order(ByteOrder.LITTLE_ENDIAN);
     request.putInt(4, operation).putLong(16, node).position(40);
     fixed.forEach(request::putLong);
@@ -95,7 +96,7 @@ class HostileGuestTest {
   }
 
   private long lookUp(long folder, String name) throws IOException {
-    long node = ask(LOOKUP, folder, List.of(), name);
+    long node = send(LOOKUP, folder, List.of(), name);
     return node == 0 ? ENOENT : node;
   }
 
@@ -108,7 +109,7 @@ class HostileGuestTest {
   }
 
   private long create(long folder, String name, long mode) throws IOException {
-    return ask(CREATE, folder, List.of(mode << 32 | O_WRONLY, 0L), name);
+    return send(CREATE, folder, List.of(mode << 32 | O_WRONLY, 0L), name);
   }
 
   @Test
@@ -121,23 +122,23 @@ class HostileGuestTest {
 
   @Test
   void aLinkUsedAsAFolderLeadsNoFurtherThanTheGrants() throws IOException {
-    assertThat(lookUp(ask(SYMLINK, writable, List.of(), "in", host + "/read"), "file"))
+    assertThat(lookUp(send(SYMLINK, writable, List.of(), "in", host + "/read"), "file"))
         .isPositive();
-    assertThat(lookUp(ask(SYMLINK, writable, List.of(), "out", host + "/secret"), "file"))
+    assertThat(lookUp(send(SYMLINK, writable, List.of(), "out", host + "/secret"), "file"))
         .isEqualTo(ENOENT);
   }
 
   @Test
   void aReadGrantTakesNoChange() throws IOException {
     List<Long> writing = List.of((long) O_WRONLY);
-    assertThat(ask(OPEN, lookUp(writable, "file"), writing)).isNotNegative();
-    assertThat(ask(OPEN, lookUp(readable, "file"), writing)).isEqualTo(EROFS);
+    assertThat(send(OPEN, lookUp(writable, "file"), writing)).isNotNegative();
+    assertThat(send(OPEN, lookUp(readable, "file"), writing)).isEqualTo(EROFS);
     assertThat(create(writable, "new", 0644)).isPositive();
     assertThat(create(readable, "new", 0644)).isEqualTo(EROFS);
-    assertThat(ask(LINK, writable, List.of(lookUp(writable, "file")), "twin")).isPositive();
-    assertThat(ask(LINK, writable, List.of(lookUp(readable, "file")), "way-in")).isEqualTo(EXDEV);
-    assertThat(ask(UNLINK, writable, List.of(), "file")).isZero();
-    assertThat(ask(UNLINK, readable, List.of(), "file")).isEqualTo(EROFS);
+    assertThat(send(LINK, writable, List.of(lookUp(writable, "file")), "twin")).isPositive();
+    assertThat(send(LINK, writable, List.of(lookUp(readable, "file")), "way-in")).isEqualTo(EXDEV);
+    assertThat(send(UNLINK, writable, List.of(), "file")).isZero();
+    assertThat(send(UNLINK, readable, List.of(), "file")).isEqualTo(EROFS);
     assertThat(host.resolve("read/file")).hasContent("read");
   }
 

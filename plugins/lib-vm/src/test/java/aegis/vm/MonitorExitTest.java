@@ -21,7 +21,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How the death of a monitor is reported. A shell dies in its place, and the test is the guest. */
+/**
+ * Tests how a monitor's exit is reported. A shell stands in for the monitor, and the test for the
+ * guest.
+ */
 class MonitorExitTest {
   private static final int KNOWN_FAULT = 148;
 
@@ -49,23 +52,23 @@ class MonitorExitTest {
     }
 
     @Override
-    public Booted boot(Path image, VmResources site) {
+    public BootedGuest boot(Path image, VmResources resources) {
       throw new UnsupportedOperationException();
     }
 
     @Override
-    public GuardProcess restore(Path snapshot, VmResources site) {
+    public GuardProcess restore(Path snapshot, VmResources resources) {
       throw new UnsupportedOperationException();
     }
   }
 
-  private final SandboxResources holdings = new SandboxResources();
+  private final SandboxResources sandboxResources = new SandboxResources();
   private TestRungContext context;
-  private VmResources site;
-  private VirtualMachine.Berth berth;
+  private VmResources resources;
+  private VirtualMachine.Endpoints endpoints;
 
   @BeforeEach
-  void prepareSite(@TempDir Path cache) throws Exception {
+  void createResources(@TempDir Path cache) throws Exception {
     context = new TestRungContext(cache);
     SandboxSpec spec = SandboxSpec.builder().build();
     try {
@@ -74,26 +77,28 @@ class MonitorExitTest {
       assumeTrue("1".equals(System.getenv("AEGIS_REQUIRE_LIVE")), "no jail here: " + e.reason());
       throw e;
     }
-    site = new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, holdings);
-    berth = VirtualMachine.Berth.at(site, spec, context);
+    resources =
+        new VmResources(GuestSize.of(Limits.unset()), Limits.unset(), context, sandboxResources);
+    endpoints = VirtualMachine.Endpoints.open(resources, spec, context);
   }
 
   @AfterEach
-  void freeSite() throws IOException {
-    holdings.close();
+  void closeResources() throws IOException {
+    sandboxResources.close();
   }
 
   private GuardProcess startMonitor(String script) throws IOException, RungException {
-    return site.start(HelperJail.create(), List.of("/bin/sh", "-c", script));
+    return resources.start(HelperJail.create(), List.of("/bin/sh", "-c", script));
   }
 
   private VirtualMachine machineWhoseMonitorExited(int status) throws Exception {
     GuardProcess monitor =
         startMonitor("until [ -e /sockets/end ]; do sleep 0.01; done; exit " + status);
-    try (SocketStreams guest = site.connect(VmResources.CHANNEL, monitor)) {
+    try (SocketStreams guest = resources.connect(VmResources.CHANNEL, monitor)) {
       guest.out().write('?');
-      VirtualMachine machine = VirtualMachine.await(berth, monitor, new ExplainingVmm(), context);
-      Files.createFile(site.sockets().resolve("end"));
+      VirtualMachine machine =
+          VirtualMachine.await(endpoints, monitor, new ExplainingVmm(), context);
+      Files.createFile(resources.sockets().resolve("end"));
       // The guard's output ends when the guard does.
       monitor.in().readAllBytes();
       return machine;
@@ -103,7 +108,7 @@ class MonitorExitTest {
   @Test
   void aKnownFaultBeforeTheGuestAnswersIsNamedAndNotBlamedOnTheSnapshot() throws Exception {
     GuardProcess monitor = startMonitor("exit " + KNOWN_FAULT);
-    assertThatThrownBy(() -> VirtualMachine.await(berth, monitor, new ExplainingVmm(), context))
+    assertThatThrownBy(() -> VirtualMachine.await(endpoints, monitor, new ExplainingVmm(), context))
         .isExactlyInstanceOf(RungException.class)
         .hasMessage("the cause");
   }

@@ -4,7 +4,7 @@ import aegis.spi.RungContext;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** What a host gives a rung with no options. */
+/** A context with no options and no programs. */
 record TestRungContext(Path cache) implements RungContext {
   @Override
   public Optional<String> option(String key) {

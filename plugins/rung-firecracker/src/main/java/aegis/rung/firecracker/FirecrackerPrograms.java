@@ -24,14 +24,17 @@ final class FirecrackerPrograms {
 
   private static final String FIRECRACKER = "firecracker";
   private static final String JAILER = "jailer";
-  private static final String GET_A_RELEASE = "Get " + MIN_VERSION + " or later from " + RELEASES;
+  private static final String INSTALL_HINT = "Get " + MIN_VERSION + " or later from " + RELEASES;
 
   private final List<File> searchPath;
 
-  /** What each program said of itself. The key changes when its file is replaced. */
+  /** Each program's version, keyed by a stamp that changes when its file is replaced. */
   private final Map<String, FirecrackerVersion> versions = new ConcurrentHashMap<>();
 
-  /** Takes the host's {@code PATH}, whose folders are listed for the names of an archive. */
+  /**
+   * Takes the host's {@code PATH}, which is also searched for the versioned names of a release
+   * archive.
+   */
   FirecrackerPrograms(String path) {
     searchPath = Arrays.stream(path.split(":")).map(File::new).filter(File::isAbsolute).toList();
   }
@@ -45,7 +48,7 @@ final class FirecrackerPrograms {
     FirecrackerVersion version = version(program);
     if (version.compareTo(MIN_VERSION) < 0) {
       throw new RungException(
-          program + " is Firecracker " + version + ", which is too old", GET_A_RELEASE);
+          program + " is Firecracker " + version + ", which is too old", INSTALL_HINT);
     }
     return program;
   }
@@ -93,18 +96,18 @@ final class FirecrackerPrograms {
   private FirecrackerVersion version(Path program) throws RungException {
     String key;
     try {
-      key = HostHardware.stamp(program);
+      key = HostHardware.fileStamp(program);
     } catch (IOException e) {
-      throw new RungException(program + " has gone", GET_A_RELEASE, e);
+      throw new RungException(program + " has gone", INSTALL_HINT, e);
     }
     FirecrackerVersion version = versions.get(key);
     if (version == null) {
       version =
-          FirecrackerVersion.ofOutput(RungPrograms.ask(program, GET_A_RELEASE, "--version"))
+          FirecrackerVersion.ofOutput(RungPrograms.ask(program, INSTALL_HINT, "--version"))
               .orElseThrow(
                   () ->
                       new RungException(
-                          program + " --version names no release of Firecracker", GET_A_RELEASE));
+                          program + " --version names no release of Firecracker", INSTALL_HINT));
       versions.put(key, version);
     }
     return version;

@@ -6,19 +6,21 @@ import aegis.vm.Vmm;
 import java.util.List;
 import java.util.Map;
 
-/** All that is ever asked of Firecracker's API. Paths are as the monitor sees them in its jail. */
+/**
+ * Every request that Aegis sends to Firecracker's API. Paths are those inside the monitor's jail.
+ */
 final class FirecrackerRequests {
   static final String STATE = "state";
   static final String MEMORY = "memory";
 
-  /** The lowest number that a guest may have on a vsock. */
-  private static final int GUEST = 3;
+  /** The lowest vsock context ID that a guest may have. */
+  private static final int GUEST_CID = 3;
 
   record Request(String method, String path, Map<String, Object> body) {}
 
   private FirecrackerRequests() {}
 
-  static List<Request> boot(GuestSize shape) {
+  static List<Request> boot(GuestSize size) {
     String arguments =
         Vmm.Transport.VSOCK.kernelArguments() + " reboot=k i8042.noaux i8042.nomux i8042.dumbkbd";
     return List.of(
@@ -26,9 +28,9 @@ final class FirecrackerRequests {
             "/machine-config",
             Map.of(
                 "vcpu_count",
-                shape.processors(),
+                size.processors(),
                 "mem_size_mib",
-                shape.mebibytes(),
+                size.mebibytes(),
                 "track_dirty_pages",
                 true)),
         put(
@@ -42,11 +44,15 @@ final class FirecrackerRequests {
                 arguments)),
         put(
             "/vsock",
-            Map.of("guest_cid", GUEST, "uds_path", VmResources.SOCKETS + "/" + VmResources.LINK)),
+            Map.of(
+                "guest_cid", GUEST_CID, "uds_path", VmResources.SOCKETS + "/" + VmResources.LINK)),
         put("/actions", Map.of("action_type", "InstanceStart")));
   }
 
-  /** The first diff of a booted machine is whole, and its file has holes for untouched memory. */
+  /**
+   * The first diff snapshot after a boot is complete, and its file is sparse where memory is
+   * untouched.
+   */
   static List<Request> save() {
     return List.of(
         new Request("PATCH", "/vm", Map.of("state", "Paused")),

@@ -12,13 +12,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A Firecracker microVM, under its own jailer where that can run, and otherwise in our jail. */
+/**
+ * A Firecracker microVM. It runs under Firecracker's jailer where possible, and otherwise in
+ * Aegis's jail.
+ */
 public final class FirecrackerRung extends VmRung {
   private final FirecrackerPrograms programs =
       new FirecrackerPrograms(System.getenv().getOrDefault("PATH", ""));
 
   /** Why a jailer that was found on PATH could not start Firecracker here. */
-  private final Map<Path, String> unfit = new ConcurrentHashMap<>();
+  private final Map<Path, String> jailerFailures = new ConcurrentHashMap<>();
 
   @Override
   public RungDescriptor descriptor() {
@@ -31,7 +34,7 @@ public final class FirecrackerRung extends VmRung {
 
   @Override
   protected FirecrackerVmm vmm(RungContext context) throws RungException {
-    HostHardware.here().requireKvm();
+    HostHardware.current().requireKvm();
     Path program = programs.firecracker(context);
     Optional<Path> jailer = jailer(context);
     if (jailer.isPresent()) {
@@ -40,16 +43,16 @@ public final class FirecrackerRung extends VmRung {
     return new FirecrackerVmm(program, jailer);
   }
 
-  /** Returns the jailer to try where the option says nothing. */
-  private Optional<Path> unaskedJailer(RungContext context) {
+  /** Returns the jailer on PATH, if Aegis runs as root and the "jailer" option is not set. */
+  private Optional<Path> discoveredJailer(RungContext context) {
     return context.option("jailer").isEmpty() && CurrentProcess.uid() == 0
         ? programs.jailerOnPath(context)
         : Optional.empty();
   }
 
-  /** Returns that jailer, unless it was found unfit. */
+  /** Returns the discovered jailer, unless it has failed a probe. */
   private Optional<Path> defaultJailer(RungContext context) {
-    return unaskedJailer(context).filter(path -> !unfit.containsKey(path));
+    return discoveredJailer(context).filter(path -> !jailerFailures.containsKey(path));
   }
 
   private Optional<Path> jailer(RungContext context) throws RungException {
@@ -68,26 +71,32 @@ public final class FirecrackerRung extends VmRung {
     return Optional.of(FirecrackerPrograms.namedJailer(context));
   }
 
-  /** The snapshot may be from a host that had powers for the jailer which this one lacks. */
+  /**
+   * The cached snapshot may come from a host that had privileges for the jailer which this one
+   * lacks.
+   */
   @Override
   protected boolean probesByLaunch(RungContext context) {
     return defaultJailer(context).isPresent();
   }
 
-  /** Root in a container, for one, lacks the powers that the jailer needs. */
+  /**
+   * Probes again without a discovered jailer if the probe fails with it. For example, root in a
+   * container lacks the privileges that the jailer needs.
+   */
   @Override
   public Probe probe(RungContext context) {
     Probe probe = super.probe(context);
-    Optional<Path> found = unaskedJailer(context);
+    Optional<Path> found = discoveredJailer(context);
     if (found.isPresent()
         && probe.reason().isPresent()
-        && unfit.putIfAbsent(found.get(), probe.reason().get()) == null) {
+        && jailerFailures.putIfAbsent(found.get(), probe.reason().get()) == null) {
       probe = super.probe(context);
       if (probe.reason().isPresent()) {
-        unfit.remove(found.get());
+        jailerFailures.remove(found.get());
       }
     }
-    String why = found.map(unfit::get).orElse(null);
-    return why == null ? probe : probe.withNote("its jailer cannot run here: " + why);
+    String failure = found.map(jailerFailures::get).orElse(null);
+    return failure == null ? probe : probe.withNote("its jailer cannot run here: " + failure);
   }
 }

@@ -20,10 +20,13 @@ import java.util.concurrent.ThreadLocalRandom;
 record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
   private static final String API = "api";
 
-  /** A range that no distribution gives to accounts. Each machine gets a user of its own there. */
+  /**
+   * The start of a range of user IDs that no distribution assigns. Each machine gets a random ID in
+   * it.
+   */
   private static final int FIRST_USER = 0x7000_0000;
 
-  private static final int USERS = 1 << 24;
+  private static final int USER_COUNT = 1 << 24;
 
   /** Firecracker's exit code after its filter has trapped a system call. */
   private static final int EXIT_BAD_SYSCALL = 148;
@@ -40,15 +43,15 @@ record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
 
   @Override
   public String identity() throws IOException {
-    return HostHardware.stamp(program) + jailer + HostHardware.here().identity();
+    return HostHardware.fileStamp(program) + jailer + HostHardware.current().identity();
   }
 
   @Override
-  public Booted boot(Path image, VmResources site) throws IOException, RungException {
-    GuardProcess guard = start(site, image, "kernel", "initramfs");
-    FirecrackerApi api = new FirecrackerApi(site.connect(API, guard));
-    api.send(FirecrackerRequests.boot(site.shape()));
-    return new Booted() {
+  public BootedGuest boot(Path image, VmResources resources) throws IOException, RungException {
+    GuardProcess guard = start(resources, image, "kernel", "initramfs");
+    FirecrackerApi api = new FirecrackerApi(resources.connect(API, guard));
+    api.send(FirecrackerRequests.boot(resources.size()));
+    return new BootedGuest() {
       @Override
       public GuardProcess guard() {
         return guard;
@@ -59,7 +62,7 @@ record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
         api.send(FirecrackerRequests.save());
         for (String name : List.of(FirecrackerRequests.STATE, FirecrackerRequests.MEMORY)) {
           Files.setOwner(
-              Files.move(site.sockets().resolve(name), folder.resolve(name)),
+              Files.move(resources.sockets().resolve(name), folder.resolve(name)),
               Files.getOwner(folder));
         }
       }
@@ -67,11 +70,12 @@ record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
   }
 
   @Override
-  public GuardProcess restore(Path snapshot, VmResources site) throws IOException, RungException {
+  public GuardProcess restore(Path snapshot, VmResources resources)
+      throws IOException, RungException {
     GuardProcess guard =
-        start(site, snapshot, FirecrackerRequests.STATE, FirecrackerRequests.MEMORY);
-    try (SocketStreams link = site.connect(API, guard)) {
-      new FirecrackerApi(link).send(FirecrackerRequests.restore());
+        start(resources, snapshot, FirecrackerRequests.STATE, FirecrackerRequests.MEMORY);
+    try (SocketStreams socket = resources.connect(API, guard)) {
+      new FirecrackerApi(socket).send(FirecrackerRequests.restore());
     }
     return guard;
   }
@@ -92,15 +96,15 @@ record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
                 + ", or report the system call there if this is one"));
   }
 
-  private GuardProcess start(VmResources site, Path folder, String... files)
+  private GuardProcess start(VmResources resources, Path folder, String... files)
       throws IOException, RungException {
     List<String> command = new ArrayList<>();
     HelperJail jail;
     if (jailer.isPresent()) {
       String id = "aegis";
-      String user = Integer.toString(FIRST_USER + ThreadLocalRandom.current().nextInt(USERS));
-      Path base = site.scratch().toRealPath();
-      // Where the jailer will look for its root, by its own convention.
+      String user = Integer.toString(FIRST_USER + ThreadLocalRandom.current().nextInt(USER_COUNT));
+      Path base = resources.scratch().toRealPath();
+      // The jailer derives this path for its root from the arguments below.
       Path root = base.resolve(program.toFile().getName()).resolve(id).resolve("root");
       jail = HelperJail.forJailer(Files.createDirectories(root));
       Collections.addAll(
@@ -115,7 +119,7 @@ record FirecrackerVmm(Path program, Optional<Path> jailer) implements Vmm {
       jail.read("/" + name, folder.resolve(name));
     }
     Collections.addAll(command, "--api-sock", VmResources.SOCKETS + "/" + API, "--level", "Error");
-    return site.start(jail, command);
+    return resources.start(jail, command);
   }
 
   @Override

@@ -19,12 +19,12 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 
-/** The client's reading of replies. TestHostIT has it speak to the real monitor. */
+/** Tests how the client reads replies. TestHostIT runs it against the real monitor. */
 class FirecrackerApiTest {
   private static final String DONE = "HTTP/1.1 204 \r\nServer: Firecracker API\r\n\r\n";
 
   /** Asks for a snapshot, which takes two requests, and returns all that was sent. */
-  private static String saveHearing(byte[] replies) throws IOException {
+  private static String saveWithReplies(byte[] replies) throws IOException {
     Path folder = Files.createTempDirectory("api");
     UnixDomainSocketAddress address = UnixDomainSocketAddress.of(folder.resolve("socket"));
     try (ServerSocketChannel listener =
@@ -45,15 +45,15 @@ class FirecrackerApiTest {
   @Test
   void eachRequestFollowsTheReplyToTheLast() throws IOException {
     String withBody = "HTTP/1.1 200 \r\ncontent-length: 2\r\n\r\n{}";
-    assertThat(saveHearing((withBody + DONE).getBytes(UTF_8)))
+    assertThat(saveWithReplies((withBody + DONE).getBytes(UTF_8)))
         .startsWith("PATCH /vm HTTP/1.1\r\n")
         .contains("Content-Length: 18\r\n\r\n{\"state\":\"Paused\"}PUT /snapshot/create ");
   }
 
   @Test
-  void aRefusalGivesTheRequestAndTheMonitorsWords() {
+  void aRefusalNamesTheRequestAndTheMonitorsMessage() {
     String refusal = "HTTP/1.1 400 \r\nContent-Length: 25\r\n\r\n{\"fault_message\": \"full\"}";
-    assertThatThrownBy(() -> saveHearing((DONE + refusal).getBytes(UTF_8)))
+    assertThatThrownBy(() -> saveWithReplies((DONE + refusal).getBytes(UTF_8)))
         .hasMessageContainingAll("PUT /snapshot/create", "full");
   }
 
@@ -63,6 +63,7 @@ class FirecrackerApiTest {
     ByteArrayOutputStream replies = new ByteArrayOutputStream();
     replies.write((DONE + DONE).getBytes(UTF_8), 0, Math.floorMod(cut, DONE.length() + 10));
     replies.writeBytes(rest);
-    assertThatThrownBy(() -> saveHearing(replies.toByteArray())).isInstanceOf(IOException.class);
+    assertThatThrownBy(() -> saveWithReplies(replies.toByteArray()))
+        .isInstanceOf(IOException.class);
   }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The search for the programs, among scripts that only print a version. */
+/** Tests the search for the programs, using scripts that only print a version. */
 class FirecrackerProgramsTest {
   private record Context(Path cache, Map<String, String> options) implements RungContext {
     @Override
@@ -62,7 +62,7 @@ class FirecrackerProgramsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"1.16.1", "1.100.0", "2.0.0"})
-  void theLeastReleaseAndLaterOnesAreAccepted(String version) throws Exception {
+  void theMinimumReleaseAndLaterOnesAreAccepted(String version) throws Exception {
     Path program = program("firecracker", "Firecracker v" + version);
     assertThat(programs.firecracker(context)).isEqualTo(program);
   }

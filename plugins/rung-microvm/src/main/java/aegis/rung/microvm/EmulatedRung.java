@@ -6,7 +6,10 @@ import aegis.spi.RungException;
 import aegis.vm.VmRung;
 import aegis.vm.Vmm;
 
-/** The same microVM by software emulation, which QEMU's makers do not hold to be a boundary. */
+/**
+ * A QEMU microVM under software emulation, which the QEMU project does not treat as a security
+ * boundary.
+ */
 public final class EmulatedRung extends VmRung {
   @Override
   public RungDescriptor descriptor() {

@@ -19,7 +19,7 @@ public final class MicrovmRung extends VmRung {
 
   @Override
   protected Vmm vmm(RungContext context) throws RungException {
-    HostHardware.here().requireKvm();
+    HostHardware.current().requireKvm();
     return QemuVmm.find(context, true);
   }
 }

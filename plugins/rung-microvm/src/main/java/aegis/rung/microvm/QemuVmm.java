@@ -19,16 +19,17 @@ import java.util.List;
 
 /**
  * QEMU's microvm machine, with two virtio ports and a console. A snapshot is a migration stream,
- * which a clone can only read: RAM mapped from a file would have to be opened for writing.
+ * because a clone needs only read access to that. RAM mapped from a file would have to be opened
+ * for writing.
  *
- * @param flags those that say how the processor is made
+ * @param cpuFlags the flags that select the accelerator and the CPU model
  */
-record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArguments)
+record QemuVmm(Path program, boolean kvm, List<String> cpuFlags, String kernelArguments)
     implements Vmm {
   static final String OPTION = "qemu";
   static final String OPTION_HELP = "qemu-system-x86_64, by name or path";
 
-  private static final String CONTROL = "control";
+  private static final String QMP_SOCKET = "control";
   private static final String STATE = "state";
   private static final String STATE_IN_JAIL = "/" + STATE;
 
@@ -46,12 +47,13 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
     if (kvm) {
       return new QemuVmm(program, true, List.of("-accel", "kvm", "-cpu", "host"), arguments);
     }
-    // The guest's counter is the host's own, and it cannot measure the rate under emulation.
+    // The guest's time-stamp counter is the host's, but under emulation the guest cannot measure
+    // its rate.
     return new QemuVmm(
         program,
         false,
         List.of("-accel", "tcg,tb-size=128", "-cpu", "max,la57=off"),
-        arguments + " tsc=reliable tsc_early_khz=" + HostHardware.here().counterRate());
+        arguments + " tsc=reliable tsc_early_khz=" + HostHardware.current().tscKilohertz());
   }
 
   @Override
@@ -67,10 +69,10 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
   @Override
   public String identity() throws IOException {
     return "snapshot format 2 "
-        + HostHardware.stamp(program)
-        + flags
+        + HostHardware.fileStamp(program)
+        + cpuFlags
         + kernelArguments
-        + (kvm ? HostHardware.here().identity() : "");
+        + (kvm ? HostHardware.current().identity() : "");
   }
 
   @Override
@@ -79,15 +81,15 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
   }
 
   @Override
-  public Booted boot(Path image, VmResources site) throws IOException, RungException {
-    ServerSocketChannel control = site.listen(CONTROL);
-    ServerSocketChannel state = site.listen(STATE);
+  public BootedGuest boot(Path image, VmResources resources) throws IOException, RungException {
+    ServerSocketChannel qmpListener = resources.listen(QMP_SOCKET);
+    ServerSocketChannel stateListener = resources.listen(STATE);
     HelperJail jail =
         jail()
             .read("/kernel", image.resolve("kernel"))
             .read("/initramfs", image.resolve("initramfs"));
-    GuardProcess guard = site.start(jail, bootCommand(site.shape()));
-    return new Booted() {
+    GuardProcess guard = resources.start(jail, bootCommand(resources.size()));
+    return new BootedGuest() {
       @Override
       public GuardProcess guard() {
         return guard;
@@ -96,24 +98,29 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
       /** The guest is left running, so that each clone starts to run as soon as it is loaded. */
       @Override
       public void save(Path folder) throws IOException {
-        QmpClient qmp = new QmpClient(site.accept(control));
+        QmpClient qmp = new QmpClient(resources.accept(qmpListener));
         Files.writeString(folder.resolve(MAJOR_VERSION), Integer.toString(qmp.majorVersion()));
         qmp.migrate(VmResources.SOCKETS + "/" + STATE);
-        Files.copy(site.accept(state).in(), folder.resolve(STATE));
+        Files.copy(resources.accept(stateListener).in(), folder.resolve(STATE));
         qmp.awaitMigration();
       }
     };
   }
 
   @Override
-  public GuardProcess restore(Path snapshot, VmResources site) throws IOException, RungException {
+  public GuardProcess restore(Path snapshot, VmResources resources)
+      throws IOException, RungException {
     HelperJail jail = jail().read(STATE_IN_JAIL, snapshot.resolve(STATE));
     boolean byFileUri = takesFileUri(snapshot);
-    return site.start(
-        byFileUri ? jail : jail.passFile(STATE_IN_JAIL), restoreCommand(site.shape(), byFileUri));
+    return resources.start(
+        byFileUri ? jail : jail.passFile(STATE_IN_JAIL),
+        restoreCommand(resources.size(), byFileUri));
   }
 
-  /** Only the QEMU that made a snapshot restores it, so no call has to ask for the version. */
+  /**
+   * Reads the version from the snapshot. Only the QEMU that made a snapshot restores it, so QEMU
+   * need not be asked on each call.
+   */
   static boolean takesFileUri(Path snapshot) throws IOException {
     try {
       return Integer.parseInt(Files.readString(snapshot.resolve(MAJOR_VERSION)))
@@ -133,29 +140,29 @@ record QemuVmm(Path program, boolean kvm, List<String> flags, String kernelArgum
   }
 
   /** Returns the command that boots a guest, with a QMP socket for taking its snapshot. */
-  List<String> bootCommand(GuestSize shape) {
-    List<String> command = machineCommand(shape);
+  List<String> bootCommand(GuestSize size) {
+    List<String> command = machineCommand(size);
     Collections.addAll(command, "-kernel", "/kernel", "-initrd", "/initramfs");
     Collections.addAll(command, "-append", kernelArguments);
-    Collections.addAll(command, "-chardev", socket(CONTROL), "-qmp", "chardev:" + CONTROL);
+    Collections.addAll(command, "-chardev", socket(QMP_SOCKET), "-qmp", "chardev:" + QMP_SOCKET);
     return command;
   }
 
   /** Returns the command that restores a snapshot, from its path or else from descriptor 3. */
-  List<String> restoreCommand(GuestSize shape, boolean byFileUri) {
-    List<String> command = machineCommand(shape);
+  List<String> restoreCommand(GuestSize size, boolean byFileUri) {
+    List<String> command = machineCommand(size);
     Collections.addAll(command, "-incoming", byFileUri ? "file:" + STATE_IN_JAIL : "fd:3");
     return command;
   }
 
   /** Returns the arguments that define the hardware, which a boot and a restore must share. */
-  private List<String> machineCommand(GuestSize shape) {
+  private List<String> machineCommand(GuestSize size) {
     List<String> command = new ArrayList<>(List.of(program.toString()));
-    command.addAll(flags);
+    command.addAll(cpuFlags);
     Collections.addAll(command, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none");
     Collections.addAll(
         command, "-machine", "microvm,acpi=on,rtc=on,mem-merge=off,dump-guest-core=off");
-    Collections.addAll(command, "-m", shape.mebibytes() + "M", "-smp", "" + shape.processors());
+    Collections.addAll(command, "-m", size.mebibytes() + "M", "-smp", "" + size.processors());
     Collections.addAll(command, "-serial", "stdio", "-device", "virtio-serial-device,max_ports=3");
     int number = 1;
     for (String link : List.of(VmResources.CHANNEL, VmResources.FILES)) {
