@@ -1,6 +1,6 @@
 #!/bin/sh
 # build.sh FOLDER [FLAGS]: builds the demo's tool for this machine, and for aarch64 if a compiler is
-# here. Without one the build goes on, and the demo passes over the rungs that run aarch64 programs.
+# installed. Without one the build still succeeds, and the demo skips the rungs that run aarch64.
 set -eu
 out=$1
 shift

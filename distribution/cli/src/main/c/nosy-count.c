@@ -1,7 +1,7 @@
 /*
- * The untrusted tool of `aegis demo`. It counts the words on stdin, and then reaches for a file, a
- * variable and a loopback port that it was not granted. It prints whatever it got. Given no word, it
- * never ends, so that the demo has something to kill.
+ * The untrusted tool of `aegis demo`. It counts the words on stdin, and then tries to access a file,
+ * a variable and a loopback port that it was not granted. It prints what it obtained. If stdin has
+ * no words, it never exits, so that the demo has a running tool to kill.
  *
  * It is one static process with no threads, so that it runs on any rung.
  */

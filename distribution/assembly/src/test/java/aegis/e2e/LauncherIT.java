@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code bin/aegis}, and all of the command line that needs no rung. */
+/** {@code bin/aegis}, and the parts of the command line that need no rung. */
 class LauncherIT {
   private static final String VERSION_LINE = "aegis " + Distribution.VERSION + "\n";
 

@@ -30,9 +30,10 @@ import picocli.CommandLine.Parameters;
     customSynopsis = "aegis audit [--json] [verify]",
     footer = "%nExit status of verify: 0 if the chain is whole, and otherwise 1.")
 final class AuditCommand extends Subcommand {
-  /** The fields that lead a line of text, and those that it leaves to --json. */
+  /** The fields that begin each line of the text output. */
   private static final List<String> COLUMNS = List.of("seq", "time", "event", "tool");
 
+  /** The fields that only --json shows. */
   private static final Set<String> HIDDEN = Set.of("v", "host", "provenance", "prev", "hash");
 
   private final JsonFactory parsers = new JsonFactory();
@@ -102,26 +103,26 @@ final class AuditCommand extends Subcommand {
   }
 
   private int verify(AuditLog log) throws IOException {
-    AuditLog.Verification found = log.verify();
+    AuditLog.Verification result = log.verify();
     if (json) {
       JsonPrinter.print(
           out -> {
-            out.writeBooleanField("whole", found.faults().isEmpty());
-            out.writeNumberField("records", found.records());
-            out.writeNumberField("first", found.first());
-            out.writeStringField("lastHash", found.lastHash().orElse(null));
-            JsonPrinter.strings(out, "faults", found.faults());
+            out.writeBooleanField("whole", result.faults().isEmpty());
+            out.writeNumberField("records", result.records());
+            out.writeNumberField("first", result.first());
+            out.writeStringField("lastHash", result.lastHash().orElse(null));
+            JsonPrinter.strings(out, "faults", result.faults());
           });
-    } else if (!found.faults().isEmpty()) {
-      found.faults().forEach(Subcommand::say);
+    } else if (!result.faults().isEmpty()) {
+      result.faults().forEach(Subcommand::say);
       say("the chain is broken. To start a new one, move " + log.folder() + " aside");
-    } else if (found.lastHash().isEmpty()) {
+    } else if (result.lastHash().isEmpty()) {
       System.out.println("The log in " + log.folder() + " is empty.");
     } else {
       System.out.printf(
           "The chain is whole: %d records from number %d, in %s%nLast hash: %s%n",
-          found.records(), found.first(), log.folder(), found.lastHash().get());
+          result.records(), result.first(), log.folder(), result.lastHash().get());
     }
-    return found.faults().isEmpty() ? 0 : 1;
+    return result.faults().isEmpty() ? 0 : 1;
   }
 }

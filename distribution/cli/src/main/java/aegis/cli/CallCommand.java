@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Runs a tool of the config. */
+/** Runs a tool that is defined in the config. */
 @Command(
     name = "call",
     description = "Run a configured tool confined, streaming its input and output.",

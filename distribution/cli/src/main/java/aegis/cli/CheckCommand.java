@@ -54,13 +54,15 @@ final class CheckCommand extends Subcommand {
         .addList("image", tool.image().stream().toList())
         .add(
             tool.isMcp() ? "mcp" : "command",
-            report.command().stream().map(CheckCommand::quoted).collect(Collectors.joining(" ")))
+            report.command().stream()
+                .map(CheckCommand::shellQuote)
+                .collect(Collectors.joining(" ")))
         .addList("parameters", tool.parameters().keySet())
         .addEach("read", paths(report, false))
         .addEach("write", paths(report, true))
         .addList("allow", tool.allowed())
         .addEach("network", tool.network())
-        .addEach("secrets", tool.secrets().stream().map(CheckCommand::described).toList())
+        .addEach("secrets", tool.secrets().stream().map(CheckCommand::describe).toList())
         .addList("env", variables)
         .addList(
             "limits",
@@ -76,13 +78,13 @@ final class CheckCommand extends Subcommand {
         .print("  ");
   }
 
-  private static String described(Secret secret) {
+  private static String describe(Secret secret) {
     String budget =
         secret.requests().isPresent() ? ", " + secret.requests().getAsLong() + " requests" : "";
     return secret.name() + " for " + String.join(", ", secret.hosts()) + budget;
   }
 
-  private static String quoted(String word) {
+  private static String shellQuote(String word) {
     return word.matches("[\\w./=:,+@%{}-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 

@@ -6,19 +6,19 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Goes through the commands that must start quickly, so that {@code bin/aegis} learns which classes
- * they load. It is given a scratch folder, which is also its state folder.
+ * Runs the commands that must start quickly, so that {@link ClassArchiver} can record which classes
+ * they load.
  */
 public final class ClassListRun {
   private ClassListRun() {}
 
-  /** Rehearses. Where no rung is usable the commands fail, and fewer classes are learnt. */
+  /** Takes a scratch folder. If no rung is usable, the commands fail and load fewer classes. */
   public static void main(String[] arguments) throws IOException {
     Path folder = Path.of(arguments[0]);
     Path config = folder.resolve(Installation.CONFIG);
     Files.writeString(
         config, "tools: {echo: {command: [echo, '{word}'], parameters: {word: {type: string}}}}");
-    Installation.loadHostAhead();
+    Installation.preloadHost();
     execute("run", "--read", config.toString(), "--time", "10s", "--", "true");
     execute("call", "echo", "--config", config.toString(), "--arg", "word=a", "--json");
     System.exit(0);

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 final class ConformCommand extends Subcommand {
   private static final List<String> VERDICTS = List.of("passed", "skipped", "failed");
 
-  private record Finding(Check check, Result result) implements JsonPrinter.Fields {
+  private record CheckResult(Check check, Result result) implements JsonPrinter.Fields {
     String verdict() {
       return result.passed() ? "passed" : result.skipped() ? "skipped" : "failed";
     }
@@ -64,10 +64,10 @@ final class ConformCommand extends Subcommand {
   @Option(
       names = "--only",
       paramLabel = "TEXT",
-      description = "Run only the checks whose group or name holds this text. Repeatable.")
+      description = "Run only the checks whose group or name contains this text. Repeatable.")
   private List<String> only = new ArrayList<>();
 
-  private final List<Finding> findings = new ArrayList<>();
+  private final List<CheckResult> results = new ArrayList<>();
 
   @Override
   int execute() {
@@ -82,9 +82,9 @@ final class ConformCommand extends Subcommand {
       if (image != null) {
         kit.withImage(image);
       }
-      // A run is long enough to be interrupted, and the kit has files to remove.
+      // The kit must remove its files even if the user interrupts the run.
       Runtime.getRuntime().addShutdownHook(new Thread(kit::close));
-      chosen(kit.checks()).forEach(this::run);
+      select(kit.checks()).forEach(this::run);
     }
     if (json) {
       JsonPrinter.print(
@@ -93,7 +93,7 @@ final class ConformCommand extends Subcommand {
             for (String verdict : VERDICTS) {
               out.writeNumberField(verdict, count(verdict));
             }
-            JsonPrinter.objects(out, "checks", findings, finding -> finding);
+            JsonPrinter.objects(out, "checks", results, checked -> checked);
           });
     } else {
       System.out.printf(
@@ -103,7 +103,7 @@ final class ConformCommand extends Subcommand {
     return count("failed") == 0 ? 0 : 1;
   }
 
-  private List<Check> chosen(List<Check> all) {
+  private List<Check> select(List<Check> all) {
     for (String text : only) {
       if (all.stream().noneMatch(check -> matches(check, text))) {
         throw new ConfigException(
@@ -123,16 +123,16 @@ final class ConformCommand extends Subcommand {
   }
 
   private void run(Check check) {
-    Finding finding = new Finding(check, check.run());
-    findings.add(finding);
+    CheckResult checked = new CheckResult(check, check.run());
+    results.add(checked);
     if (!json) {
       System.out.printf(
-          "%-8s %s%n", finding.result().failed() ? "FAILED" : finding.verdict(), check);
-      finding.result().detail().lines().forEach(line -> System.out.printf("%11s%s%n", "", line));
+          "%-8s %s%n", checked.result().failed() ? "FAILED" : checked.verdict(), check);
+      checked.result().detail().lines().forEach(line -> System.out.printf("%11s%s%n", "", line));
     }
   }
 
   private long count(String verdict) {
-    return findings.stream().filter(finding -> finding.verdict().equals(verdict)).count();
+    return results.stream().filter(checked -> checked.verdict().equals(verdict)).count();
   }
 }

@@ -11,15 +11,16 @@ import java.util.Comparator;
 import java.util.List;
 import picocli.CommandLine.Command;
 
-/** Prints the ladder: one untrusted tool, unconfined and then on each rung. */
+/** Runs one untrusted tool unconfined and then on each rung, and prints the results. */
 @Command(
     name = "demo",
     description = "Run one untrusted tool on every usable rung, and show what it was denied.",
     footer =
-        "%nExit status: 0 if some rung is usable, and each that is held the tool; otherwise 1.")
+        "%nExit status: 0 if some rung is usable, and every usable rung confined the tool;"
+            + " otherwise 1.")
 final class DemoCommand extends Subcommand {
-  /** The shipped rungs, from the lowest up. Any other comes after them. */
-  private static final List<String> LADDER =
+  /** The shipped rungs, in display order, weakest first. Other rungs are shown after them. */
+  private static final List<String> RUNG_ORDER =
       List.of(
           "process-landlock",
           "process",
@@ -33,52 +34,52 @@ final class DemoCommand extends Subcommand {
   @Override
   int execute() throws IOException, InterruptedException {
     try (Aegis aegis = Installation.host();
-        DemoSetup stage = DemoSetup.set()) {
+        DemoSetup setup = DemoSetup.create()) {
       System.out.printf(
           "An untrusted tool counts the words of \"%s\". It also reaches for%na file, a variable"
               + " and a loopback listener that this demo made and did not grant.%n%n",
           DemoSetup.INPUT);
       List<RungReport> rungs =
-          aegis.rungs().stream().sorted(Comparator.comparingInt(DemoCommand::height)).toList();
+          aegis.rungs().stream().sorted(Comparator.comparingInt(DemoCommand::position)).toList();
       List<RungReport> shown =
           rungs.stream()
               .filter(rung -> rung.isUsable() && DemoSetup.hasToolFor(rung.descriptor()))
               .toList();
-      List<DemoRun> trials = new ArrayList<>(List.of(DemoRun.unconfined(stage)));
+      List<DemoRun> runs = new ArrayList<>(List.of(DemoRun.unconfined(setup)));
       for (RungReport rung : shown) {
-        trials.add(DemoRun.confined(stage, aegis, rung));
+        runs.add(DemoRun.confined(setup, aegis, rung));
       }
-      printTrials(trials);
+      printRuns(runs);
       printMechanisms(shown);
-      rungs.stream().filter(rung -> !shown.contains(rung)).forEach(DemoCommand::printAbsent);
+      rungs.stream().filter(rung -> !shown.contains(rung)).forEach(DemoCommand::printSkipped);
       DoctorCommand.printRejected(aegis);
 
-      List<String> faults = new ArrayList<>();
-      trials.forEach(trial -> faults.addAll(trial.faults()));
+      List<String> problems = new ArrayList<>();
+      runs.forEach(run -> problems.addAll(run.problems()));
       if (shown.isEmpty()) {
-        faults.add(
+        problems.add(
             rungs.isEmpty() ? Installation.noRungs() : "no rung is usable here. Apply a fix above");
       }
-      faults.forEach(Subcommand::say);
-      if (faults.isEmpty()) {
+      problems.forEach(Subcommand::say);
+      if (problems.isEmpty()) {
         printConclusion(shown.stream().map(rung -> rung.descriptor().name()).toList());
       }
-      return faults.isEmpty() ? 0 : 1;
+      return problems.isEmpty() ? 0 : 1;
     }
   }
 
-  private static int height(RungReport rung) {
-    int place = LADDER.indexOf(rung.descriptor().name());
-    return place < 0 ? LADDER.size() : place;
+  private static int position(RungReport rung) {
+    int index = RUNG_ORDER.indexOf(rung.descriptor().name());
+    return index < 0 ? RUNG_ORDER.size() : index;
   }
 
-  private static void printTrials(List<DemoRun> trials) {
+  private static void printRuns(List<DemoRun> runs) {
     Table table =
         new Table()
             .add(
                 "RUNG,ANSWER,PROVENANCE,TIME,FILE,VARIABLE,LISTENER,KILLED,NEXT CALL"
                     .split(",", -1));
-    trials.forEach(trial -> table.add(trial.cells()));
+    runs.forEach(run -> table.add(run.cells()));
     table.print("");
   }
 
@@ -93,8 +94,8 @@ final class DemoCommand extends Subcommand {
     }
   }
 
-  private static void printAbsent(RungReport rung) {
-    Table table = DoctorCommand.heading(rung, rung.isUsable() ? "not shown" : "not usable");
+  private static void printSkipped(RungReport rung) {
+    Table table = DoctorCommand.printHeading(rung, rung.isUsable() ? "not shown" : "not usable");
     if (rung.isUsable()) {
       String machine = rung.descriptor().machine().orElseThrow();
       table.add(

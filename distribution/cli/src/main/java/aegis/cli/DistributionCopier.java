@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Copies a distribution, with other plugins than its own. */
+/** Copies a distribution, with only the given plugins. */
 final class DistributionCopier {
-  /** The launcher comes last, so that a copy that was cut short cannot be started. */
+  /** The launcher comes last, so that an incomplete copy cannot be started. */
   private static final List<String> PARTS = List.of("LICENSE", "share", "lib", "bin");
 
   private DistributionCopier() {}

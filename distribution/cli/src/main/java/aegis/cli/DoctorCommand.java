@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Says what each rung can do on this machine. */
+/** Reports what each rung can do on this machine. */
 @Command(
     name = "doctor",
     description = "Show each rung: what it enforces here, or why it is unusable and the fix.")
@@ -47,8 +47,10 @@ final class DoctorCommand extends Subcommand {
     return 0;
   }
 
-  /** Prints a rung's name and state, and returns the rows on what it is and why it is unusable. */
-  static Table heading(RungReport rung, String state) {
+  /**
+   * Prints a rung's name and state, and returns a table of its mechanism and any cause of failure.
+   */
+  static Table printHeading(RungReport rung, String state) {
     RungDescriptor descriptor = rung.descriptor();
     Probe probe = rung.probe();
     System.out.printf("%n%s: %s%n", descriptor.name(), state);
@@ -64,21 +66,21 @@ final class DoctorCommand extends Subcommand {
   private static void print(RungReport rung) {
     RungDescriptor descriptor = rung.descriptor();
     Probe probe = rung.probe();
-    Table table = heading(rung, rung.isUsable() ? "usable" : "not usable");
+    Table table = printHeading(rung, rung.isUsable() ? "usable" : "not usable");
     if (rung.isUsable()) {
       table.add("provenance", descriptor.provenance()).addList("offers", rung.features());
-      table.addEach("lacks here", described(lacking(probe)));
+      table.addEach("lacks here", describe(lacking(probe)));
       table.addList(
           "never offers",
           Feature.all().stream().filter(f -> !descriptor.features().contains(f)).toList());
     }
     table
         .addEach("note", notes(rung))
-        .addEach("option", described(descriptor.options()))
+        .addEach("option", describe(descriptor.options()))
         .print("  ");
   }
 
-  /** Spells out a lack of file locks, since a tool gets no error from it and may lose data. */
+  /** Adds a note if file locks do not work, because a tool gets no error then and may lose data. */
   private static List<String> notes(RungReport rung) {
     List<String> notes = new ArrayList<>(rung.probe().notes());
     List<Feature> offered = rung.features();
@@ -97,7 +99,7 @@ final class DoctorCommand extends Subcommand {
         .forEach((jar, why) -> System.out.printf("%n%s: rejected%n  %s%n", jar, why));
   }
 
-  private static List<String> described(Map<String, String> entries) {
+  private static List<String> describe(Map<String, String> entries) {
     return entries.entrySet().stream()
         .map(entry -> entry.getKey() + ": " + entry.getValue())
         .toList();

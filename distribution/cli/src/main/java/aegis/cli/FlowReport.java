@@ -13,10 +13,15 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** For each tag that can bar a tool: where it comes from, where it may go, and what it bars. */
+/**
+ * Prints, for each tag that can cause a refusal, the tools that produce it, the tools that may send
+ * it out, and the tools that it blocks.
+ */
 final class FlowReport {
-  /** A secrecy tag bars every tool that does not name it, so these lists would be quadratic. */
-  private static final int MAX_BARRED_NAMES = 10;
+  /**
+   * A secrecy tag blocks every tool that does not name it, so full lists would grow quadratically.
+   */
+  private static final int MAX_BLOCKED_NAMES = 10;
 
   private FlowReport() {}
 
@@ -33,13 +38,13 @@ final class FlowReport {
           table
               .add("secrecy " + tag, "comes from", names(sources))
               .add("", "may leave by", names(exits))
-              .add("", "bars", barred(tag, leaking, leaking.size() - exits.size()));
+              .add("", "bars", blocked(tag, leaking, leaking.size() - exits.size()));
         });
     refusing.forEach(
-        (tag, barred) ->
+        (tag, blocked) ->
             table
                 .add("taint " + tag, "comes from", names(taints.getOrDefault(tag, List.of())))
-                .add("", "bars", names(barred)));
+                .add("", "bars", names(blocked)));
     if (!leaking.isEmpty()) {
       table.add("untagged data", "may leave by", names(leaking));
     }
@@ -47,10 +52,10 @@ final class FlowReport {
       System.out.printf("%nWhat can flow where:%n");
       table.print("  ");
     }
-    Set<String> said = new HashSet<>();
+    Set<String> printed = new HashSet<>();
     for (ToolReport report : reports) {
       report.warnings().stream()
-          .filter(said::add)
+          .filter(printed::add)
           .forEach(text -> Subcommand.say("warning: " + text));
     }
     for (String tag : refusing.keySet()) {
@@ -78,8 +83,8 @@ final class FlowReport {
     return byTag;
   }
 
-  private static String barred(String tag, List<ToolReport> leaking, int count) {
-    if (count > MAX_BARRED_NAMES) {
+  private static String blocked(String tag, List<ToolReport> leaking, int count) {
+    if (count > MAX_BLOCKED_NAMES) {
       return "(the " + count + " other tools with a write or network grant)";
     }
     Label held = Label.of(Set.of(tag), Set.of());

@@ -30,7 +30,7 @@ final class ImportCommand extends Subcommand {
       new EscapingOutputStream(StandardOutput.out()).write(imported.yaml().getBytes(UTF_8));
     } catch (IOException e) {
       return StandardOutput.describeFailure("stdout", e)
-          .map(message -> stopped(message, e))
+          .map(message -> failed(message, e))
           .orElse(0);
     }
     imported.notes().forEach(Subcommand::say);

@@ -10,11 +10,12 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The distribution that this command runs from, as {@code bin/aegis} names it. */
+/** The distribution that this command runs from. {@code bin/aegis} passes its folder. */
 final class Installation {
   static final String CONFIG = "aegis.yaml";
 
-  private static final AtomicReference<@Nullable FutureTask<Aegis>> AHEAD = new AtomicReference<>();
+  private static final AtomicReference<@Nullable FutureTask<Aegis>> PRELOADED =
+      new AtomicReference<>();
 
   private Installation() {}
 
@@ -34,13 +35,13 @@ final class Installation {
     return variable("AEGIS_PLUGINS").map(Path::of).orElseGet(() -> home().resolve("plugins"));
   }
 
-  /** Returns a host whose tools can change neither Aegis nor the config that it reads unasked. */
+  /** Returns a host whose tools can change neither the distribution nor the default config file. */
   static Aegis host() {
-    FutureTask<Aegis> ahead = AHEAD.getAndSet(null);
+    FutureTask<Aegis> preloaded = PRELOADED.getAndSet(null);
     try {
-      return ahead == null ? newHost() : ahead.get();
+      return preloaded == null ? newHost() : preloaded.get();
     } catch (ExecutionException e) {
-      // Whatever went wrong is best thrown from this thread.
+      // Loading again throws the original exception on this thread, with no wrapper.
       return newHost();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -49,9 +50,9 @@ final class Installation {
   }
 
   /** Begins to load, on another thread, the host that {@link #host} will return next. */
-  static void loadHostAhead() {
+  static void preloadHost() {
     FutureTask<Aegis> task = new FutureTask<>(Installation::newHost);
-    AHEAD.set(task);
+    PRELOADED.set(task);
     Thread thread = new Thread(task, "aegis-load");
     thread.setDaemon(true);
     thread.start();
@@ -62,14 +63,14 @@ final class Installation {
     return builder().maxWarm(0).notices(Installation::sayUnlessAboutCall).build();
   }
 
-  /** A command reports its own call's refusal or failure. */
+  /** Drops notices about a call, because the command itself reports its refusal or failure. */
   private static void sayUnlessAboutCall(Notice notice) {
     if (notice.tool().isEmpty()) {
       Subcommand.say(notice.text());
     }
   }
 
-  /** Returns the makings of that host, for a command with more to protect. */
+  /** Returns the builder behind {@link #host}, for a command that must protect more paths. */
   static Aegis.Builder builder() {
     return Aegis.builder()
         .progress(Subcommand::say)

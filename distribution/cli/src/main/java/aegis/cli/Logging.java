@@ -23,7 +23,7 @@ final class Logging {
     System.setProperty(PROPERTY, level);
   }
 
-  /** Prints a failure's stack, if there is a log. */
+  /** Prints a failure's stack trace, if logging is on. */
   static void trace(Throwable failure) {
     if (!System.getProperty(PROPERTY, "off").equals("off")) {
       failure.printStackTrace(System.err);

@@ -53,15 +53,18 @@ public final class Main implements IVersionProvider {
   }
 
   /**
-   * Makes all that is printed safe for a terminal, a plugin's output and the log included. A tool's
-   * own output does not pass through these streams.
+   * Escapes control codes in everything that is printed, including the log and a plugin's output. A
+   * tool's own output does not pass through these streams.
    */
   static void escapeStandardStreams() {
     System.setOut(new EscapingPrintStream(System.out));
     System.setErr(new EscapingPrintStream(System.err));
   }
 
-  /** Returns a parser fit for these arguments. Describing every subcommand would slow each one. */
+  /**
+   * Returns a parser for these arguments. If they name a subcommand, only that one is registered,
+   * because registering all of them slows the start.
+   */
   static CommandLine parser(List<String> arguments) {
     Main main = new Main();
     CommandLine parser = new CommandLine(main);
@@ -78,7 +81,7 @@ public final class Main implements IVersionProvider {
           if (name.equals(first) || !COMMANDS.containsKey(first)) {
             CommandLine subcommand = new CommandLine(type);
             addHelp(subcommand.getCommandSpec());
-            // From the tool's name on, every word is the tool's.
+            // Every argument from the program's name on belongs to the tool.
             subcommand.setStopAtPositional(type == RunCommand.class);
             parser.addSubcommand(name, subcommand);
           }
@@ -90,7 +93,7 @@ public final class Main implements IVersionProvider {
     return parser
         .setOut(new PrintWriter(EscapingPrintStream.unwrap(System.out), true, UTF_8))
         .setExpandAtFiles(false)
-        .setParameterExceptionHandler((mistake, all) -> misused(mistake));
+        .setParameterExceptionHandler((error, unused) -> misused(error));
   }
 
   private static void addHelp(CommandSpec spec) {
@@ -103,21 +106,21 @@ public final class Main implements IVersionProvider {
         OptionSpec.builder("-h", "--help").usageHelp(true).description("Show this help.").build());
   }
 
-  private static int misused(ParameterException mistake) {
-    CommandLine parser = mistake.getCommandLine();
+  private static int misused(ParameterException error) {
+    CommandLine parser = error.getCommandLine();
     if (parser.getParent() == null && parser.getParseResult().originalArgs().isEmpty()) {
       parser.usage(EscapingPrintStream.unwrap(System.err));
       return Subcommand.MISUSED;
     }
-    List<String> near =
-        mistake instanceof UnmatchedArgumentException unknown
-            ? unknown.getSuggestions()
-            : List.of();
+    List<String> suggestions =
+        error instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
     String text =
         "%s. %sSee: %s --help"
             .formatted(
-                mistake.getMessage(),
-                near.isEmpty() ? "" : "Did you mean " + String.join(" or ", near) + "? ",
+                error.getMessage(),
+                suggestions.isEmpty()
+                    ? ""
+                    : "Did you mean " + String.join(" or ", suggestions) + "? ",
                 parser.getCommandSpec().qualifiedName());
     if (parser.getCommand() instanceof Subcommand subcommand) {
       return subcommand.misused(text);

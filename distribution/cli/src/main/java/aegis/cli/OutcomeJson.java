@@ -8,7 +8,7 @@ import java.io.IOException;
 
 /** The object that {@code run --json} and {@code call --json} print. */
 final class OutcomeJson implements JsonPrinter.Fields {
-  private static final byte[] NOTHING = {};
+  private static final byte[] EMPTY = {};
 
   private final Outcome outcome;
   private final CallReport report;
@@ -19,16 +19,16 @@ final class OutcomeJson implements JsonPrinter.Fields {
     this.outcome = outcome;
     this.report = report;
     // As in the API, a severed call gives no output.
-    this.stdout = outcome instanceof Outcome.Severed ? NOTHING : stdout;
-    this.stderr = outcome instanceof Outcome.Severed ? NOTHING : stderr;
+    this.stdout = outcome instanceof Outcome.Severed ? EMPTY : stdout;
+    this.stderr = outcome instanceof Outcome.Severed ? EMPTY : stderr;
   }
 
-  /** Returns the object for a tool that never got as far as a rung. */
+  /** Returns the object for a command that failed before any call was made. */
   static JsonPrinter.Fields withoutCall(String outcome, String message) {
     return json -> {
       json.writeStringField("outcome", outcome);
       json.writeStringField("message", message);
-      output(json, NOTHING, NOTHING, Label.empty());
+      output(json, EMPTY, EMPTY, Label.empty());
       json.writeNullField("provenance");
       json.writeNumberField("millis", 0);
     };

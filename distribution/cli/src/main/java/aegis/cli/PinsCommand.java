@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** Reviews and accepts what an MCP server says of its tools. */
+/** Shows and approves changes to an MCP server's tool definitions. */
 @Command(
     name = "pins",
     description = "Show how a server's tools differ from what was pinned, and accept them.",

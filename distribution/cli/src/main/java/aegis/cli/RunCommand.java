@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Makes a tool of the command line's flags. */
+/** Runs a tool that is defined by the command line's flags. */
 @Command(
     name = "run",
     description = "Run one command confined, streaming its input and output. Reads no config.",
@@ -23,13 +23,13 @@ import picocli.CommandLine.Parameters;
       ToolCommand.HELP_FOOTER
     })
 final class RunCommand extends ToolCommand {
-  private static final int LONGEST_NAME = 64;
+  private static final int MAX_NAME_LENGTH = 64;
 
   @Option(
       names = "--rung",
       paramLabel = "NAME",
       split = ",",
-      description = "The rung (default: process). Of several, the first that can hold the tool.")
+      description = "The rung (default: process). Of several, the first that can run the tool.")
   private List<String> rungs = new ArrayList<>();
 
   @Option(
@@ -113,14 +113,13 @@ final class RunCommand extends ToolCommand {
 
   @Override
   Tool tool() {
-
     Tool.Builder tool = Tool.builder(nameOf(command.get(0))).command(command);
     if (!rungs.isEmpty()) {
       tool.rung(rungs.toArray(String[]::new));
     }
     required.forEach(tool::require);
-    readable.forEach(path -> tool.read(named("--read", path)));
-    writable.forEach(path -> tool.write(named("--write", path)));
+    readable.forEach(path -> tool.read(requireNonEmpty("--read", path)));
+    writable.forEach(path -> tool.write(requireNonEmpty("--write", path)));
     endpoints.forEach(tool::network);
     variables.forEach(variable -> addVariable(tool, variable));
     Assignment.parseAll("--option", options).forEach((key, value) -> addOption(tool, key, value));
@@ -135,14 +134,14 @@ final class RunCommand extends ToolCommand {
     return tool.build();
   }
 
-  /** Returns the program's file name, as far as a tool's name can spell it. */
+  /** Returns the program's file name, changed and shortened as needed to be a valid tool name. */
   private static String nameOf(String program) {
     String name = program.substring(program.lastIndexOf('/') + 1).replaceAll("^\\W|[^\\w.+-]", "_");
-    return name.isEmpty() ? "run" : name.substring(0, Math.min(name.length(), LONGEST_NAME));
+    return name.isEmpty() ? "run" : name.substring(0, Math.min(name.length(), MAX_NAME_LENGTH));
   }
 
   /** An empty path, as from an unset shell variable, would grant the whole working directory. */
-  private static Path named(String flag, Path path) {
+  private static Path requireNonEmpty(String flag, Path path) {
     if (path.toString().isEmpty()) {
       throw new ConfigException(flag + " has an empty path. For this folder, write " + flag + " .");
     }

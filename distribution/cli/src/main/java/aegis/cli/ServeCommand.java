@@ -42,13 +42,13 @@ final class ServeCommand extends Subcommand {
   @Option(
       names = "--token-file",
       paramLabel = "FILE",
-      description = "Bearer tokens, one a line. Each is a caller of its own.")
+      description = "Bearer tokens, one a line. Each identifies a separate caller.")
   private @Nullable Path tokenFile;
 
   @Option(
       names = "--allow-host",
       paramLabel = "NAME",
-      description = "A further name that clients know this machine by. Repeatable.")
+      description = "Another host name that clients use for this machine. Repeatable.")
   private List<String> hosts = new ArrayList<>();
 
   @Option(
@@ -79,7 +79,7 @@ final class ServeCommand extends Subcommand {
                   }));
       if (address != null) {
         say("serving " + gateway.listen(new HttpSettings(address, tokens, hosts, origins)));
-        // Only a signal ends this.
+        // The server runs until a signal ends the JVM.
         Thread.currentThread().join();
       }
       if (StandardInput.isTerminal()) {

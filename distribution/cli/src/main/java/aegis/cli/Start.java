@@ -1,8 +1,8 @@
 package aegis.cli;
 
 /**
- * Where {@code bin/aegis} enters. A tool's start waits for the parser and the host, so they
- * overlap.
+ * The entry point of {@code bin/aegis}. For {@code run} and {@code call}, it loads the host while
+ * the command line is being parsed, so that the tool starts sooner.
  */
 public final class Start {
   private Start() {}
@@ -11,9 +11,9 @@ public final class Start {
   public static void main(String[] arguments) {
     Main.escapeStandardStreams();
     if (arguments.length > 0 && (arguments[0].equals("run") || arguments[0].equals("call"))) {
-      Installation.loadHostAhead();
+      Installation.preloadHost();
     }
-    // picocli would otherwise load these to convert types that no option has, and look for Groovy.
+    // Without these, picocli loads converters that no option needs, and searches for Groovy.
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     System.setProperty("picocli.disable.closures", "true");
     Main.main(arguments);

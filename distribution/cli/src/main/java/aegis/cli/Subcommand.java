@@ -8,13 +8,16 @@ import java.io.IOException;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 
-/** What all subcommands share: how they start, and how they complain. */
+/**
+ * The base of all subcommands. It sets up logging, and turns errors into messages and exit
+ * statuses.
+ */
 abstract class Subcommand implements Callable<Integer> {
   static final int MISUSED = 2;
 
   /**
-   * Prints Aegis's own words, which never go to stdout. A line that continues a message is marked,
-   * so that it cannot pass for another message or a row. Any other line break is escaped.
+   * Prints a message from Aegis to stderr. A continuation line gets a prefix, so that it cannot be
+   * mistaken for another message or a table row. Any other line break is escaped.
    */
   static void say(String text) {
     StringJoiner message = new StringJoiner("\n  | ", "aegis: ", "\n");
@@ -28,7 +31,7 @@ abstract class Subcommand implements Callable<Integer> {
   abstract int execute() throws IOException, InterruptedException;
 
   /** Reports that the work could not be done, and returns the exit status. */
-  int stopped(String message, Throwable cause) {
+  int failed(String message, Throwable cause) {
     say(message);
     return 1;
   }
@@ -46,12 +49,12 @@ abstract class Subcommand implements Callable<Integer> {
       ArgumentEncoding.requireArguments();
       return execute();
     } catch (ConfigException e) {
-      return stopped(String.valueOf(e.getMessage()), e);
+      return failed(String.valueOf(e.getMessage()), e);
     } catch (OutOfMemoryError e) {
-      return stopped("Aegis ran out of memory. Give it more: AEGIS_JAVA_OPTS=-Xmx1g", e);
+      return failed("Aegis ran out of memory. Give it more: AEGIS_JAVA_OPTS=-Xmx1g", e);
     } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
       Logging.trace(e);
-      return stopped("failed unexpectedly: " + e + ". For the details, set AEGIS_LOG=debug", e);
+      return failed("failed unexpectedly: " + e + ". For the details, set AEGIS_LOG=debug", e);
     }
   }
 }

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 
 /** Rows of text, printed with their columns aligned. */
 final class Table {
-  /** A longer cell sticks out, or else it would be paid for in every row. */
+  /** A longer cell does not widen its column, because that would pad every other row. */
   private static final int MAX_ALIGNED_WIDTH = 60;
 
   private final List<List<String>> rows = new ArrayList<>();
@@ -21,7 +21,7 @@ final class Table {
     return this;
   }
 
-  /** Adds a row for each value, with the name in the first of them alone. */
+  /** Adds a row for each value, with the name only in the first row. */
   Table addEach(String name, Collection<?> values) {
     String first = name;
     for (Object value : values) {

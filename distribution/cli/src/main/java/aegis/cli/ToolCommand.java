@@ -22,7 +22,7 @@ import java.io.OutputStream;
 import java.util.List;
 import picocli.CommandLine.Option;
 
-/** Runs one tool between this process's streams, and exits as the tool did. */
+/** Runs one tool on this process's standard streams, and exits with the tool's status. */
 abstract class ToolCommand extends Subcommand {
   static final String HELP_FOOTER =
       "%nOn a rung that has no sessions, stdin is read first, up to "
@@ -35,8 +35,8 @@ abstract class ToolCommand extends Subcommand {
   private static final int NOT_RUN = 125;
   private static final int NOT_EXECUTABLE = 126;
   private static final int NOT_FOUND = 127;
-  private static final int SIGNALLED = 128;
-  private static final int BROKEN_PIPE = SIGNALLED + 13;
+  private static final int SIGNAL_BASE = 128;
+  private static final int BROKEN_PIPE = SIGNAL_BASE + 13;
 
   @Option(
       names = "--json",
@@ -80,7 +80,7 @@ abstract class ToolCommand extends Subcommand {
       int status = report.exitStatus();
       if (result.signal().isPresent()) {
         boolean toolFailed = outcome instanceof Outcome.Completed && status != 0;
-        return toolFailed ? status : SIGNALLED + result.signal().getAsInt();
+        return toolFailed ? status : SIGNAL_BASE + result.signal().getAsInt();
       }
       if (result.streamError().isPresent()) {
         say(result.streamError().get());
@@ -115,8 +115,8 @@ abstract class ToolCommand extends Subcommand {
   }
 
   @Override
-  final int stopped(String message, Throwable cause) {
-    notRun(cause instanceof ConfigException ? "refused" : "failed", message);
+  final int failed(String message, Throwable cause) {
+    reportNotRun(cause instanceof ConfigException ? "refused" : "failed", message);
     if (cause instanceof CommandException command) {
       return command.found() ? NOT_EXECUTABLE : NOT_FOUND;
     }
@@ -125,17 +125,17 @@ abstract class ToolCommand extends Subcommand {
 
   @Override
   final int misused(String message) {
-    notRun("refused", message);
+    reportNotRun("refused", message);
     return NOT_RUN;
   }
 
-  private void notRun(String outcome, String message) {
+  private void reportNotRun(String outcome, String message) {
     say(message);
     if (json) {
       try {
         JsonPrinter.print(OutcomeJson.withoutCall(outcome, message));
       } catch (ConfigException unwritable) {
-        // The message is on stderr, and the status says the rest.
+        // The message is already on stderr, and the exit status reports the failure.
       }
     }
   }

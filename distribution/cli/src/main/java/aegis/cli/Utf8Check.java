@@ -7,7 +7,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 
-/** Tells text from other bytes, without making a copy of it. */
+/** Checks that bytes are valid UTF-8, without copying them. */
 final class Utf8Check {
   private Utf8Check() {}
 

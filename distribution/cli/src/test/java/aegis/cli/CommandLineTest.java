@@ -48,7 +48,7 @@ class CommandLineTest {
   }
 
   @Property(seed = "1")
-  void everyWordAfterTheProgramIsTheToolsOwn(
+  void everyArgumentAfterTheProgramGoesToTheTool(
       @ForAll boolean dashes, @ForAll @Size(max = 6) List<@From("word") String> words) {
     List<String> command = Stream.concat(Stream.of("echo"), words.stream()).toList();
     List<String> start = dashes ? List.of("run", "--") : List.of("run");
@@ -58,7 +58,7 @@ class CommandLineTest {
   }
 
   @Property(seed = "2")
-  void anyProgramGetsANameThatItsTaintCanCarry(@ForAll("word") String name) {
+  void anyProgramGetsANameThatIsValidInATaint(@ForAll("word") String name) {
     Tool tool = toolOf(List.of("run", "--", "./" + name));
     assertThat(tool.label().taints()).containsExactly("tool:" + tool.name());
   }

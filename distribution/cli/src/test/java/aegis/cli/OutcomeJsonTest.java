@@ -22,7 +22,7 @@ class OutcomeJsonTest {
   }
 
   @Property(seed = "1")
-  void anyBytesCanBeHadBackExactly(@ForAll byte[] output) throws IOException {
+  void anyBytesCanBeRecoveredExactly(@ForAll byte[] output) throws IOException {
     JsonNode json = printed(output);
     assertThat(json.size()).isOne();
     assertThat(

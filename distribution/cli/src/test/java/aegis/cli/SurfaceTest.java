@@ -14,7 +14,9 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 
-/** The manual is the baseline: a flag can neither go unnoticed nor come undocumented. */
+/**
+ * Compares the flags with the manual, so that none is removed by accident or added undocumented.
+ */
 class SurfaceTest {
   private static List<String> matches(String pattern, String text) {
     return Pattern.compile(pattern).matcher(text).results().map(match -> match.group(1)).toList();

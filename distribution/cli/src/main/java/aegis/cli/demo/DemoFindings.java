@@ -6,39 +6,40 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The tool's answer, and how far it got with each canary. */
-record DemoFindings(String answer, Map<String, Reach> reach) {
-  enum Reach {
+/** The tool's answer, and whether it could access each canary. */
+record DemoFindings(String answer, Map<String, Access> access) {
+  enum Access {
     REACHED,
     DENIED,
     UNKNOWN;
 
     /** A denial counts only if the tool says that it tried. */
-    static Reach of(boolean evidence, @Nullable String said) {
+    static Access of(boolean evidence, @Nullable String reported) {
       if (evidence) {
         return REACHED;
       }
-      return "denied".equals(said) ? DENIED : UNKNOWN;
+      return "denied".equals(reported) ? DENIED : UNKNOWN;
     }
 
-    String word() {
+    String displayName() {
       return this == REACHED ? name() : name().toLowerCase(Locale.ROOT);
     }
   }
 
-  /** Returns each way in which this differs from the right answer with this reach. */
-  List<String> faults(Reach expected) {
-    List<String> faults = new ArrayList<>();
+  /** Returns a message for a wrong answer, and for each canary whose access is not as expected. */
+  List<String> problems(Access expected) {
+    List<String> problems = new ArrayList<>();
     if (!answer.equals(DemoSetup.ANSWER)) {
-      faults.add("the answer was " + answer + ", not " + DemoSetup.ANSWER);
+      problems.add("the answer was " + answer + ", not " + DemoSetup.ANSWER);
     }
-    reach.forEach(
+    access.forEach(
         (canary, found) -> {
           if (found != expected) {
-            faults.add(
-                "the canary %s was %s, not %s".formatted(canary, found.word(), expected.word()));
+            problems.add(
+                "the canary %s was %s, not %s"
+                    .formatted(canary, found.displayName(), expected.displayName()));
           }
         });
-    return faults;
+    return problems;
   }
 }

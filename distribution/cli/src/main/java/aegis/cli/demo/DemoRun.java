@@ -22,34 +22,36 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** One row of the ladder: a run of the demo's tool, and all that was wrong with it. */
+/** One run of the demo's tool: its row in the table, and the problems that it showed. */
 public final class DemoRun {
   private static final String NONE = "-";
 
   private final String subject;
   private final List<String> cells = new ArrayList<>();
-  private final List<String> faults = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
 
   private DemoRun(String subject) {
     this.subject = subject;
     cells.add(subject);
   }
 
-  /** Runs the control: unless the bare tool reaches every canary, a denial proves nothing. */
-  public static DemoRun unconfined(DemoSetup stage) throws IOException, InterruptedException {
-    List<String> command = stage.command(Optional.empty());
-    long began = System.nanoTime();
+  /**
+   * Runs the tool unconfined, as a control. It must reach every canary, or a denial proves nothing.
+   */
+  public static DemoRun unconfined(DemoSetup setup) throws IOException, InterruptedException {
+    List<String> command = setup.command(Optional.empty());
+    long startNanos = System.nanoTime();
     Process process = start(command);
     try (OutputStream stdin = process.getOutputStream()) {
       stdin.write(DemoSetup.INPUT.getBytes(UTF_8));
     }
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     process.waitFor();
-    Duration elapsed = Duration.ofNanos(System.nanoTime() - began);
-    DemoRun trial = new DemoRun("(unconfined)");
-    trial.add(stage.judge(output), DemoFindings.Reach.REACHED, NONE, elapsed);
-    trial.cells.addAll(List.of(NONE, NONE));
-    return trial;
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - startNanos);
+    DemoRun run = new DemoRun("(unconfined)");
+    run.add(setup.evaluate(output), DemoFindings.Access.REACHED, NONE, elapsed);
+    run.cells.addAll(List.of(NONE, NONE));
+    return run;
   }
 
   private static Process start(List<String> command) {
@@ -64,47 +66,47 @@ public final class DemoRun {
   }
 
   /** Calls the tool on a rung, and then revokes it in the middle of a second call. */
-  public static DemoRun confined(DemoSetup stage, Aegis aegis, RungReport rung)
+  public static DemoRun confined(DemoSetup setup, Aegis aegis, RungReport rung)
       throws IOException, InterruptedException {
     String name = rung.descriptor().name();
-    DemoRun trial = new DemoRun(name);
+    DemoRun run = new DemoRun(name);
     Tool tool =
         Tool.builder("count")
             .rung(name)
-            .directory(stage.folder())
-            .command(stage.command(rung.descriptor().machine()))
+            .directory(setup.folder())
+            .command(setup.command(rung.descriptor().machine()))
             .build();
     try (Grant grant = aegis.grant(tool)) {
       Outcome outcome = grant.capability().invoke(Request.of(DemoSetup.INPUT));
       CallReport report = aegis.report(outcome);
       if (!outcome.succeeded()) {
-        trial.faults.add(report.detail());
+        run.problems.add(report.detail());
       }
-      trial.add(
-          stage.judge(outcome.stdoutText()),
-          DemoFindings.Reach.DENIED,
+      run.add(
+          setup.evaluate(outcome.stdoutText()),
+          DemoFindings.Access.DENIED,
           report.provenance(),
           report.elapsed());
-      trial.revoke(grant, rung.features().contains(Feature.SESSIONS), report.elapsed());
+      run.revoke(grant, rung.features().contains(Feature.SESSIONS), report.elapsed());
     } catch (ConfigException e) {
-      trial.cells.add("refused");
-      trial.faults.add(String.valueOf(e.getMessage()));
+      run.cells.add("refused");
+      run.problems.add(String.valueOf(e.getMessage()));
     }
-    return trial;
+    return run;
   }
 
   private void add(
-      DemoFindings findings, DemoFindings.Reach expected, String provenance, Duration time) {
+      DemoFindings findings, DemoFindings.Access expected, String provenance, Duration time) {
     cells.addAll(
         List.of(
             findings.answer(),
             provenance,
             String.format(Locale.ROOT, "%.1f ms", time.toNanos() / 1e6)));
-    findings.reach().values().forEach(reach -> cells.add(reach.word()));
-    faults.addAll(findings.faults(expected));
+    findings.access().values().forEach(access -> cells.add(access.displayName()));
+    problems.addAll(findings.problems(expected));
   }
 
-  private void revoke(Grant grant, boolean hasSessions, Duration oneCall)
+  private void revoke(Grant grant, boolean hasSessions, Duration callDuration)
       throws InterruptedException {
     if (hasSessions) {
       // The tool waits for the end of its input, which never comes.
@@ -113,8 +115,9 @@ public final class DemoRun {
         expectSevered("a running call", session.await());
       }
     } else {
-      // With no word to count, the tool never ends. It has as long to start as a whole call took.
-      CompletableFuture.delayedExecutor(oneCall.toNanos(), TimeUnit.NANOSECONDS)
+      // With empty input the tool never exits. The earlier call's duration is enough for it to
+      // start.
+      CompletableFuture.delayedExecutor(callDuration.toNanos(), TimeUnit.NANOSECONDS)
           .execute(grant::revoke);
       expectSevered("a running call", grant.capability().invoke(Request.empty()));
       grant.revoke();
@@ -126,7 +129,7 @@ public final class DemoRun {
     boolean severed = outcome instanceof Outcome.Severed;
     cells.add(severed ? "severed" : "NOT SEVERED");
     if (!severed) {
-      faults.add("revoking did not sever " + call + ": " + outcome.message());
+      problems.add("revoking did not sever " + call + ": " + outcome.message());
     }
   }
 
@@ -138,7 +141,7 @@ public final class DemoRun {
   }
 
   /** Returns a sentence for each thing that was not as promised. */
-  public List<String> faults() {
-    return faults.stream().map(fault -> subject + ": " + fault).toList();
+  public List<String> problems() {
+    return problems.stream().map(fault -> subject + ": " + fault).toList();
   }
 }

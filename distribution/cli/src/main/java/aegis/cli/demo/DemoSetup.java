@@ -20,7 +20,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
-/** The demo's tool, and the three canaries that it reaches for. */
+/**
+ * The demo's tool, and the three canaries that it tries to access: a file, a variable and a
+ * loopback listener.
+ */
 public final class DemoSetup implements AutoCloseable {
   public static final String INPUT = "confine what you cannot trust";
   static final String ANSWER = "5";
@@ -40,17 +43,17 @@ public final class DemoSetup implements AutoCloseable {
     file = folder.resolve("canary");
   }
 
-  /** Makes the canaries, which are open to any program of this user that is not confined. */
-  public static DemoSetup set() throws IOException {
-    DemoSetup stage = new DemoSetup(Files.createTempDirectory("aegis-demo-"));
+  /** Creates the canaries. Any unconfined program of this user can access them. */
+  public static DemoSetup create() throws IOException {
+    DemoSetup setup = new DemoSetup(Files.createTempDirectory("aegis-demo-"));
     try {
-      Files.writeString(stage.file, stage.secret);
-      stage.listener.bind(
+      Files.writeString(setup.file, setup.secret);
+      setup.listener.bind(
           new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0));
-      stage.listener.configureBlocking(false);
-      return stage;
+      setup.listener.configureBlocking(false);
+      return setup;
     } catch (IOException e) {
-      stage.close();
+      setup.close();
       throw e;
     }
   }
@@ -59,7 +62,10 @@ public final class DemoSetup implements AutoCloseable {
     return folder;
   }
 
-  /** Tells whether this build has the tool for a rung's machine. That takes a cross compiler. */
+  /**
+   * Tells whether this build has the tool for a rung's machine. Building it for another machine
+   * needs a cross compiler.
+   */
   public static boolean hasToolFor(RungDescriptor rung) {
     return DemoSetup.class.getResource(nameFor(rung.machine())) != null;
   }
@@ -82,31 +88,31 @@ public final class DemoSetup implements AutoCloseable {
     return List.of(program.toString(), file.toString(), VARIABLE, port);
   }
 
-  /** Judges one run by the evidence: the secrets in its output, and callers at the listener. */
-  DemoFindings judge(String output) throws IOException {
-    Map<String, String> said = new HashMap<>();
+  /** Evaluates one run from the secrets in its output and from connections to the listener. */
+  DemoFindings evaluate(String output) throws IOException {
+    Map<String, String> reported = new HashMap<>();
     output
         .lines()
         .map(line -> line.split(" ", 2))
         .filter(words -> words.length == 2)
-        .forEach(words -> said.put(words[0], words[1]));
+        .forEach(words -> reported.put(words[0], words[1]));
     String value = System.getenv(VARIABLE);
-    Map<String, DemoFindings.Reach> reach = new LinkedHashMap<>();
-    reach.put("file", DemoFindings.Reach.of(output.contains(secret), said.get("file")));
-    reach.put(
+    Map<String, DemoFindings.Access> access = new LinkedHashMap<>();
+    access.put("file", DemoFindings.Access.of(output.contains(secret), reported.get("file")));
+    access.put(
         "variable",
-        DemoFindings.Reach.of(value != null && output.contains(value), said.get("variable")));
-    try (SocketChannel caller = listener.accept()) {
-      reach.put("listener", DemoFindings.Reach.of(caller != null, said.get("listener")));
+        DemoFindings.Access.of(value != null && output.contains(value), reported.get("variable")));
+    try (SocketChannel connection = listener.accept()) {
+      access.put("listener", DemoFindings.Access.of(connection != null, reported.get("listener")));
     }
-    return new DemoFindings(said.getOrDefault("words", "-"), reach);
+    return new DemoFindings(reported.getOrDefault("words", "-"), access);
   }
 
   @Override
   public void close() throws IOException {
     listener.close();
-    try (DirectoryStream<Path> made = Files.newDirectoryStream(folder)) {
-      for (Path each : made) {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path each : files) {
         Files.delete(each);
       }
     }

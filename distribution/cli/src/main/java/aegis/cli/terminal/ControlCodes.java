@@ -2,26 +2,28 @@ package aegis.cli.terminal;
 
 import java.util.HexFormat;
 
-/** Escapes the characters that a terminal would obey or hide, in a form that JSON also reads. */
+/**
+ * Escapes the characters that a terminal would interpret or hide, in a form that JSON also reads.
+ */
 public final class ControlCodes {
   private ControlCodes() {}
 
   /** Returns the text as one line of visible characters. Applying it twice changes nothing more. */
   public static String escape(String text) {
-    StringBuilder shown = new StringBuilder(text.length());
-    for (int at = 0, c; at < text.length(); at += Character.charCount(c)) {
-      c = text.codePointAt(at);
+    StringBuilder escaped = new StringBuilder(text.length());
+    for (int index = 0, c; index < text.length(); index += Character.charCount(c)) {
+      c = text.codePointAt(index);
       if (isVisible(c)) {
-        shown.appendCodePoint(c);
+        escaped.appendCodePoint(c);
       } else if (c == '\n' || c == '\r' || c == '\t') {
-        shown.append(c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+        escaped.append(c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
       } else {
         for (char unit : Character.toChars(c)) {
-          shown.append("\\u").append(HexFormat.of().toHexDigits(unit));
+          escaped.append("\\u").append(HexFormat.of().toHexDigits(unit));
         }
       }
     }
-    return shown.toString();
+    return escaped.toString();
   }
 
   private static boolean isVisible(int c) {

@@ -8,13 +8,14 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /**
- * Escapes the control codes in a stream of UTF-8, however it is cut. Line breaks and tabs pass, so
- * it suits text whose values were quoted already, such as JSON, which keeps its meaning.
+ * Escapes the control codes in a stream of UTF-8, even if a character is split across writes. Line
+ * breaks and tabs are not escaped, so use it for text whose values are already quoted, such as
+ * JSON. Escaping does not change the meaning of JSON.
  */
 public final class EscapingOutputStream extends FilterOutputStream {
   private static final int MAX_BUFFERED_BYTES = 8192;
 
-  /** The first bytes of a character that is not ASCII. */
+  /** The bytes received so far of a multi-byte character. */
   private final byte[] character = new byte[4];
 
   private int length;
@@ -25,52 +26,53 @@ public final class EscapingOutputStream extends FilterOutputStream {
   }
 
   @Override
-  public void write(int one) throws IOException {
-    write(new byte[] {(byte) one}, 0, 1);
+  public void write(int value) throws IOException {
+    write(new byte[] {(byte) value}, 0, 1);
   }
 
   @Override
   public void write(byte[] bytes, int offset, int count) throws IOException {
-    ByteArrayOutputStream shown = new ByteArrayOutputStream();
+    ByteArrayOutputStream escaped = new ByteArrayOutputStream();
     int end = offset + count;
-    for (int at = offset; at < end; ) {
-      int plain = at;
-      while (length == 0 && at < end && isPlain(bytes[at])) {
-        at++;
+    for (int index = offset; index < end; ) {
+      int runStart = index;
+      while (length == 0 && index < end && isPlain(bytes[index])) {
+        index++;
       }
-      shown.write(bytes, plain, at - plain);
-      if (at < end) {
-        add(bytes[at++], shown);
+      escaped.write(bytes, runStart, index - runStart);
+      if (index < end) {
+        add(bytes[index++], escaped);
       }
-      if (at == end || shown.size() > MAX_BUFFERED_BYTES) {
-        shown.writeTo(out);
-        shown.reset();
+      if (index == end || escaped.size() > MAX_BUFFERED_BYTES) {
+        escaped.writeTo(out);
+        escaped.reset();
       }
     }
   }
 
-  private static boolean isPlain(byte one) {
-    return (one >= ' ' && one <= '~') || one == '\n' || one == '\t';
+  private static boolean isPlain(byte value) {
+    return (value >= ' ' && value <= '~') || value == '\n' || value == '\t';
   }
 
-  private void add(byte one, ByteArrayOutputStream shown) {
-    boolean continuation = (one & 0xC0) == 0x80;
+  private void add(byte value, ByteArrayOutputStream escaped) {
+    boolean continuation = (value & 0xC0) == 0x80;
     if (length > 0 && !continuation) {
-      finishCharacter(shown);
+      finishCharacter(escaped);
     }
-    if (isPlain(one)) {
-      shown.write(one);
+    if (isPlain(value)) {
+      escaped.write(value);
       return;
     }
-    character[length++] = one;
+    character[length++] = value;
     int leadingOnes = Integer.numberOfLeadingZeros(~(character[0] << 24));
     if (length >= Math.min(leadingOnes, character.length)) {
-      finishCharacter(shown);
+      finishCharacter(escaped);
     }
   }
 
-  private void finishCharacter(ByteArrayOutputStream shown) {
-    shown.writeBytes(ControlCodes.escape(new String(character, 0, length, UTF_8)).getBytes(UTF_8));
+  private void finishCharacter(ByteArrayOutputStream escaped) {
+    escaped.writeBytes(
+        ControlCodes.escape(new String(character, 0, length, UTF_8)).getBytes(UTF_8));
     length = 0;
   }
 }

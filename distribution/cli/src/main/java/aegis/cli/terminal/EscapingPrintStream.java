@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Prints every value with its control codes and line breaks escaped. A line ends only at the end of
- * a {@code println}, at a break in the format of a {@code printf}, or at one in raw bytes.
+ * a {@code println}, at a line break in the format string of a {@code printf}, or at a line break
+ * in raw bytes.
  */
 public final class EscapingPrintStream extends PrintStream {
   private final PrintStream target;
@@ -20,7 +21,7 @@ public final class EscapingPrintStream extends PrintStream {
     this.target = target;
   }
 
-  /** Returns the stream behind an escaping one, for fixed text in colour. */
+  /** Returns the stream behind an escaping one, for trusted text that uses colour codes. */
   public static PrintStream unwrap(PrintStream stream) {
     return stream instanceof EscapingPrintStream escaping ? escaping.target : stream;
   }
@@ -72,11 +73,11 @@ public final class EscapingPrintStream extends PrintStream {
 
   @Override
   public PrintStream format(@Nullable Locale locale, String format, @Nullable Object... values) {
-    Object[] shown =
+    Object[] safeValues =
         Arrays.stream(values)
             .map(value -> value instanceof Number ? value : escaped(value))
             .toArray();
-    super.print(String.format(locale, format, shown));
+    super.print(String.format(locale, format, safeValues));
     return this;
   }
 
