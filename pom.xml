@@ -106,7 +106,7 @@
           <version>3.16.0</version>
           <configuration>
             <compilerArgs>
-              <!-- Otherwise each start of the JVM makes some fifty classes to join strings. -->
+              <!-- Without this, each start of the JVM generates about fifty classes for string concatenation. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
@@ -183,7 +183,7 @@
   </build>
 
   <profiles>
-    <!-- ./verify turns this on. A plain build leaves it off, so that a newer JDK's new warnings stop no user. -->
+    <!-- ./verify turns this on. A plain build leaves it off, so that a newer JDK's warnings cannot fail a user's build. -->
     <profile>
       <id>lint</id>
       <properties>
@@ -196,8 +196,9 @@
             <configuration>
               <showWarnings>true</showWarnings>
               <compilerArgs>
-                <!-- -module: aegis.api names aegis.host before that is built. -exports: users need no JSpecify.
-                     -try: a resource may be held only to be closed. -->
+                <!-- -module: aegis.api exports a package to aegis.host, which is built later.
+                     -exports: the API's JSpecify annotations are not a dependency of its users.
+                     -try: a resource may be declared only so that it is closed. -->
                 <arg>-Xlint:all,-module,-exports,-try,-processing</arg>
                 <arg>-XDstringConcat=inline</arg>
                 <arg>-Werror</arg>
@@ -236,7 +237,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- Adds the jars that an IDE wants: sources, and Javadoc where a module has a public API. -->
+    <!-- Adds a source jar to each module, and a Javadoc jar to each that has a public API. -->
     <profile>
       <id>release</id>
       <build>
