@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 
 /** Makes calls from any thread, checks each reply, and counts how they end. */
 final class Calls {
@@ -35,17 +34,18 @@ final class Calls {
   private final Host host;
   private final Heartbeats heartbeats;
   private final Executor threads;
+  private final Waiter waiter;
   private final Tally tally = new Tally();
   private final AtomicLong ran = new AtomicLong();
-  private final AtomicReference<Throwable> firstFailure = new AtomicReference<>();
 
   /** It is odd while all is well, and grows at each change between that and a fault. */
   private final AtomicLong period = new AtomicLong();
 
-  Calls(Host host, Heartbeats heartbeats, Executor threads) {
+  Calls(Host host, Heartbeats heartbeats, Executor threads, Waiter waiter) {
     this.host = host;
     this.heartbeats = heartbeats;
     this.threads = threads;
+    this.waiter = waiter;
   }
 
   /** Says whether all is well. An echo that begins and ends in such a period must be answered. */
@@ -101,25 +101,13 @@ final class Calls {
   Pending start(Tool tool, Call.Mode mode) {
     Call call = Call.of(tool, mode);
     CompletableFuture<Ending> ending = CompletableFuture.supplyAsync(() -> make(call), threads);
-    return new Pending(call, ending.whenComplete((unused, failure) -> keep(failure)));
+    return new Pending(call, ending.whenComplete((unused, failure) -> waiter.record(failure)));
   }
 
-  /** Runs work on another thread. {@link #check} reports its failure. */
+  /** Runs work on another thread. The {@link Waiter} reports its failure. */
   CompletableFuture<Void> inBackground(Runnable work) {
     return CompletableFuture.runAsync(work, threads)
-        .whenComplete((unused, failure) -> keep(failure));
-  }
-
-  private void keep(Throwable failure) {
-    firstFailure.compareAndSet(null, failure);
-  }
-
-  /** Fails if a check on another thread has failed. */
-  void check() {
-    Throwable failure = firstFailure.get();
-    if (failure != null) {
-      throw new AssertionError(failure.getMessage(), failure);
-    }
+        .whenComplete((unused, failure) -> waiter.record(failure));
   }
 
   /** Returns the number of calls whose tool is known to have run. */

@@ -54,7 +54,7 @@ class FaultChecksIT {
     heartbeats.watch(revoked);
     try (Started first = bed.here.command("./tool", "0", "beat", limited.token()).start();
         Started second = bed.here.command("./tool", "0", "beat", revoked.token()).start()) {
-      Timing.await("both run", () -> heartbeats.hasRun(limited) && heartbeats.hasRun(revoked));
+      bed.waiter.await("both run", () -> heartbeats.hasRun(limited) && heartbeats.hasRun(revoked));
       heartbeats.check(revoked);
 
       heartbeats.revoked(revoked, Instant.now());
@@ -65,7 +65,7 @@ class FaultChecksIT {
   }
 
   private static void keepChecking(Heartbeats heartbeats, Call call) throws Exception {
-    Timing.await(
+    bed.waiter.await(
         "the check fails",
         () -> {
           heartbeats.check(call);
@@ -142,7 +142,7 @@ class FaultChecksIT {
     Set<String> before = bed.resources.list();
     Call call = Call.of(COLD, Call.Mode.BEAT);
     client.send(connection, call);
-    Timing.await("the tool runs", () -> bed.heartbeats.hasRun(call));
+    bed.waiter.await("the tool runs", () -> bed.heartbeats.hasRun(call));
     Set<String> held = bed.resources.list();
     held.removeAll(before);
     return held;
@@ -168,14 +168,27 @@ class FaultChecksIT {
     bed.awaitServed(List.of(server), Timing.MAX_WAIT);
 
     bed.config.apply(removal);
-    Timing.await("it is gone", () -> !bed.calls.make(Call.of(server, Call.Mode.ECHO)).ran());
+    bed.waiter.await("it is gone", () -> !bed.calls.make(Call.of(server, Call.Mode.ECHO)).ran());
 
-    assertFails(() -> bed.awaitServed(List.of(server), BRIEFLY), "the host serves", server.name());
     bed.calls.setHealthy(true);
     try {
       assertFails(() -> bed.calls.make(Call.of(server, Call.Mode.ECHO)), "there was no fault");
     } finally {
       bed.calls.setHealthy(false);
     }
+    // This comes last, because it leaves a call running that must not fail a later wait.
+    assertFails(() -> bed.awaitServed(List.of(server), BRIEFLY), "the host serves", server.name());
+  }
+
+  @Test
+  void aClientsFailureEndsAWait() {
+    Waiter waiter = new Waiter();
+    Calls calls = new Calls(bed.host, bed.heartbeats, Runnable::run, waiter);
+    assertFails(() -> waiter.await(BRIEFLY, () -> "never", () -> false), "in vain until never");
+
+    calls.setHealthy(true);
+    calls.start(new Tool(Tool.Kind.COLD, Rung.GVISOR), Call.Mode.ECHO);
+
+    assertFails(() -> waiter.await("never", () -> false), "there was no fault");
   }
 }

@@ -29,6 +29,9 @@ class FaultInjectionIT {
   /** Rounds are spread over the calls, so that checks do not take up all of a long run. */
   private static final int MAX_ROUNDS = 40;
 
+  /** A host that runs fewer calls than this within the limit of one wait has stalled. */
+  private static final int MAX_CALLS_PER_WAIT = 100;
+
   private Object progress = "starting";
   private int rounds;
 
@@ -75,8 +78,7 @@ class FaultInjectionIT {
       traffic.stop();
     }
     progress = "stopping";
-    Timing.await("the clients have stopped", traffic::hasStopped);
-    bed.calls.check();
+    bed.waiter.await("the clients have stopped", traffic::hasStopped);
     bed.host.stop();
     bed.resources.awaitGone(bed.resources.list(), Timing.MAX_WAIT);
     bed.heartbeats.check();
@@ -87,9 +89,8 @@ class FaultInjectionIT {
 
   private static void awaitCalls(Testbed bed, long count) throws Exception {
     while (bed.calls.ran() < count) {
-      long before = bed.calls.ran();
-      Timing.await("another call has run", () -> bed.calls.ran() > before);
-      bed.calls.check();
+      long next = Math.min(count, bed.calls.ran() + MAX_CALLS_PER_WAIT);
+      bed.waiter.await(next + " calls have run", () -> bed.calls.ran() >= next);
     }
   }
 }

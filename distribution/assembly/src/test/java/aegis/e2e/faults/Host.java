@@ -18,14 +18,16 @@ final class Host {
 
   private final Workspace here;
   private final Namespaces namespaces;
+  private final Waiter waiter;
   private final String token = UUID.randomUUID().toString();
   private Started started;
   private ProcessHandle process;
   private volatile @Nullable URI url;
 
-  Host(Workspace here, Namespaces namespaces) {
+  Host(Workspace here, Namespaces namespaces, Waiter waiter) {
     this.here = here;
     this.namespaces = namespaces;
+    this.waiter = waiter;
   }
 
   void start() throws Exception {
@@ -36,7 +38,7 @@ final class Host {
             .env("AEGIS_PATIENCE", Timing.PATIENCE)
             .env("AEGIS_JAVA_OPTS", "-Xmx256m -XX:TieredStopAtLevel=1")
             .start();
-    Timing.await(
+    waiter.await(
         "the host listens",
         () -> !started.process().isAlive() || SERVING.matcher(started.stderr()).find());
     Matcher serving = SERVING.matcher(started.stderr());
@@ -73,7 +75,7 @@ final class Host {
   void stop() throws Exception {
     disconnect();
     process.destroy();
-    Timing.await("the host has stopped", () -> !started.process().isAlive());
+    waiter.await("the host has stopped", () -> !started.process().isAlive());
   }
 
   /** Returns the end of what the latest host has told its operator. */

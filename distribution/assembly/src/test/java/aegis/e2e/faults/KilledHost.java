@@ -17,8 +17,8 @@ final class KilledHost implements Fault {
   public void inject() throws Exception {
     bed.host.kill();
     bed.heartbeats.revokedAll(Instant.now());
-    Timing.await("the host is dead", () -> !bed.host.process().isAlive());
-    Timing.await(
+    bed.waiter.await("the host is dead", () -> !bed.host.process().isAlive());
+    bed.waiter.await(
         Timing.MAX_WAIT,
         () -> "these end: " + bed.namespaces.orphans().map(ProcessHandle::info).toList(),
         () -> bed.namespaces.orphans().findAny().isEmpty());

@@ -23,7 +23,7 @@ final class KilledSandboxes implements Fault {
   }
 
   @Override
-  public void inject() throws InterruptedException {
+  public void inject() throws Exception {
     ProcessHandle host = bed.host.process();
     host.descendants()
         .filter(any -> random.nextInt(3) == 0)
@@ -31,7 +31,7 @@ final class KilledSandboxes implements Fault {
     host.children().forEach(ProcessHandle::destroyForcibly);
     Instant moment = Instant.now();
     victims.forEach(victim -> bed.heartbeats.revoked(victim, moment));
-    Timing.sleepPastOverrun(moment);
+    bed.waiter.awaitPastOverrun(moment);
   }
 
   @Override

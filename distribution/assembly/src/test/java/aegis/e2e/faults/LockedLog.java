@@ -22,7 +22,7 @@ final class LockedLog implements Fault {
   @Override
   public void inject() throws Exception {
     head = FileChannel.open(round.bed.audit.file("head"), StandardOpenOption.WRITE);
-    Timing.await("the test has the log's lock", () -> head.tryLock() != null);
+    round.bed.waiter.await("the test has the log's lock", () -> head.tryLock() != null);
     Calls.Pending probe = round.start(new Tool(Tool.Kind.COLD, Rung.PROCESS), Call.Mode.ECHO);
     round.outlastDeadlines();
     if (outlastsTimeout) {

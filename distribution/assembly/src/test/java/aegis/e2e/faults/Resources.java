@@ -62,7 +62,7 @@ final class Resources {
   /** Fails unless everything in the listing goes. */
   void awaitGone(Set<String> listing, Duration limit) throws Exception {
     Set<String> left = new TreeSet<>(listing);
-    Timing.await(
+    bed.waiter.await(
         limit,
         () -> "these are gone:\n" + String.join("\n", left.stream().map(this::explain).toList()),
         () -> {

@@ -56,7 +56,7 @@ final class Round {
 
   private void checkCalls() throws IOException {
     bed.heartbeats.check();
-    bed.calls.check();
+    bed.waiter.check();
   }
 
   private void checkOtherToolIsServed() throws Exception {
@@ -108,8 +108,8 @@ final class Round {
   }
 
   /** Waits until the calls that were started for their deadlines would have shown an overrun. */
-  void outlastDeadlines() throws InterruptedException {
-    Timing.sleepPastOverrun(deadline);
+  void outlastDeadlines() throws Exception {
+    bed.waiter.awaitPastOverrun(deadline);
   }
 
   /**
@@ -121,7 +121,7 @@ final class Round {
     Instant moment = Instant.now();
     running.forEach(call -> bed.heartbeats.revoked(call, moment));
     List<Pending> late = new ArrayList<>(tryRevoked(tool, moment));
-    Timing.sleepPastOverrun(moment);
+    bed.waiter.awaitPastOverrun(moment);
     late.addAll(tryRevoked(tool, moment));
     awaitEnd(late);
   }
@@ -139,7 +139,7 @@ final class Round {
   /** Fails unless the calls return. */
   void awaitEnd(List<Pending> calls) throws Exception {
     for (Pending pending : calls) {
-      Timing.await(
+      bed.waiter.await(
           pending.call() + " returns",
           () -> {
             bed.heartbeats.check(pending.call());

@@ -23,6 +23,7 @@ final class Testbed implements AutoCloseable {
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
+  final Waiter waiter = new Waiter();
   final Workspace here;
   final List<Rung> rungs;
   final List<Tool> tools;
@@ -47,8 +48,8 @@ final class Testbed implements AutoCloseable {
     endpoint = new LoopbackServer(threads);
     config = new ConfigFile(here, tools, endpoint.port());
     heartbeats = new Heartbeats(here);
-    host = new Host(here, namespaces);
-    calls = new Calls(host, heartbeats, threads);
+    host = new Host(here, namespaces, waiter);
+    calls = new Calls(host, heartbeats, threads, waiter);
     resources = new Resources(this);
   }
 
@@ -60,7 +61,7 @@ final class Testbed implements AutoCloseable {
       }
       JsonNode report = report(rung);
       if (!report.path("available").asBoolean()) {
-        System.err.println("Skipped: faults on " + rung.id + ": " + report.path("reason").asText());
+        Live.recordNotRun("faults on " + rung.id + ": " + report.path("reason").asText());
         usable.remove(rung);
       }
     }
@@ -97,7 +98,7 @@ final class Testbed implements AutoCloseable {
   void awaitServed(List<Tool> wanted, Duration limit) throws Exception {
     Map<Tool, Calls.Pending> tries = new HashMap<>();
     wanted.forEach(tool -> tries.put(tool, calls.start(tool, Call.Mode.ECHO)));
-    Timing.await(
+    waiter.await(
         limit,
         () -> "the host serves " + tries.keySet(),
         () -> {
@@ -116,7 +117,7 @@ final class Testbed implements AutoCloseable {
   /** Starts a tool that runs until it is killed, and waits for its first heartbeat or its end. */
   Calls.Pending startBeating(Tool tool) throws Exception {
     Calls.Pending pending = calls.start(tool, Call.Mode.BEAT);
-    Timing.await(
+    waiter.await(
         pending.call() + " runs",
         () -> heartbeats.hasRun(pending.call()) || pending.ending().isDone());
     return pending;

@@ -24,7 +24,7 @@ final class UnreadReplies implements Fault {
       connections.add(connection);
       client.send(connection, Call.of(new Tool(Tool.Kind.WARM, Rung.PROCESS), Call.Mode.FLOOD));
     }
-    Timing.await("a large reply has begun to arrive", this::hasLargeReply);
+    round.bed.waiter.await("a large reply has begun to arrive", this::hasLargeReply);
     round.outlastDeadlines();
   }
 
