@@ -62,7 +62,7 @@ static bool is_granted(const char *handle) {
   FOR_STEPS(step) {
     size_t length = strlen(step->first);
     /* The second word marks a device, which is written to but is not the tool's. */
-    if (is(step, "may-write") && !step->second[0] && !strncmp(path, step->first, length) &&
+    if (step->kind == STEP_MAY_WRITE && !step->second[0] && !strncmp(path, step->first, length) &&
         (!path[length] || path[length] == '/')) {
       return true;
     }

@@ -8,7 +8,7 @@ static bool born_inside;
 
 /* Forks, if possible straight into a v2 cgroup: moving later waits for an RCU grace period. */
 pid_t cgroup_clone(uint64_t namespaces) {
-  const char *unified = setting("cgroup2");
+  const char *unified = setting(STEP_CGROUP2);
   int folder = unified ? open(unified, O_PATH | O_CLOEXEC) : -1;
   if (folder >= 0) {
     struct clone_args how = {.flags = namespaces | CLONE_INTO_CGROUP, /* Linux 5.7 */
@@ -24,7 +24,7 @@ pid_t cgroup_clone(uint64_t namespaces) {
 
 void cgroup_join(void) {
   FOR_STEPS(step) {
-    if (is(step, "cgroup") && !born_inside) {
+    if (step->kind == STEP_CGROUP && !born_inside) {
       MUST(write_file(AT_FDCWD, step->first, "0"), "join the cgroup %s", step->first);
     }
   }
@@ -34,7 +34,7 @@ void cgroup_join(void) {
 void cgroup_pass(void) {
   int next = FIRST_PASSED;
   FOR_STEPS(step) {
-    if (is(step, "pass-cgroup")) {
+    if (step->kind == STEP_PASS_CGROUP) {
       int fd = open(step->first, O_WRONLY | O_CLOEXEC);
       MUST(fd, "open the cgroup %s", step->first);
       MUST(fd == next ? fcntl(fd, F_SETFD, 0) : dup2(fd, next), "pass on a cgroup");
@@ -44,7 +44,7 @@ void cgroup_pass(void) {
 }
 
 void cgroup_join_passed(void) {
-  for (int i = 0; i < (int)setting_number("passed-cgroups"); i++) {
+  for (int i = 0; i < (int)setting_number(STEP_PASSED_CGROUPS); i++) {
     MUST(write(FIRST_PASSED + i, "0", 1), "join a cgroup from inside the container");
     close(FIRST_PASSED + i);
   }
@@ -58,7 +58,7 @@ bool counts_oom_kill(const char *events) {
 
 /* Version 1 kills one process at the limit, not all. Returns what becomes readable then, or -1. */
 int cgroup_watch_memory(void) {
-  const char *path = setting("watch-memory");
+  const char *path = setting(STEP_WATCH_MEMORY);
   if (!path) return -1;
   int folder = open(path, O_PATH | O_CLOEXEC);
   int control = openat(folder, "memory.oom_control", O_RDONLY | O_CLOEXEC);

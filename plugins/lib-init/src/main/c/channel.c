@@ -5,7 +5,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "frames are little-endian");
 
-enum { MOST_WORDS_LENGTH = 16 << 20 };
+_Static_assert(sizeof(struct frame) == HEADER_SIZE, "the header has no padding");
 
 int channel_in = 0, channel_out = 1;
 
@@ -33,15 +33,14 @@ void channel_read(void *bytes, size_t length) {
 struct frame channel_read_header(void) {
   struct frame frame;
   channel_read(&frame, sizeof frame);
-  errno = EPROTO;
-  if (frame.zero) fail("read frame %d, which has unknown flags", frame.type);
+  if (frame.zero) REFUSE("read frame %d, which has unknown flags", frame.type);
   return frame;
 }
 
 /* Returns the payload with a NUL after it. */
 char *channel_read_payload(struct frame frame) {
-  errno = EPROTO;
-  char *text = frame.length > MOST_WORDS_LENGTH ? NULL : calloc(frame.length + 1, 1);
+  if (frame.length > MAX_REQUEST) REFUSE("allocate frame %d", frame.type);
+  char *text = calloc(frame.length + 1, 1);
   if (!text) fail("allocate frame %d", frame.type);
   channel_read(text, frame.length);
   return text;
@@ -49,11 +48,11 @@ char *channel_read_payload(struct frame frame) {
 
 /* Reads a payload of NUL-terminated words, and returns them with three NULLs after the last. */
 char **channel_read_words(struct frame frame, enum frame_type type) {
-  errno = EPROTO;
-  if (frame.type != type) fail("read frame %d", type);
+  if (frame.type != type) REFUSE("read frame %d", type);
   char *text = channel_read_payload(frame);
-  errno = EPROTO;
-  if (frame.length && text[frame.length - 1]) fail("read frame %d, whose last word is cut off", type);
+  if (frame.length && text[frame.length - 1]) {
+    REFUSE("read frame %d, whose last word is cut off", type);
+  }
   size_t count = 0;
   for (size_t i = 0; i < frame.length; i++) count += !text[i];
   char **words = calloc(count + 3, sizeof *words);
@@ -85,9 +84,9 @@ void channel_send(enum frame_type type, int stream, const void *payload, uint32_
 static const int *siding(void) {
   static int ends[2], state;
   if (!state) {
-    bool may = !setting("own-kernel") && fcntl(channel_out, F_GETPIPE_SZ) > 0;
+    bool may = !setting(STEP_OWN_KERNEL) && fcntl(channel_out, F_GETPIPE_SZ) > 0;
     state = may && pipe2(ends, O_CLOEXEC) == 0 ? 1 : -1;
-    if (state > 0) fcntl(ends[0], F_SETPIPE_SZ, MOST_DATA);
+    if (state > 0) fcntl(ends[0], F_SETPIPE_SZ, MAX_DATA);
   }
   return state > 0 ? ends : NULL;
 }
@@ -100,13 +99,13 @@ static const int *siding(void) {
 ssize_t channel_forward(int stream, int fd, size_t most, bool bulk) {
   const int *ends = bulk ? siding() : NULL;
   if (!ends) {
-    static char bytes[MOST_DATA];
+    static char bytes[MAX_DATA];
     ssize_t count = read(fd, bytes, most);
-    if (count > 0) channel_send(DATA, stream, bytes, (uint32_t)count);
+    if (count > 0) channel_send(FRAME_DATA, stream, bytes, (uint32_t)count);
     return count;
   }
   ssize_t count = splice(fd, NULL, ends[1], NULL, most, SPLICE_F_NONBLOCK);
-  if (count > 0) send_parts((struct frame){DATA, (uint8_t)stream, 0, (uint32_t)count}, NULL, 0);
+  if (count > 0) send_parts((struct frame){FRAME_DATA, (uint8_t)stream, 0, (uint32_t)count}, NULL, 0);
   for (ssize_t left = count; left > 0;) {
     ssize_t moved = splice(ends[0], NULL, channel_out, NULL, (size_t)left, 0);
     if (moved > 0) {
@@ -122,16 +121,23 @@ void channel_send_number(enum frame_type type, int stream, uint32_t number) {
   channel_send(type, stream, &number, sizeof number);
 }
 
-/* Tells the host which step failed, and why by errno, and gives up. With no channel, by stderr. */
-void fail(const char *format, ...) {
+/* Without a channel, the message goes to stderr. */
+void fail_as(enum init_error code, const char *format, ...) {
   int error = errno;
-  char step[3000], text[sizeof step + 200];
+  char action[3000];
+  struct {
+    uint8_t code;
+    char text[MAX_ERROR - 1];
+  } report = {.code = (uint8_t)code};
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(step, sizeof step, format, arguments);
+  vsnprintf(action, sizeof action, format, arguments);
   va_end(arguments);
-  snprintf(text, sizeof text, "cannot %s: %s", step, strerror(error));
-  if (channel_out < 0) dprintf(2, "%s\n", text);
-  if (channel_out >= 0) channel_send(ERROR, error & 0xff, text, (uint32_t)strlen(text));
+  snprintf(report.text, sizeof report.text, "cannot %s: %s", action, strerror(error));
+  if (channel_out < 0) {
+    dprintf(2, "%s\n", report.text);
+  } else {
+    channel_send(FRAME_ERROR, error & 0xff, &report, 1 + (uint32_t)strlen(report.text));
+  }
   _exit(1);
 }

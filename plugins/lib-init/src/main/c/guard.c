@@ -9,9 +9,6 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-/* GuardProcess.java reads this. */
-enum { STATUS_OUT_OF_MEMORY = 77 };
-
 /* A child stays ours until we reap it, so neither its pid nor its group's can be someone else's. */
 static void kill_if_child(pid_t pid, void *unused) {
   (void)unused;
@@ -64,7 +61,8 @@ void guard_fork(uint64_t namespaces) {
   MUST(signals, "watch for signals");
   int memory = cgroup_watch_memory();
   pid_t child = cgroup_clone(namespaces);
-  MUST(child, namespaces ? "create namespaces" : "fork");
+  MUST_AS(namespaces ? ERROR_NAMESPACES : ERROR_OTHER, child,
+          namespaces ? "create namespaces" : "fork");
   if (child) watch(child, signals, memory);
   close(signals);
   if (memory >= 0) close(memory);

@@ -12,7 +12,7 @@ static void hand_over(int fd) {
 /* Makes a socket in a folder that the helper will not see, and whose path may be of any length. */
 void helper_listen(void) {
   FOR_STEPS(step) {
-    if (!is(step, "listen")) continue;
+    if (step->kind != STEP_LISTEN) continue;
     /* It gets its name last, so that whoever sees it can connect. The folder is what guards it. */
     struct sockaddr_un place = {.sun_family = AF_UNIX, .sun_path = "unready"};
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -27,7 +27,7 @@ void helper_listen(void) {
 
 /* A jailed helper loses all that a tool loses, but has the host's pipes to itself. */
 void helper_confine(void) {
-  const char *input = setting("pass-file");
+  const char *input = setting(STEP_PASS_FILE);
   if (input) {
     int fd = open(input, O_RDONLY | O_CLOEXEC);
     MUST(fd, "open %s", input);
@@ -45,7 +45,7 @@ void helper_execute(void) {
   const char **words = calloc(count + 1, sizeof *words);
   if (!words) fail("allocate a command");
   count = 0;
-  FOR_STEPS(step) if (is(step, "run")) words[count++] = step->first;
+  FOR_STEPS(step) if (step->kind == STEP_RUN) words[count++] = step->first;
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);

@@ -19,16 +19,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "protocol.h"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* channel.c: frames to and from the host. Frame.java describes the format. */
-enum frame_type {
-  SETUP = 1, READY, ERROR, LAUNCH, DATA, END, CREDIT, SIGNAL, EXIT, HOME_FILE, OPEN, CLOSE, DATAGRAM
-};
-enum exit_kind { EXITED, SIGNALLED, OUT_OF_MEMORY, NOT_STARTED };
-enum { MOST_DATA = 128 << 10, WINDOW = 1024 << 10, STREAMS = 3 + 128 };
-/* As Frame.VERSION. SETUP and READY carry it in place of a stream. */
-enum { PROTOCOL_VERSION = 1 };
 struct frame {
   uint8_t type, stream;
   uint16_t zero;
@@ -42,25 +37,33 @@ char **channel_read_words(struct frame frame, enum frame_type type);
 void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
 ssize_t channel_forward(int stream, int fd, size_t most, bool bulk);
 void channel_send_number(enum frame_type type, int stream, uint32_t number);
-__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
-#define MUST(call, ...) \
-  do { \
-    if ((call) < 0) fail(__VA_ARGS__); \
-  } while (0)
 
-/* setup.c: what the host asked for, as steps of a name and two words. InitSetup.java lists them. */
+/* Each of these reports "cannot FORMAT: strerror(errno)" to the host with a code, and exits. */
+__attribute__((noreturn, format(printf, 2, 3))) void fail_as(enum init_error code,
+                                                             const char *format, ...);
+#define fail(...) fail_as(ERROR_OTHER, __VA_ARGS__)
+#define REFUSE(...) (errno = EPROTO, fail_as(ERROR_PROTOCOL, __VA_ARGS__))
+
+/* These fail in the same way if a call returns a negative number. */
+#define MUST_AS(code, call, ...) \
+  do { \
+    if ((call) < 0) fail_as(code, __VA_ARGS__); \
+  } while (0)
+#define MUST(call, ...) MUST_AS(ERROR_OTHER, call, __VA_ARGS__)
+
+/* setup.c: the steps that the host sent. Step.java describes each. */
 struct step {
+  enum step_kind kind;
   const char *name, *first, *second;
 };
-enum role { JAIL = 1, BARE = 2, RUNTIME = 4, JAILER = 8, MACHINE = 16, ENGINE = 32, GUEST = 64 };
 extern const struct step *steps;
 #define FOR_STEPS(step) for (const struct step *step = steps; step->name; step++)
 enum role setup_read(void);
-bool is(const struct step *step, const char *name);
-const char *setting(const char *name);
-uint64_t setting_number(const char *name);
+const char *setting(enum step_kind kind);
+uint64_t setting_number(enum step_kind kind);
 
-/* steps.c: which steps there are, and the form of each. */
+/* steps.c: checks the steps against their rules. */
+enum step_kind step_named(const char *name);
 enum role steps_check(void);
 
 /* files.c */

@@ -47,19 +47,20 @@ static void allow(int ruleset, int file, const char *path, uint64_t rights) {
     uint64_t allowed_access;
     int32_t parent_fd;
   } rule = {S_ISDIR(kind.st_mode) ? rights : rights & ON_FILES, file};
-  MUST(syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
-       "add a Landlock rule for %s", path);
+  MUST_AS(ERROR_LANDLOCK,
+          syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+          "add a Landlock rule for %s", path);
   close(file);
 }
 
 /* On a shared host this is what guards the files. Elsewhere it stands behind the mounts. */
 void landlock_apply(void) {
-  bool shared = setting("shared-host");
+  bool shared = setting(STEP_SHARED_HOST);
   int abi = landlock_abi();
-  if (setting("own-kernel")) return;
+  if (setting(STEP_OWN_KERNEL)) return;
   if (!abi) {
     errno = EOPNOTSUPP;
-    if (shared) fail("use Landlock");
+    if (shared) fail_as(ERROR_LANDLOCK, "use Landlock");
     return;
   }
   struct {
@@ -69,20 +70,20 @@ void landlock_apply(void) {
   if (abi >= 6) how.scoped = LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | LANDLOCK_SCOPE_SIGNAL;
   if (abi >= 9) how.handled_access_fs |= LANDLOCK_ACCESS_FS_RESOLVE_UNIX;
   int ruleset = (int)syscall(SYS_landlock_create_ruleset, &how, sizeof how, 0);
-  MUST(ruleset, "create a Landlock ruleset");
+  MUST_AS(ERROR_LANDLOCK, ruleset, "create a Landlock ruleset");
   FOR_STEPS(step) {
-    if (is(step, "may-read") || is(step, "may-write")) {
+    if (step->kind == STEP_MAY_READ || step->kind == STEP_MAY_WRITE) {
       const char *path = step->first;
       /* Opened for writing, /dev/zero gives shared memory that no sample would show. */
-      bool reading = is(step, "may-read") || (!strcmp(path, "/dev/zero") && meter_is_strict());
+      bool reading = step->kind == STEP_MAY_READ || (!strcmp(path, "/dev/zero") && meter_is_strict());
       allow(ruleset, shared ? open_without_links(AT_FDCWD, path) : open(path, O_PATH | O_CLOEXEC),
             path, reading ? READING : how.handled_access_fs & ~(uint64_t)NEVER);
-    } else if (is(step, "may-connect") && abi >= 9) {
+    } else if (step->kind == STEP_MAY_CONNECT && abi >= 9) {
       allow(ruleset, open(step->first, O_PATH | O_CLOEXEC), step->first,
             LANDLOCK_ACCESS_FS_RESOLVE_UNIX);
     }
   }
   if (shared) allow(ruleset, open("/proc/self", O_PATH | O_CLOEXEC), "/proc/self", READING);
-  MUST(syscall(SYS_landlock_restrict_self, ruleset, 0), "enforce Landlock");
+  MUST_AS(ERROR_LANDLOCK, syscall(SYS_landlock_restrict_self, ruleset, 0), "enforce Landlock");
   close(ruleset);
 }

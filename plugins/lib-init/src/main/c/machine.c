@@ -87,8 +87,7 @@ void machine_boot(const char *link) {
   if (console < 0) console = open("/dev/null", O_RDWR);
   for (int fd = 0; fd < 3; fd++) dup2(console, fd);
   channel_out = -1;
-  errno = EPROTO;
-  if (!by_vsock && strcmp(link, "serial")) fail("reach the host by the unknown link \"%s\"", link);
+  if (!by_vsock && strcmp(link, "serial")) REFUSE("reach the host by the unknown link \"%s\"", link);
   mount_new("cgroup2", "/cgroup");
   MUST(write_file(AT_FDCWD, "/cgroup/cgroup.subtree_control", "+memory +pids"),
        "have the guest's kernel limit memory and processes");
@@ -108,13 +107,13 @@ static void wake(void) {
     struct rand_pool_info pool;
     char bytes[128];
   } seed = {0};
-  seed.pool.buf_size = snprintf(seed.bytes, sizeof seed.bytes, "%s", setting("seed"));
+  seed.pool.buf_size = snprintf(seed.bytes, sizeof seed.bytes, "%s", setting(STEP_SEED));
   seed.pool.entropy_count = 256;
   int pool = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
   MUST(ioctl(pool, RNDADDENTROPY, &seed), "seed the guest's randomness");
   MUST(ioctl(pool, RNDRESEEDCRNG), "reseed the guest's randomness");
   close(pool);
-  uint64_t now = setting_number("micros");
+  uint64_t now = setting_number(STEP_MICROS);
   struct timespec time = {(time_t)(now / 1000000), (long)(now % 1000000 * 1000)};
   MUST(clock_settime(CLOCK_REALTIME, &time), "set the guest's clock");
 }
@@ -122,7 +121,7 @@ static void wake(void) {
 void machine_enter(void) {
   wake();
   FOR_STEPS(step) {
-    if (is(step, "guest-limit")) {
+    if (step->kind == STEP_GUEST_LIMIT) {
       char path[64];
       snprintf(path, sizeof path, "/cgroup/tool/%s", step->first);
       MUST(write_file(AT_FDCWD, path, step->second), "set the guest's %s", step->first);

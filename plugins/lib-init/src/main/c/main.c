@@ -10,42 +10,42 @@ static void enter(enum role role) {
   uid_t uid = geteuid();
   gid_t gid = getegid();
   switch (role) {
-  case JAIL:
+  case ROLE_JAIL:
     helper_listen();
     guard_fork(CLONE_NEWUSER | APART);
     cgroup_join();
     namespaces_map(uid, gid);
     namespaces_furnish();
     root_enter(root_build("/"));
-    if (setting("run")) helper_confine();
+    if (setting(STEP_RUN)) helper_confine();
     break;
-  case BARE:
+  case ROLE_BARE:
     guard_fork(0);
     cgroup_join();
     MUST(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the tool's orphans");
     break;
-  case RUNTIME:
+  case ROLE_RUNTIME:
     /* First, since the runtime's own view of the cgroups will be read-only. */
     cgroup_pass();
     guard_fork(CLONE_NEWUSER | CLONE_NEWNS);
     cgroup_join();
     namespaces_map(uid, gid);
-    root_build(setting("bundle-root"));
+    root_build(setting(STEP_BUNDLE_ROOT));
     break;
-  case JAILER:
+  case ROLE_JAILER:
     guard_fork(APART);
     cgroup_join();
     root_detach();
-    root_build(setting("bundle-root"));
+    root_build(setting(STEP_BUNDLE_ROOT));
     break;
-  case MACHINE:
+  case ROLE_MACHINE:
     machine_enter();
     break;
-  case ENGINE:
+  case ROLE_ENGINE:
     /* An engine's client has no guard: what it starts is the engine's to end. */
     MUST(setsid(), "leave the host's session");
     break;
-  case GUEST:
+  case ROLE_GUEST:
     cgroup_join_passed();
     readback_check();
     break;
@@ -61,9 +61,9 @@ int main(void) {
   const char *link = getenv("aegis_link");
   if (link && getpid() == 1) machine_boot(link);
   enter(setup_read());
-  if (setting("run")) helper_execute();
+  if (setting(STEP_RUN)) helper_execute();
   /* Ending the sandbox is kill(-1) unless it shares the host's pids, so be sure which it is. */
-  if (!setting("shared-host") && getpid() != 1) {
+  if (!setting(STEP_SHARED_HOST) && getpid() != 1) {
     errno = EPERM;
     fail("become the sandbox's first process");
   }

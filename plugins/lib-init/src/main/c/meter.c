@@ -64,7 +64,7 @@ static void add_process(pid_t pid, void *total) {
 static uint64_t used(bool exact) {
   if (readback_limits_memory()) return readback_ran_out_of_memory() ? UINT64_MAX : 0;
   struct total total = {exact, 0};
-  if (setting("own-kernel")) {
+  if (setting(STEP_OWN_KERNEL)) {
     struct sysinfo machine;
     MUST(sysinfo(&machine), "measure the sandbox's memory");
     total.bytes = (uint64_t)(machine.totalram - machine.freeram) * machine.mem_unit;
@@ -73,7 +73,7 @@ static uint64_t used(bool exact) {
   }
   FOR_STEPS(step) {
     struct statfs files;
-    if (is(step, "meter-files") && statfs(step->first, &files) == 0) {
+    if (step->kind == STEP_METER_FILES && statfs(step->first, &files) == 0) {
       total.bytes += (files.f_blocks - files.f_bfree) * (uint64_t)files.f_bsize +
                      (files.f_files - files.f_ffree) * BYTES_PER_INODE;
     }
@@ -84,7 +84,7 @@ static uint64_t used(bool exact) {
 static void *watch(void *unused) {
   thread = (pid_t)syscall(SYS_gettid);
   sem_post(&running);
-  uint64_t limit = setting_number("meter"), now = 0;
+  uint64_t limit = setting_number(STEP_METER), now = 0;
   while (now <= limit) {
     uint64_t ms = (limit - now) / FASTEST_BYTES_PER_MS;
     usleep(1000 * (useconds_t)(ms < LEAST_MS ? LEAST_MS : ms > MOST_MS ? MOST_MS : ms));
@@ -106,7 +106,7 @@ static void *watch(void *unused) {
 
 /* Starts the meter if the host asked for one. Returns the id of the init's last thread. */
 pid_t meter_start(void) {
-  if (!setting("meter")) return getpid();
+  if (!setting(STEP_METER)) return getpid();
   pthread_t unused;
   sem_init(&running, 0, 0);
   errno = pthread_create(&unused, NULL, watch, NULL);
@@ -125,5 +125,5 @@ bool meter_tripped(void) {
 
 /* Tells whether the tool must be kept from memory that the samples would miss. */
 bool meter_is_strict(void) {
-  return setting("only-metered-memory") && !readback_limits_memory();
+  return setting(STEP_ONLY_METERED_MEMORY) && !readback_limits_memory();
 }

@@ -5,34 +5,39 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-static void map(const char *file, const char *inside, unsigned outside) {
+static void map(const char *file, enum step_kind inside, unsigned outside) {
   char line[64];
   snprintf(line, sizeof line, "%s %u 1", setting(inside), outside);
-  MUST(write_file(AT_FDCWD, file, line), "use namespaces (write %s)", file);
+  MUST_AS(ERROR_NAMESPACES, write_file(AT_FDCWD, file, line),
+          "use namespaces (write %s)", file);
 }
 
 /* Gives the caller's user and group, and no other, a number in the new user namespace. */
 void namespaces_map(uid_t uid, gid_t gid) {
-  MUST(write_file(AT_FDCWD, "/proc/self/setgroups", "deny"), "use namespaces (deny setgroups)");
-  map("/proc/self/uid_map", "uid", uid);
-  map("/proc/self/gid_map", "gid", gid);
+  MUST_AS(ERROR_NAMESPACES, write_file(AT_FDCWD, "/proc/self/setgroups", "deny"),
+          "use namespaces (deny setgroups)");
+  map("/proc/self/uid_map", STEP_UID, uid);
+  map("/proc/self/gid_map", STEP_GID, gid);
 }
 
 void namespaces_furnish(void) {
   /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
-  MUST(unshare(CLONE_NEWCGROUP), "use namespaces (hide the cgroups)");
+  MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWCGROUP),
+          "use namespaces (hide the cgroups)");
   namespaces_name();
   namespaces_raise_loopback();
 }
 
 void namespaces_name(void) {
-  const char *name = setting("hostname");
-  MUST(sethostname(name, strlen(name)), "use namespaces (set the host name)");
+  const char *name = setting(STEP_HOSTNAME);
+  MUST_AS(ERROR_NAMESPACES, sethostname(name, strlen(name)),
+          "use namespaces (set the host name)");
 }
 
 void namespaces_raise_loopback(void) {
   int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-  MUST(ioctl(any, SIOCSIFFLAGS, &loopback), "use namespaces (bring up loopback)");
+  MUST_AS(ERROR_NAMESPACES, ioctl(any, SIOCSIFFLAGS, &loopback),
+          "use namespaces (bring up loopback)");
   close(any);
 }

@@ -15,8 +15,9 @@ static const int YES = 1, NO = 0;
 
 struct datagram {
   struct sockaddr_in peer;
-  char message[512];
+  char message[MAX_DATAGRAM];
 };
+_Static_assert(sizeof(struct sockaddr_in) == PEER_SIZE, "the host skips the peer's address");
 
 static void add_address(const char *text) {
   struct {
@@ -39,10 +40,12 @@ static void add_address(const char *text) {
     char echo[64];
   } reply;
   int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-  MUST(send(kernel, &request, request.header.nlmsg_len, 0), "give the sandbox the address %s", text);
-  MUST(recv(kernel, &reply, sizeof reply, 0), "give the sandbox the address %s", text);
+  MUST_AS(ERROR_ADDRESS, send(kernel, &request, request.header.nlmsg_len, 0),
+          "give the sandbox the address %s", text);
+  MUST_AS(ERROR_ADDRESS, recv(kernel, &reply, sizeof reply, 0),
+          "give the sandbox the address %s", text);
   errno = -reply.result.error;
-  if (errno) fail("give the sandbox the address %s", text);
+  if (errno) fail_as(ERROR_ADDRESS, "give the sandbox the address %s", text);
   close(kernel);
 }
 
@@ -67,13 +70,13 @@ static void listen_on(int port) {
 
 /* Low ports and addresses take privileges, so this comes before those are dropped. */
 void network_open(void) {
-  if (!setting("resolver")) return;
+  if (!setting(STEP_RESOLVER)) return;
   resolver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   struct sockaddr_in place = {AF_INET, htons(53), {htonl(INADDR_LOOPBACK)}, {0}};
   MUST(bind(resolver, (struct sockaddr *)&place, sizeof place), "start the sandbox's resolver");
   FOR_STEPS(step) {
-    if (is(step, "address")) add_address(step->first);
-    if (is(step, "port")) listen_on(atoi(step->first));
+    if (step->kind == STEP_ADDRESS) add_address(step->first);
+    if (step->kind == STEP_PORT) listen_on(atoi(step->first));
   }
 }
 
@@ -91,12 +94,12 @@ void network_ask(void) {
   socklen_t size = sizeof query.peer;
   ssize_t count = recvfrom(resolver, query.message, sizeof query.message, 0,
                            (struct sockaddr *)&query.peer, &size);
-  if (count > 0) channel_send(DATAGRAM, 0, &query, (uint32_t)(sizeof query.peer + (size_t)count));
+  if (count > 0) channel_send(FRAME_DATAGRAM, 0, &query, (uint32_t)(sizeof query.peer + (size_t)count));
 }
 
 bool network_receive(struct frame frame) {
   struct datagram answer;
-  if (frame.type != DATAGRAM || frame.length < sizeof answer.peer || frame.length > sizeof answer) {
+  if (frame.type != FRAME_DATAGRAM || frame.length < sizeof answer.peer || frame.length > sizeof answer) {
     return false;
   }
   channel_read(&answer, frame.length);
@@ -114,14 +117,14 @@ static void announce(int id, int fd) {
   } own = {0};
   socklen_t size = sizeof own;
   getsockname(fd, &own.any, &size);
-  uint8_t target[18] = {[10] = 0xff, 0xff};
+  uint8_t target[ADDRESS_SIZE + 2] = {[10] = 0xff, 0xff};
   if (own.any.sa_family == AF_INET6) {
     memcpy(target, &own.six.sin6_addr, 16);
   } else {
     memcpy(target + 12, &own.four.sin_addr, 4);
   }
-  memcpy(target + 16, &own.four.sin_port, 2);
-  channel_send(OPEN, id, target, sizeof target);
+  memcpy(target + ADDRESS_SIZE, &own.four.sin_port, 2);
+  channel_send(FRAME_OPEN, id, target, sizeof target);
 }
 
 void network_accept(void) {

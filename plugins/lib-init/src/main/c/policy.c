@@ -63,7 +63,7 @@ static void shield_init(bool shared, int abi, uint32_t last_own_task) {
 
 static void choose_sockets(bool shared, int abi) {
   /* A read-only mount does not stop connect(), and before version 9 neither does Landlock. */
-  if (abi >= 9 || !setting("host-sockets-in-sight")) {
+  if (abi >= 9 || !setting(STEP_HOST_SOCKETS_IN_SIGHT)) {
     RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_UNIX});
   } else {
     /* A datagram pair can still send to any name. The kernel takes SOCK_RAW for SOCK_DGRAM. */
@@ -121,7 +121,7 @@ static void stand_in_for_namespaces(int abi) {
 
 /* Returns the descriptor on which broker.c is asked, or -1 if nothing is brokered. */
 int policy_apply(pid_t last_own_task) {
-  bool shared = setting("shared-host");
+  bool shared = setting(STEP_SHARED_HOST);
   int abi = landlock_abi();
   filter_begin();
   RULE(SYS_clone, DENY(EPERM),
@@ -133,7 +133,7 @@ int policy_apply(pid_t last_own_task) {
   choose_sockets(shared, abi);
   if (meter_is_strict()) forbid_unmetered_memory();
   if (shared) stand_in_for_namespaces(abi);
-  if (setting("no-attributes")) forbid_attributes();
+  if (setting(STEP_NO_ATTRIBUTES)) forbid_attributes();
   int listener =
       filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
   MUST(listener, "install the seccomp filter");

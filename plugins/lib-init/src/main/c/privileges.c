@@ -16,7 +16,7 @@ void privileges_drop(void) {
   MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
   /* This needs CAP_SETPCAP. Without that, the line above has made the bounding set moot. */
   for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) capability++;
-  if (setting("become")) become(setting_number("uid"), setting_number("gid"));
+  if (setting(STEP_BECOME)) become(setting_number(STEP_UID), setting_number(STEP_GID));
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
   MUST(syscall(SYS_capset, &header, none), "drop capabilities");
@@ -48,5 +48,5 @@ void privileges_limit(void) {
   struct rlimit core;
   MUST(getrlimit(RLIMIT_CORE, &core), "read the core limit");
   limit(RLIMIT_CORE, core.rlim_max > 0, core.rlim_max > 0);
-  if (setting("tasks") && !readback_limits_tasks()) limit_tasks(setting_number("tasks"));
+  if (setting(STEP_TASKS) && !readback_limits_tasks()) limit_tasks(setting_number(STEP_TASKS));
 }

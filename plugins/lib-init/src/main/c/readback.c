@@ -22,21 +22,21 @@ static bool at_most(const char *text, uint64_t bound) {
 }
 
 void readback_check(void) {
-  if (!setting("read-back")) return;
+  if (!setting(STEP_READ_BACK)) return;
   char text[512];
   FOR_STEPS(step) {
     struct stat file;
-    if (!is(step, "expect")) continue;
+    if (step->kind != STEP_EXPECT) continue;
     MUST(stat(step->first, &file), "find %s in the container", step->first);
     snprintf(text, sizeof text, "%" PRId64 ":%" PRId64, (int64_t)file.st_dev, (int64_t)file.st_ino);
     errno = ESTALE;
     if (strcmp(text, step->second)) fail("trust %s, where the engine put another file", step->first);
   }
   memory_limited =
-      at_most(own("memory.max", "memory/memory.limit_in_bytes", text), setting_number("meter"));
-  tasks_limited = at_most(own("pids.max", "pids/pids.max", text), setting_number("tasks"));
+      at_most(own("memory.max", "memory/memory.limit_in_bytes", text), setting_number(STEP_METER));
+  tasks_limited = at_most(own("pids.max", "pids/pids.max", text), setting_number(STEP_TASKS));
   /* Engines use a period of 100 ms, so a thousandth of a core is a quota of 100 microseconds. */
-  uint64_t quota = 100 * setting_number("millicores");
+  uint64_t quota = 100 * setting_number(STEP_MILLICORES);
   errno = EOPNOTSUPP;
   if (quota && !at_most(own("cpu.max", "cpu/cpu.cfs_quota_us", text), quota)) {
     fail("have the engine limit CPU time, for which it needs a delegated cgroup");

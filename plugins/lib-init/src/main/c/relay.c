@@ -10,12 +10,11 @@ static bool ended;
 static void receive(void) {
   struct frame frame = channel_read_header();
   uint32_t number;
-  if (frame.type == SIGNAL && frame.length == sizeof number) {
+  if (frame.type == FRAME_SIGNAL && frame.length == sizeof number) {
     channel_read(&number, sizeof number);
     if (!ended) kill(-tool.pid, (int)number);
   } else if (!streams_receive(frame) && !network_receive(frame)) {
-    errno = EPROTO;
-    fail("read frame %d", frame.type);
+    REFUSE("read frame %d", frame.type);
   }
 }
 
@@ -34,11 +33,11 @@ static void reap(int signals) {
   while (waitpid(-1, NULL, __WALL) > 0) {}
   ended = true;
   network_accept();
-  enum exit_kind kind = tool.exec_error               ? NOT_STARTED
-                        : out_of_memory               ? OUT_OF_MEMORY
-                        : dead.si_code == CLD_EXITED ? EXITED
-                                                      : SIGNALLED;
-  channel_send_number(EXIT, kind, (uint32_t)(tool.exec_error ? tool.exec_error : dead.si_status));
+  enum exit_kind kind = tool.exec_error              ? TOOL_NOT_STARTED
+                        : out_of_memory              ? TOOL_OUT_OF_MEMORY
+                        : dead.si_code == CLD_EXITED ? TOOL_EXITED
+                                                     : TOOL_SIGNALLED;
+  channel_send_number(FRAME_EXIT, kind, (uint32_t)(tool.exec_error ? tool.exec_error : dead.si_status));
   streams_break(0);
 }
 
@@ -53,7 +52,7 @@ void relay(struct tool started) {
   MUST(signals, "watch the tool");
   for (reap(signals);;) {
     enum { HOST, CHILDREN, BROKER, NAMES, CALLERS, FIRST_STREAM };
-    static struct pollfd events[FIRST_STREAM + STREAMS];
+    static struct pollfd events[FIRST_STREAM + MAX_STREAMS];
     events[HOST] = (struct pollfd){channel_in, POLLIN, 0};
     events[CHILDREN] = (struct pollfd){ended ? -1 : signals, POLLIN, 0};
     events[BROKER] = (struct pollfd){ended ? -1 : tool.broker, POLLIN, 0};

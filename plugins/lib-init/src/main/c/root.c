@@ -69,7 +69,7 @@ static void bind(const char *source, const char *path, uint64_t attributes) {
 /* Returns a new, unattached file system. Its options are written as for mount(8). */
 static int create(const char *type, const char *options, unsigned attributes) {
   int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
-  MUST(context, "use namespaces (create a %s)", type);
+  MUST_AS(ERROR_NAMESPACES, context, "use namespaces (create a %s)", type);
   char *words = strdup(options), *rest = words;
   for (char *value; (value = strsep(&rest, ",")) && *value;) {
     char *key = strsep(&value, "=");
@@ -77,9 +77,10 @@ static int create(const char *type, const char *options, unsigned attributes) {
          type);
   }
   free(words);
-  MUST(syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0), "mount a new %s", type);
+  MUST_AS(ERROR_NAMESPACES, syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0),
+          "mount a new %s", type);
   int mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
-  MUST(mount, "mount a new %s", type);
+  MUST_AS(ERROR_NAMESPACES, mount, "mount a new %s", type);
   close(context);
   return mount;
 }
@@ -95,37 +96,37 @@ static void link_to(const char *path, const char *target) {
 
 static void take(const struct step *step) {
   const char *path = step->first, *detail = step->second;
-  if (is(step, "bind-read")) {
+  if (step->kind == STEP_BIND_READ) {
     bind(detail, path, INERT | MOUNT_ATTR_RDONLY);
-  } else if (is(step, "bind-write")) {
+  } else if (step->kind == STEP_BIND_WRITE) {
     bind(detail, path, INERT);
-  } else if (is(step, "bind-device")) {
+  } else if (step->kind == STEP_BIND_DEVICE) {
     /* Read-only still lets data through, but keeps root from changing the host's node. */
     bind(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
-  } else if (is(step, "tmpfs")) {
+  } else if (step->kind == STEP_TMPFS) {
     attach(create("tmpfs", detail, INERT), path);
-  } else if (is(step, "devpts")) {
+  } else if (step->kind == STEP_DEVPTS) {
     attach(create("devpts", detail, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC), path);
-  } else if (is(step, "proc")) {
+  } else if (step->kind == STEP_PROC) {
     attach(create("proc", detail, INERT | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY), path);
-  } else if (is(step, "folder")) {
+  } else if (step->kind == STEP_FOLDER) {
     close(make(path, true));
-  } else if (is(step, "file")) {
+  } else if (step->kind == STEP_FILE) {
     close(make(path, false));
     MUST(write_file(root, path + 1, detail), "write %s", path);
-  } else if (is(step, "link")) {
+  } else if (step->kind == STEP_LINK) {
     link_to(path, detail);
-  } else if (is(step, "seal")) {
+  } else if (step->kind == STEP_SEAL) {
     int mount = make(path, true);
     restrict_mount(mount, 0, MOUNT_ATTR_RDONLY, path);
     close(mount);
-  } else if (is(step, "freeze-outside")) {
+  } else if (step->kind == STEP_FREEZE_OUTSIDE) {
     int mount = open(path, O_PATH | O_CLOEXEC);
     /* If it is missing or is no mount, there is nothing to write to. */
     struct mount_attr how = {.attr_set = MOUNT_ATTR_RDONLY};
     syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | AT_RECURSIVE, &how, sizeof how);
     close(mount);
-  } else if (is(step, "hide-outside")) {
+  } else if (step->kind == STEP_HIDE_OUTSIDE) {
     int cover = create("tmpfs", "", INERT | MOUNT_ATTR_RDONLY);
     syscall(SYS_move_mount, cover, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
     close(cover);
@@ -134,9 +135,9 @@ static void take(const struct step *step) {
 
 /* Builds the root on top of a folder of the host, whose own files stay in reach meanwhile. */
 int root_build(const char *place) {
-  const char *source = setting("root-from");
+  const char *source = setting(STEP_ROOT_FROM);
   /* A jailer makes the devices that its VMM needs. */
-  unsigned attributes = setting("root-takes-devices") ? MOUNT_ATTR_NOSUID : INERT;
+  unsigned attributes = setting(STEP_ROOT_TAKES_DEVICES) ? MOUNT_ATTR_NOSUID : INERT;
   root = source ? copy(source, "/", INERT) : create("tmpfs", "mode=755", attributes);
   MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
        "mount the sandbox's root");

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-enum { STANDARD = 3, WIDE_PIPE = WINDOW / 2 };
+enum { WIDE_PIPE = WINDOW / 2 };
 
 static struct stream {
   int fd;
@@ -14,7 +14,7 @@ static struct stream {
   size_t start, size;
   /* Counted only until the stream is known to be busy. */
   size_t carried;
-} streams[STREAMS];
+} streams[MAX_STREAMS];
 
 /* No stream from this number on has ever been taken. */
 static int used;
@@ -24,7 +24,7 @@ static size_t least(size_t one, size_t other) {
 }
 
 int streams_vacancy(void) {
-  for (int id = 0; id < STREAMS; id++) {
+  for (int id = 0; id < MAX_STREAMS; id++) {
     if (!streams[id].taken) return id;
   }
   return -1;
@@ -34,7 +34,7 @@ void streams_open(int id, int fd) {
   streams[id] = (struct stream){.fd = fd,
                                 .taken = true,
                                 .reading = id != 0,
-                                .writing = id == 0 || id >= STANDARD,
+                                .writing = id == 0 || id >= FIRST_CONNECTION,
                                 .credit = WINDOW};
   if (id >= used) used = id + 1;
 }
@@ -49,10 +49,10 @@ static void drop(struct stream *stream) {
 void streams_break(int id) {
   if (streams[id].fd < 0) return;
   drop(&streams[id]);
-  if (id < STANDARD) {
-    channel_send(END, id, NULL, 0);
+  if (id < FIRST_CONNECTION) {
+    channel_send(FRAME_END, id, NULL, 0);
   } else if (!streams[id].released) {
-    channel_send_number(CLOSE, id, 1);
+    channel_send_number(FRAME_CLOSE, id, 1);
   }
 }
 
@@ -75,7 +75,7 @@ static void repay(int id, size_t count) {
   count_bytes(stream, channel_in, count);
   stream->owed += (uint32_t)count;
   if (stream->owed >= WINDOW / 4 && !stream->released) {
-    channel_send_number(CREDIT, id, stream->owed);
+    channel_send_number(FRAME_CREDIT, id, stream->owed);
     stream->owed = 0;
   }
 }
@@ -100,7 +100,7 @@ static void feed(int id) {
     drop(stream);
     free(stream->ring);
     *stream = (struct stream){.fd = -1};
-  } else if (stream->complete && id < STANDARD) {
+  } else if (stream->complete && id < FIRST_CONNECTION) {
     streams_break(id);
   } else if (stream->complete && stream->writing) {
     shutdown(stream->fd, SHUT_WR);
@@ -110,13 +110,13 @@ static void feed(int id) {
 
 static void forward(int id) {
   struct stream *stream = &streams[id];
-  ssize_t count = channel_forward(id, stream->fd, least(MOST_DATA, stream->credit), is_busy(stream));
+  ssize_t count = channel_forward(id, stream->fd, least(MAX_DATA, stream->credit), is_busy(stream));
   if (count > 0) {
     stream->credit -= (uint32_t)count;
     count_bytes(stream, channel_out, (size_t)count);
-  } else if (count == 0 && id >= STANDARD) {
+  } else if (count == 0 && id >= FIRST_CONNECTION) {
     stream->reading = false;
-    channel_send(END, id, NULL, 0);
+    channel_send(FRAME_END, id, NULL, 0);
   } else if (count == 0 || errno != EAGAIN) {
     streams_break(id);
   }
@@ -125,7 +125,7 @@ static void forward(int id) {
 /* Moves pages without copying them, as far as the tool has room and the channel is a pipe. */
 static size_t pass_through(int id, size_t length) {
   static int may = -1;
-  if (may < 0) may = !setting("own-kernel");
+  if (may < 0) may = !setting(STEP_OWN_KERNEL);
   if (!may || !streams[id].writing || streams[id].size) return 0;
   size_t passed = 0;
   /* The host may still be writing the frame, and its end is waited for in any case. */
@@ -154,17 +154,17 @@ static void take_data(int id, size_t length) {
 /* Takes the rest of a frame that is about a stream. Returns false for any other. */
 bool streams_receive(struct frame frame) {
   int id = frame.stream;
-  if (id >= STREAMS || !streams[id].taken) return false;
+  if (id >= MAX_STREAMS || !streams[id].taken) return false;
   struct stream *stream = &streams[id];
   uint32_t number;
-  if (frame.type == DATA && frame.length <= WINDOW - stream->size) {
+  if (frame.type == FRAME_DATA && frame.length <= WINDOW - stream->size) {
     take_data(id, frame.length);
-  } else if (frame.type == END && frame.length == 0) {
+  } else if (frame.type == FRAME_END && frame.length == 0) {
     stream->complete = true;
-  } else if (frame.type == CREDIT && frame.length == sizeof number) {
+  } else if (frame.type == FRAME_CREDIT && frame.length == sizeof number) {
     channel_read(&number, sizeof number);
     stream->credit += number;
-  } else if (frame.type == CLOSE && id >= STANDARD && frame.length == sizeof number) {
+  } else if (frame.type == FRAME_CLOSE && id >= FIRST_CONNECTION && frame.length == sizeof number) {
     channel_read(&number, sizeof number);
     stream->released = true;
     stream->reading = false;

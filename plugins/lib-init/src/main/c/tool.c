@@ -47,8 +47,8 @@ static void write_home_file(struct frame frame) {
 /* The words are the variables, an empty word, and the command. */
 static int launch(void) {
   struct frame frame;
-  while (frame = channel_read_header(), frame.type == HOME_FILE) write_home_file(frame);
-  char **environment = channel_read_words(frame, LAUNCH), **gap = environment;
+  while (frame = channel_read_header(), frame.type == FRAME_HOME_FILE) write_home_file(frame);
+  char **environment = channel_read_words(frame, FRAME_LAUNCH), **gap = environment;
   while (*gap && **gap) gap++;
   if (!gap[0] || !gap[1]) return EINVAL;
   *gap = NULL;
@@ -125,13 +125,13 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, int tie
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   MUST(setsid(), "give the tool a session");
   if (tie[0] >= 0) die_with_init(tie);
-  umask((mode_t)setting_number("umask"));
-  MUST(chdir(setting("directory")), "enter the working directory %s", setting("directory"));
+  umask((mode_t)setting_number(STEP_UMASK));
+  MUST(chdir(setting(STEP_DIRECTORY)), "enter the working directory %s", setting(STEP_DIRECTORY));
   privileges_limit();
   landlock_apply();
   int error = 0, broker = policy_apply(last_own_task), none = -1;
   if (broker >= 0) MUST(exchange(line, true, &error, &broker), "hand over the seccomp listener");
-  channel_send_number(READY, PROTOCOL_VERSION, (uint32_t)landlock_abi());
+  channel_send_number(FRAME_READY, VERSION, (uint32_t)landlock_abi());
   error = launch();
   exchange(line, true, &error, &none);
   _exit(1);
@@ -150,7 +150,7 @@ struct tool tool_start(pid_t last_own_task) {
   }
   MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line), "make a socket pair");
   int tie[2] = {-1, -1};
-  if (setting("shared-host")) MUST(pipe2(tie, O_CLOEXEC), "make a pipe");
+  if (setting(STEP_SHARED_HOST)) MUST(pipe2(tie, O_CLOEXEC), "make a pipe");
   tool.pid = fork();
   MUST(tool.pid, "fork the tool's process");
   if (tool.pid == 0) become_tool(ends, line[1], tie, last_own_task);
@@ -163,11 +163,11 @@ struct tool tool_start(pid_t last_own_task) {
 }
 
 bool tool_owns(pid_t pid) {
-  if (setting("shared-host")) return pid > 0 && leader && getpgid(pid) == leader;
+  if (setting(STEP_SHARED_HOST)) return pid > 0 && leader && getpgid(pid) == leader;
   return pid > 1;
 }
 
 /* Kills the tool and all that it started, at one stroke. */
 void tool_kill(void) {
-  if (leader) kill(setting("shared-host") ? -leader : -1, SIGKILL);
+  if (leader) kill(setting(STEP_SHARED_HOST) ? -leader : -1, SIGKILL);
 }

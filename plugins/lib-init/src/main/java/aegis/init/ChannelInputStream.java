@@ -21,7 +21,7 @@ final class ChannelInputStream extends InputStream {
   private final int stream;
   private final Consumer<Frame> reply;
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
-  private int credit = Frame.WINDOW;
+  private int credit = Protocol.WINDOW;
   private int owed;
   private boolean ended;
   private boolean closed;
@@ -77,7 +77,9 @@ final class ChannelInputStream extends InputStream {
   @Override
   public long transferTo(OutputStream target) throws IOException {
     long total = 0;
-    for (ByteBuffer taken = take(Frame.MOST_DATA); taken != null; taken = take(Frame.MOST_DATA)) {
+    for (ByteBuffer taken = take(Protocol.MAX_DATA);
+        taken != null;
+        taken = take(Protocol.MAX_DATA)) {
       target.write(taken.array(), taken.arrayOffset(), taken.remaining());
       total += taken.remaining();
     }
@@ -100,7 +102,7 @@ final class ChannelInputStream extends InputStream {
         chunks.remove();
       }
       owed += taken.remaining();
-      if (owed >= Frame.WINDOW / 4) {
+      if (owed >= Protocol.WINDOW / 4) {
         repaid = owed;
         credit += owed;
         owed = 0;
@@ -108,7 +110,7 @@ final class ChannelInputStream extends InputStream {
     }
     // Outside the lock: sending may wait for the init, which may be waiting for offer().
     if (repaid > 0) {
-      reply.accept(Frame.number(Frame.Type.CREDIT, stream, repaid));
+      reply.accept(Frame.number(FrameType.CREDIT, stream, repaid));
     }
     return taken;
   }

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 final class ChannelOutputStream extends OutputStream {
   private final int stream;
   private final Consumer<Frame> send;
-  private int credit = Frame.WINDOW;
+  private int credit = Protocol.WINDOW;
   private boolean ended;
 
   ChannelOutputStream(int stream, Consumer<Frame> send) {
@@ -19,7 +19,7 @@ final class ChannelOutputStream extends OutputStream {
   }
 
   synchronized void credit(int more) throws ProtocolException {
-    if (more <= 0 || more > Frame.WINDOW - credit) {
+    if (more <= 0 || more > Protocol.WINDOW - credit) {
       throw new ProtocolException("credit for input that it never had");
     }
     credit += more;
@@ -56,8 +56,8 @@ final class ChannelOutputStream extends OutputStream {
   public void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
-      int to = from + reserve(Math.min(offset + length - from, Frame.MOST_DATA));
-      send.accept(new Frame(Frame.Type.DATA, stream, bytes, from, to));
+      int to = from + reserve(Math.min(offset + length - from, Protocol.MAX_DATA));
+      send.accept(new Frame(FrameType.DATA, stream, bytes, from, to));
       from = to;
     }
   }

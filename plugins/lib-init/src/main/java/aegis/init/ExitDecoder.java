@@ -7,11 +7,6 @@ import aegis.spi.RungException;
 
 /** Reads an EXIT frame. */
 final class ExitDecoder {
-  // As enum exit_kind in init.h.
-  private static final int EXITED = 0;
-  private static final int SIGNALLED = 1;
-  private static final int OUT_OF_MEMORY = 2;
-
   private static final int ENOENT = 2;
   private static final int E2BIG = 7;
   private static final int ENOEXEC = 8;
@@ -20,12 +15,13 @@ final class ExitDecoder {
 
   private ExitDecoder() {}
 
+  @SuppressWarnings("EnumOrdinal") // The C header is generated from the same order.
   static Exit of(Frame frame, String program) throws RungException {
-    return switch (frame.stream()) {
+    return switch (ExitKind.values()[frame.stream()]) {
       case EXITED -> Exit.withCode(frame.number() & 0xFF);
       case SIGNALLED -> Exit.bySignal(frame.number() & 0x7F);
       case OUT_OF_MEMORY -> Exit.atLimit(Limit.MEMORY);
-      default -> throw notStarted(frame.number(), program);
+      case NOT_STARTED -> throw notStarted(frame.number(), program);
     };
   }
 

@@ -23,9 +23,6 @@ public final class GuardProcess implements InitTransport, Closeable {
   private static final Duration TO_HANG_UP = Duration.ofSeconds(3);
   private static final Duration TO_DIE = Duration.ofSeconds(15);
 
-  /** As STATUS_OUT_OF_MEMORY in guard.c. */
-  private static final int SAW_OUT_OF_MEMORY = 77;
-
   private static final int MOST_COMPLAINT = 1 << 16;
 
   private final Process process;
@@ -65,7 +62,7 @@ public final class GuardProcess implements InitTransport, Closeable {
     Process process = builder.start();
     GuardProcess guard = new GuardProcess(process, process.getInputStream(), null, context);
     try {
-      guard.out().write(helper.add("no-channel", "").frame().encoded());
+      guard.out().write(helper.add(Step.NO_CHANNEL).frame().encoded());
       guard.out().flush();
     } catch (IOException diedAtOnce) {
       guard.kill();
@@ -121,7 +118,7 @@ public final class GuardProcess implements InitTransport, Closeable {
       return Optional.empty();
     }
     Optional<SplicePipe> siding =
-        SplicePipe.toward(Path.of("/proc/" + process.pid() + "/fd/0"), Frame.WINDOW / 2);
+        SplicePipe.toward(Path.of("/proc/" + process.pid() + "/fd/0"), Protocol.WINDOW / 2);
     // Only if it is alive afterwards was the number still its own.
     if (process.toHandle().isAlive()) {
       return siding;
@@ -189,7 +186,7 @@ public final class GuardProcess implements InitTransport, Closeable {
 
   @Override
   public boolean ranOutOfMemory() {
-    return process.exitValue() == SAW_OUT_OF_MEMORY;
+    return process.exitValue() == Protocol.STATUS_OUT_OF_MEMORY;
   }
 
   @Override
@@ -204,7 +201,7 @@ public final class GuardProcess implements InitTransport, Closeable {
     List<String> lines =
         said.lines()
             .filter(line -> !line.isBlank())
-            .takeWhile(line -> !line.contains("Attempted to kill init"))
+            .takeWhile(line -> !ExternalMessages.startsKernelPanic(line))
             .toList();
     return lines.isEmpty()
         ? "the sandbox ended with status " + process.exitValue() + " before it was ready"

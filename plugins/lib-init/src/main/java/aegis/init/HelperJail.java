@@ -27,7 +27,7 @@ public final class HelperJail {
     for (String name : SYSTEM) {
       Path path = Path.of(name);
       if (Files.isSymbolicLink(path) && Files.isDirectory(path)) {
-        jail.setup.add("link", name, path.toRealPath());
+        jail.setup.add(Step.LINK, name, path.toRealPath());
       } else if (Files.exists(path)) {
         jail.read(name, path);
       }
@@ -58,32 +58,32 @@ public final class HelperJail {
   }
 
   public HelperJail read(String inside, Path source) throws IOException {
-    setup.add("bind-read", inside, source.toRealPath());
+    setup.add(Step.BIND_READ, inside, source.toRealPath());
     return this;
   }
 
   /** Shows a folder in which the program may write, and connect to the host's sockets. */
   public HelperJail share(String inside, Path source) throws IOException {
-    setup.add("bind-write", inside, source.toRealPath()).mayWrite(inside);
-    setup.add("may-connect", inside);
+    setup.add(Step.BIND_WRITE, inside, source.toRealPath()).mayWrite(inside);
+    setup.add(Step.MAY_CONNECT, inside);
     return this;
   }
 
   public HelperJail device(String path) {
-    setup.add("bind-device", path, path).mayUse(path);
+    setup.add(Step.BIND_DEVICE, path, path).mayUse(path);
     return this;
   }
 
   /** Gives the program a file that it can see as its descriptor 3, for reading. */
   public HelperJail passFile(String inside) {
-    setup.add("pass-file", inside);
+    setup.add(Step.PASS_FILE, inside);
     return this;
   }
 
   /** Returns the setup for a {@link GuardProcess} that runs this command in this cgroup. */
   public InitSetup run(List<String> command, Cgroup cgroup) {
     LimitEnforcement.join(cgroup, setup);
-    if (!setup.has("root-takes-devices")) {
+    if (!setup.has(Step.ROOT_TAKES_DEVICES)) {
       RootLayout.seal(setup);
     }
     return setup.run(command);

@@ -99,14 +99,14 @@ final class InitChannel {
   void listen() {
     try (in) {
       Optional<Frame> frame = Frame.read(in);
-      while (frame.isPresent() && frame.get().type() != Frame.Type.ERROR) {
+      while (frame.isPresent() && frame.get().type() != FrameType.ERROR) {
         take(frame.get());
         frame = Frame.read(in);
       }
       last.complete(frame);
     } catch (IOException e) {
       String text = "the sandbox sent " + e.getMessage();
-      last.complete(Optional.of(new Frame(Frame.Type.ERROR, 0, text.getBytes(UTF_8))));
+      last.complete(Optional.of(Frame.error(InitError.PROTOCOL, 0, text.getBytes(UTF_8))));
     } finally {
       last.complete(Optional.empty());
       ready.complete(Optional.empty());
@@ -118,20 +118,20 @@ final class InitChannel {
   }
 
   private void take(Frame frame) throws ProtocolException {
-    if (ready.isDone() == (frame.type() == Frame.Type.READY)) {
+    if (ready.isDone() == (frame.type() == FrameType.READY)) {
       throw new ProtocolException(frame.type() + " out of turn");
     }
-    if (frame.type() == Frame.Type.READY) {
-      if (frame.stream() != Frame.VERSION) {
+    if (frame.type() == FrameType.READY) {
+      if (frame.stream() != Protocol.VERSION) {
         throw new ProtocolException(
             "version %d of the init's protocol, and this host has version %d"
-                .formatted(frame.stream(), Frame.VERSION));
+                .formatted(frame.stream(), Protocol.VERSION));
       }
       ready.complete(Optional.of(frame));
       return;
     }
-    if (frame.type() == Frame.Type.DATAGRAM
-        || (frame.stream() >= Frame.FIRST_CONNECTION && frame.type() != Frame.Type.EXIT)) {
+    if (frame.type() == FrameType.DATAGRAM
+        || (frame.stream() >= Protocol.FIRST_CONNECTION && frame.type() != FrameType.EXIT)) {
       tunnels.take(frame);
       return;
     }

@@ -80,7 +80,9 @@ public final class InitSandbox implements Sandbox {
         if (ranOutOfMemory()) {
           throw new RungException("the memory limit is too low to start a sandbox", "Raise it");
         }
-        throw new RungException(error.map(Frame::text).orElseGet(carrier::complaint), "");
+        throw error.isPresent()
+            ? error.get().error()
+            : new InitException(InitError.NO_REPORT, 0, carrier.complaint());
       }
       landlockAbi = ready.get().number();
     } catch (InterruptedException e) {
@@ -113,7 +115,7 @@ public final class InitSandbox implements Sandbox {
       launch
           .homeFiles()
           .forEach((name, content) -> channel.send(Frame.file(spec.home() + "/" + name, content)));
-      channel.send(Frame.words(Frame.Type.LAUNCH, words));
+      channel.send(Frame.words(FrameType.LAUNCH, words));
     }
     return new Running() {
       @Override
@@ -138,14 +140,14 @@ public final class InitSandbox implements Sandbox {
 
       @Override
       public void signal(int number) {
-        channel.send(Frame.number(Frame.Type.SIGNAL, 0, number));
+        channel.send(Frame.number(FrameType.SIGNAL, 0, number));
       }
     };
   }
 
   private Exit awaitExit(String program) throws InterruptedException, RungException {
     Optional<Frame> last = channel.last().join();
-    if (last.isPresent() && last.get().type() == Frame.Type.EXIT && !killed) {
+    if (last.isPresent() && last.get().type() == FrameType.EXIT && !killed) {
       carrier.toolEnded();
       channel.tunnels().awaitDelivery(context.patience(TO_DELIVER));
       // The kernel may have killed only a helper, whose parent then gave up.
@@ -158,8 +160,8 @@ public final class InitSandbox implements Sandbox {
     if (ranOutOfMemory()) {
       return Exit.atLimit(Limit.MEMORY);
     }
-    if (last.isPresent() && !asked) {
-      throw new RungException(last.get().text(), "");
+    if (last.isPresent() && last.get().type() == FrameType.ERROR && !asked) {
+      throw last.get().error();
     }
     return Exit.killed();
   }

@@ -92,20 +92,20 @@ public final class LimitEnforcement {
       addStrictness(setup);
     }
     if (!cgroups.enforces(Limit.PROCESSES)) {
-      withInit().processes().ifPresent(count -> setup.add("tasks", count));
+      withInit().processes().ifPresent(count -> setup.add(Step.TASKS, count));
     }
   }
 
   /** Has an init that has a kernel to itself enforce memory and processes within it. */
   public void addWithinOwnKernel(InitSetup setup, List<String> memoryFolders) {
-    addMeter(setup.add("own-kernel", ""), memoryFolders);
-    withMeteringInit().processes().ifPresent(count -> setup.add("tasks", count));
+    addMeter(setup.add(Step.OWN_KERNEL), memoryFolders);
+    withMeteringInit().processes().ifPresent(count -> setup.add(Step.TASKS, count));
   }
 
   /** Has a guest's kernel hold the tool, and not the init, to its limits. */
   public void addInGuest(InitSetup setup) {
-    spec.limits().memory().ifPresent(bytes -> setup.add("guest-limit", "memory.max", bytes));
-    spec.limits().processes().ifPresent(count -> setup.add("guest-limit", "pids.max", count));
+    spec.limits().memory().ifPresent(bytes -> setup.add(Step.GUEST_LIMIT, "memory.max", bytes));
+    spec.limits().processes().ifPresent(count -> setup.add(Step.GUEST_LIMIT, "pids.max", count));
   }
 
   /**
@@ -114,40 +114,40 @@ public final class LimitEnforcement {
    */
   public Limits addReadBack(InitSetup setup, List<String> memoryFolders) {
     Limits limits = withMeteringInit();
-    addMeter(setup.add("read-back", ""), memoryFolders);
+    addMeter(setup.add(Step.READ_BACK), memoryFolders);
     addStrictness(setup);
-    limits.processes().ifPresent(count -> setup.add("tasks", count));
-    limits.cpus().ifPresent(cores -> setup.add("millicores", Math.round(cores * 1000)));
+    limits.processes().ifPresent(count -> setup.add(Step.TASKS, count));
+    limits.cpus().ifPresent(cores -> setup.add(Step.MILLICORES, Math.round(cores * 1000)));
     return limits;
   }
 
   private void addMeter(InitSetup setup, List<String> memoryFolders) {
-    spec.limits().memory().ifPresent(bytes -> setup.add("meter", bytes));
-    memoryFolders.forEach(path -> setup.add("meter-files", path));
+    spec.limits().memory().ifPresent(bytes -> setup.add(Step.METER, bytes));
+    memoryFolders.forEach(path -> setup.add(Step.METER_FILES, path));
   }
 
   /** A limit that someone asked for must have no way round it. A default must break nothing. */
   private void addStrictness(InitSetup setup) {
     if (spec.isAsked(Limit.MEMORY)) {
-      setup.add("only-metered-memory", "");
+      setup.add(Step.ONLY_METERED_MEMORY);
     }
   }
 
   /** Has the guard's child join a cgroup. */
   public static void join(Cgroup cgroup, InitSetup guard) {
-    cgroup.unifiedFolder().ifPresent(folder -> guard.add("cgroup2", folder));
-    cgroup.entrances().forEach(file -> guard.add("cgroup", file));
+    cgroup.unifiedFolder().ifPresent(folder -> guard.add(Step.CGROUP2, folder));
+    cgroup.entrances().forEach(file -> guard.add(Step.CGROUP, file));
     watch(cgroup, guard);
   }
 
   /** Has the init inside a container join a cgroup, by descriptors from 3 up that it inherits. */
   public static void joinFromInside(Cgroup cgroup, InitSetup guard, InitSetup guest) {
-    cgroup.entrances().forEach(file -> guard.add("pass-cgroup", file));
-    guest.add("passed-cgroups", cgroup.entrances().size());
+    cgroup.entrances().forEach(file -> guard.add(Step.PASS_CGROUP, file));
+    guest.add(Step.PASSED_CGROUPS, cgroup.entrances().size());
     watch(cgroup, guard);
   }
 
   private static void watch(Cgroup cgroup, InitSetup guard) {
-    cgroup.memoryToWatch().ifPresent(folder -> guard.add("watch-memory", folder));
+    cgroup.memoryToWatch().ifPresent(folder -> guard.add(Step.WATCH_MEMORY, folder));
   }
 }

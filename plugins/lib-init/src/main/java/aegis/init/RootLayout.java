@@ -99,17 +99,17 @@ public final class RootLayout {
 
   /** Adds the steps for /proc, which only a process in the sandbox's pid namespace can take. */
   public static void addProc(InitSetup setup) {
-    setup.add("proc", "/proc");
-    MASKED.forEach(path -> setup.add("bind-device", path, "/dev/null"));
+    setup.add(Step.PROC, "/proc");
+    MASKED.forEach(path -> setup.add(Step.BIND_DEVICE, path, "/dev/null"));
   }
 
   /** Adds the steps for /dev. */
   public static void addDevices(InitSetup setup) {
-    DEVICES.forEach(path -> setup.add("bind-device", path, path));
-    setup.add("devpts", "/dev/pts", "ptmxmode=666,mode=620,max=64");
-    setup.add("link", "/dev/ptmx", "pts/ptmx").add("link", "/dev/fd", "/proc/self/fd");
-    setup.add("link", "/dev/stdin", "fd/0").add("link", "/dev/stdout", "fd/1");
-    setup.add("link", "/dev/stderr", "fd/2");
+    DEVICES.forEach(path -> setup.add(Step.BIND_DEVICE, path, path));
+    setup.add(Step.DEVPTS, "/dev/pts", "ptmxmode=666,mode=620,max=64");
+    setup.add(Step.LINK, "/dev/ptmx", "pts/ptmx").add(Step.LINK, "/dev/fd", "/proc/self/fd");
+    setup.add(Step.LINK, "/dev/stdin", "fd/0").add(Step.LINK, "/dev/stdout", "fd/1");
+    setup.add(Step.LINK, "/dev/stderr", "fd/2");
   }
 
   /** Adds the steps for all else, for a tool that has these numbers. */
@@ -119,7 +119,7 @@ public final class RootLayout {
   }
 
   private void addScratch(InitSetup setup) {
-    scratch().forEach(path -> setup.add("tmpfs", path, String.join(",", scratchOptions())));
+    scratch().forEach(path -> setup.add(Step.TMPFS, path, String.join(",", scratchOptions())));
   }
 
   /** Adds the steps for the root of a guest's file server, with room for the guest's own mounts. */
@@ -135,8 +135,8 @@ public final class RootLayout {
   /** Adds the steps for a guest's root: what its file server shows, under mounts of its own. */
   public void addInGuest(InitSetup setup) {
     String served = "/host";
-    setup.add("root-from", served).add("proc", "/proc", "hidepid=invisible");
-    setup.add("tmpfs", "/dev", "mode=755");
+    setup.add(Step.ROOT_FROM, served).add(Step.PROC, "/proc", "hidepid=invisible");
+    setup.add(Step.TMPFS, "/dev", "mode=755");
     addDevices(setup);
     addScratch(setup);
     // What those mounts cover is brought up again. The host's mounts decide what is writable.
@@ -145,31 +145,31 @@ public final class RootLayout {
             scratch().contains(path.substring(0, path.lastIndexOf('/'))) || path.equals("/dev/shm");
     Stream.concat(covers().stream(), spec.files().stream().map(FileGrant::path))
         .filter(covered)
-        .forEach(path -> setup.add("bind-write", path, served + path));
+        .forEach(path -> setup.add(Step.BIND_WRITE, path, served + path));
     spec.links().entrySet().stream()
         .filter(link -> covered.test(link.getKey()))
-        .forEach(link -> setup.add("link", link.getKey(), link.getValue()));
-    setup.add("seal", "/dev").startIn(spec.workingDirectory());
+        .forEach(link -> setup.add(Step.LINK, link.getKey(), link.getValue()));
+    setup.add(Step.SEAL, "/dev").startIn(spec.workingDirectory());
   }
 
   private void addShown(InitSetup setup, long uid, long gid) {
     Set<String> covers = covers();
-    covers.forEach(path -> setup.add("tmpfs", path, "mode=755"));
+    covers.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
     for (FileGrant file : spec.files()) {
-      setup.add(file.isWritable() ? "bind-write" : "bind-read", file.path(), file.path());
+      setup.add(file.isWritable() ? Step.BIND_WRITE : Step.BIND_READ, file.path(), file.path());
     }
-    spec.links().forEach((path, target) -> setup.add("link", path, target));
-    ownFiles.forEach((path, source) -> setup.add("bind-read", path, source));
-    settings(uid, gid).forEach((path, text) -> setup.add("file", path, text));
+    spec.links().forEach((path, target) -> setup.add(Step.LINK, path, target));
+    ownFiles.forEach((path, source) -> setup.add(Step.BIND_READ, path, source));
+    settings(uid, gid).forEach((path, text) -> setup.add(Step.FILE, path, text));
     if (!isShown(spec.workingDirectory())) {
-      setup.add("folder", spec.workingDirectory());
+      setup.add(Step.FOLDER, spec.workingDirectory());
     }
-    covers.forEach(path -> setup.add("seal", path));
+    covers.forEach(path -> setup.add(Step.SEAL, path));
   }
 
   /** Adds a mount point for a runtime to use. */
   public static void addFolder(InitSetup setup, String path) {
-    setup.add("folder", path);
+    setup.add(Step.FOLDER, path);
   }
 
   /** Has {@link #addFiles} show a file of the rung's own. */
@@ -197,7 +197,7 @@ public final class RootLayout {
 
   /** Adds the step that makes the root read-only. */
   public static void seal(InitSetup setup) {
-    setup.add("seal", "/");
+    setup.add(Step.SEAL, "/");
   }
 
   /** Adds the tool's Landlock rules, which repeat what the mounts say, and where it starts. */

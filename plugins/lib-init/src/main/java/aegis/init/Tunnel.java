@@ -67,7 +67,7 @@ final class Tunnel {
     } finally {
       delivered.countDown();
       forget.run();
-      channel.accept(Frame.number(Frame.Type.CLOSE, stream, clean ? 0 : 1));
+      channel.accept(Frame.number(FrameType.CLOSE, stream, clean ? 0 : 1));
     }
   }
 
@@ -101,7 +101,7 @@ final class Tunnel {
 
   /** Copies at least this many bytes to the tool, and tells whether there were so many. */
   private boolean copy(InputStream in, long enough) throws IOException {
-    byte[] bytes = new byte[Frame.MOST_DATA];
+    byte[] bytes = new byte[Protocol.MAX_DATA];
     for (long left = enough; left > 0; ) {
       int count = in.read(bytes);
       if (count < 0) {

@@ -37,11 +37,11 @@ final class TunnelTable {
 
   /** Takes a datagram, or a frame about a connection. It never waits. */
   void take(Frame frame) throws ProtocolException {
-    if (frame.type() == Frame.Type.DATAGRAM) {
+    if (frame.type() == FrameType.DATAGRAM) {
       if (queries.tryAcquire()) {
         ChannelThreads.POOL.execute(() -> answer(frame.payload()));
       }
-    } else if (frame.type() == Frame.Type.OPEN) {
+    } else if (frame.type() == FrameType.OPEN) {
       connect(frame.stream(), frame.payload());
     } else {
       // The init may not have heard yet that a connection is released.
@@ -54,16 +54,16 @@ final class TunnelTable {
 
   private void answer(byte[] datagram) {
     try {
-      byte[] query = Arrays.copyOfRange(datagram, Frame.PEER, datagram.length);
+      byte[] query = Arrays.copyOfRange(datagram, Protocol.PEER_SIZE, datagram.length);
       NameService.answer(
               query, name -> network.resolves(name) ? addresses.of(name) : Optional.empty())
           .map(
               reply ->
-                  ByteBuffer.allocate(Frame.PEER + reply.length)
-                      .put(datagram, 0, Frame.PEER)
+                  ByteBuffer.allocate(Protocol.PEER_SIZE + reply.length)
+                      .put(datagram, 0, Protocol.PEER_SIZE)
                       .put(reply)
                       .array())
-          .ifPresent(reply -> send.accept(new Frame(Frame.Type.DATAGRAM, 0, reply)));
+          .ifPresent(reply -> send.accept(new Frame(FrameType.DATAGRAM, 0, reply)));
     } finally {
       queries.release();
     }
@@ -74,8 +74,8 @@ final class TunnelTable {
     if (open.putIfAbsent(stream, tunnel) != null) {
       throw new ProtocolException("a connection under a number that is in use");
     }
-    int port = ByteBuffer.wrap(target).getChar(Frame.ADDRESS);
-    String host = addresses.hostAt(Arrays.copyOf(target, Frame.ADDRESS), port);
+    int port = ByteBuffer.wrap(target).getChar(Protocol.ADDRESS_SIZE);
+    String host = addresses.hostAt(Arrays.copyOf(target, Protocol.ADDRESS_SIZE), port);
     ChannelThreads.POOL.execute(() -> tunnel.run(network, host, port));
   }
 

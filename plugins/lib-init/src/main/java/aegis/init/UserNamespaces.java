@@ -15,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 
 /** Explains why a trial launch could not use namespaces. */
 public final class UserNamespaces {
+  private static final int ENOSYS = 38;
   private static final String OR_WITHOUT =
       ". Or name the rung process-landlock, which needs no namespaces and hides less";
 
@@ -23,12 +24,12 @@ public final class UserNamespaces {
   /** Returns the verdict on a rung whose trial failed like this. */
   public static Probe explain(RungException failure, RungContext context) {
     String reason = failure.reason();
-    if (reason.contains("Function not implemented")) {
+    if (lacksSystemCall(failure)) {
       return Probe.unusable(reason, "It needs Linux 5.14 or later" + OR_WITHOUT);
     }
-    if (!reason.contains("namespaces") && !reason.contains("mount a new")) {
+    if (!wereRefused(failure)) {
       return Probe.unusable(
-          reason, failure.fix().isEmpty() ? "Mend that, or choose another rung" : failure.fix());
+          reason, failure.fix().isEmpty() ? "Fix that, or choose another rung" : failure.fix());
     }
     String refused = "user namespaces are refused (" + reason + ")";
     if (CurrentProcess.isFiltered()) {
@@ -48,6 +49,16 @@ public final class UserNamespaces {
       return Probe.unusable(refused, "Set kernel.unprivileged_userns_clone to 1" + OR_WITHOUT);
     }
     return Probe.unusable(refused, "Run Aegis outside any chroot or sandbox" + OR_WITHOUT);
+  }
+
+  private static boolean lacksSystemCall(RungException failure) {
+    return (failure instanceof InitException init && init.errno() == ENOSYS)
+        || InitException.hasOutput(failure, ExternalMessages::reportsMissingSystemCall);
+  }
+
+  private static boolean wereRefused(RungException failure) {
+    return InitException.hasCode(failure, InitError.NAMESPACES)
+        || InitException.hasOutput(failure, ExternalMessages::reportsRefusedNamespaces);
   }
 
   private static String sysctl(String name) {

@@ -26,12 +26,12 @@ class FrameTest {
     Arbitrary<Integer> numbers = Arbitraries.integers();
     return Arbitraries.oneOf(
         Combinators.combine(
-                Arbitraries.integers().between(1, Frame.STREAMS - 1),
+                Arbitraries.integers().between(1, Protocol.MAX_STREAMS - 1),
                 Arbitraries.bytes().array(byte[].class).ofMinSize(1).ofMaxSize(3000))
-            .as((stream, bytes) -> new Frame(Frame.Type.DATA, stream, bytes)),
-        Arbitraries.integers().between(0, Frame.STREAMS - 1).map(Frame::end),
-        numbers.map(number -> Frame.number(Frame.Type.CREDIT, 0, number)),
-        numbers.map(number -> Frame.number(Frame.Type.EXIT, 1, number)));
+            .as((stream, bytes) -> new Frame(FrameType.DATA, stream, bytes)),
+        Arbitraries.integers().between(0, Protocol.MAX_STREAMS - 1).map(Frame::end),
+        numbers.map(number -> Frame.number(FrameType.CREDIT, 0, number)),
+        numbers.map(number -> Frame.number(FrameType.EXIT, 1, number)));
   }
 
   @Property(seed = "1")
@@ -53,33 +53,49 @@ class FrameTest {
   void anyHeaderIsRefusedUnreadOrGivesABoundedFrame(
       @ForAll @IntRange(max = 16) int type, @ForAll byte stream, @ForAll int length)
       throws IOException {
-    ByteBuffer bytes = ByteBuffer.allocate(2 * Frame.MOST_DATA).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer bytes = ByteBuffer.allocate(2 * Protocol.MAX_DATA).order(ByteOrder.LITTLE_ENDIAN);
     bytes.put((byte) type).put(stream).putShort((short) 0).putInt(length);
     InputStream in = new ByteArrayInputStream(bytes.array());
     try {
       assertThat(Frame.read(in).orElseThrow().payload())
           .hasSize(length)
-          .hasSizeLessThanOrEqualTo(Frame.MOST_DATA);
+          .hasSizeLessThanOrEqualTo(Protocol.MAX_DATA);
     } catch (ProtocolException refused) {
-      assertThat(in.available()).isEqualTo(bytes.capacity() - Frame.HEADER);
+      assertThat(in.available()).isEqualTo(bytes.capacity() - Protocol.HEADER_SIZE);
     }
   }
 
   @Property(seed = "4")
   void aSandboxsTextCannotSteerATerminal(@ForAll @Size(max = 200) byte[] text) {
-    assertThat(new Frame(Frame.Type.ERROR, 0, text).text()).doesNotContainPattern("\\p{Cc}");
+    assertThat(Frame.error(InitError.OTHER, 0, text).error().reason())
+        .doesNotContainPattern("\\p{Cc}");
+  }
+
+  @Property(seed = "5")
+  void anErrorKeepsItsCodeAndErrno(@ForAll InitError code, @ForAll @IntRange(max = 255) int errno)
+      throws IOException {
+    byte[] sent = Frame.error(code, errno, new byte[0]).encoded();
+    InitException error = Frame.read(new ByteArrayInputStream(sent)).orElseThrow().error();
+    assertThat(error.error()).isEqualTo(code);
+    assertThat(error.errno()).isEqualTo(errno);
+  }
+
+  @Test
+  void anUnknownErrorCodeIsReadAsOther() {
+    assertThat(new Frame(FrameType.ERROR, 0, new byte[] {-1}).error().error())
+        .isEqualTo(InitError.OTHER);
   }
 
   @Test
   void aSandboxCannotSendWhatOnlyTheHostSends() {
-    byte[] launch = Frame.words(Frame.Type.LAUNCH, List.of("", "sh")).encoded();
+    byte[] launch = Frame.words(FrameType.LAUNCH, List.of("", "sh")).encoded();
     assertThatThrownBy(() -> Frame.read(new ByteArrayInputStream(launch)))
         .isInstanceOf(ProtocolException.class);
   }
 
   @Test
   void aWordCannotBeSplitByANul() {
-    assertThatThrownBy(() -> Frame.words(Frame.Type.SETUP, List.of("a\0may-write")))
+    assertThatThrownBy(() -> Frame.words(FrameType.SETUP, List.of("a\0may-write")))
         .isInstanceOf(IllegalArgumentException.class);
   }
 }

@@ -19,8 +19,8 @@ import org.junit.jupiter.api.Test;
 
 /** What a sandbox can do to the host by the channel, once its init is in hostile hands. */
 class InitChannelTest {
-  private static final Frame READY = Frame.number(Frame.Type.READY, Frame.VERSION, 0);
-  private static final Frame EXIT = Frame.number(Frame.Type.EXIT, 0, 7);
+  private static final Frame READY = Frame.number(FrameType.READY, Protocol.VERSION, 0);
+  private static final Frame EXIT = Frame.number(FrameType.EXIT, 0, 7);
 
   private static InitChannel hearing(List<Frame> frames) {
     ByteArrayOutputStream sent = new ByteArrayOutputStream();
@@ -37,8 +37,8 @@ class InitChannelTest {
 
   private static String lastWords(Frame... frames) {
     Frame last = hearing(List.of(frames)).last().join().orElseThrow();
-    assertThat(last.type()).isEqualTo(Frame.Type.ERROR);
-    return last.text();
+    assertThat(last.type()).isEqualTo(FrameType.ERROR);
+    return last.error().reason();
   }
 
   @Property(seed = "1")
@@ -48,7 +48,7 @@ class InitChannelTest {
     List<ByteArrayOutputStream> expected =
         List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
     for (byte[] piece : pieces) {
-      frames.add(new Frame(Frame.Type.DATA, 1 + (piece[0] & 1), piece));
+      frames.add(new Frame(FrameType.DATA, 1 + (piece[0] & 1), piece));
       expected.get(piece[0] & 1).writeBytes(piece);
     }
     frames.add(EXIT);
@@ -61,7 +61,7 @@ class InitChannelTest {
   @Property(seed = "2", tries = 1000)
   void anyFramesInAnyOrderEndTheChannelCleanly(@ForAll long seed) {
     Random random = new Random(seed);
-    List<Frame.Type> types = List.of(Frame.Type.values());
+    List<FrameType> types = List.of(FrameType.values());
     List<Frame> frames = new ArrayList<>(List.of(READY));
     for (int left = random.nextInt(6); left > 0; left--) {
       byte[] payload = new byte[List.of(0, 4, 4, 18, 40).get(random.nextInt(5))];
@@ -77,24 +77,24 @@ class InitChannelTest {
   void theHostHoldsNoMoreOutputThanItGaveCreditFor() throws IOException {
     List<Frame> frames = new ArrayList<>(List.of(READY));
     frames.addAll(
-        Collections.nCopies(64, new Frame(Frame.Type.DATA, 1, new byte[Frame.MOST_DATA])));
+        Collections.nCopies(64, new Frame(FrameType.DATA, 1, new byte[Protocol.MAX_DATA])));
     InitChannel channel = hearing(frames);
-    assertThat(channel.last().join().orElseThrow().text())
+    assertThat(channel.last().join().orElseThrow().error().reason())
         .contains("more output than it had credit");
-    assertThat(channel.stdout().readAllBytes()).hasSize(Frame.WINDOW);
+    assertThat(channel.stdout().readAllBytes()).hasSize(Protocol.WINDOW);
   }
 
   @Test
   void creditThatWasNeverSpentIsRefused() {
-    assertThat(lastWords(READY, Frame.number(Frame.Type.CREDIT, 0, 1))).contains("credit");
+    assertThat(lastWords(READY, Frame.number(FrameType.CREDIT, 0, 1))).contains("credit");
   }
 
   /** An init from before there were versions, as in an old snapshot, sends 0. */
   @Test
   void anInitOfAnotherVersionIsNeverReady() {
     assertThat(hearing(List.of(READY)).ready().join()).isPresent();
-    for (int version : List.of(0, Frame.VERSION + 1, 255)) {
-      Frame other = Frame.number(Frame.Type.READY, version, 0);
+    for (int version : List.of(0, Protocol.VERSION + 1, 255)) {
+      Frame other = Frame.number(FrameType.READY, version, 0);
       assertThat(hearing(List.of(other)).ready().join()).isEmpty();
       assertThat(lastWords(other)).contains("version " + version + " of the init's protocol");
     }

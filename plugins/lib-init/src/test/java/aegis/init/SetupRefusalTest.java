@@ -38,7 +38,7 @@ class SetupRefusalTest {
   }
 
   private static byte[] setup(int version, List<String> words) {
-    return new Frame(Frame.Type.SETUP, version, Frame.words(Frame.Type.SETUP, words).payload())
+    return new Frame(FrameType.SETUP, version, Frame.words(FrameType.SETUP, words).payload())
         .encoded();
   }
 
@@ -54,29 +54,32 @@ class SetupRefusalTest {
     Process init = send(bytes);
     Frame error = Frame.read(init.getInputStream()).orElseThrow();
     assertThat(init.waitFor()).isEqualTo(1);
-    assertThat(error.type()).isEqualTo(Frame.Type.ERROR);
-    assertThat(error.stream()).isEqualTo(EPROTO);
-    return error.text();
+    assertThat(error.type()).isEqualTo(FrameType.ERROR);
+    assertThat(error.error().error()).isEqualTo(InitError.PROTOCOL);
+    assertThat(error.error().errno()).isEqualTo(EPROTO);
+    return error.error().reason();
   }
 
   private void assertRefused(byte[] bytes, String cause) throws Exception {
     assertThat(refusal(bytes)).contains(cause);
     assertThat(mark()).doesNotExist();
-    assertThat(send(setup(Frame.VERSION, marking("engine"))).waitFor()).isZero();
+    assertThat(send(setup(Protocol.VERSION, marking("engine"))).waitFor()).isZero();
     assertThat(mark()).exists();
     Files.delete(mark());
   }
 
   @Test
   void anUnknownOrMissingRoleIsRefused() throws Exception {
-    assertRefused(setup(Frame.VERSION, marking("jial")), "unknown role \"jial\"");
-    assertRefused(setup(Frame.VERSION, marking("").subList(3, 9)), "without the step \"role\"");
+    assertRefused(setup(Protocol.VERSION, marking("jial")), "unknown role \"jial\"");
+    assertRefused(setup(Protocol.VERSION, marking("").subList(3, 9)), "without the step \"role\"");
   }
 
   @Test
   void anotherVersionIsRefused() throws Exception {
     assertRefused(setup(0, marking("engine")), "version 0 of the protocol");
-    assertRefused(setup(Frame.VERSION + 1, marking("engine")), "this init has version 1");
+    assertRefused(
+        setup(Protocol.VERSION + 1, marking("engine")),
+        "this init has version " + Protocol.VERSION);
   }
 
   @ParameterizedTest
@@ -95,7 +98,7 @@ class SetupRefusalTest {
     List<String> words = marking("engine");
     words.addAll(List.of(name, first, second));
 
-    assertRefused(setup(Frame.VERSION, words), cause);
+    assertRefused(setup(Protocol.VERSION, words), cause);
   }
 
   /** The control is refused too, but only for the unknown step that comes after it. */
@@ -124,36 +127,37 @@ class SetupRefusalTest {
     List<String> sound = List.of("role", role, "", name, first, second, "unknown", "", "");
     List<String> bad = List.of("role", role, "", name, badFirst, badSecond, "unknown", "", "");
 
-    assertThat(refusal(setup(Frame.VERSION, sound))).contains("unknown step");
-    assertThat(refusal(setup(Frame.VERSION, bad))).contains("\"" + name + "\" with the words");
+    assertThat(refusal(setup(Protocol.VERSION, sound))).contains("unknown step");
+    assertThat(refusal(setup(Protocol.VERSION, bad))).contains("\"" + name + "\" with the words");
   }
 
   @Test
   void aRoleWithoutAStepThatItNeedsIsRefused() throws Exception {
-    assertRefused(setup(Frame.VERSION, marking("jail")), "without \"uid\"");
-    assertRefused(setup(Frame.VERSION, marking("jailer")), "without \"bundle-root\"");
+    assertRefused(setup(Protocol.VERSION, marking("jail")), "without \"uid\"");
+    assertRefused(setup(Protocol.VERSION, marking("jailer")), "without \"bundle-root\"");
   }
 
   @Test
   void aSetupThatIsCutOffOrHasUnknownFlagsIsRefused() throws Exception {
     List<String> words = marking("engine");
     words.add("seal");
-    assertRefused(setup(Frame.VERSION, words), "last step is cut off");
+    assertRefused(setup(Protocol.VERSION, words), "last step is cut off");
 
-    byte[] payload = Frame.words(Frame.Type.SETUP, words).payload();
+    byte[] payload = Frame.words(FrameType.SETUP, words).payload();
     byte[] unended = Arrays.copyOf(payload, payload.length - 1);
     assertRefused(
-        new Frame(Frame.Type.SETUP, Frame.VERSION, unended).encoded(), "last word is cut off");
+        new Frame(FrameType.SETUP, Protocol.VERSION, unended).encoded(), "last word is cut off");
 
-    byte[] flagged = setup(Frame.VERSION, marking("engine"));
+    byte[] flagged = setup(Protocol.VERSION, marking("engine"));
     flagged[2] = 1;
     assertRefused(flagged, "unknown flags");
   }
 
   @Test
   void aHelperSaysWhyInPlainText() throws Exception {
-    InitSetup helper = InitSetup.engine().run(List.of("/usr/bin/touch", mark().toString()));
-    Process init = send(helper.add("no-channel", "").add("deny-all", "").frame().encoded());
+    List<String> words = marking("engine");
+    words.addAll(List.of("no-channel", "", "", "deny-all", "", ""));
+    Process init = send(setup(Protocol.VERSION, words));
 
     assertThat(new String(init.getErrorStream().readAllBytes(), UTF_8))
         .startsWith("cannot take the unknown step \"deny-all\"");
@@ -164,8 +168,9 @@ class SetupRefusalTest {
   @Property(seed = "3", tries = 100)
   void noMadeUpStepIsTaken(@ForAll @AlphaChars @StringLength(max = 40) String name)
       throws Exception {
-    InitSetup setup = InitSetup.engine().run(List.of("/usr/bin/true")).add("x" + name, "");
+    List<String> words =
+        List.of("role", "engine", "", "run", "/usr/bin/true", "", "x" + name, "", "");
 
-    assertThat(refusal(setup.frame().encoded())).contains("unknown step \"x" + name + "\"");
+    assertThat(refusal(setup(Protocol.VERSION, words))).contains("unknown step \"x" + name + "\"");
   }
 }

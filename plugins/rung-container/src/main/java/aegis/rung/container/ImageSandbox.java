@@ -2,6 +2,9 @@ package aegis.rung.container;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
+import aegis.init.ExternalMessages;
+import aegis.init.InitError;
+import aegis.init.InitException;
 import aegis.init.InitSandbox;
 import aegis.init.InitSetup;
 import aegis.init.LimitEnforcement;
@@ -79,13 +82,13 @@ final class ImageSandbox {
             return List.of(InitSetup.engine().run(command), guest);
           });
     } catch (RungException e) {
-      if (e.reason().contains("image not known") || e.reason().contains("No such image")) {
+      if (InitException.hasOutput(e, ExternalMessages::reportsMissingImage)) {
         throw new RungException(
             "the image " + image + " is not on this machine, and Aegis downloads nothing",
             "Fetch it: " + engine.program() + " pull " + image,
             e);
       }
-      if (e.reason().contains("give the sandbox the address")) {
+      if (InitException.hasCode(e, InitError.ADDRESS)) {
         throw new RungException(
             "a tool in an image cannot be granted a literal address other than loopback's",
             "Grant the host by its name, or run the tool without an image",

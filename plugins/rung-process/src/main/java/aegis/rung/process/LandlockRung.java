@@ -1,5 +1,7 @@
 package aegis.rung.process;
 
+import aegis.init.InitError;
+import aegis.init.InitException;
 import aegis.init.InitSandbox;
 import aegis.init.InitSetup;
 import aegis.init.LimitEnforcement;
@@ -57,7 +59,8 @@ public final class LandlockRung implements Rung {
     try (InitSandbox trial = prepare(ProbeLaunch.spec(expected), context)) {
       return ProbeLaunch.withLandlock(expected, trial.landlockAbi());
     } catch (RungException e) {
-      return Probe.unusable(e.reason(), e.reason().contains("Landlock") ? landlockFix() : e.fix());
+      return Probe.unusable(
+          e.reason(), InitException.hasCode(e, InitError.LANDLOCK) ? landlockFix() : e.fix());
     }
   }
 

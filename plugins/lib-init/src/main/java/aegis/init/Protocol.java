@@ -1,0 +1,49 @@
+package aegis.init;
+
+/**
+ * The version and the limits of the protocol between the host and the init.
+ *
+ * <p>This class, {@link Role}, {@link Step}, {@link FrameType}, {@link ExitKind} and {@link
+ * InitError} define the protocol for both languages. The init's {@code protocol.h} is generated
+ * from them by {@code ProtocolHeaderTest}, which fails while the header is out of date.
+ */
+final class Protocol {
+  /**
+   * SETUP and READY carry the version in their stream byte, so each end checks the other before a
+   * tool starts. Raise it when a frame, a step or a code changes its meaning or its number.
+   */
+  static final int VERSION = 2;
+
+  static final int HEADER_SIZE = 8;
+
+  /** The largest payload of a DATA frame from the init. */
+  static final int MAX_DATA = 128 << 10;
+
+  /** The largest payload of a SETUP, LAUNCH or HOME_FILE frame. */
+  static final int MAX_REQUEST = 16 << 20;
+
+  /** The largest payload of an ERROR frame. */
+  static final int MAX_ERROR = 4096;
+
+  /** The largest DNS message in a DATAGRAM frame. */
+  static final int MAX_DATAGRAM = 512;
+
+  /** The bytes that either end may send on a stream before the other gives credit for more. */
+  static final int WINDOW = 1024 << 10;
+
+  /** Streams below this number are stdin, stdout and stderr. The others are TCP connections. */
+  static final int FIRST_CONNECTION = 3;
+
+  static final int MAX_STREAMS = FIRST_CONNECTION + 128;
+
+  /** The size of the IPv6 address in an OPEN frame. */
+  static final int ADDRESS_SIZE = 16;
+
+  /** The size of the sender's socket address at the start of a DATAGRAM frame. */
+  static final int PEER_SIZE = 16;
+
+  /** The guard's exit status when the sandbox reached the memory limit of a version 1 cgroup. */
+  static final int STATUS_OUT_OF_MEMORY = 77;
+
+  private Protocol() {}
+}
