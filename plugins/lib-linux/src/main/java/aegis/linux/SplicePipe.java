@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 
 /**
@@ -44,7 +43,7 @@ public final class SplicePipe implements Closeable {
   private final int[] ends = {-1, -1};
   private final int capacity;
   private int target = -1;
-  private OptionalInt socket = OptionalInt.empty();
+  private Optional<SocketHandle> socket = Optional.empty();
 
   private SplicePipe(int capacity) {
     this.capacity = capacity;
@@ -76,10 +75,11 @@ public final class SplicePipe implements Closeable {
    */
   public int fill(InetSocketAddress local, InetSocketAddress remote) throws IOException {
     if (socket.isEmpty()) {
-      socket = SocketDescriptors.between(local, remote);
+      socket = SocketHandle.find(local, remote);
     }
-    while (socket.isPresent()) {
-      int count = splice(socket.getAsInt(), ends[1], capacity);
+    while (socket.isPresent() && socket.get().isOpen()) {
+      int descriptor = socket.get().descriptor();
+      int count = splice(descriptor, ends[1], capacity);
       if (count >= 0) {
         return count == 0 ? -1 : count;
       }
@@ -88,7 +88,7 @@ public final class SplicePipe implements Closeable {
       }
       requirePassing();
       // A struct pollfd is an int and two shorts, here little-endian.
-      Direct.poll(new int[] {socket.getAsInt(), POLLIN}, 1, -1);
+      Direct.poll(new int[] {descriptor, POLLIN}, 1, -1);
     }
     return 0;
   }

@@ -69,6 +69,28 @@ class SplicePipeTest {
   }
 
   @Test
+  void aDescriptorThatNowMeansAnotherSocketIsNotRead() throws IOException {
+    InetSocketAddress local = (InetSocketAddress) client.getLocalSocketAddress();
+    InetSocketAddress remote = (InetSocketAddress) client.getRemoteSocketAddress();
+    server.getOutputStream().write(1);
+    assertThat(siding.fill(local, remote)).isOne();
+    siding.drain(1);
+
+    SocketHandle handle = SocketHandle.find(local, remote).orElseThrow();
+    SocketHandle replacement =
+        SocketHandle.find(
+                (InetSocketAddress) other.getLocalSocketAddress(),
+                (InetSocketAddress) other.getRemoteSocketAddress())
+            .orElseThrow();
+    // This has the effect of a close followed by a new socket that gets the same number.
+    LinuxSyscalls.call("dup2", replacement.descriptor(), handle.descriptor());
+
+    assertThat(handle.isOpen()).isFalse();
+    assertThat(siding.fill(local, remote)).isZero();
+    assertThat(other.getInputStream()).hasContent("another's");
+  }
+
+  @Test
   void aResetIsNotTakenForTheEnd() throws IOException {
     server.getOutputStream().write(1);
     assertThat(fill()).isOne();
