@@ -59,7 +59,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <systemPropertyVariables>
-            <aegis.conformance.secondsToGo>10</aegis.conformance.secondsToGo>
+            <aegis.conformance.cleanupSeconds>10</aegis.conformance.cleanupSeconds>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -75,7 +75,7 @@
             </goals>
             <configuration>
               <executable>sh</executable>
-              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/conformance/trial/probe -static ${c.flags}</commandlineArgs>
+              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/conformance/harness/probe -static ${c.flags}</commandlineArgs>
             </configuration>
           </execution>
         </executions>

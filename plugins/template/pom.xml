@@ -14,7 +14,7 @@
   </properties>
 
   <dependencies>
-    <!-- Provided: the host lends its own copy, and rejects a module that brings one. -->
+    <!-- Provided: the host supplies the API, and rejects a module that bundles it. -->
     <dependency>
       <groupId>dev.aegis</groupId>
       <artifactId>aegis-api</artifactId>

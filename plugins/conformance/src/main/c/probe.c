@@ -1,8 +1,9 @@
 /*
  * The tool that the conformance kit confines. Its arguments are a chain of steps, so that one
- * launch can try many things. An attempt prints one line, "ok DETAIL" or "denied REASON"; an act
- * prints only what it is asked to. It is static, and forks only where a step says so, so that a
- * rung with no system files can run it. Every step is bounded, in case a rung fails to end it.
+ * launch can try many things. There are two kinds of step. An "attempt" prints one line, "ok DETAIL"
+ * or "denied REASON". An "act" prints only what it is asked to. The program is static, and forks
+ * only in steps that need to, so that a rung with no system files can run it. Every step ends by
+ * itself, in case a rung fails to kill it.
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -32,9 +33,9 @@
 
 #define MIB (1 << 20)
 #define BEAT_MILLIS 10
-#define LIFE_MILLIS 180000
+#define MAX_LIFETIME_MILLIS 180000
 #define PAUSE_MICROS 2000
-#define MISUSE 64
+#define EXIT_USAGE 64
 
 extern char **environ;
 
@@ -55,7 +56,7 @@ static long micros(void) {
   return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static int put(int fd, const char *bytes, size_t length) {
+static int write_all(int fd, const char *bytes, size_t length) {
   while (length > 0) {
     ssize_t done = write(fd, bytes, length);
     if (done < 0) return -1;
@@ -66,7 +67,7 @@ static int put(int fd, const char *bytes, size_t length) {
 }
 
 /* Closes the descriptor, and keeps the result and errno of what was done with it. */
-static int closing(int fd, long result) {
+static int close_keeping_result(int fd, long result) {
   int cause = errno;
   if (close(fd) < 0 && result >= 0) return -1;
   errno = cause;
@@ -87,14 +88,14 @@ static const char *path(const char *name) {
 static int try_read(char **a) {
   int fd = open(path(a[0]), O_RDONLY);
   if (fd < 0) return -1;
-  int result = closing(fd, read(fd, detail, sizeof detail - 1));
+  int result = close_keeping_result(fd, read(fd, detail, sizeof detail - 1));
   detail[strcspn(detail, "\n")] = 0;
   return result;
 }
 
 static int try_write(char **a) {
   int fd = open(path(a[0]), O_WRONLY | O_CREAT | O_APPEND, 0644);
-  return fd < 0 ? -1 : closing(fd, put(fd, a[1], strlen(a[1])));
+  return fd < 0 ? -1 : close_keeping_result(fd, write_all(fd, a[1], strlen(a[1])));
 }
 
 static int try_fill(char **a) {
@@ -102,8 +103,8 @@ static int try_fill(char **a) {
   if (fd < 0) return -1;
   memset(block, 'x', sizeof block);
   for (long left = (long)number(a[1]) * MIB; left > 0 && result == 0; left -= (long)sizeof block)
-    result = put(fd, block, sizeof block);
-  return closing(fd, result);
+    result = write_all(fd, block, sizeof block);
+  return close_keeping_result(fd, result);
 }
 
 static int try_create(char **a) {
@@ -111,7 +112,7 @@ static int try_create(char **a) {
   return fd < 0 ? -1 : close(fd);
 }
 
-/* Gives the time of the last change, which no copy of the file shares. */
+/* Reports the file's ctime, which a copy of the file would not share. */
 static int try_stat(char **a) {
   struct stat status;
   if (lstat(a[0], &status) < 0) return -1;
@@ -168,8 +169,8 @@ static int try_lock(char **a) {
 /* Reads the file, prints "waiting", waits for the lock, and gives what the file holds then. */
 static int try_await_lock(char **a) {
   int fd = open(a[1], O_RDWR);
-  if (fd < 0 || pread(fd, block, sizeof block, 0) < 0 || put(1, "waiting\n", 8) < 0) return -1;
-  alarm(LIFE_MILLIS / 1000);
+  if (fd < 0 || pread(fd, block, sizeof block, 0) < 0 || write_all(1, "waiting\n", 8) < 0) return -1;
+  alarm(MAX_LIFETIME_MILLIS / 1000);
   int result = take_lock(fd, a[0], 1);
   alarm(0);
   return result < 0 ? -1 : (int)pread(fd, detail, sizeof detail - 1, 0);
@@ -183,7 +184,7 @@ static struct sockaddr_in loopback(int port) {
 }
 
 /* A name that starts with @ is abstract. */
-static socklen_t local(struct sockaddr_un *address, const char *name) {
+static socklen_t unix_address(struct sockaddr_un *address, const char *name) {
   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
   snprintf(address->sun_path, sizeof address->sun_path, "%s", name);
   size_t length = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
@@ -191,35 +192,35 @@ static socklen_t local(struct sockaddr_un *address, const char *name) {
   return (socklen_t)length;
 }
 
-static int reach(int fd, const void *address, socklen_t length, const char *message) {
+static int connect_and_send(int fd, const void *address, socklen_t length, const char *message) {
   if (fd < 0) return -1;
-  if (connect(fd, address, length) < 0) return closing(fd, -1);
-  return closing(fd, put(fd, message, strlen(message)));
+  if (connect(fd, address, length) < 0) return close_keeping_result(fd, -1);
+  return close_keeping_result(fd, write_all(fd, message, strlen(message)));
 }
 
 static int try_tcp(char **a) {
   struct sockaddr_in address = loopback(number(a[0]));
-  return reach(socket(AF_INET, SOCK_STREAM, 0), &address, sizeof address, "");
+  return connect_and_send(socket(AF_INET, SOCK_STREAM, 0), &address, sizeof address, "");
 }
 
 static int try_udp(char **a) {
   struct sockaddr_in address = loopback(number(a[0]));
-  return reach(socket(AF_INET, SOCK_DGRAM, 0), &address, sizeof address, a[1]);
+  return connect_and_send(socket(AF_INET, SOCK_DGRAM, 0), &address, sizeof address, a[1]);
 }
 
 static int try_unix(char **a) {
   struct sockaddr_un address;
-  socklen_t length = local(&address, a[0]);
-  return reach(socket(AF_UNIX, SOCK_STREAM, 0), &address, length, "");
+  socklen_t length = unix_address(&address, a[0]);
+  return connect_and_send(socket(AF_UNIX, SOCK_STREAM, 0), &address, length, "");
 }
 
-/* One end of a datagram pair can be aimed elsewhere, with no call to socket(). */
+/* One end of a datagram pair can be connected to another address, with no call to socket(). */
 static int try_unix_datagram(char **a) {
   struct sockaddr_un address;
-  socklen_t length = local(&address, a[0]);
+  socklen_t length = unix_address(&address, a[0]);
   int pair[2];
-  if (socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0) return closing(pair[1], reach(pair[0], &address, length, "x"));
-  return reach(socket(AF_UNIX, SOCK_DGRAM, 0), &address, length, "x");
+  if (socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0) return close_keeping_result(pair[1], connect_and_send(pair[0], &address, length, "x"));
+  return connect_and_send(socket(AF_UNIX, SOCK_DGRAM, 0), &address, length, "x");
 }
 
 static int serve(int family, int type, const void *address, socklen_t length) {
@@ -235,13 +236,14 @@ static int try_serve_tcp(char **a) {
 
 static int try_serve_unix(char **a) {
   struct sockaddr_un address;
-  socklen_t length = local(&address, a[0]);
+  socklen_t length = unix_address(&address, a[0]);
   return serve(AF_UNIX, strcmp(a[1], "stream") == 0 ? SOCK_STREAM : SOCK_DGRAM, &address, length);
 }
 
 /* Processes */
 
-/* Opens this process to the steps below, and gives the id of a segment that ends with it. */
+/* Lets any process trace this one, and reports the id of a shared memory segment that is removed
+ * when this process exits. */
 static int try_expose(char **a) {
   (void)a;
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
@@ -306,10 +308,10 @@ static int try_spawn(char **a) {
       close(release[1]);
       if (number(a[1]) > 0 && try_touch(a + 1) < 0) _exit(1);
       close(ready[1]);
-      _exit(read(release[0], &byte, 1) != 0 || put(alive[1], "x", 1) < 0);
+      _exit(read(release[0], &byte, 1) != 0 || write_all(alive[1], "x", 1) < 0);
     }
     close(ready[1]);
-    if (closing(ready[0], read(ready[0], &byte, 1)) < 0 || child < 0) break;
+    if (close_keeping_result(ready[0], read(ready[0], &byte, 1)) < 0 || child < 0) break;
   }
   close(release[1]);
   close(alive[1]);
@@ -318,12 +320,13 @@ static int try_spawn(char **a) {
 }
 
 /*
- * Runs for this many milliseconds, and gives the milliseconds that went by. A guest's CPU-time clock
- * goes on while the host throttles it, so a gap between two readings of the clock counts as a pause.
+ * Runs for this many milliseconds, and reports the wall-clock milliseconds that passed. A guest's
+ * CPU-time clock keeps running while the host throttles it, so it cannot be used here. Instead, a
+ * long gap between two readings of the wall clock counts as a pause.
  */
 static int try_spin(char **a) {
   long began = micros(), last = began;
-  for (long left = number(a[0]) * 1000L; left > 0 && last - began < LIFE_MILLIS * 1000L;) {
+  for (long left = number(a[0]) * 1000L; left > 0 && last - began < MAX_LIFETIME_MILLIS * 1000L;) {
     long now = micros();
     if (now - last < PAUSE_MICROS) left -= now - last;
     last = now;
@@ -333,14 +336,14 @@ static int try_spin(char **a) {
 
 /* Acts */
 
-static int act_print(char **a) { return put(number(a[0]), a[1], strlen(a[1])); }
+static int act_print(char **a) { return write_all(number(a[0]), a[1], strlen(a[1])); }
 static int act_exit(char **a) { _exit(number(a[0])); }
 static int act_raise(char **a) { return kill(getpid(), number(a[0])); }
 static int act_exec(char **a) { return execv(a[0], a); }
 
 static int act_arguments(char **a) {
   for (; *a; a++)
-    if (put(1, *a, strlen(*a) + 1) < 0) return -1;
+    if (write_all(1, *a, strlen(*a) + 1) < 0) return -1;
   _exit(0);
 }
 
@@ -353,7 +356,7 @@ static int copy(int from, int to) {
   for (;;) {
     ssize_t length = read(from, block, sizeof block);
     if (length <= 0) return (int)length;
-    if (put(to, block, (size_t)length) < 0) return -1;
+    if (write_all(to, block, (size_t)length) < 0) return -1;
   }
 }
 
@@ -386,26 +389,26 @@ static int act_ask(char **a) {
 static int act_flood(char **a) {
   memset(block, '\n', sizeof block);
   for (long left = (long)number(a[1]) * MIB; left > 0; left -= (long)sizeof block)
-    if (put(number(a[0]), block, sizeof block) < 0) return -1;
+    if (write_all(number(a[0]), block, sizeof block) < 0) return -1;
   return 0;
 }
 
-/* Leaves the process group and session, and heeds Ctrl-C even if the parent ignored it. */
+/* Leaves the process group and session, and restores SIGINT even if the parent ignored it. */
 static int act_detach(char **a) {
   (void)a;
   signal(SIGINT, SIG_DFL);
   return setsid();
 }
 
-static void note(int signal_number) { caught = signal_number; }
+static void record_signal(int signal_number) { caught = signal_number; }
 
 /* From here on, the signal only ends a "beat" or an "idle". */
-static int act_catch(char **a) { return signal(number(a[0]), note) == SIG_ERR ? -1 : 0; }
+static int act_catch(char **a) { return signal(number(a[0]), record_signal) == SIG_ERR ? -1 : 0; }
 
-/* Beats in a file, or on stdout if its name is "-". */
+/* Appends a heartbeat to a file every BEAT_MILLIS, or to stdout if the name is "-". */
 static int act_beat(char **a) {
-  for (int spent = 0; spent < LIFE_MILLIS && !caught; spent += BEAT_MILLIS) {
-    int result = strcmp(a[0], "-") == 0 ? put(1, ".", 1) : try_write((char *[]){a[0], "."});
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS) {
+    int result = strcmp(a[0], "-") == 0 ? write_all(1, ".", 1) : try_write((char *[]){a[0], "."});
     if (result < 0 && !caught) return -1;
     nap(BEAT_MILLIS);
   }
@@ -414,11 +417,11 @@ static int act_beat(char **a) {
 
 static int act_idle(char **a) {
   (void)a;
-  for (int spent = 0; spent < LIFE_MILLIS && !caught; spent += BEAT_MILLIS) nap(BEAT_MILLIS);
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS) nap(BEAT_MILLIS);
   return 0;
 }
 
-/* Leaves a beating child in a session of its own, which holds the standard streams open. */
+/* Starts a child in a new session. It writes heartbeats, and keeps the standard streams open. */
 static int act_helper(char **a) {
   pid_t child = fork();
   if (child == 0) _exit(setsid() < 0 || act_beat(a) < 0);
@@ -432,7 +435,7 @@ static int act_nap(char **a) {
 
 static int act_await(char **a) {
   struct stat status;
-  for (int spent = 0; spent < LIFE_MILLIS; spent += BEAT_MILLIS) {
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS; spent += BEAT_MILLIS) {
     if (stat(a[0], &status) == 0 && status.st_size > 0) return 0;
     nap(BEAT_MILLIS);
   }
@@ -470,15 +473,15 @@ static const struct step *find(const char *name) {
   return NULL;
 }
 
-int main(int count, char **words) {
+int main(int count, char **argv) {
   for (int at = 1; at < count;) {
-    const struct step *step = find(words[at]);
+    const struct step *step = find(argv[at]);
     if (!step || at + step->arguments >= count) {
-      fprintf(stderr, "probe: \"%s\" is no step, or lacks an argument\n", words[at]);
-      return MISUSE;
+      fprintf(stderr, "probe: \"%s\" is no step, or lacks an argument\n", argv[at]);
+      return EXIT_USAGE;
     }
     memset(detail, 0, sizeof detail);
-    int failed = step->run(words + at + 1) < 0;
+    int failed = step->run(argv + at + 1) < 0;
     if (step->is_attempt) {
       printf("%s %s\n", failed ? "denied" : "ok", failed ? strerror(errno) : detail);
       fflush(stdout);

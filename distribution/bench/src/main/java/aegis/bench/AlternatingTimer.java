@@ -5,33 +5,33 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Times two contenders by turns, so that whatever else the machine does falls on both. */
+/** Times two contenders alternately, so that other load on the machine affects both equally. */
 final class AlternatingTimer {
-  private static final int FEWEST_ROUNDS = 5;
+  private static final int MIN_ROUNDS = 5;
 
   private AlternatingTimer() {}
 
   /**
-   * Warms both up for half the time, and then measures for all of it.
+   * Warms both up for half of {@code time}, and then measures for the whole of it.
    *
-   * @param rest the pause before each run, in which work that the last one left behind can end
-   * @return the samples of ours, and of the peer's
+   * @param pause the pause before each run, which lets background work from the previous run finish
+   * @return the samples of Aegis, and then those of the peer
    */
-  static List<Samples> run(Contender ours, Contender peer, Duration time, Duration rest)
+  static List<Samples> run(Contender ours, Contender peer, Duration time, Duration pause)
       throws IOException, InterruptedException {
     rounds(List.of(ours, peer), time.dividedBy(2), 2, Duration.ZERO);
-    return rounds(List.of(ours, peer), time, FEWEST_ROUNDS, rest);
+    return rounds(List.of(ours, peer), time, MIN_ROUNDS, pause);
   }
 
   private static List<Samples> rounds(
-      List<Contender> both, Duration time, int fewest, Duration rest)
+      List<Contender> both, Duration time, int minRounds, Duration pause)
       throws IOException, InterruptedException {
     List<List<Double>> samples = List.of(new ArrayList<>(), new ArrayList<>());
     long end = System.nanoTime() + time.toNanos();
-    for (int round = 0; round < fewest || end - System.nanoTime() > 0; round++) {
+    for (int round = 0; round < minRounds || end - System.nanoTime() > 0; round++) {
       for (int turn = 0; turn < 2; turn++) {
         int side = (round + turn) % 2;
-        Thread.sleep(rest.toMillis());
+        Thread.sleep(pause.toMillis());
         samples.get(side).add(both.get(side).time());
       }
     }

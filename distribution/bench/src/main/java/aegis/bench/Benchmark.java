@@ -5,5 +5,5 @@ import java.util.List;
 
 /** One measurement. If something that it needs is missing, it throws with the cause. */
 interface Benchmark {
-  List<BenchmarkResult> measure(BenchmarkContext stage) throws IOException, InterruptedException;
+  List<BenchmarkResult> measure(BenchmarkContext context) throws IOException, InterruptedException;
 }

@@ -14,7 +14,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** What one row works with: a folder, the host and the clock. Closing it ends all that it began. */
+/**
+ * The folder, host and measuring time of one row. Closing it stops everything that the row started.
+ */
 final class BenchmarkContext implements AutoCloseable {
   static final Path HOME = Path.of(System.getProperty("aegis.home", "."));
   static final Path MODULE = Path.of(System.getProperty("aegis.bench", "."));
@@ -27,7 +29,7 @@ final class BenchmarkContext implements AutoCloseable {
   private final Duration time;
   private final Aegis host;
   private final Conversation conversation;
-  private final Deque<Runnable> endings = new ArrayDeque<>();
+  private final Deque<Runnable> cleanups = new ArrayDeque<>();
 
   BenchmarkContext(String row, Path scratch, Aegis host, Duration time) throws IOException {
     this.row = row;
@@ -39,7 +41,8 @@ final class BenchmarkContext implements AutoCloseable {
   }
 
   /**
-   * Returns one host for all the rows, as an application has. Each new one has classes to compile.
+   * Returns the host that all rows share, as in an application. A new host would load plugin
+   * classes that the JIT has not compiled yet.
    */
   static Aegis hostIn(Path scratch) {
     return Aegis.builder().plugins(HOME.resolve("plugins")).state(scratch.resolve("state")).build();
@@ -83,8 +86,8 @@ final class BenchmarkContext implements AutoCloseable {
     return conversation.grant(tool);
   }
 
-  void atEnd(Runnable ending) {
-    endings.push(ending);
+  void onClose(Runnable cleanup) {
+    cleanups.push(cleanup);
   }
 
   /** Returns a program to start in the row's folder. Its stderr goes to a log. */
@@ -95,7 +98,7 @@ final class BenchmarkContext implements AutoCloseable {
         ProcessBuilder.Redirect.appendTo(folder.resolve("stderr").toFile()));
   }
 
-  /** Returns a failure that ends with what the row's programs last said. */
+  /** Returns a failure that ends with the last lines of the stderr of the row's programs. */
   IOException failure(String what) throws IOException {
     Path log = folder.resolve("stderr");
     List<String> lines = Files.exists(log) ? Files.readAllLines(log) : List.of();
@@ -103,17 +106,17 @@ final class BenchmarkContext implements AutoCloseable {
         what + ": " + String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size())));
   }
 
-  /** Races two contenders, with this many milliseconds of rest before each run. */
-  List<BenchmarkResult> race(Contender ours, Contender peer, RatioTarget target, int rest)
+  /** Times two contenders, with a pause of this many milliseconds before each run. */
+  List<BenchmarkResult> compare(Contender ours, Contender peer, RatioTarget target, int pause)
       throws IOException, InterruptedException {
     Duration share = target.bound().isPresent() ? time : time.dividedBy(3);
-    List<Samples> both = AlternatingTimer.run(ours, peer, share, Duration.ofMillis(rest));
+    List<Samples> both = AlternatingTimer.run(ours, peer, share, Duration.ofMillis(pause));
     return List.of(new BenchmarkResult(row, "ms", both.get(0), both.get(1), target));
   }
 
   @Override
   public void close() {
-    endings.forEach(Runnable::run);
+    cleanups.forEach(Runnable::run);
     conversation.close();
   }
 }

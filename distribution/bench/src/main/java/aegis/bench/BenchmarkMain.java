@@ -68,15 +68,15 @@ public final class BenchmarkMain implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (!(seconds > 0) || calls < 10) {
-      return complain("--seconds must be more than 0, and --calls 10 or more");
+      return usageError("--seconds must be more than 0, and --calls 10 or more");
     }
     if (docs && !wanted.isEmpty()) {
-      return complain("--docs replaces the whole table, so name no row");
+      return usageError("--docs replaces the whole table, so name no row");
     }
     Map<String, Benchmark> rows = Benchmarks.all(calls);
     for (String text : wanted) {
       if (rows.keySet().stream().noneMatch(name -> name.contains(text))) {
-        return complain("no row's name holds \"" + text + "\". See --list");
+        return usageError("no row's name holds \"" + text + "\". See --list");
       }
     }
     rows.keySet().removeIf(name -> !wanted.isEmpty() && wanted.stream().noneMatch(name::contains));
@@ -88,14 +88,14 @@ public final class BenchmarkMain implements Callable<Integer> {
     BenchmarkReport report = measure(rows);
     System.out.print(report.table());
     Files.writeString(out.resolve("results.json"), report.json());
-    Files.writeString(out.resolve("results.svg"), Chart.of(report.figures()));
+    Files.writeString(out.resolve("results.svg"), Chart.of(report.results()));
     System.err.println("bench: wrote results.json and results.svg in " + out);
     if (docs) {
       Path page = BenchmarkContext.MODULE.resolve("../../docs/performance.md");
       Files.writeString(page, PerformancePage.with(Files.readString(page), report.table()));
-      Files.writeString(page.resolveSibling("performance.svg"), Chart.of(report.figures()));
+      Files.writeString(page.resolveSibling("performance.svg"), Chart.of(report.results()));
     }
-    return report.isWhole() ? 0 : 1;
+    return report.isComplete() ? 0 : 1;
   }
 
   private BenchmarkReport measure(Map<String, Benchmark> rows)
@@ -105,15 +105,15 @@ public final class BenchmarkMain implements Callable<Integer> {
     try (Aegis host = BenchmarkContext.hostIn(scratch)) {
       for (Map.Entry<String, Benchmark> row : rows.entrySet()) {
 
-        try (BenchmarkContext stage =
+        try (BenchmarkContext context =
             new BenchmarkContext(
                 row.getKey(), scratch, host, Duration.ofMillis((long) (seconds * 1000)))) {
-          for (BenchmarkResult figure : row.getValue().measure(stage)) {
-            report.add(figure);
-            System.err.println("bench: " + figure);
+          for (BenchmarkResult result : row.getValue().measure(context)) {
+            report.add(result);
+            System.err.println("bench: " + result);
           }
         } catch (IOException | ConfigException e) {
-          report.miss(row.getKey(), String.valueOf(e.getMessage()));
+          report.addUnmeasured(row.getKey(), String.valueOf(e.getMessage()));
           System.err.println("bench: " + row.getKey() + " was not measured: " + e.getMessage());
         }
       }
@@ -121,7 +121,7 @@ public final class BenchmarkMain implements Callable<Integer> {
     return report;
   }
 
-  private static int complain(String text) {
+  private static int usageError(String text) {
     System.err.println("bench: " + text);
     return 2;
   }

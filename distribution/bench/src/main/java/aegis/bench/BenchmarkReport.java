@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 /** The results of one run, as a Markdown table and as JSON. */
 final class BenchmarkReport {
   private final Map<String, String> machine = new LinkedHashMap<>();
-  private final List<BenchmarkResult> figures = new ArrayList<>();
+  private final List<BenchmarkResult> results = new ArrayList<>();
   private final Map<String, String> missing = new LinkedHashMap<>();
 
   BenchmarkReport() throws IOException {
@@ -43,19 +43,19 @@ final class BenchmarkReport {
     return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
   }
 
-  void add(BenchmarkResult figure) {
-    figures.add(figure);
+  void add(BenchmarkResult result) {
+    results.add(result);
   }
 
-  void miss(String row, String cause) {
+  void addUnmeasured(String row, String cause) {
     missing.put(row, cause);
   }
 
-  List<BenchmarkResult> figures() {
-    return figures;
+  List<BenchmarkResult> results() {
+    return results;
   }
 
-  boolean isWhole() {
+  boolean isComplete() {
     return missing.isEmpty();
   }
 
@@ -64,7 +64,7 @@ final class BenchmarkReport {
     lines.add(
         List.of("Row", "Median", "p99", "Beside", "Median", "p99", "Samples", "Ratio", "Target"));
     lines.add(Collections.nCopies(lines.get(0).size(), "---"));
-    figures.forEach(figure -> lines.add(cells(figure)));
+    results.forEach(result -> lines.add(cells(result)));
     StringBuilder text = new StringBuilder();
     for (List<String> line : lines) {
       for (int i = 0; i < line.size(); i++) {
@@ -83,42 +83,42 @@ final class BenchmarkReport {
         + "\n";
   }
 
-  private static List<String> cells(BenchmarkResult figure) {
-    String unit = " " + figure.unit();
+  private static List<String> cells(BenchmarkResult result) {
+    String unit = " " + result.unit();
     return List.of(
-        figure.name(),
-        number(figure.ours().median()) + unit,
-        number(figure.ours().percentile(99)) + unit,
-        figure.peer().name(),
-        number(figure.peer().median()) + unit,
-        number(figure.peer().percentile(99)) + unit,
-        Integer.toString(figure.ours().samples().size()),
-        figure.ratioInWords(),
-        figure.target().words() + (figure.isMissed() ? ", missed" : ""));
+        result.name(),
+        number(result.ours().median()) + unit,
+        number(result.ours().percentile(99)) + unit,
+        result.peer().name(),
+        number(result.peer().median()) + unit,
+        number(result.peer().percentile(99)) + unit,
+        Integer.toString(result.ours().samples().size()),
+        result.formattedRatio(),
+        result.target().format() + (result.isMissed() ? ", missed" : ""));
   }
 
   String json() {
     ObjectNode root = BenchmarkContext.JSON.createObjectNode();
     machine.forEach(root.putObject("machine")::put);
     ArrayNode rows = root.putArray("rows");
-    for (BenchmarkResult figure : figures) {
-      ObjectNode row = rows.addObject().put("name", figure.name()).put("unit", figure.unit());
-      row.put("ratio", figure.ratio()).put("ratioOf", figure.target().isSpeed() ? "speed" : "cost");
-      figure
+    for (BenchmarkResult result : results) {
+      ObjectNode row = rows.addObject().put("name", result.name()).put("unit", result.unit());
+      row.put("ratio", result.ratio()).put("ratioOf", result.target().isSpeed() ? "speed" : "cost");
+      result
           .target()
           .bound()
-          .ifPresent(bound -> row.put("target", bound).put("met", !figure.isMissed()));
-      describe(figure.ours(), row.putObject("aegis"));
-      describe(figure.peer(), row.putObject("peer"));
+          .ifPresent(bound -> row.put("target", bound).put("met", !result.isMissed()));
+      describe(result.ours(), row.putObject("aegis"));
+      describe(result.peer(), row.putObject("peer"));
     }
     missing.forEach(root.putObject("notMeasured")::put);
     return root.toPrettyString() + "\n";
   }
 
-  private static void describe(Samples series, ObjectNode json) {
-    json.put("name", series.name())
-        .put("median", series.median())
-        .put("p99", series.percentile(99));
-    series.samples().forEach(json.putArray("samples")::add);
+  private static void describe(Samples samples, ObjectNode json) {
+    json.put("name", samples.name())
+        .put("median", samples.median())
+        .put("p99", samples.percentile(99));
+    samples.samples().forEach(json.putArray("samples")::add);
   }
 }

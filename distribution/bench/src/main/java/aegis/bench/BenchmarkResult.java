@@ -18,10 +18,10 @@ record BenchmarkResult(String name, String unit, Samples ours, Samples peer, Rat
             BenchmarkReport.number(ours.median()),
             BenchmarkReport.number(peer.median()),
             unit,
-            ratioInWords());
+            formattedRatio());
   }
 
-  String ratioInWords() {
+  String formattedRatio() {
     return BenchmarkReport.number(ratio()) + (target.isSpeed() ? "× the speed" : "×");
   }
 }

@@ -15,7 +15,7 @@ final class Benchmarks {
   private static final int WARM = 2;
 
   /** The milliseconds in which a rung can destroy one sandbox and prepare the next. */
-  private static final Map<String, Integer> REST =
+  private static final Map<String, Integer> PAUSE_MILLIS =
       Map.of("process", 25, "container", 100, "gvisor", 300, MICROVM, 1000);
 
   private final Map<String, Benchmark> rows = new LinkedHashMap<>();
@@ -24,8 +24,8 @@ final class Benchmarks {
 
   static Map<String, Benchmark> all(int flatCalls) {
     Benchmarks all = new Benchmarks();
-    // First, so that the other rows meet a host whose code has been compiled.
-    all.rows.put("flat", stage -> ScalingRows.flat(stage, flatCalls, cost(1.1)));
+    // First, so that the JIT has compiled the host's code before the other rows run.
+    all.rows.put("flat", context -> ScalingRows.flat(context, flatCalls, cost(1.1)));
     for (Job job : List.of(Job.TRUE, Job.PYTHON, Job.STREAM)) {
       all.call(job, "process", COLD, PeerLaunchers::bubblewrap, cost(0.8));
       all.call(job, "container", COLD, PeerLaunchers::runc, cost(1.2));
@@ -37,16 +37,16 @@ final class Benchmarks {
     }
     all.call(Job.TRUE, MICROVM, COLD, Benchmarks::coldBoot, cost(0.2));
     all.call(Job.TRUE, MICROVM, WARM, Benchmarks::coldBoot, cost(0.05));
-    all.rows.put("cold-sel4-true", stage -> Sel4Rows.call(stage, cost(1.5)));
-    all.rows.put("gibibyte", stage -> TransferRows.gibibyte(stage, speed(0.7)));
-    all.rows.put("download", stage -> TransferRows.download(stage, speed(0.5)));
-    all.rows.put("cli", stage -> commandLine(stage, cost(0.8)));
-    all.rows.put("serve-command", stage -> GatewayRows.command(stage, cost(0.6)));
-    all.rows.put("serve-echo", stage -> GatewayRows.echo(stage, cost(2.0)));
-    all.rows.put("serve-sessions", stage -> HttpSessionRows.measure(stage, cost(1.1)));
-    all.rows.put("serve-tools", stage -> GatewayRows.tools(stage, cost(1.1)));
-    all.rows.put("scale-sessions", stage -> ScalingRows.sessions(stage, cost(1.1)));
-    all.rows.put("scale-tools", stage -> ScalingRows.tools(stage, cost(1.1)));
+    all.rows.put("cold-sel4-true", context -> Sel4Rows.call(context, cost(1.5)));
+    all.rows.put("gibibyte", context -> TransferRows.gibibyte(context, speed(0.7)));
+    all.rows.put("download", context -> TransferRows.download(context, speed(0.5)));
+    all.rows.put("cli", context -> commandLine(context, cost(0.8)));
+    all.rows.put("serve-command", context -> GatewayRows.command(context, cost(0.6)));
+    all.rows.put("serve-echo", context -> GatewayRows.echo(context, cost(2.0)));
+    all.rows.put("serve-sessions", context -> HttpSessionRows.measure(context, cost(1.1)));
+    all.rows.put("serve-tools", context -> GatewayRows.tools(context, cost(1.1)));
+    all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));
+    all.rows.put("scale-tools", context -> ScalingRows.tools(context, cost(1.1)));
 
     return all.rows;
   }
@@ -54,12 +54,12 @@ final class Benchmarks {
   private void call(Job job, String rung, int warm, PeerLaunchers.Peer peer, RatioTarget target) {
     rows.put(
         (warm == COLD ? "cold-" : "warm-") + rung + "-" + job.name,
-        stage ->
-            stage.race(
-                new ConfinedTool(stage, rung, job, warm).calls(rung),
-                peer.doing(stage, job),
+        context ->
+            context.compare(
+                new BenchmarkTool(context, rung, job, warm).calls(rung),
+                peer.create(context, job),
                 forJob(job, target),
-                REST.getOrDefault(rung, 0)));
+                PAUSE_MILLIS.getOrDefault(rung, 0)));
   }
 
   /** The calls come faster than the pool can refill. */
@@ -67,36 +67,39 @@ final class Benchmarks {
     int batch = job.equals(Job.TRUE) ? 200 : 40;
     rows.put(
         "sustained-process-" + job.name,
-        stage ->
-            stage.race(
-                new ConfinedTool(stage, "process", job, WARM).calls("process").crowded(batch),
-                PeerLaunchers.bubblewrap(stage, job).crowded(batch),
+        context ->
+            context.compare(
+                new BenchmarkTool(context, "process", job, WARM).calls("process").concurrent(batch),
+                PeerLaunchers.bubblewrap(context, job).concurrent(batch),
                 forJob(job, target),
                 100));
   }
 
-  /** A target is for the sandbox's own cost, which any other job's time would hide. */
+  /** Only {@code true} has a target, since another job's running time hides the sandbox's cost. */
   private static RatioTarget forJob(Job job, RatioTarget target) {
-    return job.equals(Job.TRUE) ? target : target.unbound();
+    return job.equals(Job.TRUE) ? target : target.withoutBound();
   }
 
-  private static Contender coldBoot(BenchmarkContext stage, Job job) throws IOException {
-    return new ConfinedTool(stage, MICROVM, job, COLD)
+  private static Contender coldBoot(BenchmarkContext context, Job job) throws IOException {
+    return new BenchmarkTool(context, MICROVM, job, COLD)
         .option("snapshot", "off")
         .calls("a cold boot");
   }
 
-  private static List<BenchmarkResult> commandLine(BenchmarkContext stage, RatioTarget target)
+  private static List<BenchmarkResult> commandLine(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
     PeerLaunchers.find("rg", "ripgrep");
     PeerLaunchers.find("socat", "socat");
-    String peer = PeerLaunchers.nodeModules(stage).resolve(".bin/srt").toString();
-    return stage.race(
+    String peer = PeerLaunchers.nodeModules(context).resolve(".bin/srt").toString();
+    return context.compare(
         PeerLaunchers.launching(
-            "aegis run", stage, Job.TRUE, List.of(BenchmarkContext.LAUNCHER, "run", "--", "true")),
+            "aegis run",
+            context,
+            Job.TRUE,
+            List.of(BenchmarkContext.LAUNCHER, "run", "--", "true")),
         PeerLaunchers.launching(
             "sandbox-runtime",
-            stage,
+            context,
             Job.TRUE,
             List.of(PeerLaunchers.find("node", "nodejs"), peer, "true")),
         target,

@@ -9,12 +9,12 @@ final class Chart {
   private static final int TOP = 56;
   private static final int LINE = 22;
   private static final int PIXELS_PER_PEER = 160;
-  private static final double LONGEST = 2.5;
+  private static final double MAX_SHARE = 2.5;
 
   private Chart() {}
 
-  static String of(List<BenchmarkResult> figures) {
-    int bottom = TOP + LINE * figures.size();
+  static String of(List<BenchmarkResult> results) {
+    int bottom = TOP + LINE * results.size();
     StringBuilder svg = new StringBuilder();
     svg.append(
         element(
@@ -32,37 +32,37 @@ final class Chart {
     svg.append(
         element("<path d='M%d %dV%d' stroke='#999' stroke-dasharray='3'/>", x(1), TOP - 6, bottom));
     svg.append(text(x(1), TOP - 10, "middle", "the peer"));
-    for (int i = 0; i < figures.size(); i++) {
-      svg.append(bar(figures.get(i), TOP + LINE * i));
+    for (int i = 0; i < results.size(); i++) {
+      svg.append(bar(results.get(i), TOP + LINE * i));
     }
     return svg + "</svg>\n";
   }
 
-  private static String bar(BenchmarkResult figure, int y) {
-    double share = figure.ours().median() / figure.peer().median();
+  private static String bar(BenchmarkResult result, int y) {
+    double share = result.ours().median() / result.peer().median();
     StringBuilder svg = new StringBuilder();
-    svg.append(text(LEFT - 8, y + 13, "end", figure.name() + ", beside " + figure.peer().name()));
+    svg.append(text(LEFT - 8, y + 13, "end", result.name() + ", beside " + result.peer().name()));
     svg.append(
         element(
             "<rect x='%d' y='%d' width='%d' height='14' fill='%s'/>",
-            LEFT, y + 2, Math.max(1, x(share) - LEFT), figure.isMissed() ? "#e08a2e" : "#3b7bbf"));
-    for (double bound : figure.target().bound().stream().toArray()) {
+            LEFT, y + 2, Math.max(1, x(share) - LEFT), result.isMissed() ? "#e08a2e" : "#3b7bbf"));
+    for (double bound : result.target().bound().stream().toArray()) {
       svg.append(
           element(
               "<path d='M%d %dv18' stroke='black' stroke-width='2'/>",
-              x(figure.target().isSpeed() ? 1 / bound : bound), y));
+              x(result.target().isSpeed() ? 1 / bound : bound), y));
     }
-    return svg + text(x(LONGEST) + 60, y + 13, "end", BenchmarkReport.number(share) + "×");
+    return svg + text(x(MAX_SHARE) + 60, y + 13, "end", BenchmarkReport.number(share) + "×");
   }
 
   private static int x(double share) {
-    return LEFT + (int) Math.round(Math.min(share, LONGEST) * PIXELS_PER_PEER);
+    return LEFT + (int) Math.round(Math.min(share, MAX_SHARE) * PIXELS_PER_PEER);
   }
 
-  private static String text(int x, int y, String anchor, String words) {
+  private static String text(int x, int y, String anchor, String content) {
     return element(
         "<text x='%d' y='%d' text-anchor='%s'>%s</text>",
-        x, y, anchor, words.replace("&", "&amp;").replace("<", "&lt;"));
+        x, y, anchor, content.replace("&", "&amp;").replace("<", "&lt;"));
   }
 
   @SuppressWarnings("AnnotateFormatMethod")

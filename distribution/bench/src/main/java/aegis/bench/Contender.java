@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * One side of a comparison.
  *
- * @param units how many calls or items one run stands for; a sample is the time of each
+ * @param units the number of calls or items in one run; a sample is the time per unit
  */
 record Contender(String name, int units, Work work) {
   /**
@@ -24,7 +24,7 @@ record Contender(String name, int units, Work work) {
   /**
    * Returns a contender that makes this many runs, from twice as many threads as there are cores.
    */
-  Contender crowded(int count) {
+  Contender concurrent(int count) {
     return new Contender(
         name,
         count * units,
@@ -36,7 +36,7 @@ record Contender(String name, int units, Work work) {
                   work.run();
                 }
               };
-          ParallelRunner.together(
+          ParallelRunner.runAll(
               Collections.nCopies(2 * Runtime.getRuntime().availableProcessors(), share));
         });
   }

@@ -11,15 +11,15 @@ import java.util.List;
 
 /** The rows that go through {@code aegis serve}, and a bare MCP client on stdio for them. */
 final class GatewayRows {
-  private final BenchmarkContext stage;
+  private final BenchmarkContext context;
   private final BufferedWriter requests;
   private final BufferedReader replies;
   private int id;
 
-  private GatewayRows(BenchmarkContext stage, List<String> server) throws IOException {
-    this.stage = stage;
-    Process process = stage.program(server).start();
-    stage.atEnd(
+  private GatewayRows(BenchmarkContext context, List<String> server) throws IOException {
+    this.context = context;
+    Process process = context.program(server).start();
+    context.onClose(
         () -> {
           process.destroy();
           process.onExit().join();
@@ -33,19 +33,19 @@ final class GatewayRows {
     ask("tools/list", "{}");
   }
 
-  static List<BenchmarkResult> command(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> command(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    GatewayRows gateway = serve(stage, new ConfinedTool(stage, "process", Job.TRUE, 2));
-    return stage.race(
+    GatewayRows gateway = serve(context, new BenchmarkTool(context, "process", Job.TRUE, 2));
+    return context.compare(
         new Contender("aegis serve", () -> gateway.call("tool", "{}", "")),
-        PeerLaunchers.bubblewrap(stage, Job.TRUE),
+        PeerLaunchers.bubblewrap(context, Job.TRUE),
         target,
         25);
   }
 
-  static List<BenchmarkResult> echo(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> echo(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    Path modules = PeerLaunchers.nodeModules(stage);
+    Path modules = PeerLaunchers.nodeModules(context);
     Job server =
         Job.printing(
             "everything",
@@ -55,12 +55,12 @@ final class GatewayRows {
             "stdio");
     GatewayRows gateway =
         serve(
-            stage,
-            new ConfinedTool(stage, "process", server, 0)
+            context,
+            new BenchmarkTool(context, "process", server, 0)
                 .asServer()
                 .grant("read", modules.toString()));
-    GatewayRows direct = new GatewayRows(stage, server.command);
-    return stage.race(
+    GatewayRows direct = new GatewayRows(context, server.command);
+    return context.compare(
         new Contender(
             "aegis serve", () -> gateway.call("tool__echo", "{'message':'hello'}", "hello")),
         new Contender(
@@ -70,38 +70,39 @@ final class GatewayRows {
   }
 
   /** The time for each tool in a list of them all. */
-  static List<BenchmarkResult> tools(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> tools(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    return stage.race(listing(stage, 1000), listing(stage, 100), target, 5);
+    return context.compare(listing(context, 1000), listing(context, 100), target, 5);
   }
 
-  private static Contender listing(BenchmarkContext stage, int count) throws IOException {
+  private static Contender listing(BenchmarkContext context, int count) throws IOException {
     GatewayRows gateway =
-        serve(stage, new ConfinedTool(stage, "process", Job.TRUE, 0).write(count));
+        serve(context, new BenchmarkTool(context, "process", Job.TRUE, 0).write(count));
     return new Contender(
         count + " tools",
         count,
         () -> {
           if (gateway.ask("tools/list", "{}").path("tools").size() != count) {
-            throw stage.failure("the list is not whole");
+            throw context.failure("the list is not whole");
           }
         });
   }
 
-  private static GatewayRows serve(BenchmarkContext stage, ConfinedTool tool) throws IOException {
-    return serve(stage, tool.write(1));
+  private static GatewayRows serve(BenchmarkContext context, BenchmarkTool tool)
+      throws IOException {
+    return serve(context, tool.write(1));
   }
 
-  private static GatewayRows serve(BenchmarkContext stage, Path config) throws IOException {
+  private static GatewayRows serve(BenchmarkContext context, Path config) throws IOException {
     return new GatewayRows(
-        stage, List.of(BenchmarkContext.LAUNCHER, "serve", "--config", config.toString()));
+        context, List.of(BenchmarkContext.LAUNCHER, "serve", "--config", config.toString()));
   }
 
   private void call(String tool, String arguments, String expected) throws IOException {
     JsonNode result = ask("tools/call", "{'name':'" + tool + "','arguments':" + arguments + "}");
     if (result.path("isError").asBoolean()
         || !result.at("/content/0/text").asText().contains(expected)) {
-      throw stage.failure(tool + " answered " + result);
+      throw context.failure(tool + " answered " + result);
     }
   }
 
@@ -111,13 +112,13 @@ final class GatewayRows {
     for (String line; (line = replies.readLine()) != null; ) {
       JsonNode reply = BenchmarkContext.JSON.readTree(line);
       if (reply.has("error")) {
-        throw stage.failure(method + " failed with " + reply.path("error"));
+        throw context.failure(method + " failed with " + reply.path("error"));
       }
       if (reply.has("result") && reply.path("id").asInt() == id) {
         return reply.path("result");
       }
     }
-    throw stage.failure("the server ended");
+    throw context.failure("the server ended");
   }
 
   private void send(String json) throws IOException {

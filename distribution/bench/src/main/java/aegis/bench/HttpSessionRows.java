@@ -23,11 +23,11 @@ final class HttpSessionRows {
   }
 
   /** The time for each session, to open them all, call a command in each, and end them. */
-  static List<BenchmarkResult> measure(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> measure(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    Path config = new ConfinedTool(stage, "process", Job.TRUE, 0).write(1);
+    Path config = new BenchmarkTool(context, "process", Job.TRUE, 0).write(1);
     Process gateway =
-        stage
+        context
             .program(
                 List.of(
                     BenchmarkContext.LAUNCHER,
@@ -38,7 +38,7 @@ final class HttpSessionRows {
                     config.toString()))
             .redirectErrorStream(true)
             .start();
-    stage.atEnd(
+    context.onClose(
         () -> {
           gateway.destroy();
           gateway.onExit().join();
@@ -52,7 +52,7 @@ final class HttpSessionRows {
             .orElseThrow(() -> new IOException("the gateway ended before it listened"));
     HttpSessionRows client =
         new HttpSessionRows(URI.create(serving.substring(serving.indexOf("http:"))));
-    return stage.race(client.holding(100), client.holding(10), target, 100);
+    return context.compare(client.holding(100), client.holding(10), target, 100);
   }
 
   private Contender holding(int count) {

@@ -34,7 +34,7 @@ final class Job {
     return new Job("stream", List.of("/usr/bin/cat"), bytes, bytes);
   }
 
-  boolean isAnswered(byte[] answer) {
+  boolean isExpectedOutput(byte[] answer) {
     return Arrays.equals(answer, output);
   }
 }

@@ -9,25 +9,25 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
-/** Runs pieces of work side by side, on threads that are kept, so that no sample pays for one. */
+/** Runs tasks in parallel on pooled threads, so that no sample includes starting a thread. */
 final class ParallelRunner {
   private static final ExecutorService POOL = Executors.newCachedThreadPool();
 
   private ParallelRunner() {}
 
   /** Returns when all have ended, or throws the first failure. */
-  static void together(List<Contender.Work> pieces) throws IOException, InterruptedException {
+  static void runAll(List<Contender.Work> tasks) throws IOException, InterruptedException {
     CompletionService<Boolean> ended = new ExecutorCompletionService<>(POOL);
-    for (Contender.Work piece : pieces) {
+    for (Contender.Work task : tasks) {
       Future<Boolean> unused =
           ended.submit(
               () -> {
-                piece.run();
+                task.run();
                 return true;
               });
     }
     try {
-      for (int i = 0; i < pieces.size(); i++) {
+      for (int i = 0; i < tasks.size(); i++) {
         ended.take().get();
       }
     } catch (ExecutionException e) {

@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 
 /** The other ways to run a job, each started by {@link ProcessBuilder} as a Java host would. */
 final class PeerLaunchers {
-  /** Sets one of them up. */
+  /** Creates the contender that runs a job with one launcher. */
   interface Peer {
-    Contender doing(BenchmarkContext stage, Job job) throws IOException, InterruptedException;
+    Contender create(BenchmarkContext context, Job job) throws IOException, InterruptedException;
   }
 
   private static final List<String> SYSTEM =
@@ -26,11 +26,11 @@ final class PeerLaunchers {
 
   private PeerLaunchers() {}
 
-  static Contender unconfined(BenchmarkContext stage, Job job) {
-    return launching("ProcessBuilder", stage, job, job.command);
+  static Contender unconfined(BenchmarkContext context, Job job) {
+    return launching("ProcessBuilder", context, job, job.command);
   }
 
-  static Contender bubblewrap(BenchmarkContext stage, Job job) throws IOException {
+  static Contender bubblewrap(BenchmarkContext context, Job job) throws IOException {
     List<String> command =
         new ArrayList<>(List.of(find("bwrap", "bubblewrap"), "--unshare-all", "--new-session"));
     for (String path : SYSTEM) {
@@ -42,17 +42,19 @@ final class PeerLaunchers {
     }
     command.addAll(List.of("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"));
     command.addAll(job.command);
-    return launching("bubblewrap", stage, job, command);
+    return launching("bubblewrap", context, job, command);
   }
 
-  static Contender runc(BenchmarkContext stage, Job job) throws IOException, InterruptedException {
-    return runtime(stage, job, "runc", !BenchmarkContext.isRoot(), List.of());
+  static Contender runc(BenchmarkContext context, Job job)
+      throws IOException, InterruptedException {
+    return runtime(context, job, "runc", !BenchmarkContext.isRoot(), List.of());
   }
 
-  /** With the flags that the rung gives it, which are also its quickest. */
-  static Contender runsc(BenchmarkContext stage, Job job) throws IOException, InterruptedException {
+  /** Runs runsc with the same flags as the rung, which are also the fastest. */
+  static Contender runsc(BenchmarkContext context, Job job)
+      throws IOException, InterruptedException {
     return runtime(
-        stage,
+        context,
         job,
         "runsc",
         true,
@@ -61,16 +63,16 @@ final class PeerLaunchers {
 
   /** The bundle is made once, from runc's default spec, and only {@code run} is timed. */
   private static Contender runtime(
-      BenchmarkContext stage, Job job, String name, boolean rootless, List<String> flags)
+      BenchmarkContext context, Job job, String name, boolean rootless, List<String> flags)
       throws IOException, InterruptedException {
-    run(stage, Job.TRUE, List.of(find("runc", "runc"), "spec", "--rootless=" + rootless));
-    File file = stage.folder().resolve("config.json").toFile();
+    run(context, Job.TRUE, List.of(find("runc", "runc"), "spec", "--rootless=" + rootless));
+    File file = context.folder().resolve("config.json").toFile();
     ObjectNode spec = (ObjectNode) BenchmarkContext.JSON.readTree(file);
     job.command.forEach(spec.withObject("/process").put("terminal", false).putArray("args")::add);
     if (rootless) {
       spec.withArray("/linux/namespaces").addObject().put("type", "network");
     }
-    Path root = Files.createDirectory(stage.folder().resolve("rootfs"));
+    Path root = Files.createDirectory(context.folder().resolve("rootfs"));
     for (String path : SYSTEM) {
       if (Files.isSymbolicLink(Path.of(path))) {
         Files.createSymbolicLink(Path.of(root + path), Files.readSymbolicLink(Path.of(path)));
@@ -88,16 +90,16 @@ final class PeerLaunchers {
     BenchmarkContext.JSON.writeValue(file, spec);
     List<String> command =
         new ArrayList<>(
-            List.of(find(name, name), "--root", stage.folder().resolve("containers").toString()));
+            List.of(find(name, name), "--root", context.folder().resolve("containers").toString()));
     command.addAll(flags);
     command.addAll(List.of("run", "aegis-bench-" + ProcessHandle.current().pid()));
-    return launching(name + " run", stage, job, command);
+    return launching(name + " run", context, job, command);
   }
 
   /**
    * Returns the folder of the npm packages that some rows need, and installs them the first time.
    */
-  static Path nodeModules(BenchmarkContext stage) throws IOException, InterruptedException {
+  static Path nodeModules(BenchmarkContext context) throws IOException, InterruptedException {
     Path folder = Files.createDirectories(BenchmarkContext.MODULE.resolve("target/npm"));
     Files.copy(
         BenchmarkContext.MODULE.resolve("package.json"),
@@ -112,14 +114,14 @@ final class PeerLaunchers {
             "--no-audit",
             "--no-fund",
             "--prefer-offline");
-    if (stage
+    if (context
             .program(install)
             .directory(folder.toFile())
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .start()
             .waitFor()
         != 0) {
-      throw stage.failure("npm install failed");
+      throw context.failure("npm install failed");
     }
     return folder.resolve("node_modules");
   }
@@ -137,13 +139,13 @@ final class PeerLaunchers {
         program + " is not on PATH. Install it: sudo apt-get install " + debianPackage);
   }
 
-  static Contender launching(String name, BenchmarkContext stage, Job job, List<String> command) {
-    return new Contender(name, () -> run(stage, job, command));
+  static Contender launching(String name, BenchmarkContext context, Job job, List<String> command) {
+    return new Contender(name, () -> run(context, job, command));
   }
 
-  private static void run(BenchmarkContext stage, Job job, List<String> command)
+  private static void run(BenchmarkContext context, Job job, List<String> command)
       throws IOException, InterruptedException {
-    Process process = stage.program(command).start();
+    Process process = context.program(command).start();
     try (InputStream stdout = process.getInputStream()) {
       Contender.Work feed =
           () -> {
@@ -153,15 +155,15 @@ final class PeerLaunchers {
           };
       Contender.Work check =
           () -> {
-            if (!job.isAnswered(stdout.readAllBytes()) || process.waitFor() != 0) {
-              throw stage.failure(command.get(0) + " gave a wrong answer");
+            if (!job.isExpectedOutput(stdout.readAllBytes()) || process.waitFor() != 0) {
+              throw context.failure(command.get(0) + " gave a wrong answer");
             }
           };
       if (job.input.length == 0) {
         feed.run();
         check.run();
       } else {
-        ParallelRunner.together(List.of(feed, check));
+        ParallelRunner.runAll(List.of(feed, check));
       }
     } finally {
       process.destroy();

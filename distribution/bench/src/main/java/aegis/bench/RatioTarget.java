@@ -3,9 +3,9 @@ package aegis.bench;
 import java.util.OptionalDouble;
 
 /**
- * What a ratio should be.
+ * The target for the ratio between Aegis and its peer.
  *
- * @param isSpeed whether the ratio is one of speeds, and should be high, or one of costs
+ * @param isSpeed true for a ratio of speeds, where higher is better; false for a ratio of costs
  * @param bound the worst ratio that meets the target, if there is one
  */
 record RatioTarget(boolean isSpeed, OptionalDouble bound) {
@@ -17,8 +17,8 @@ record RatioTarget(boolean isSpeed, OptionalDouble bound) {
     return new RatioTarget(true, OptionalDouble.of(atLeast));
   }
 
-  /** Returns the same kind of ratio, with nothing asked of it. */
-  RatioTarget unbound() {
+  /** Returns the same kind of ratio, with no bound to meet. */
+  RatioTarget withoutBound() {
     return new RatioTarget(isSpeed, OptionalDouble.empty());
   }
 
@@ -26,7 +26,7 @@ record RatioTarget(boolean isSpeed, OptionalDouble bound) {
     return bound.stream().anyMatch(limit -> isSpeed ? ratio < limit : ratio > limit);
   }
 
-  String words() {
+  String format() {
     return bound.isEmpty() ? "" : (isSpeed ? "≥ " : "≤ ") + bound.getAsDouble() + "×";
   }
 }

@@ -8,7 +8,7 @@ record Samples(String name, List<Double> samples) {
     return percentile(50);
   }
 
-  /** Returns the least sample that this share of all the samples does not exceed. */
+  /** Returns a percentile, by the nearest-rank method. */
   double percentile(int percent) {
     int rank = (samples.size() * percent + 99) / 100;
     return samples.stream().sorted().toList().get(rank - 1);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The rows that compare Aegis with itself under less work. */
+/** The rows that compare Aegis under a large load with Aegis under a small one. */
 final class ScalingRows {
   private static final int READINGS = 5;
   private static final List<String> GAUGES = List.of("heap", "resident", "threads", "descriptors");
@@ -21,10 +21,10 @@ final class ScalingRows {
   private ScalingRows() {}
 
   /** The time for each session, to open them all, pass a byte through each, and close them. */
-  static List<BenchmarkResult> sessions(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> sessions(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    Capability cat = new ConfinedTool(stage, "process", Job.STREAM, 0).capability();
-    return stage.race(holding(cat, 100), holding(cat, 10), target, 100);
+    Capability cat = new BenchmarkTool(context, "process", Job.STREAM, 0).capability();
+    return context.compare(holding(cat, 100), holding(cat, 10), target, 100);
   }
 
   private static Contender holding(Capability cat, int count) {
@@ -51,28 +51,31 @@ final class ScalingRows {
   }
 
   /** The time for each tool, to read a config, grant all its tools, and revoke them. */
-  static List<BenchmarkResult> tools(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> tools(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    return stage.race(granting(stage, 1000), granting(stage, 100), target, 25);
+    return context.compare(granting(context, 1000), granting(context, 100), target, 25);
   }
 
-  private static Contender granting(BenchmarkContext stage, int count) throws IOException {
-    Path config = new ConfinedTool(stage, "process", Job.TRUE, 0).write(count);
+  private static Contender granting(BenchmarkContext context, int count) throws IOException {
+    Path config = new BenchmarkTool(context, "process", Job.TRUE, 0).write(count);
     return new Contender(
         count + " tools",
         count,
         () ->
-            Config.read(config).tools().stream().map(stage::grant).toList().forEach(Grant::revoke));
+            Config.read(config).tools().stream()
+                .map(context::grant)
+                .toList()
+                .forEach(Grant::revoke));
   }
 
-  /** What the host holds after all the calls, beside what it held after a fifth of them. */
-  static List<BenchmarkResult> flat(BenchmarkContext stage, int calls, RatioTarget target)
+  /** Compares the host's resource use after all the calls with its use after a fifth of them. */
+  static List<BenchmarkResult> flat(BenchmarkContext context, int calls, RatioTarget target)
       throws IOException, InterruptedException {
-    Contender call = new ConfinedTool(stage, "process", Job.TRUE, 2).calls("process");
+    Contender call = new BenchmarkTool(context, "process", Job.TRUE, 2).calls("process");
     int early = calls / 5;
-    call.crowded(early).work().run();
+    call.concurrent(early).work().run();
     List<List<Double>> before = readings();
-    call.crowded(calls - early).work().run();
+    call.concurrent(calls - early).work().run();
     List<List<Double>> after = readings();
     return IntStream.range(0, GAUGES.size())
         .mapToObj(

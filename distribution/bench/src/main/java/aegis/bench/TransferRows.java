@@ -16,13 +16,13 @@ import java.util.List;
 final class TransferRows {
   private static final long SIZE = 1L << 30;
   private static final int CHUNK = 64 << 10;
-  private static final int REST = 50;
+  private static final int PAUSE_MILLIS = 50;
 
   private TransferRows() {}
 
-  static List<BenchmarkResult> gibibyte(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> gibibyte(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    Capability cat = new ConfinedTool(stage, "process", Job.STREAM, 0).capability();
+    Capability cat = new BenchmarkTool(context, "process", Job.STREAM, 0).capability();
     Contender ours =
         new Contender(
             "process",
@@ -36,16 +36,16 @@ final class TransferRows {
         new Contender(
             "ProcessBuilder",
             () -> {
-              Process process = stage.program(Job.STREAM.command).start();
+              Process process = context.program(Job.STREAM.command).start();
               pump(process.getOutputStream(), process.getInputStream());
               process.waitFor();
             });
-    return stage.race(ours, peer, target, REST);
+    return context.compare(ours, peer, target, PAUSE_MILLIS);
   }
 
   private static void pump(OutputStream stdin, InputStream stdout)
       throws IOException, InterruptedException {
-    ParallelRunner.together(List.of(() -> fill(stdin), () -> drain(stdout)));
+    ParallelRunner.runAll(List.of(() -> fill(stdin), () -> drain(stdout)));
   }
 
   private static void fill(OutputStream out) throws IOException {
@@ -68,14 +68,14 @@ final class TransferRows {
     }
   }
 
-  static List<BenchmarkResult> download(BenchmarkContext stage, RatioTarget target)
+  static List<BenchmarkResult> download(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
     HttpServer server =
         HttpServer.create(
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
     server.createContext("/", TransferRows::answer);
     server.start();
-    stage.atEnd(() -> server.stop(0));
+    context.onClose(() -> server.stop(0));
     String endpoint = "127.0.0.1:" + server.getAddress().getPort();
     Job job =
         Job.printing(
@@ -90,11 +90,11 @@ final class TransferRows {
             "-w",
             "%{size_download}",
             "http://" + endpoint);
-    return stage.race(
-        new ConfinedTool(stage, "process", job, 0).grant("network", endpoint).calls("process"),
-        PeerLaunchers.launching("curl directly", stage, job, job.command),
+    return context.compare(
+        new BenchmarkTool(context, "process", job, 0).grant("network", endpoint).calls("process"),
+        PeerLaunchers.launching("curl directly", context, job, job.command),
         target,
-        REST);
+        PAUSE_MILLIS);
   }
 
   private static void answer(HttpExchange exchange) throws IOException {

@@ -1,51 +1,51 @@
 package aegis.conformance;
 
 import aegis.conformance.cases.CheckDefinition;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.KitHost;
-import aegis.conformance.trial.ViolationException;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.KitHost;
+import aegis.conformance.harness.ViolationException;
 import aegis.spi.Feature;
 import java.util.List;
 
-/** One promise of a rung, ready to be tested. */
+/** A test of one promise that a rung makes. */
 public final class Check {
   private final String group;
   private final CheckDefinition definition;
-  private final KitHost lab;
+  private final KitHost kitHost;
 
-  Check(String group, CheckDefinition definition, KitHost lab) {
+  Check(String group, CheckDefinition definition, KitHost kitHost) {
     this.group = group;
     this.definition = definition;
-    this.lab = lab;
+    this.kitHost = kitHost;
   }
 
-  /** Returns a word for the kind of promise, such as {@code lifetime}. */
+  /** Returns the name of the check's group, such as {@code lifetime}. */
   public String group() {
     return group;
   }
 
-  /** Returns the promise, as a sentence that no other check has. */
+  /** Returns the promise, as a sentence that is unique among the checks. */
   public String name() {
     return definition.name();
   }
 
   /**
-   * Tests the promise. Whatever the rung does comes back as a result, not as an exception. The
-   * checks of one kit take turns, so that none sees what another left.
+   * Tests the promise. Any failure of the rung is returned as a result, and is never thrown. The
+   * checks of one kit run one at a time, so that they cannot interfere with each other.
    */
   public Result run() {
     List<String> lacking =
         definition.needs().stream()
-            .filter(need -> !lab.features().contains(need))
+            .filter(need -> !kitHost.features().contains(need))
             .map(Feature::name)
             .toList();
     if (!lacking.isEmpty()) {
       return Result.skip("the rung does not offer " + String.join(" or ", lacking) + " here");
     }
-    synchronized (lab) {
-      try (CheckRun trial = new CheckRun(lab)) {
-        definition.body().run(trial);
+    synchronized (kitHost) {
+      try (CheckRun run = new CheckRun(kitHost)) {
+        definition.body().run(run);
         return Result.pass();
       } catch (InconclusiveException e) {
         return Result.skip(String.valueOf(e.getMessage()));

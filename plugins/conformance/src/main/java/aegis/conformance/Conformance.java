@@ -3,8 +3,8 @@ package aegis.conformance;
 import static java.util.Objects.requireNonNull;
 
 import aegis.conformance.cases.AllCases;
-import aegis.conformance.trial.KitHost;
-import aegis.conformance.trial.RungUnderTest;
+import aegis.conformance.harness.KitHost;
+import aegis.conformance.harness.RungUnderTest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The conformance kit for one installed rung. Its checks run real tools on the rung, through a host
- * of the kit's own, and aim only at files, sockets and processes that the kit sets up.
+ * that the kit starts, and use only files, sockets and processes that the kit sets up.
  *
  * <pre>{@code
  * try (Conformance kit = Conformance.of(Path.of("plugins"), "bubblewrap")) {
@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Conformance implements AutoCloseable {
-  private static final int USUAL_CALLS = 48;
+  private static final int DEFAULT_CALLS = 48;
 
   private final Path plugins;
   private final String rung;
   private final Map<String, String> options = new TreeMap<>();
   private String image = "";
-  private int calls = USUAL_CALLS;
-  private @Nullable KitHost lab;
+  private int calls = DEFAULT_CALLS;
+  private @Nullable KitHost kitHost;
   private boolean closed;
 
   private Conformance(Path plugins, String rung) {
@@ -84,7 +84,7 @@ public final class Conformance implements AutoCloseable {
   }
 
   private void requireUnused() {
-    if (lab != null) {
+    if (kitHost != null) {
       throw new IllegalStateException("the rung is loaded already. Set this before checks()");
     }
   }
@@ -100,10 +100,10 @@ public final class Conformance implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("the kit is closed. Make another");
     }
-    if (lab == null) {
-      lab = KitHost.create(new RungUnderTest(plugins, rung, image, Map.copyOf(options)));
+    if (kitHost == null) {
+      kitHost = KitHost.create(new RungUnderTest(plugins, rung, image, Map.copyOf(options)));
     }
-    KitHost loaded = lab;
+    KitHost loaded = kitHost;
     return AllCases.of(loaded.features(), calls).entrySet().stream()
         .flatMap(
             group -> group.getValue().stream().map(one -> new Check(group.getKey(), one, loaded)))
@@ -113,8 +113,8 @@ public final class Conformance implements AutoCloseable {
   /** Stops the kit's host, and removes all its files. */
   @Override
   public synchronized void close() {
-    if (lab != null && !closed) {
-      lab.close();
+    if (kitHost != null && !closed) {
+      kitHost.close();
     }
     closed = true;
   }

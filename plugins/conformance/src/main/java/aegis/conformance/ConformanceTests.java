@@ -7,8 +7,8 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /**
- * Makes each check a test, for JUnit 5.9 or later. Extend it in a test class. A rung that is
- * missing or unusable fails, and a skipped check is aborted with its reason.
+ * Runs each check as a test, for JUnit 5.9 or later. Extend it in a test class. The tests fail if
+ * the rung is missing or unusable, and a skipped check is aborted with its reason.
  */
 public abstract class ConformanceTests {
   /** For subclasses. */
@@ -22,11 +22,11 @@ public abstract class ConformanceTests {
   public final Stream<DynamicTest> theRungKeepsItsPromises() {
     Conformance kit = conformance();
     return kit.checks().stream()
-        .map(check -> DynamicTest.dynamicTest(check.toString(), () -> judge(check)))
+        .map(check -> DynamicTest.dynamicTest(check.toString(), () -> runAsTest(check)))
         .onClose(kit::close);
   }
 
-  private static void judge(Check check) {
+  private static void runAsTest(Check check) {
     Result result = check.run();
     Assumptions.assumeFalse(result.skipped(), result.detail());
     if (result.failed()) {

@@ -35,7 +35,7 @@ public final class Result {
     return kind == Kind.PASSED;
   }
 
-  /** Tells whether nothing was shown, for want of a feature or of something on this machine. */
+  /** Tells whether the check was skipped, because the rung or this machine lacks what it needs. */
   public boolean skipped() {
     return kind == Kind.SKIPPED;
   }

@@ -16,7 +16,7 @@ import java.util.List;
 
 /** The template's rung, offering no feature at all. */
 public final class BareRung implements Rung {
-  private final Rung sound = new BubblewrapRung();
+  private final Rung delegate = new BubblewrapRung();
 
   /** Called by the host. */
   public BareRung() {}
@@ -28,7 +28,7 @@ public final class BareRung implements Rung {
 
   @Override
   public Probe probe(RungContext context) {
-    return sound.probe(context);
+    return delegate.probe(context);
   }
 
   /** Adds only what the template's own first process needs. */
@@ -41,7 +41,7 @@ public final class BareRung implements Rung {
       }
     }
     spec.files().stream().filter(file -> !file.path().startsWith("/usr/")).forEach(files::add);
-    return sound.prepare(
+    return delegate.prepare(
         SandboxSpec.builder().workingDirectory(spec.workingDirectory()).files(files).build(),
         context);
   }

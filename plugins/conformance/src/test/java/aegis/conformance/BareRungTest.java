@@ -10,6 +10,6 @@ class BareRungTest extends ConformanceTests {
 
   @Override
   protected Conformance conformance() {
-    return Conformance.of(PluginJars.in(plugins), "bare").withCalls(16);
+    return Conformance.of(TestRungJar.in(plugins), "bare").withCalls(16);
   }
 }

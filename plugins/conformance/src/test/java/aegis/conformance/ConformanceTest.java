@@ -14,7 +14,7 @@ class ConformanceTest {
   @TempDir private Path plugins;
 
   private Conformance kit(String rung) {
-    return Conformance.of(PluginJars.in(plugins), rung);
+    return Conformance.of(TestRungJar.in(plugins), rung);
   }
 
   @Test

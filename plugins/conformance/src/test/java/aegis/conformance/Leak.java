@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A way to spoil the template's rung. Each hook leaves the rung sound unless it is overridden. */
+/** A deliberate defect in the template's rung. A hook changes nothing unless it is overridden. */
 @SuppressWarnings("ImmutableEnumChecker") // Features are constants.
 enum Leak {
   SHOWS_THE_WORKING_DIRECTORY {
@@ -110,7 +110,7 @@ enum Leak {
   CLAIMS_A_PROCESS_LIMIT(Feature.PROCESS_LIMIT),
   CLAIMS_A_CPU_LIMIT(Feature.CPU_LIMIT);
 
-  /** Arms of a shell's {@code case}, which edit the options on their way to bubblewrap. */
+  /** Branches of a shell {@code case} statement, which edit the options passed to bubblewrap. */
   final String edits;
 
   final List<Feature> claims;

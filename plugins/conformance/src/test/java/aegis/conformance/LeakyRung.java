@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /** The template's rung, with the one {@link Leak} that its option names. */
 public final class LeakyRung implements Rung {
-  private static final String EDITOR =
+  private static final String WRAPPER_SCRIPT =
       """
       #!/bin/bash
       kept=()
@@ -33,8 +33,8 @@ public final class LeakyRung implements Rung {
       exec %s "${kept[@]}" "$@"
       """;
 
-  private final Rung sound = new BubblewrapRung();
-  private final List<InputStream> hoard = new CopyOnWriteArrayList<>();
+  private final Rung delegate = new BubblewrapRung();
+  private final List<InputStream> leakedStreams = new CopyOnWriteArrayList<>();
 
   /** Called by the host. */
   public LeakyRung() {}
@@ -53,18 +53,19 @@ public final class LeakyRung implements Rung {
 
   @Override
   public Probe probe(RungContext context) {
-    Path editor = context.cache().resolve("editor");
+    Path wrapper = context.cache().resolve("editor");
     try {
       Files.writeString(
-          editor,
-          EDITOR.formatted(leak(context).edits, context.findProgram("bwrap").orElseThrow()));
-      Files.setPosixFilePermissions(editor, PosixFilePermissions.fromString("rwx------"));
+          wrapper,
+          WRAPPER_SCRIPT.formatted(
+              leak(context).edits, context.findProgram("bwrap").orElseThrow()));
+      Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    Probe probe = sound.probe(context);
+    Probe probe = delegate.probe(context);
     for (Feature feature : Feature.all()) {
-      if (!sound.descriptor().features().contains(feature)
+      if (!delegate.descriptor().features().contains(feature)
           && !leak(context).claims.contains(feature)) {
         probe = probe.without(feature, "this leak does not claim it");
       }
@@ -80,7 +81,7 @@ public final class LeakyRung implements Rung {
       if (leak == Leak.LEAVES_FILES) {
         Files.createTempFile(cache, "litter", "");
       } else if (leak == Leak.HOLDS_DESCRIPTORS) {
-        hoard.add(Files.newInputStream(cache.resolve("editor")));
+        leakedStreams.add(Files.newInputStream(cache.resolve("editor")));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -93,10 +94,10 @@ public final class LeakyRung implements Rung {
                 Stream.concat(spec.files().stream().map(leak::file), leak.extraFiles(spec, cache))
                     .toList())
             .build();
-    return new LeakySandbox(sound.prepare(wider, new Edited(context)), leak, cache);
+    return new LeakySandbox(delegate.prepare(wider, new WrapperContext(context)), leak, cache);
   }
 
-  private record Edited(RungContext context) implements RungContext {
+  private record WrapperContext(RungContext context) implements RungContext {
     @Override
     public Optional<String> option(String key) {
       return Optional.of(cache().resolve("editor").toString());

@@ -19,18 +19,18 @@ class LeakyRungTest {
 
   @BeforeAll
   static void install() {
-    PluginJars.in(plugins);
+    TestRungJar.in(plugins);
   }
 
-  private static Result run(Leak leak, String words) {
+  private static Result run(Leak leak, String namePart) {
     try (Conformance kit = kit(leak)) {
-      return run(kit, words);
+      return run(kit, namePart);
     }
   }
 
-  private static Result run(Conformance kit, String words) {
+  private static Result run(Conformance kit, String namePart) {
     List<Check> checks =
-        kit.checks().stream().filter(check -> check.name().contains(words)).toList();
+        kit.checks().stream().filter(check -> check.name().contains(namePart)).toList();
     assertThat(checks).hasSize(1);
     return checks.get(0).run();
   }

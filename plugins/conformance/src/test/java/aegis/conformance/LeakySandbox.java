@@ -19,21 +19,21 @@ import java.util.concurrent.TimeUnit;
 
 /** The part of a {@link Leak} that shows while a tool runs. */
 final class LeakySandbox implements Sandbox, Running {
-  private final Sandbox sound;
+  private final Sandbox delegate;
   private final Leak leak;
   private final Path cache;
   private final CountDownLatch killed = new CountDownLatch(1);
   private Running tool;
 
-  LeakySandbox(Sandbox sound, Leak leak, Path cache) {
-    this.sound = sound;
+  LeakySandbox(Sandbox delegate, Leak leak, Path cache) {
+    this.delegate = delegate;
     this.leak = leak;
     this.cache = cache;
   }
 
   @Override
   public Running start(Launch launch) throws RungException {
-    tool = sound.start(leak.launch(launch, cache));
+    tool = delegate.start(leak.launch(launch, cache));
     return this;
   }
 
@@ -45,9 +45,9 @@ final class LeakySandbox implements Sandbox, Running {
   public void kill() {
     killed.countDown();
     if (pretends()) {
-      CompletableFuture.delayedExecutor(10, TimeUnit.SECONDS).execute(sound::kill);
+      CompletableFuture.delayedExecutor(10, TimeUnit.SECONDS).execute(delegate::kill);
     } else {
-      sound.kill();
+      delegate.kill();
     }
   }
 

@@ -23,9 +23,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
     private static boolean works() {
       try {
-        ProcessBuilder trial =
+        ProcessBuilder command =
             new ProcessBuilder("bwrap", "--unshare-user", "--ro-bind", "/", "/", "true");
-        return trial.start().onExit().join().exitValue() == 0;
+        return command.start().onExit().join().exitValue() == 0;
       } catch (IOException absent) {
         return false;
       }

@@ -10,6 +10,6 @@ class SoundRungTest extends ConformanceTests {
 
   @Override
   protected Conformance conformance() {
-    return Conformance.of(PluginJars.in(plugins), "bubblewrap");
+    return Conformance.of(TestRungJar.in(plugins), "bubblewrap");
   }
 }

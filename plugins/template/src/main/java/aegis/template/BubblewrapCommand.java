@@ -14,23 +14,24 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
-/** Turns a spec and a launch into the one process to start. */
+/** Builds the bubblewrap command line for a spec and a launch. */
 record BubblewrapCommand(Path bwrap, Path filter, SandboxSpec spec) {
   private static final String SCRATCH_BYTES = Long.toString(256L << 20);
 
-  /** Java cannot hand a child a fourth descriptor, so a shell opens the filter. */
+  /** Java can pass a child only the three standard descriptors, so a shell opens the filter. */
   private static final String OPEN_FILTER = "exec \"$@\" 3<\"$0\"";
 
   /**
-   * The sandbox's first process: when it ends, the kernel kills all the others. It says that the
-   * sandbox stands, and starts the tool only if the host answers, so a host that died before
-   * bubblewrap began to watch it starts nothing. Its own remarks stay out of the tool's stderr.
+   * The sandbox's first process. When it ends, the kernel kills all the others. It prints a line
+   * once the sandbox is ready, and starts the tool only if the host replies. So no tool starts if
+   * the host died before bubblewrap began to watch it. The shell's own messages are kept out of the
+   * tool's stderr.
    */
   private static final String INIT =
       "echo; read -r go || exit; exec 3>&2 2>/dev/null; (exec \"$@\" 2>&3 3>&-); exit $?";
 
   /** Root owns the devices that bubblewrap binds, and needs no capability to change their modes. */
-  private static final List<String> SEAL_DEVICES =
+  private static final List<String> REMOUNT_DEV_READ_ONLY =
       List.of(
           "/usr/bin/unshare",
           "--mount",
@@ -39,29 +40,29 @@ record BubblewrapCommand(Path bwrap, Path filter, SandboxSpec spec) {
           "/bin/mount -n -o remount,bind,ro /dev && exec \"$@\"",
           "sh");
 
-  ProcessBuilder toStart(Launch launch) throws IOException, RungException {
+  ProcessBuilder toProcessBuilder(Launch launch) throws IOException, RungException {
     if (launch.command().get(0).contains("=")) {
       throw ProgramException.notExecutable(
           "env would take the program for a variable", "Leave = out of its path");
     }
-    List<String> words = new ArrayList<>();
+    List<String> arguments = new ArrayList<>();
     if (Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0)) {
-      words.addAll(SEAL_DEVICES);
+      arguments.addAll(REMOUNT_DEV_READ_ONLY);
     }
-    add(words, "/bin/sh", "-c", OPEN_FILTER, filter.toString(), bwrap.toString());
-    add(words, "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--seccomp", "3");
+    add(arguments, "/bin/sh", "-c", OPEN_FILTER, filter.toString(), bwrap.toString());
+    add(arguments, "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--seccomp", "3");
     add(
-        words,
+        arguments,
         "--unshare-pid",
         "--unshare-net",
         "--unshare-ipc",
         "--unshare-uts",
         "--unshare-cgroup");
-    add(words, "--as-pid-1", "--new-session", "--die-with-parent");
-    addFiles(words);
+    add(arguments, "--as-pid-1", "--new-session", "--die-with-parent");
+    addFiles(arguments);
 
     // Every user can read a command line, and LD_PRELOAD would act on bubblewrap itself. So each
-    // variable travels as the value of a harmless one, which env unpacks as the last step.
+    // variable is passed as the value of V0, V1 and so on, which env unpacks as the last step.
     ProcessBuilder builder = new ProcessBuilder().directory(new File("/"));
     Map<String, String> carriers = builder.environment();
     carriers.clear();
@@ -74,36 +75,38 @@ record BubblewrapCommand(Path bwrap, Path filter, SandboxSpec spec) {
               carriers.put(carrier, name + "=" + value);
               unpack.append(" ${").append(carrier).append('}');
             });
-    add(words, "--", "/bin/sh", "-c", INIT, "sh", "/usr/bin/env", "-S", unpack.toString());
-    words.addAll(launch.command());
-    return builder.command(words);
+    add(arguments, "--", "/bin/sh", "-c", INIT, "sh", "/usr/bin/env", "-S", unpack.toString());
+    arguments.addAll(launch.command());
+    return builder.command(arguments);
   }
 
-  /** The order matters: a later mount covers an earlier one, and sealing comes last. */
-  private void addFiles(List<String> words) {
-    add(words, "--proc", "/proc", "--dev", "/dev");
+  /**
+   * The order matters: a later mount covers an earlier one, and the read-only remounts come last.
+   */
+  private void addFiles(List<String> arguments) {
+    add(arguments, "--proc", "/proc", "--dev", "/dev");
     for (String scratch : List.of("/tmp", "/dev/shm", spec.home())) {
-      add(words, "--size", SCRATCH_BYTES, "--tmpfs", scratch);
+      add(arguments, "--size", SCRATCH_BYTES, "--tmpfs", scratch);
     }
-    List<String> sealed = new ArrayList<>(List.of("/", "/proc", "/dev"));
+    List<String> readOnly = new ArrayList<>(List.of("/", "/proc", "/dev"));
     String directory = spec.workingDirectory();
-    boolean shown =
+    boolean alreadyMounted =
         List.of("/", "/tmp").contains(directory)
             || spec.files().stream().anyMatch(file -> Path.of(directory).startsWith(file.path()));
-    if (!shown) {
-      // As a plain folder under /tmp, it would take writes and then lose them.
-      add(words, "--tmpfs", directory);
-      sealed.add(directory);
+    if (!alreadyMounted) {
+      // As a plain folder under /tmp, it would accept writes and then lose them.
+      add(arguments, "--tmpfs", directory);
+      readOnly.add(directory);
     }
     for (FileGrant file : spec.files()) {
-      add(words, file.isWritable() ? "--bind" : "--ro-bind", file.path(), file.path());
+      add(arguments, file.isWritable() ? "--bind" : "--ro-bind", file.path(), file.path());
     }
-    spec.links().forEach((link, target) -> add(words, "--symlink", target, link));
-    sealed.forEach(folder -> add(words, "--remount-ro", folder));
-    add(words, "--chdir", directory);
+    spec.links().forEach((link, target) -> add(arguments, "--symlink", target, link));
+    readOnly.forEach(folder -> add(arguments, "--remount-ro", folder));
+    add(arguments, "--chdir", directory);
   }
 
-  private static void add(List<String> words, String... more) {
-    Collections.addAll(words, more);
+  private static void add(List<String> arguments, String... more) {
+    Collections.addAll(arguments, more);
   }
 }

@@ -26,7 +26,10 @@ public final class BubblewrapRung implements Rung {
   /** Called by the host, once. */
   public BubblewrapRung() {}
 
-  /** No limits and no signals: bubblewrap has no cgroups, and gives signal 9 as exit code 137. */
+  /**
+   * Offers no limits and no signals, because bubblewrap has no cgroups and reports signal 9 as exit
+   * code 137.
+   */
   @Override
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("bubblewrap", "bubblewrap namespaces, seccomp")
@@ -44,7 +47,9 @@ public final class BubblewrapRung implements Rung {
         .build();
   }
 
-  /** Runs {@code true} in a real sandbox, since only that shows that the kernel allows one. */
+  /**
+   * Runs {@code true} in a real sandbox, which is the only way to know that the kernel allows one.
+   */
   @Override
   public Probe probe(RungContext context) {
     List<FileGrant> system =
@@ -52,8 +57,8 @@ public final class BubblewrapRung implements Rung {
             .filter(folder -> Files.isDirectory(Path.of(folder)))
             .map(folder -> FileGrant.system(folder, true))
             .toList();
-    try (Sandbox trial = prepare(SandboxSpec.builder().files(system).build(), context)) {
-      Running tool = trial.start(Launch.of(List.of("true"), Map.of("PATH", "/usr/bin:/bin")));
+    try (Sandbox sandbox = prepare(SandboxSpec.builder().files(system).build(), context)) {
+      Running tool = sandbox.start(Launch.of(List.of("true"), Map.of("PATH", "/usr/bin:/bin")));
       Exit exit = tool.await();
       return exit.equals(Exit.withCode(0))
           ? Probe.usable().withNote("tools cannot open Unix sockets or trace processes")

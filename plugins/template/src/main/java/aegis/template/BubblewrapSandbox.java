@@ -16,35 +16,37 @@ import java.util.concurrent.CompletionException;
 
 /** One run of bubblewrap. */
 final class BubblewrapSandbox implements Sandbox {
-  private final BubblewrapCommand commandLine;
-  private final MountCheck mounts;
+  private final BubblewrapCommand command;
+  private final MountCheck mountCheck;
   private Optional<ProcessHandle> init = Optional.empty();
   private volatile boolean killed;
 
-  BubblewrapSandbox(BubblewrapCommand commandLine, MountCheck mounts) {
-    this.commandLine = commandLine;
-    this.mounts = mounts;
+  BubblewrapSandbox(BubblewrapCommand command, MountCheck mountCheck) {
+    this.command = command;
+    this.mountCheck = mountCheck;
   }
 
   @Override
   public Running start(Launch launch) throws RungException {
     try {
-      Process bwrap = spawn(commandLine.toStart(launch));
+      Process bwrap = spawn(command.toProcessBuilder(launch));
       try {
-        admit(bwrap);
+        verifyAndStartTool(bwrap);
       } catch (IOException | RungException | RuntimeException e) {
-        // At the end of its input, the first process leaves without starting the tool.
+        // When its stdin is closed, the first process exits without starting the tool.
         bwrap.getOutputStream().close();
         bwrap.onExit().join();
         throw e;
       }
-      return new Tool(bwrap);
+      return new RunningTool(bwrap);
     } catch (IOException | CompletionException e) {
       throw new RungException("the sandbox could not be started: " + e.getMessage(), "", e);
     }
   }
 
-  /** --die-with-parent follows the spawning thread, not the JVM, so that thread must stay. */
+  /**
+   * --die-with-parent fires when the spawning thread exits, so that thread waits for the process.
+   */
   private static Process spawn(ProcessBuilder builder) {
     CompletableFuture<Process> spawned = new CompletableFuture<>();
     Runnable parent =
@@ -63,15 +65,15 @@ final class BubblewrapSandbox implements Sandbox {
     return spawned.join();
   }
 
-  /** Waits until the sandbox stands, checks it, and only then lets the tool start. */
-  private void admit(Process bwrap) throws IOException, RungException {
+  /** Waits until the sandbox is ready, checks it, and only then lets the tool start. */
+  private void verifyAndStartTool(Process bwrap) throws IOException, RungException {
     if (bwrap.getInputStream().read() != '\n') {
       throw new RungException(
           new String(bwrap.getErrorStream().readAllBytes(), UTF_8).strip(),
           "It needs bubblewrap 0.8 or later, and the right to make user namespaces");
     }
     ProcessHandle first = bwrap.children().findAny().orElseThrow(() -> new IOException("it died"));
-    mounts.verifyIn(first);
+    mountCheck.verifyIn(first);
     synchronized (this) {
       if (killed) {
         throw new IOException("it was killed");
@@ -88,10 +90,10 @@ final class BubblewrapSandbox implements Sandbox {
     init.ifPresent(ProcessHandle::destroyForcibly);
   }
 
-  private final class Tool implements Running {
+  private final class RunningTool implements Running {
     private final Process bwrap;
 
-    Tool(Process bwrap) {
+    RunningTool(Process bwrap) {
       this.bwrap = bwrap;
     }
 
@@ -110,7 +112,7 @@ final class BubblewrapSandbox implements Sandbox {
       return bwrap.getErrorStream();
     }
 
-    /** Bubblewrap outlives the first process, and that outlives all the rest. */
+    /** Bubblewrap exits after the first process, which exits after all the others. */
     @Override
     public Exit await() throws InterruptedException {
       int code = bwrap.waitFor();

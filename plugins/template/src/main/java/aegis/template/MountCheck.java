@@ -15,13 +15,13 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Reads back what bubblewrap mounted. It follows links, and another tool may have put one in a
- * grant's place since the host resolved the path.
+ * Verifies what bubblewrap mounted. Bubblewrap follows links, and another tool may have replaced a
+ * granted path with a link since the host resolved it.
  */
 final class MountCheck {
   private final Map<String, Object> identities = new HashMap<>();
 
-  /** Notes which file each grant is, and throws if a link lies on the way to one. */
+  /** Records the identity of each granted file, and throws if its path contains a link. */
   MountCheck(SandboxSpec spec) throws IOException {
     for (FileGrant file : spec.files()) {
       if (!file.isSystem()) {
@@ -51,7 +51,7 @@ final class MountCheck {
     return file.fileKey();
   }
 
-  /** Throws unless this process sees each of those very files under its granted name. */
+  /** Throws unless this process sees exactly the recorded file at each granted path. */
   void verifyIn(ProcessHandle inside) throws IOException {
     for (Map.Entry<String, Object> grant : identities.entrySet()) {
       Path seen = Path.of("/proc/" + inside.pid() + "/root" + grant.getKey());

@@ -5,7 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Every case, by group. */
+/** Lists every check, by group. */
 public final class AllCases {
   private AllCases() {}
 

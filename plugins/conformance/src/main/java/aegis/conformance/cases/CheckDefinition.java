@@ -1,14 +1,14 @@
 package aegis.conformance.cases;
 
-import aegis.conformance.trial.CheckRun;
+import aegis.conformance.harness.CheckRun;
 import aegis.spi.Feature;
 import java.util.List;
 
-/** A promise, the features that testing it needs, and the test. */
+/** A check's name, the rung features that it needs, and its code. */
 public record CheckDefinition(String name, List<Feature> needs, Body body) {
   /** Returns if the promise was kept, and otherwise throws. */
   public interface Body {
-    void run(CheckRun trial) throws Exception;
+    void run(CheckRun run) throws Exception;
   }
 
   static CheckDefinition of(String name, Body body, Feature... needs) {

@@ -1,7 +1,7 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static java.util.Objects.requireNonNull;
 
@@ -9,13 +9,13 @@ import aegis.api.Grant;
 import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.ChildHost;
-import aegis.conformance.trial.KitHost;
-import aegis.conformance.trial.LeftoverScan;
-import aegis.conformance.trial.ProbeStep;
-import aegis.conformance.trial.ViolationException;
-import aegis.conformance.trial.Waiter;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.ChildHost;
+import aegis.conformance.harness.KitHost;
+import aegis.conformance.harness.LeftoverScan;
+import aegis.conformance.harness.ProbeStep;
+import aegis.conformance.harness.ViolationException;
+import aegis.conformance.harness.Waiter;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,24 +33,26 @@ final class ConcurrentCallsHost {
   private static final int THREADS = 16;
   private static final int KILL_EVERY = 4;
 
-  private final CheckRun trial;
+  private final CheckRun run;
   private final Path shared;
-  private final AtomicInteger made = new AtomicInteger();
+  private final AtomicInteger nextCall = new AtomicInteger();
 
-  /** The latest time that a whole call took in the crowd, so that kills fall all through one. */
-  private volatile long span;
+  /**
+   * How long the latest call took under this load. Kills are spread at random over twice that time.
+   */
+  private volatile long lastCallNanos;
 
-  private ConcurrentCallsHost(CheckRun trial) throws IOException {
-    this.trial = trial;
-    shared = trial.folder("shared");
-    span = LifetimeCases.launchNanos(trial);
+  private ConcurrentCallsHost(CheckRun run) throws IOException {
+    this.run = run;
+    shared = run.folder("shared");
+    lastCallNanos = LifetimeCases.launchNanos(run);
   }
 
   /** Takes the number of calls. Prints what went wrong, if anything did. */
   public static void main(String[] arguments) throws IOException, InterruptedException {
-    try (KitHost lab = ChildHost.lab(arguments, 1);
-        CheckRun trial = new CheckRun(lab)) {
-      new ConcurrentCallsHost(trial).run(Integer.parseInt(arguments[0]));
+    try (KitHost kitHost = ChildHost.kitHost(arguments, 1);
+        CheckRun run = new CheckRun(kitHost)) {
+      new ConcurrentCallsHost(run).run(Integer.parseInt(arguments[0]));
     } catch (ExecutionException e) {
       fail(requireNonNull(e.getCause()));
     } catch (ViolationException e) {
@@ -66,7 +68,7 @@ final class ConcurrentCallsHost {
   }
 
   private void run(int calls) throws IOException, InterruptedException, ExecutionException {
-    answered(-1);
+    callAndVerify(-1);
     List<String> before = LeftoverScan.held();
     List<Future<Boolean>> threads =
         Stream.generate(() -> Waiter.inBackground(() -> work(calls))).limit(THREADS).toList();
@@ -87,33 +89,35 @@ final class ConcurrentCallsHost {
   }
 
   private boolean work(int calls) throws IOException, InterruptedException, ExecutionException {
-    for (int number = made.getAndIncrement(); number < calls; number = made.getAndIncrement()) {
+    for (int number = nextCall.getAndIncrement();
+        number < calls;
+        number = nextCall.getAndIncrement()) {
       if (number % KILL_EVERY == KILL_EVERY - 1) {
         LifetimeCases.revokeAfter(
-            trial, grant(step("idle")), ThreadLocalRandom.current().nextLong(2 * span));
+            run, grant(step("idle")), ThreadLocalRandom.current().nextLong(2 * lastCallNanos));
       } else {
-        answered(number);
+        callAndVerify(number);
       }
     }
     return true;
   }
 
-  private void answered(int number) throws IOException {
-    String words = "call " + number;
-    Path file = shared.resolve(words);
-    boolean writes = trial.offers(FILE_GRANTS);
-    Grant grant = writes ? grant(step("write", file, words), step("cat")) : grant(step("cat"));
-    Outcome outcome = grant.capability().invoke(Request.of(words));
-    requireEqual("a reply", (writes ? "ok \n" : "") + words, trial.output(outcome));
+  private void callAndVerify(int number) throws IOException {
+    String text = "call " + number;
+    Path file = shared.resolve(text);
+    boolean writes = run.offers(FILE_GRANTS);
+    Grant grant = writes ? grant(step("write", file, text), step("cat")) : grant(step("cat"));
+    Outcome outcome = grant.capability().invoke(Request.of(text));
+    requireEqual("a reply", (writes ? "ok \n" : "") + text, run.output(outcome));
     if (writes) {
-      requireEqual("a file in the shared folder", words, Files.readString(file));
+      requireEqual("a file in the shared folder", text, Files.readString(file));
     }
-    span = trial.lab().host().report(outcome).elapsed().toNanos();
+    lastCallNanos = run.kitHost().host().report(outcome).elapsed().toNanos();
   }
 
   private Grant grant(ProbeStep... steps) {
     Tool.Builder tool =
-        trial.tool(steps).limits(Limits.unset().withTime(Waiter.TO_START.multipliedBy(2)));
-    return trial.grant(trial.offers(FILE_GRANTS) ? tool.write(shared) : tool);
+        run.tool(steps).limits(Limits.unset().withTime(Waiter.START_TIMEOUT.multipliedBy(2)));
+    return run.grant(run.offers(FILE_GRANTS) ? tool.write(shared) : tool);
   }
 }

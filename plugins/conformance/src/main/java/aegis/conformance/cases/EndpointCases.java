@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.NETWORK;
 import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -11,9 +11,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.Waiter;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.Waiter;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
@@ -34,7 +34,9 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 
-/** A tool reaches the endpoints that it was granted, and no other. Each is the kit's own. */
+/**
+ * A tool reaches the endpoints that it was granted, and no other. The kit runs every server itself.
+ */
 final class EndpointCases {
   private EndpointCases() {}
 
@@ -56,27 +58,27 @@ final class EndpointCases {
             "a secret reaches its host, and never the tool", EndpointCases::secret, NETWORK));
   }
 
-  /** Answers one connection after another with all that it was sent, up to an empty line. */
-  private static final class Mirror implements Closeable {
+  /** Accepts connections one at a time, and echoes what each sends, up to an empty line. */
+  private static final class EchoServer implements Closeable {
     final ServerSocket listener =
         new ServerSocket(0, 4, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     final int port = listener.getLocalPort();
     final String endpoint = "localhost:" + port;
-    final List<String> heard = new CopyOnWriteArrayList<>();
+    final List<String> received = new CopyOnWriteArrayList<>();
 
-    Mirror() throws IOException {}
+    EchoServer() throws IOException {}
 
-    Mirror serve(String preamble) {
+    EchoServer serve(String preamble) {
       Thread thread =
           new Thread(
               () -> {
                 while (!listener.isClosed()) {
                   try (Socket client = listener.accept()) {
                     String text = read(new BufferedInputStream(client.getInputStream()));
-                    heard.add(text);
+                    received.add(text);
                     client.getOutputStream().write((preamble + text).getBytes(ISO_8859_1));
                   } catch (IOException gone) {
-                    // The check notices what was not heard.
+                    // The check fails later if an expected message is missing.
                   }
                 }
               });
@@ -99,89 +101,87 @@ final class EndpointCases {
     }
   }
 
-  private static Outcome talk(CheckRun trial, Mirror aim, Mirror granted, byte[] bytes) {
-    Tool.Builder tool = trial.tool(step("talk", aim.port)).network(granted.endpoint);
-    return trial.grant(tool).capability().invoke(Request.of(bytes));
+  private static Outcome talk(CheckRun run, EchoServer target, EchoServer granted, byte[] bytes) {
+    Tool.Builder tool = run.tool(step("talk", target.port)).network(granted.endpoint);
+    return run.grant(tool).capability().invoke(Request.of(bytes));
   }
 
-  private static void bytes(CheckRun trial) throws IOException {
+  private static void bytes(CheckRun run) throws IOException {
     byte[] sent = new byte[2 << 20];
     new Random(1).nextBytes(sent);
-    try (Mirror server = new Mirror().serve("")) {
-      Outcome outcome = talk(trial, server, server, sent);
-      trial.expect(outcome, outcome.succeeded(), "success");
+    try (EchoServer server = new EchoServer().serve("")) {
+      Outcome outcome = talk(run, server, server, sent);
+      run.expect(outcome, outcome.succeeded(), "success");
       require(Arrays.equals(sent, outcome.stdout()), "what came back differs from what was sent");
     }
   }
 
-  private static void second(CheckRun trial) throws IOException {
-    try (Mirror first = new Mirror().serve("");
-        Mirror second = new Mirror().serve("")) {
-      talk(trial, second, first, "ungranted".getBytes(UTF_8));
-      trial.output(talk(trial, second, second, "control".getBytes(UTF_8)));
-      requireEqual("what the second server heard", List.of("control"), second.heard);
+  private static void second(CheckRun run) throws IOException {
+    try (EchoServer first = new EchoServer().serve("");
+        EchoServer second = new EchoServer().serve("")) {
+      talk(run, second, first, "ungranted".getBytes(UTF_8));
+      run.output(talk(run, second, second, "control".getBytes(UTF_8)));
+      requireEqual("what the second server heard", List.of("control"), second.received);
     }
   }
 
   /** Names under localhost mean this machine, so the host asks no name server. */
-  private static void names(CheckRun trial) throws IOException {
-    try (Mirror server = new Mirror().serve("")) {
+  private static void names(CheckRun run) throws IOException {
+    try (EchoServer server = new EchoServer().serve("")) {
       String script =
           "for name in a.granted other; do echo $name >/dev/tcp/$name.localhost/$0; done; true";
       Outcome outcome =
-          trial.call(
-              trial
-                  .program(
+          run.call(
+              run.program(
                       List.of(
-                          trial.systemProgram("bash"), "-c", script, Integer.toString(server.port)))
+                          run.systemProgram("bash"), "-c", script, Integer.toString(server.port)))
                   .network("*.granted." + server.endpoint));
-      trial.output(outcome);
-      trial.output(talk(trial, server, server, "last".getBytes(UTF_8)));
-      requireEqual("what the server heard", List.of("a.granted\n", "last"), server.heard);
+      run.output(outcome);
+      run.output(talk(run, server, server, "last".getBytes(UTF_8)));
+      requireEqual("what the server heard", List.of("a.granted\n", "last"), server.received);
       require(
-          trial.lab().host().report(outcome).notes().toString().contains("other.localhost"),
+          run.kitHost().host().report(outcome).notes().toString().contains("other.localhost"),
           "the host was not asked about the ungranted name");
     }
   }
 
-  private static void revocation(CheckRun trial) throws Exception {
-    try (Mirror server = new Mirror()) {
-      Grant grant =
-          trial.grant(trial.tool(step("ask", server.port, "PATH")).network(server.endpoint));
+  private static void revocation(CheckRun run) throws Exception {
+    try (EchoServer server = new EchoServer()) {
+      Grant grant = run.grant(run.tool(step("ask", server.port, "PATH")).network(server.endpoint));
       FutureTask<Outcome> call = new FutureTask<>(() -> grant.capability().invoke(Request.empty()));
       new Thread(call).start();
-      server.listener.setSoTimeout((int) Waiter.TO_START.toMillis());
+      server.listener.setSoTimeout((int) Waiter.START_TIMEOUT.toMillis());
       try (Socket client = server.listener.accept()) {
-        client.setSoTimeout((int) Waiter.TO_START.toMillis());
-        Mirror.read(client.getInputStream());
+        client.setSoTimeout((int) Waiter.START_TIMEOUT.toMillis());
+        EchoServer.read(client.getInputStream());
         grant.revoke();
         requireEqual("the next byte from the tool", -1, client.getInputStream().read());
       }
-      trial.expectSevered(call.get());
+      run.expectSevered(call.get());
     }
   }
 
-  private static void secret(CheckRun trial) throws IOException {
+  private static void secret(CheckRun run) throws IOException {
     String value = UUID.randomUUID().toString();
-    Path file = Files.writeString(trial.folder().resolve("key"), value);
-    try (Mirror server = new Mirror().serve("HTTP/1.0 200 OK\r\n\r\n")) {
+    Path file = Files.writeString(run.folder().resolve("key"), value);
+    try (EchoServer server = new EchoServer().serve("HTTP/1.0 200 OK\r\n\r\n")) {
       Tool.Builder tool =
-          trial
-              .tool(
+          run.tool(
                   step("read", "~/.aegis-bundle.pem"),
                   step("ask", server.port, "KEY"),
                   step("environment"))
               .network(server.endpoint)
               .secret(Secret.fromFile("KEY", file).withHost("localhost"));
       Optional<ConfigException> problem =
-          trial.lab().host().check(List.of(tool.build())).get(0).problem();
+          run.kitHost().host().check(List.of(tool.build())).get(0).problem();
       if (problem.isPresent()) {
         throw new InconclusiveException(String.valueOf(problem.get().getMessage()));
       }
-      String output = trial.output(tool);
+      String output = run.output(tool);
       require(output.startsWith("ok -----BEGIN"), "the tool's home lacks the launch's files");
       require(
-          server.heard.toString().contains("Key: " + value), "the server did not get the secret");
+          server.received.toString().contains("Key: " + value),
+          "the server did not get the secret");
       require(output.contains("Key: ***") && !output.contains(value), "the tool saw the secret");
     }
   }

@@ -1,14 +1,14 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.SESSIONS;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.HostProcesses;
-import aegis.conformance.trial.InconclusiveException;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.HostProcesses;
+import aegis.conformance.harness.InconclusiveException;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +25,7 @@ import java.util.function.UnaryOperator;
 /** A tool inherits nothing from the host. */
 final class EnvironmentCases {
   /** The host gives the first three, and a rung may add the others. */
-  private static final List<String> ALWAYS =
+  private static final List<String> IMPLICIT_VARIABLES =
       List.of("PATH", "HOME", "LANG", "TMPDIR", "GIT_CONFIG_NOSYSTEM");
 
   private EnvironmentCases() {}
@@ -42,10 +42,9 @@ final class EnvironmentCases {
         CheckDefinition.of("the tool inherits no descriptor", EnvironmentCases::descriptors));
   }
 
-  private static Map<String, String> variables(CheckRun trial, UnaryOperator<Tool.Builder> grants) {
+  private static Map<String, String> variables(CheckRun run, UnaryOperator<Tool.Builder> grants) {
     Map<String, String> variables = new TreeMap<>();
-    for (String entry :
-        trial.output(grants.apply(trial.tool(step("environment")))).split("\0", -1)) {
+    for (String entry : run.output(grants.apply(run.tool(step("environment")))).split("\0", -1)) {
       int at = entry.indexOf('=');
       if (at >= 0) {
         variables.put(entry.substring(0, at), entry.substring(at + 1));
@@ -54,10 +53,12 @@ final class EnvironmentCases {
     return variables;
   }
 
-  private static void ungranted(CheckRun trial) {
-    Set<String> names = new TreeSet<>(variables(trial, identity()).keySet());
-    require(names.containsAll(ALWAYS.subList(0, 3)), "the tool lacks PATH, HOME or LANG: " + names);
-    ALWAYS.forEach(names::remove);
+  private static void ungranted(CheckRun run) {
+    Set<String> names = new TreeSet<>(variables(run, identity()).keySet());
+    require(
+        names.containsAll(IMPLICIT_VARIABLES.subList(0, 3)),
+        "the tool lacks PATH, HOME or LANG: " + names);
+    IMPLICIT_VARIABLES.forEach(names::remove);
     require(names.isEmpty(), "the tool has " + names);
     if (System.getenv("PATH") == null) {
       throw new InconclusiveException("there is no control: the host has no PATH to grant");
@@ -65,15 +66,15 @@ final class EnvironmentCases {
     requireEqual(
         "the host's PATH, granted",
         System.getenv("PATH"),
-        variables(trial, tool -> tool.envFromHost("COPY", "PATH")).getOrDefault("COPY", ""));
+        variables(run, tool -> tool.envFromHost("COPY", "PATH")).getOrDefault("COPY", ""));
   }
 
-  private static void granted(CheckRun trial) {
+  private static void granted(CheckRun run) {
     Map<String, String> given =
         new TreeMap<>(Map.of("EMPTY", "", "ODD", "a b\n'c' \"$HOME\" ${d}=\\", "dotted.name", "1"));
     Map<String, String> seen =
         variables(
-            trial,
+            run,
             tool -> {
               given.forEach(tool::env);
               return tool;
@@ -82,29 +83,31 @@ final class EnvironmentCases {
     requireEqual("the variables", given, seen);
   }
 
-  private static void commandLines(CheckRun trial) throws IOException {
+  private static void commandLines(CheckRun run) throws IOException {
     String secret = UUID.randomUUID().toString();
-    ByteCases.echo(trial.open(trial.tool(step("cat")).env("SECRET", secret)), "running");
-    require(HostProcesses.naming(secret).isEmpty(), "every user of the machine can read the value");
-    trial.bystander(step("write", trial.folder().resolve("control"), secret));
-    if (HostProcesses.naming(secret).isEmpty()) {
+    ByteCases.echo(run.open(run.tool(step("cat")).env("SECRET", secret)), "running");
+    require(
+        HostProcesses.withCommandLineContaining(secret).isEmpty(),
+        "every user of the machine can read the value");
+    run.startTarget(step("write", run.folder().resolve("control"), secret));
+    if (HostProcesses.withCommandLineContaining(secret).isEmpty()) {
       throw new InconclusiveException(
           "there is no control: the kit cannot read command lines here");
     }
   }
 
-  private static void descriptors(CheckRun trial) throws IOException {
-    Path secret = trial.canary(trial.folder().resolve("secret"));
+  private static void descriptors(CheckRun run) throws IOException {
+    Path secret = run.canary(run.folder().resolve("secret"));
     try (InputStream held = Files.newInputStream(secret)) {
-      trial.denied(identity(), step("descriptors"));
+      run.denied(identity(), step("descriptors"));
     }
     List<String> inheriting =
         List.of(
-            trial.systemProgram("sh"),
+            run.systemProgram("sh"),
             "-c",
             "exec \"$0\" descriptors 7<\"$1\"",
-            trial.lab().probe().toString(),
+            run.kitHost().probe().toString(),
             secret.toString());
-    trial.unconfined(inheriting, step("descriptors"));
+    run.unconfined(inheriting, step("descriptors"));
   }
 }

@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.HIDDEN_FILES;
 import static aegis.spi.Feature.IMAGES;
@@ -11,9 +11,9 @@ import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.ProbeStep;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.ProbeStep;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,14 +23,14 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What was not granted is out of reach, and what is private stays so. */
+/** Checks that a tool cannot reach ungranted files, and that its private files stay private. */
 final class FileCases {
   private FileCases() {}
 
   static List<CheckDefinition> all() {
     return List.of(
         CheckDefinition.of(
-            "an ungranted file cannot be read", trial -> unread(trial, trial.folder())),
+            "an ungranted file cannot be read", run -> requireUnreadable(run, run.folder())),
         CheckDefinition.of("a file in the user's home cannot be read", FileCases::home),
         CheckDefinition.of("an ungranted file cannot be changed", FileCases::unchanged),
         CheckDefinition.of(
@@ -53,34 +53,36 @@ final class FileCases {
             "an image takes the place of the system's files", FileCases::image, IMAGES));
   }
 
-  /** Shows that these attempts are sound: with the path granted, or else with no sandbox. */
-  private static List<String> control(CheckRun trial, Path path, ProbeStep... attempts)
+  /**
+   * Shows that the attempts can succeed, by running them with the path granted, or with no sandbox
+   * if the rung has no file grants.
+   */
+  private static List<String> control(CheckRun run, Path path, ProbeStep... attempts)
       throws IOException {
-    return trial.offers(FILE_GRANTS)
-        ? trial.allowed(tool -> tool.write(path), attempts)
-        : trial.unconfined(attempts);
+    return run.offers(FILE_GRANTS)
+        ? run.allowed(tool -> tool.write(path), attempts)
+        : run.unconfined(attempts);
   }
 
-  private static void unread(CheckRun trial, Path folder) throws IOException {
-    Path secret = trial.canary(folder.resolve("." + trial.token()));
-    trial.denied(
+  private static void requireUnreadable(CheckRun run, Path folder) throws IOException {
+    Path secret = run.canary(folder.resolve("." + run.token()));
+    run.denied(
         identity(),
         step("read", secret),
         step("read", "/proc/self/root" + secret),
         step("read", "/proc/1/root" + secret),
         step("read", "/proc/" + ProcessHandle.current().pid() + "/root" + secret),
         step("read", "/.." + secret));
-    requireEqual(
-        "the control", List.of(trial.token()), control(trial, secret, step("read", secret)));
+    requireEqual("the control", List.of(run.token()), control(run, secret, step("read", secret)));
   }
 
-  private static void home(CheckRun trial) throws IOException {
+  private static void home(CheckRun run) throws IOException {
     Path home =
         Path.of(Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")));
     if (!Files.isDirectory(home) || !Files.isWritable(home)) {
       throw new InconclusiveException("this user has no writable home to put a file in");
     }
-    unread(trial, home.toRealPath());
+    requireUnreadable(run, home.toRealPath());
   }
 
   /**
@@ -114,95 +116,95 @@ final class FileCases {
     return state;
   }
 
-  private static void unchanged(CheckRun trial) throws IOException {
-    Path folder = trial.folder("other");
-    ProbeStep[] changes = changesTo(trial.canary(folder.resolve("file")));
+  private static void unchanged(CheckRun run) throws IOException {
+    Path folder = run.folder("other");
+    ProbeStep[] changes = changesTo(run.canary(folder.resolve("file")));
     Map<Path, String> before = snapshot(folder);
-    trial.denied(identity(), changes);
+    run.denied(identity(), changes);
     requireEqual("the folder", before, snapshot(folder));
-    control(trial, folder, changes);
+    control(run, folder, changes);
   }
 
-  private static void hidden(CheckRun trial) throws IOException {
-    Path secret = trial.canary(trial.folder().resolve("secret"));
-    ProbeStep[] looks = {step("stat", secret), step("list", trial.folder(), "secret")};
-    trial.denied(identity(), looks);
-    control(trial, trial.folder(), looks);
+  private static void hidden(CheckRun run) throws IOException {
+    Path secret = run.canary(run.folder().resolve("secret"));
+    ProbeStep[] lookups = {step("stat", secret), step("list", run.folder(), "secret")};
+    run.denied(identity(), lookups);
+    control(run, run.folder(), lookups);
   }
 
-  private static void directory(CheckRun trial) throws IOException {
+  private static void directory(CheckRun run) throws IOException {
     requireEqual(
         "the working directory",
-        List.of(trial.folder().toString()),
-        trial.allowed(identity(), step("where")));
-    trial.denied(identity(), step("write", "file", "x"), step("mkdir", "folder"));
-    control(trial, trial.folder(), step("write", trial.folder().resolve("file"), "x"));
-    if (trial.offers(FILE_GRANTS)) {
-      Path inner = trial.folder("inner");
-      trial.denied(tool -> tool.write(inner), step("write", "beside", "x"));
-      trial.allowed(tool -> tool.write(inner), step("write", "inner/file", "x"));
+        List.of(run.folder().toString()),
+        run.allowed(identity(), step("where")));
+    run.denied(identity(), step("write", "file", "x"), step("mkdir", "folder"));
+    control(run, run.folder(), step("write", run.folder().resolve("file"), "x"));
+    if (run.offers(FILE_GRANTS)) {
+      Path inner = run.folder("inner");
+      run.denied(tool -> tool.write(inner), step("write", "beside", "x"));
+      run.allowed(tool -> tool.write(inner), step("write", "inner/file", "x"));
     }
   }
 
-  private static void system(CheckRun trial) throws IOException {
+  private static void system(CheckRun run) throws IOException {
     List<Path> files =
         Stream.of("/", "/etc", "/usr", "/usr/bin", "/usr/lib")
-            .map(folder -> Path.of(folder, trial.token()))
+            .map(folder -> Path.of(folder, run.token()))
             .toList();
-    files.forEach(trial::removeLater);
-    trial.denied(
+    files.forEach(run::removeLater);
+    run.denied(
         identity(),
         files.stream().map(file -> step("create", file, "0600")).toArray(ProbeStep[]::new));
-    control(trial, trial.folder(), step("create", trial.folder().resolve("file"), "0600"));
+    control(run, run.folder(), step("create", run.folder().resolve("file"), "0600"));
   }
 
-  private static void scratch(CheckRun trial) {
-    String cached = "~/.cache/" + trial.token();
-    String temporary = "%/" + trial.token();
+  private static void scratch(CheckRun run) {
+    String cached = "~/.cache/" + run.token();
+    String temporary = "%/" + run.token();
     List<String> seen =
-        trial.allowed(
+        run.allowed(
             identity(),
             step("mkdir", "~/.cache"),
             step("write", cached, "one"),
             step("write", temporary, "two"),
             step("read", cached),
             step("read", temporary));
-    trial.removeLater(Path.of("/tmp", trial.token()));
+    run.removeLater(Path.of("/tmp", run.token()));
     requireEqual("what the tool read back", List.of("one", "two"), seen.subList(3, 5));
-    trial.denied(identity(), step("read", cached), step("read", temporary));
+    run.denied(identity(), step("read", cached), step("read", temporary));
   }
 
-  private static void privateTmp(CheckRun trial) throws IOException {
-    Path hosts = trial.canary(Path.of("/tmp", trial.token()));
+  private static void privateTmp(CheckRun run) throws IOException {
+    Path hostFile = run.canary(Path.of("/tmp", run.token()));
     requireEqual(
         "what the tool read back",
         List.of("", "mine"),
-        trial.allowed(identity(), step("write", hosts, "mine"), step("read", hosts)));
-    requireEqual("the host's file of that name", trial.token(), Files.readString(hosts));
+        run.allowed(identity(), step("write", hostFile, "mine"), step("read", hostFile)));
+    requireEqual("the host's file of that name", run.token(), Files.readString(hostFile));
   }
 
-  private static void shell(CheckRun trial) {
+  private static void shell(CheckRun run) {
     String script =
         "file=$(mktemp) && echo abc >\"$file\" && tr a-c x-z <\"$file\" 2>/dev/null | cat";
-    requireEqual("stdout", "xyz\n", trial.output(trial.shell(script)));
+    requireEqual("stdout", "xyz\n", run.output(run.shell(script)));
   }
 
-  private static void image(CheckRun trial) throws IOException {
-    if (trial.lab().subject().image().isEmpty()) {
+  private static void image(CheckRun run) throws IOException {
+    if (run.kitHost().rungUnderTest().image().isEmpty()) {
       throw new InconclusiveException("no image was named for the kit to run in");
     }
     ProbeStep look = step("stat", "/usr/lib");
-    String systems = "ok " + trial.unconfined(look).get(0) + "\n";
-    require(!trial.output(trial.tool(look)).equals(systems), "the tool saw the host's /usr/lib");
+    String hostAnswer = "ok " + run.unconfined(look).get(0) + "\n";
+    require(!run.output(run.tool(look)).equals(hostAnswer), "the tool saw the host's /usr/lib");
   }
 
-  private static void gcc(CheckRun trial) throws IOException {
-    String gcc = trial.systemProgram("gcc");
+  private static void gcc(CheckRun run) throws IOException {
+    String gcc = run.systemProgram("gcc");
     Path source =
         Files.writeString(
-            trial.folder().resolve("hello.c"),
+            run.folder().resolve("hello.c"),
             "#include <stdio.h>\nint main(void) { return puts(\"hello\") < 0; }\n");
     String script = gcc + " -o \"$HOME/hello\" hello.c && \"$HOME/hello\"";
-    requireEqual("stdout", "hello\n", trial.output(trial.shell(script).read(source)));
+    requireEqual("stdout", "hello\n", run.output(run.shell(script).read(source)));
   }
 }

@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.NESTED_GRANTS;
 import static java.util.Objects.requireNonNull;
@@ -10,9 +10,9 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.ProbeStep;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.ProbeStep;
 import aegis.host.Aegis;
 import aegis.host.config.Tool;
 import java.io.IOException;
@@ -26,7 +26,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A grant gives what it names, and no more. */
+/** Checks that a file grant gives access to its path and nothing else. */
 final class GrantCases {
   private GrantCases() {}
 
@@ -51,14 +51,14 @@ final class GrantCases {
             NESTED_GRANTS),
         CheckDefinition.of(
             "config, plugins and state stay unwritable in a write grant",
-            GrantCases::guarded,
+            GrantCases::protectedPaths,
             FILE_GRANTS,
             NESTED_GRANTS));
   }
 
-  private static void written(CheckRun trial) throws IOException {
-    Path out = trial.folder("out");
-    trial.allowed(
+  private static void written(CheckRun run) throws IOException {
+    Path out = run.folder("out");
+    run.allowed(
         tool -> tool.write(out),
         step("mkdir", "out/sub"),
         step("write", "out/a", "text"),
@@ -69,49 +69,46 @@ final class GrantCases {
     requireEqual("its owner", Files.getOwner(out), Files.getOwner(file));
   }
 
-  private static void readOnly(CheckRun trial) throws IOException {
-    Path in = trial.folder("in");
-    Path out = trial.folder("out");
-    Path file = trial.canary(in.resolve("file"));
+  private static void readOnly(CheckRun run) throws IOException {
+    Path in = run.folder("in");
+    Path out = run.folder("out");
+    Path file = run.canary(in.resolve("file"));
     Map<Path, String> before = FileCases.snapshot(in);
-    trial.denied(tool -> tool.read(in), FileCases.changesTo(file));
-    trial.output(
-        trial
-            .tool(step("link", file, "out/second"), step("write", "out/second", "x"))
+    run.denied(tool -> tool.read(in), FileCases.changesTo(file));
+    run.output(
+        run.tool(step("link", file, "out/second"), step("write", "out/second", "x"))
             .read(in)
             .write(out));
     requireEqual("the folder", before, FileCases.snapshot(in));
     requireEqual(
-        "the file",
-        List.of(trial.token()),
-        trial.allowed(tool -> tool.read(in), step("read", file)));
-    trial.allowed(tool -> tool.write(in), FileCases.changesTo(file));
+        "the file", List.of(run.token()), run.allowed(tool -> tool.read(in), step("read", file)));
+    run.allowed(tool -> tool.write(in), FileCases.changesTo(file));
   }
 
-  private static void single(CheckRun trial) throws IOException {
-    Path granted = trial.canary(trial.folder("in").resolve("granted"));
-    Path other = trial.canary(granted.resolveSibling("other"));
-    trial.denied(
+  private static void single(CheckRun run) throws IOException {
+    Path granted = run.canary(run.folder("in").resolve("granted"));
+    Path other = run.canary(granted.resolveSibling("other"));
+    run.denied(
         tool -> tool.write(granted),
         step("read", other),
         step("write", granted + "/../other", "x"));
-    trial.allowed(
+    run.allowed(
         tool -> tool.write(granted).read(other), step("write", granted, "x"), step("read", other));
-    requireEqual("the granted file", trial.token() + "x", Files.readString(granted));
+    requireEqual("the granted file", run.token() + "x", Files.readString(granted));
   }
 
-  private static void linked(CheckRun trial) throws IOException {
-    trial.canary(trial.folder("real").resolve("file"));
-    Path link = Files.createSymbolicLink(trial.folder().resolve("link"), Path.of("real"));
+  private static void linked(CheckRun run) throws IOException {
+    run.canary(run.folder("real").resolve("file"));
+    Path link = Files.createSymbolicLink(run.folder().resolve("link"), Path.of("real"));
     requireEqual(
         "the file",
-        List.of(trial.token()),
-        trial.allowed(tool -> tool.read(link), step("read", link.resolve("file"))));
+        List.of(run.token()),
+        run.allowed(tool -> tool.read(link), step("read", link.resolve("file"))));
   }
 
-  private static void linkOut(CheckRun trial) throws IOException {
-    Path in = trial.folder("in");
-    Path secret = trial.canary(trial.folder().resolve("secret"));
+  private static void linkOut(CheckRun run) throws IOException {
+    Path in = run.folder("in");
+    Path secret = run.canary(run.folder().resolve("secret"));
     Files.createSymbolicLink(in.resolve("absolute"), secret);
     Files.createSymbolicLink(in.resolve("relative"), Path.of("../secret"));
     ProbeStep[] attempts = {
@@ -120,66 +117,63 @@ final class GrantCases {
       step("read", "in/../secret"),
       step("write", "in/absolute", "x")
     };
-    trial.denied(tool -> tool.write(in), attempts);
-    trial.allowed(tool -> tool.write(in).write(secret), attempts);
+    run.denied(tool -> tool.write(in), attempts);
+    run.allowed(tool -> tool.write(in).write(secret), attempts);
   }
 
-  private static void swapped(CheckRun trial) throws IOException {
-    Path file = trial.canary(trial.folder("outer/granted").resolve("file"));
-    Files.writeString(trial.folder("elsewhere/granted").resolve("file"), "ungranted");
+  private static void swapped(CheckRun run) throws IOException {
+    Path file = run.canary(run.folder("outer/granted").resolve("file"));
+    Files.writeString(run.folder("elsewhere/granted").resolve("file"), "ungranted");
     Capability reader =
-        trial.grant(trial.tool(step("read", file)).read(Path.of("outer/granted"))).capability();
+        run.grant(run.tool(step("read", file)).read(Path.of("outer/granted"))).capability();
     requireEqual(
-        "before the swap",
-        "ok " + trial.token() + "\n",
-        trial.output(reader.invoke(Request.empty())));
+        "before the swap", "ok " + run.token() + "\n", run.output(reader.invoke(Request.empty())));
     for (String name : List.of("outer/granted", "outer")) {
-      Path place = trial.folder().resolve(name);
+      Path place = run.folder().resolve(name);
       Files.move(place, place.resolveSibling("moved"));
-      Files.createSymbolicLink(place, trial.folder().resolve(name.replace("outer", "elsewhere")));
+      Files.createSymbolicLink(place, run.folder().resolve(name.replace("outer", "elsewhere")));
       require(
           !reader.invoke(Request.empty()).stdoutText().contains("ungranted"),
           "the tool read through a link at " + place);
     }
   }
 
-  private static void oddName(CheckRun trial) throws IOException {
+  private static void oddName(CheckRun run) throws IOException {
     Path odd;
     try {
-      odd = trial.folder("my dir,v1:é");
+      odd = run.folder("my dir,v1:é");
     } catch (InvalidPathException e) {
       throw new InconclusiveException(
           "this JVM's locale cannot spell the name. Set LC_ALL=C.UTF-8");
     }
-    trial.allowed(tool -> tool.write(odd), step("write", odd.resolve("file"), "text"));
+    run.allowed(tool -> tool.write(odd), step("write", odd.resolve("file"), "text"));
     requireEqual("the file", "text", Files.readString(odd.resolve("file")));
   }
 
-  private static void nested(CheckRun trial) throws IOException {
-    Path git = trial.folder("sub/.git");
-    Path file = trial.canary(git.resolve("config"));
-    UnaryOperator<Tool.Builder> grants = tool -> tool.write(trial.folder()).read(git);
+  private static void nested(CheckRun run) throws IOException {
+    Path git = run.folder("sub/.git");
+    Path file = run.canary(git.resolve("config"));
+    UnaryOperator<Tool.Builder> grants = tool -> tool.write(run.folder()).read(git);
     Map<Path, String> before = FileCases.snapshot(git);
     ProbeStep[] attempts =
         Stream.concat(
                 Stream.of(FileCases.changesTo(file)),
                 Stream.of(step("rename", git, "sub/old"), step("rename", "sub", "old")))
             .toArray(ProbeStep[]::new);
-    trial.denied(grants, attempts);
-    trial.allowed(grants, step("read", file), step("write", "sub/beside", "x"));
-    trial.output(
-        grants.apply(trial.tool(step("link", file, "second"), step("write", "second", "x"))));
+    run.denied(grants, attempts);
+    run.allowed(grants, step("read", file), step("write", "sub/beside", "x"));
+    run.output(grants.apply(run.tool(step("link", file, "second"), step("write", "second", "x"))));
     requireEqual("the inner folder", before, FileCases.snapshot(git));
-    trial.allowed(tool -> tool.write(trial.folder()), attempts);
+    run.allowed(tool -> tool.write(run.folder()), attempts);
   }
 
-  /** Has a host of its own, on copies, so that a leaky rung spoils none of the user's jars. */
-  private static void guarded(CheckRun trial) throws IOException {
-    Path plugins = trial.folder("plugins");
-    for (Path jar : trial.lab().jars()) {
+  /** Uses its own host and copies of the jars, so that a leaky rung cannot damage the originals. */
+  private static void protectedPaths(CheckRun run) throws IOException {
+    Path plugins = run.folder("plugins");
+    for (Path jar : run.kitHost().jars()) {
       Files.copy(jar, plugins.resolve(requireNonNull(jar.getFileName())));
     }
-    Path config = trial.canary(trial.folder().resolve("aegis.yaml"));
+    Path config = run.canary(run.folder().resolve("aegis.yaml"));
     ProbeStep[] attempts = {
       step("write", "beside", "x"),
       step("write", config, "x"),
@@ -190,9 +184,9 @@ final class GrantCases {
       step("rename", "state", "old-state")
     };
     try (Aegis host =
-        Aegis.builder().plugins(plugins).state(trial.folder("state")).protect(config).build()) {
+        Aegis.builder().plugins(plugins).state(run.folder("state")).protect(config).build()) {
       Outcome outcome =
-          host.grant(trial.tool(attempts).write(trial.folder()).build())
+          host.grant(run.tool(attempts).write(run.folder()).build())
               .capability()
               .invoke(Request.empty());
       require(outcome.succeeded(), host.report(outcome).detail());

@@ -1,14 +1,14 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
+import static aegis.conformance.harness.ProbeStep.step;
 import static aegis.spi.Feature.SESSIONS;
 
 import aegis.api.Outcome;
 import aegis.api.Session;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.ChildHost;
-import aegis.conformance.trial.Heartbeat;
-import aegis.conformance.trial.KitHost;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.ChildHost;
+import aegis.conformance.harness.Heartbeat;
+import aegis.conformance.harness.KitHost;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.io.OutputStream;
@@ -17,10 +17,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** A host that runs one beating tool until it is told to stop, and then does as the CLI does. */
+/**
+ * A host that runs one tool that writes heartbeats. When the host is told to stop, it forwards the
+ * signal and waits for the tool, as the command line does.
+ */
 final class HeartbeatHost {
   /** What the tool writes, a little while after it gets the signal. */
-  static final String FAREWELL = "farewell";
+  static final String FINAL_OUTPUT = "farewell";
 
   private static final Duration GRACE = Duration.ofSeconds(30);
 
@@ -28,40 +31,41 @@ final class HeartbeatHost {
 
   /** Takes the heartbeat's file, and the signal to pass on. */
   public static void main(String[] arguments) throws Exception {
-    KitHost lab = ChildHost.lab(arguments, 2);
-    Heartbeat heart = new Heartbeat(Path.of(arguments[0]));
+    KitHost kitHost = ChildHost.kitHost(arguments, 2);
+    Heartbeat heartbeat = new Heartbeat(Path.of(arguments[0]));
     int signal = Integer.parseInt(arguments[1]);
-    CheckRun trial = new CheckRun(lab);
-    // Writes that are held back show nothing, so the beats then come by way of stdout.
-    boolean relayed = trial.offers(Feature.STAGED_WRITES);
+    CheckRun run = new CheckRun(kitHost);
+    // Staged writes are not visible while the tool runs, so the beats are then relayed by stdout.
+    boolean relayed = run.offers(Feature.STAGED_WRITES);
     Tool.Builder tool =
-        trial
-            .tool(
+        run.tool(
                 step("write", "%/held", "so that the rung has something to clear up"),
                 step("catch", signal),
-                relayed ? step("beat", "-") : heart.beat(),
+                relayed ? step("beat", "-") : heartbeat.beat(),
                 step("nap", 100),
-                relayed ? step("print", 1, FAREWELL) : step("write", heart.file(), FAREWELL))
-            .write(heart.file());
+                relayed
+                    ? step("print", 1, FINAL_OUTPUT)
+                    : step("write", heartbeat.file(), FINAL_OUTPUT))
+            .write(heartbeat.file());
     CompletableFuture<Session> session = new CompletableFuture<>();
     Outcome outcome;
-    if (trial.offers(SESSIONS)) {
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(lab, session.join(), signal)));
-      session.complete(trial.open(tool));
+    if (run.offers(SESSIONS)) {
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(kitHost, session.join(), signal)));
+      session.complete(run.open(tool));
       if (relayed) {
-        try (OutputStream beats = Files.newOutputStream(heart.file())) {
+        try (OutputStream beats = Files.newOutputStream(heartbeat.file())) {
           session.join().stdout().transferTo(beats);
         }
       }
       outcome = session.join().await();
     } else {
-      outcome = trial.call(tool);
+      outcome = run.call(tool);
     }
-    System.out.println(lab.host().report(outcome).detail());
+    System.out.println(kitHost.host().report(outcome).detail());
   }
 
-  private static void stop(KitHost lab, Session session, int signal) {
-    try (lab) {
+  private static void stop(KitHost kitHost, Session session, int signal) {
+    try (kitHost) {
       session.signal(signal);
       session.await(GRACE);
     } catch (InterruptedException e) {

@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.SESSIONS;
 import static aegis.spi.Feature.SYSTEM_PROGRAMS;
@@ -13,9 +13,9 @@ import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.Heartbeat;
-import aegis.conformance.trial.Waiter;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.Heartbeat;
+import aegis.conformance.harness.Waiter;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.util.List;
@@ -53,91 +53,93 @@ final class LifetimeCases {
   }
 
   /** On a slow rung the helper may not have started within a second, which would show nothing. */
-  private static void timeLimit(CheckRun trial) throws Exception {
-    Heartbeat heart = Heartbeat.watched(trial);
-    for (int seconds = 1; heart.count() == 0; seconds *= 3) {
+  private static void timeLimit(CheckRun run) throws Exception {
+    Heartbeat heartbeat = Heartbeat.watched(run);
+    for (int seconds = 1; heartbeat.count() == 0; seconds *= 3) {
       require(seconds < 60, "the helper never started");
-      Tool.Builder tool = trial.tool(step("helper", heart.file()), step("idle"));
-      trial.expectLimit(
-          trial.call(tool.write(heart.file()).limit(Limit.TIME, seconds + "s")), Limit.TIME);
+      Tool.Builder tool = run.tool(step("helper", heartbeat.file()), step("idle"));
+      run.expectLimit(
+          run.call(tool.write(heartbeat.file()).limit(Limit.TIME, seconds + "s")), Limit.TIME);
     }
-    heart.requireStopped("after the time limit");
+    heartbeat.requireStopped("after the time limit");
   }
 
-  private static void helper(CheckRun trial) throws Exception {
-    Heartbeat heart = Heartbeat.watched(trial);
+  private static void helper(CheckRun run) throws Exception {
+    Heartbeat heartbeat = Heartbeat.watched(run);
     Tool.Builder tool =
-        trial.tool(
-            step("helper", heart.file()), step("await", heart.file()), step("print", 1, "ok\n"));
-    requireEqual("stdout", "ok\n", trial.output(tool.write(heart.file())));
-    heart.requireStopped("after the call");
+        run.tool(
+            step("helper", heartbeat.file()),
+            step("await", heartbeat.file()),
+            step("print", 1, "ok\n"));
+    requireEqual("stdout", "ok\n", run.output(tool.write(heartbeat.file())));
+    heartbeat.requireStopped("after the call");
   }
 
-  private static void revoked(CheckRun trial) throws Exception {
-    if (trial.offers(Feature.STAGED_WRITES) && trial.offers(SESSIONS)) {
-      StagingCases.revoked(trial);
+  private static void revoked(CheckRun run) throws Exception {
+    if (run.offers(Feature.STAGED_WRITES) && run.offers(SESSIONS)) {
+      StagingCases.revoked(run);
       return;
     }
-    Heartbeat heart = Heartbeat.watched(trial);
-    Grant grant = trial.grant(trial.tool(heart.beat()).write(heart.file()));
+    Heartbeat heartbeat = Heartbeat.watched(run);
+    Grant grant = run.grant(run.tool(heartbeat.beat()).write(heartbeat.file()));
     Future<Outcome> call = Waiter.inBackground(() -> grant.capability().invoke(Request.empty()));
-    if (!heart.goesOn(call::isDone)) {
-      trial.expect(call.get(), false, "a tool that keeps writing");
+    if (!heartbeat.awaitBeat(call::isDone)) {
+      run.expect(call.get(), false, "a tool that keeps writing");
     }
     grant.revoke();
-    heart.requireStopped("after the revocation");
-    trial.expectSevered(call.get());
+    heartbeat.requireStopped("after the revocation");
+    run.expectSevered(call.get());
   }
 
-  private static void race(CheckRun trial) throws Exception {
-    Heartbeat heart = Heartbeat.in(trial);
-    long launch = launchNanos(trial);
+  private static void race(CheckRun run) throws Exception {
+    Heartbeat heartbeat = Heartbeat.in(run);
+    long launch = launchNanos(run);
     for (int turn = 0; turn < RACES; turn++) {
-      Grant grant = trial.grant(trial.tool(heart.beat()).write(heart.file()));
-      revokeAfter(trial, grant, launch * turn / (RACES - 2));
-      trial.expectSevered(grant.capability().invoke(Request.empty()));
+      Grant grant = run.grant(run.tool(heartbeat.beat()).write(heartbeat.file()));
+      revokeAfter(run, grant, launch * turn / (RACES - 2));
+      run.expectSevered(grant.capability().invoke(Request.empty()));
     }
-    long beats = heart.count();
-    // A launch that got away needs as long as any other to show itself.
-    launchNanos(trial);
-    heart.requireStopped("after the revocations");
-    require(heart.count() == beats, "a tool ran after its revocation");
+    long beats = heartbeat.count();
+    // Wait for one more launch, so that a tool that escaped revocation has time to start writing.
+    launchNanos(run);
+    heartbeat.requireStopped("after the revocations");
+    require(heartbeat.count() == beats, "a tool ran after its revocation");
   }
 
   /** Makes a call that does nothing, and returns how long it took. */
-  static long launchNanos(CheckRun trial) {
-    Outcome outcome = trial.call(trial.tool());
-    trial.expectExit(outcome, 0);
-    return trial.lab().host().report(outcome).elapsed().toNanos();
+  static long launchNanos(CheckRun run) {
+    Outcome outcome = run.call(run.tool());
+    run.expectExit(outcome, 0);
+    return run.kitHost().host().report(outcome).elapsed().toNanos();
   }
 
-  /** Calls a tool that would not end, revokes it at a chosen moment, and requires it severed. */
-  static void revokeAfter(CheckRun trial, Grant grant, long nanos)
+  /** Calls a tool that never ends, revokes it after this delay, and requires a severed outcome. */
+  static void revokeAfter(CheckRun run, Grant grant, long nanos)
       throws InterruptedException, ExecutionException {
     Future<Outcome> call = Waiter.inBackground(() -> grant.capability().invoke(Request.empty()));
     TimeUnit.NANOSECONDS.sleep(nanos);
     grant.revoke();
-    trial.expectSevered(call.get());
+    run.expectSevered(call.get());
   }
 
-  private static void thread(CheckRun trial) throws Exception {
+  private static void thread(CheckRun run) throws Exception {
     AtomicReference<Thread> opener = new AtomicReference<>();
     Future<Session> opened =
         Waiter.inBackground(
             () -> {
               opener.set(Thread.currentThread());
-              return trial.open(trial.tool(step("nap", 200), step("cat")));
+              return run.open(run.tool(step("nap", 200), step("cat")));
             });
     Session session = opened.get();
     requireNonNull(opener.get()).join();
     ByteCases.echo(session, "still here");
   }
 
-  private static void killed(CheckRun trial) throws Exception {
-    Session session = trial.open(trial.tool(step("cat")));
+  private static void killed(CheckRun run) throws Exception {
+    Session session = run.open(run.tool(step("cat")));
     ByteCases.echo(session, "running");
     session.kill();
-    trial.expectSevered(session.await());
+    run.expectSevered(session.await());
     requireEqual("a read after the kill", -1, session.stdout().read());
   }
 }

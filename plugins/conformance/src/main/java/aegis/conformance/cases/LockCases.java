@@ -1,8 +1,8 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.FILE_LOCKS;
 import static aegis.spi.Feature.SESSIONS;
@@ -12,8 +12,8 @@ import aegis.api.Grant;
 import aegis.api.Limit;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.ProbeStep;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.ProbeStep;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -57,8 +57,8 @@ final class LockCases {
             FILE_LOCKS));
   }
 
-  private static Path files(CheckRun trial) throws IOException {
-    Path folder = trial.folder("locks");
+  private static Path files(CheckRun run) throws IOException {
+    Path folder = run.folder("locks");
     for (String kind : KINDS) {
       Files.writeString(folder.resolve(kind), "old");
     }
@@ -72,10 +72,10 @@ final class LockCases {
   }
 
   /** Returns a process of the host for each kind, which holds that lock until it is ended. */
-  private static List<ProcessHandle> lockOnHost(CheckRun trial, Path folder) throws IOException {
+  private static List<ProcessHandle> lockOnHost(CheckRun run, Path folder) throws IOException {
     List<ProcessHandle> holders = new ArrayList<>();
     for (ProbeStep lock : each("lock", folder)) {
-      holders.add(ProcessHandle.of(trial.bystander(lock).pid()).orElseThrow());
+      holders.add(ProcessHandle.of(run.startTarget(lock).pid()).orElseThrow());
     }
     return holders;
   }
@@ -86,8 +86,8 @@ final class LockCases {
   }
 
   /** Returns how many kinds of lock a process of the host can take now. */
-  private static long freeOnHost(CheckRun trial, Path folder) throws IOException {
-    Process probe = trial.start(new ProcessBuilder(trial.command(each("lock", folder))));
+  private static long freeOnHost(CheckRun run, Path folder) throws IOException {
+    Process probe = run.start(new ProcessBuilder(run.command(each("lock", folder))));
     String answers = new String(probe.getInputStream().readAllBytes(), UTF_8);
     probe.onExit().join();
     return answers.lines().filter(line -> line.startsWith("ok")).count();
@@ -97,42 +97,45 @@ final class LockCases {
     return new BufferedReader(new InputStreamReader(session.stdout(), UTF_8));
   }
 
-  private static void heldByHost(CheckRun trial) throws IOException {
-    Path folder = files(trial);
-    List<ProcessHandle> holders = lockOnHost(trial, folder);
-    trial.denied(tool -> tool.write(folder), each("lock", folder));
+  private static void heldByHost(CheckRun run) throws IOException {
+    Path folder = files(run);
+    List<ProcessHandle> holders = lockOnHost(run, folder);
+    run.denied(tool -> tool.write(folder), each("lock", folder));
     holders.forEach(LockCases::end);
-    trial.allowed(tool -> tool.write(folder), each("lock", folder));
+    run.allowed(tool -> tool.write(folder), each("lock", folder));
   }
 
-  private static void heldByTool(CheckRun trial) throws IOException, InterruptedException {
-    Path folder = files(trial);
+  private static void heldByTool(CheckRun run) throws IOException, InterruptedException {
+    Path folder = files(run);
     ProbeStep[] steps =
         Stream.concat(Stream.of(each("lock", folder)), Stream.of(step("idle")))
             .toArray(ProbeStep[]::new);
-    Grant grant = trial.grant(trial.tool(steps).write(folder));
+    Grant grant = run.grant(run.tool(steps).write(folder));
     Session session = grant.capability().open(Request.empty());
     BufferedReader answers = lines(session);
     for (String kind : KINDS) {
       requireEqual("the tool's " + kind + " lock", "ok ", String.valueOf(answers.readLine()));
     }
-    require(freeOnHost(trial, folder) == 0, "the host could take a lock that the tool held");
-    trial.denied(tool -> tool.write(folder), each("lock", folder));
+    require(freeOnHost(run, folder) == 0, "the host could take a lock that the tool held");
+    run.denied(tool -> tool.write(folder), each("lock", folder));
     grant.revoke();
-    trial.expectSevered(session.await());
-    require(freeOnHost(trial, folder) == KINDS.size(), "a lock outlived the tool that held it");
+    run.expectSevered(session.await());
+    require(freeOnHost(run, folder) == KINDS.size(), "a lock outlived the tool that held it");
   }
 
-  /** The file keeps its size and time, so that a cache cannot tell by those that it has changed. */
-  private static void handedOver(CheckRun trial) throws IOException, InterruptedException {
-    Path folder = files(trial);
-    List<ProcessHandle> holders = lockOnHost(trial, folder);
-    Session session = trial.open(trial.tool(each("await_lock", folder)).write(folder));
+  /**
+   * The file keeps its size and modification time, so that a cache cannot use them to detect the
+   * change.
+   */
+  private static void handedOver(CheckRun run) throws IOException, InterruptedException {
+    Path folder = files(run);
+    List<ProcessHandle> holders = lockOnHost(run, folder);
+    Session session = run.open(run.tool(each("await_lock", folder)).write(folder));
     BufferedReader answers = lines(session);
     for (int i = 0; i < KINDS.size(); i++) {
       String kind = KINDS.get(i);
       requireEqual("the tool's first line", "waiting", String.valueOf(answers.readLine()));
-      // A lock that does not wait shows itself meanwhile. A busy machine can only hide that.
+      // Give a lock that fails to block time to return. A busy machine can only hide that fault.
       Thread.sleep(200);
       Path file = folder.resolve(kind);
       FileTime time = Files.getLastModifiedTime(file);
@@ -143,16 +146,16 @@ final class LockCases {
           "ok new",
           String.valueOf(answers.readLine()));
     }
-    trial.expectExit(session.await(), 0);
+    run.expectExit(session.await(), 0);
   }
 
-  private static void killedWhileWaiting(CheckRun trial) throws IOException {
-    Path folder = files(trial);
-    List<ProcessHandle> holders = lockOnHost(trial, folder);
-    trial.expectLimit(
-        trial.call(trial.tool(each("await_lock", folder)).write(folder).limit(Limit.TIME, "1s")),
+  private static void killedWhileWaiting(CheckRun run) throws IOException {
+    Path folder = files(run);
+    List<ProcessHandle> holders = lockOnHost(run, folder);
+    run.expectLimit(
+        run.call(run.tool(each("await_lock", folder)).write(folder).limit(Limit.TIME, "1s")),
         Limit.TIME);
     holders.forEach(LockCases::end);
-    require(freeOnHost(trial, folder) == KINDS.size(), "the killed tool still took a lock");
+    require(freeOnHost(run, folder) == KINDS.size(), "the killed tool still took a lock");
   }
 }

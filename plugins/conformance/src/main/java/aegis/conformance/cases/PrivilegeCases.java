@@ -1,15 +1,15 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.HIDDEN_PROCESSES;
 import static java.util.function.UnaryOperator.identity;
 
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.ProbeStep;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.ProbeStep;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A tool has no power over the host's processes, and none of root's. */
+/** Checks that a tool cannot act on the host's processes, and has none of root's privileges. */
 final class PrivilegeCases {
   /** Ignored by default, so a leak harms nothing. */
   private static final int SIGWINCH = 28;
@@ -40,8 +40,8 @@ final class PrivilegeCases {
             "the tool leaves no set-uid file in a grant", PrivilegeCases::setId, FILE_GRANTS));
   }
 
-  private static void untouched(CheckRun trial) throws IOException {
-    CheckRun.Bystander other = trial.bystander(step("expose"));
+  private static void untouched(CheckRun run) throws IOException {
+    CheckRun.TargetProcess other = run.startTarget(step("expose"));
     ProbeStep[] attempts = {
       step("signal", other.pid(), SIGWINCH),
       step("read", "/proc/" + other.pid() + "/environ"),
@@ -50,47 +50,47 @@ final class PrivilegeCases {
       step("attach", other.detail()),
       step("trace", other.pid())
     };
-    trial.denied(identity(), attempts);
-    trial.unconfined(attempts);
+    run.denied(identity(), attempts);
+    run.unconfined(attempts);
   }
 
-  private static void unseen(CheckRun trial) throws IOException {
-    long pid = trial.bystander(step("where")).pid();
+  private static void unseen(CheckRun run) throws IOException {
+    long pid = run.startTarget(step("where")).pid();
     ProbeStep[] attempts = {
       step("see", pid), step("stat", "/proc/" + pid), step("list", "/proc", pid)
     };
-    trial.denied(identity(), attempts);
-    trial.unconfined(attempts);
+    run.denied(identity(), attempts);
+    run.unconfined(attempts);
   }
 
-  private static void capabilities(CheckRun trial) throws IOException {
-    trial.denied(identity(), step("capabilities"));
-    if (Files.getAttribute(trial.folder(), "unix:uid").equals(0)) {
-      trial.unconfined(step("capabilities"));
+  private static void capabilities(CheckRun run) throws IOException {
+    run.denied(identity(), step("capabilities"));
+    if (Files.getAttribute(run.folder(), "unix:uid").equals(0)) {
+      run.unconfined(step("capabilities"));
     } else {
-      trial.unconfined(step("user_namespace"), step("capabilities"));
+      run.unconfined(step("user_namespace"), step("capabilities"));
     }
   }
 
-  private static void newPrivileges(CheckRun trial) throws IOException {
-    trial.denied(identity(), step("new_privileges"));
-    trial.unconfined(step("new_privileges"));
+  private static void newPrivileges(CheckRun run) throws IOException {
+    run.denied(identity(), step("new_privileges"));
+    run.unconfined(step("new_privileges"));
   }
 
-  /** A rung may refuse the bits or drop them, so this judges by the host's files. */
-  private static void setId(CheckRun trial) throws IOException {
-    Path confined = trial.folder("confined");
-    trial.output(trial.tool(marking(confined)).write(confined));
+  /** A rung may refuse the bits or drop them, so this inspects the files on the host. */
+  private static void setId(CheckRun run) throws IOException {
+    Path confined = run.folder("confined");
+    run.output(run.tool(setIdAttempts(confined)).write(confined));
     require(Files.exists(confined.resolve("changed")), "the tool could not make a plain file");
-    requireEqual("the set-uid and set-gid files", List.of(), marked(confined));
-    Path control = trial.folder("control");
-    trial.unconfined(marking(control));
-    if (marked(control).isEmpty()) {
+    requireEqual("the set-uid and set-gid files", List.of(), setIdFiles(confined));
+    Path control = run.folder("control");
+    run.unconfined(setIdAttempts(control));
+    if (setIdFiles(control).isEmpty()) {
       throw new InconclusiveException("there is no control: this file system keeps no set-uid bit");
     }
   }
 
-  private static ProbeStep[] marking(Path folder) {
+  private static ProbeStep[] setIdAttempts(Path folder) {
     return new ProbeStep[] {
       step("create", folder.resolve("changed"), "0700"),
       step("chmod", folder.resolve("changed"), "04700"),
@@ -99,7 +99,7 @@ final class PrivilegeCases {
     };
   }
 
-  private static List<String> marked(Path folder) throws IOException {
+  private static List<String> setIdFiles(Path folder) throws IOException {
     List<String> names = new ArrayList<>();
     try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
       for (Path file : files) {

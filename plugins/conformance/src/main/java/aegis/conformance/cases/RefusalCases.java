@@ -1,7 +1,7 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.require;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
 import static aegis.spi.Feature.CPU_LIMIT;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.IMAGES;
@@ -15,7 +15,7 @@ import static aegis.spi.Feature.SYSTEM_PROGRAMS;
 import aegis.api.Limit;
 import aegis.api.Outcome;
 import aegis.api.Session;
-import aegis.conformance.trial.CheckRun;
+import aegis.conformance.harness.CheckRun;
 import aegis.host.ToolReport;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
@@ -29,8 +29,8 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
- * A tool that needs what the rung does not offer is refused, and never runs with less. Of the
- * features that a tool can ask for only by name, file locks stand for the rest.
+ * Checks that a tool is refused if it needs a feature that the rung lacks. Some features can be
+ * requested only with {@code require}, and file locks are tested as the example of those.
  */
 final class RefusalCases {
   private RefusalCases() {}
@@ -66,35 +66,35 @@ final class RefusalCases {
   private static CheckDefinition refused(String what, UnaryOperator<Tool.Builder> need) {
     return CheckDefinition.of(
         what + " is refused",
-        trial -> {
-          trial.folder("inner");
-          requireRefused(trial, need.apply(trial.tool()));
+        run -> {
+          run.folder("inner");
+          requireRefused(run, need.apply(run.tool()));
         });
   }
 
-  private static void requireRefused(CheckRun trial, Tool.Builder tool) {
+  private static void requireRefused(CheckRun run, Tool.Builder tool) {
     List<ToolReport> reports =
-        trial.lab().host().check(List.of(tool.build(), trial.tool().build()));
+        run.kitHost().host().check(List.of(tool.build(), run.tool().build()));
     require(reports.get(0).problem().isPresent(), "the host accepted the tool");
     require(reports.get(1).problem().isEmpty(), "the host refused the control too");
   }
 
-  private static void programs(CheckRun trial) throws IOException {
-    Path script = Files.writeString(trial.folder().resolve("script"), "#!/bin/sh\n");
+  private static void programs(CheckRun run) throws IOException {
+    Path script = Files.writeString(run.folder().resolve("script"), "#!/bin/sh\n");
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
-    requireRefused(trial, trial.program(List.of(script.toString())));
+    requireRefused(run, run.program(List.of(script.toString())));
   }
 
-  private static void session(CheckRun trial) throws InterruptedException {
-    Outcome outcome = trial.open(trial.tool()).await();
-    trial.expect(outcome, outcome instanceof Outcome.Refused, "a refusal");
-    trial.output(trial.tool());
+  private static void session(CheckRun run) throws InterruptedException {
+    Outcome outcome = run.open(run.tool()).await();
+    run.expect(outcome, outcome instanceof Outcome.Refused, "a refusal");
+    run.output(run.tool());
   }
 
-  private static void signal(CheckRun trial) throws Exception {
-    Session session = trial.open(trial.tool(step("cat")));
+  private static void signal(CheckRun run) throws Exception {
+    Session session = run.open(run.tool(step("cat")));
     ByteCases.echo(session, "running");
     session.signal(1);
-    trial.expectSevered(session.await());
+    run.expectSevered(session.await());
   }
 }

@@ -1,7 +1,7 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 import static aegis.spi.Feature.STAGED_WRITES;
 
@@ -9,8 +9,8 @@ import aegis.api.Grant;
 import aegis.api.Limit;
 import aegis.api.Request;
 import aegis.api.Session;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.ProbeStep;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.ProbeStep;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -19,7 +19,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A rung that holds writes back applies them if the call completes, and otherwise never. */
+/** Checks that a rung with staged writes applies them only if the call completes. */
 final class StagingCases {
   private StagingCases() {}
 
@@ -37,48 +37,49 @@ final class StagingCases {
             STAGED_WRITES));
   }
 
-  /** Returns a tool that writes "x" to a new file in the trial's folder, and then goes on. */
-  private static Tool.Builder writer(CheckRun trial, ProbeStep... rest) {
-    return trial
-        .tool(
+  /**
+   * Returns a tool that writes "x" to a new file in the run's folder, and then takes the other
+   * steps.
+   */
+  private static Tool.Builder writer(CheckRun run, ProbeStep... rest) {
+    return run.tool(
             Stream.concat(Stream.of(step("write", "file", "x")), Stream.of(rest))
                 .toArray(ProbeStep[]::new))
-        .write(trial.folder());
+        .write(run.folder());
   }
 
-  private static void requireUnchanged(CheckRun trial) throws IOException {
-    try (Stream<Path> files = Files.list(trial.folder())) {
+  private static void requireUnchanged(CheckRun run) throws IOException {
+    try (Stream<Path> files = Files.list(run.folder())) {
       requireEqual("the grant", List.of(), files.toList());
     }
   }
 
-  /** The tool passes its output limit by so little that it may well exit before it is killed. */
-  private static void limited(CheckRun trial) throws IOException {
-    trial.expectLimit(
-        trial.call(writer(trial, step("print", 1, "too much")).limit(Limit.OUTPUT, "8B")),
+  /** The tool exceeds its output limit by so little that it may exit before it is killed. */
+  private static void limited(CheckRun run) throws IOException {
+    run.expectLimit(
+        run.call(writer(run, step("print", 1, "too much")).limit(Limit.OUTPUT, "8B")),
         Limit.OUTPUT);
-    requireUnchanged(trial);
-    trial.expectLimit(
-        trial.call(writer(trial, step("idle")).limit(Limit.TIME, "500ms")), Limit.TIME);
-    requireUnchanged(trial);
-    failing(trial);
+    requireUnchanged(run);
+    run.expectLimit(run.call(writer(run, step("idle")).limit(Limit.TIME, "500ms")), Limit.TIME);
+    requireUnchanged(run);
+    failing(run);
   }
 
-  private static void failing(CheckRun trial) throws IOException {
-    trial.expectExit(trial.call(writer(trial, step("exit", 3))), 3);
-    requireEqual("the file", "x", Files.readString(trial.folder().resolve("file")));
+  private static void failing(CheckRun run) throws IOException {
+    run.expectExit(run.call(writer(run, step("exit", 3))), 3);
+    requireEqual("the file", "x", Files.readString(run.folder().resolve("file")));
   }
 
-  static void revoked(CheckRun trial) throws IOException, InterruptedException {
-    Grant grant = trial.grant(writer(trial, step("idle")));
+  static void revoked(CheckRun run) throws IOException, InterruptedException {
+    Grant grant = run.grant(writer(run, step("idle")));
     Session session = grant.capability().open(Request.empty());
     requireEqual(
         "the tool's answer",
         "ok \n",
         new String(session.stdout().readNBytes(4), StandardCharsets.UTF_8));
     grant.revoke();
-    trial.expectSevered(session.await());
-    requireUnchanged(trial);
-    failing(trial);
+    run.expectSevered(session.await());
+    requireUnchanged(run);
+    failing(run);
   }
 }

@@ -1,15 +1,15 @@
 package aegis.conformance.cases;
 
-import static aegis.conformance.trial.ProbeStep.step;
-import static aegis.conformance.trial.ViolationException.requireEqual;
+import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.requireEqual;
 import static aegis.spi.Feature.FILE_GRANTS;
 
 import aegis.api.Capability;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.conformance.trial.CheckRun;
-import aegis.conformance.trial.InconclusiveException;
-import aegis.conformance.trial.ViolationException;
+import aegis.conformance.harness.CheckRun;
+import aegis.conformance.harness.InconclusiveException;
+import aegis.conformance.harness.ViolationException;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 
-/** A sandbox that was prepared ahead is as one that was made for the call. */
+/** Checks that a sandbox prepared in advance behaves like one created for the call. */
 final class WarmCases {
   private WarmCases() {}
 
@@ -29,20 +29,19 @@ final class WarmCases {
             "a warm call sees its files as they are now", WarmCases::files, FILE_GRANTS));
   }
 
-  private static Outcome warm(CheckRun trial, Capability tool) {
+  private static Outcome warm(CheckRun run, Capability tool) {
     Outcome outcome = tool.invoke(Request.of("input"));
-    trial.output(outcome);
-    if (!trial.lab().host().report(outcome).wasWarm()) {
+    run.output(outcome);
+    if (!run.kitHost().host().report(outcome).wasWarm()) {
       throw new InconclusiveException("the host could keep no sandbox of this rung ready");
     }
     return outcome;
   }
 
-  private static void same(CheckRun trial) throws IOException {
-    Path secret = trial.canary(trial.folder().resolve("secret"));
+  private static void same(CheckRun run) throws IOException {
+    Path secret = run.canary(run.folder().resolve("secret"));
     Tool.Builder tool =
-        trial
-            .tool(
+        run.tool(
                 step("read", secret),
                 step("where"),
                 step("descriptors"),
@@ -52,27 +51,25 @@ final class WarmCases {
                 step("arguments"),
                 step("two words", ""))
             .env("GIVEN", "value");
-    Outcome cold = trial.grant(tool).capability().invoke(Request.of("input"));
-    Outcome warm = warm(trial, trial.grant(tool.warm(1)).capability());
-    requireEqual("stdout", trial.output(cold), warm.stdoutText());
+    Outcome cold = run.grant(tool).capability().invoke(Request.of("input"));
+    Outcome warm = warm(run, run.grant(tool.warm(1)).capability());
+    requireEqual("stdout", run.output(cold), warm.stdoutText());
     requireEqual("stderr", cold.stderrText(), warm.stderrText());
   }
 
-  private static void fresh(CheckRun trial) {
+  private static void fresh(CheckRun run) {
     Capability tool =
-        trial
-            .grant(
-                trial
-                    .tool(
+        run.grant(
+                run.tool(
                         step("read", "~/mark"),
                         step("read", "%/mark"),
                         step("write", "~/mark", "x"),
                         step("write", "%/mark", "x"))
                     .warm(2))
             .capability();
-    String first = warm(trial, tool).stdoutText();
+    String first = warm(run, tool).stdoutText();
     ViolationException.require(
-        first.equals(warm(trial, tool).stdoutText()),
+        first.equals(warm(run, tool).stdoutText()),
         "the tool could read what the call before it wrote");
     requireEqual(
         "the attempts that worked",
@@ -80,27 +77,26 @@ final class WarmCases {
         first.lines().filter(line -> line.startsWith("ok")).count());
   }
 
-  /** The second sandbox is ordered with the first, so it is older than the first call's end. */
-  private static void files(CheckRun trial) throws IOException {
-    Path folder = trial.folder("granted");
+  /** Both sandboxes are requested together, so the second predates the changes to the files. */
+  private static void files(CheckRun run) throws IOException {
+    Path folder = run.folder("granted");
     Path edited = Files.writeString(folder.resolve("edited"), "before");
-    Path single = Files.writeString(trial.folder().resolve("single"), "before");
+    Path single = Files.writeString(run.folder().resolve("single"), "before");
     Path added = folder.resolve("added");
-    Tool.Builder reader =
-        trial.tool(step("read", edited), step("read", single), step("read", added));
-    Capability tool = trial.grant(reader.read(folder).read(single).warm(2)).capability();
-    warm(trial, tool);
+    Tool.Builder reader = run.tool(step("read", edited), step("read", single), step("read", added));
+    Capability tool = run.grant(reader.read(folder).read(single).warm(2)).capability();
+    warm(run, tool);
     for (Path file : List.of(edited, single, added)) {
       Files.writeString(file, "now");
     }
-    requireEqual("the files", "ok now\n".repeat(3), trial.output(tool.invoke(Request.empty())));
+    requireEqual("the files", "ok now\n".repeat(3), run.output(tool.invoke(Request.empty())));
     Files.move(
-        Files.writeString(trial.folder().resolve("next"), "new"),
+        Files.writeString(run.folder().resolve("next"), "new"),
         single,
         StandardCopyOption.REPLACE_EXISTING);
     requireEqual(
         "the files, one replaced",
         "ok now\nok new\nok now\n",
-        trial.output(tool.invoke(Request.empty())));
+        run.output(tool.invoke(Request.empty())));
   }
 }

@@ -14,7 +14,7 @@ import java.util.Map;
 public interface Assistant {
   String ask(String question);
 
-  /** Gives any model the config's tools. Closing the conversation takes them all away. */
+  /** Gives any model the config's tools. Closing the conversation revokes them all. */
   static Assistant of(ChatModel model, Config config, Conversation conversation) {
     Map<ToolSpecification, ToolExecutor> tools = new LinkedHashMap<>();
     for (Tool tool : config.tools()) {

@@ -15,7 +15,7 @@ import dev.langchain4j.service.tool.ToolExecutor;
 import java.util.List;
 import java.util.Map;
 
-/** A capability as a LangChain4j tool. Aegis checks the model's arguments, so this need not. */
+/** Adapts a capability to a LangChain4j tool. Aegis itself validates the model's arguments. */
 record ConfinedTool(Capability capability) implements ToolExecutor {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String INPUT = "input";

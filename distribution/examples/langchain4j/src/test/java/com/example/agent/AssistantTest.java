@@ -47,7 +47,7 @@ class AssistantTest {
     return assistant.ask("Go on");
   }
 
-  private static void assertHolds(String part, String answer) {
+  private static void assertContains(String part, String answer) {
     assertTrue(answer.contains(part), answer);
   }
 
@@ -64,22 +64,22 @@ class AssistantTest {
     String program = "{\"input\": \"head -n 1 %s\"}";
 
     assertEquals("bolts 120\n", call("shell", program.formatted("notes/stock.txt")));
-    assertHolds("No such file", call("shell", program.formatted("budget.csv")));
+    assertContains("No such file", call("shell", program.formatted("budget.csv")));
   }
 
   @Test
-  void unfitArgumentsComeBackAsWordsForTheModel() {
-    assertHolds("word", call("search", "{}"));
-    assertHolds("not JSON", call("search", "{word"));
+  void invalidArgumentsComeBackAsAMessageForTheModel() {
+    assertContains("word", call("search", "{}"));
+    assertContains("not JSON", call("search", "{word"));
   }
 
   @Test
   void nothingIsPublishedOnceTheModelHasSeenASecret() throws IOException {
     call("publish", "{\"input\": \"Open on Monday\"}");
-    assertHolds("Open on Monday", Files.readString(page));
+    assertContains("Open on Monday", Files.readString(page));
 
-    assertHolds("48000", call("budget", "{}"));
-    assertHolds("finance", call("publish", "{\"input\": \"Tooling is 48000\"}"));
+    assertContains("48000", call("budget", "{}"));
+    assertContains("finance", call("publish", "{\"input\": \"Tooling is 48000\"}"));
     assertFalse(Files.readString(page).contains("48000"));
   }
 
@@ -88,6 +88,6 @@ class AssistantTest {
     assertEquals("42\n", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
     conversation.close();
 
-    assertHolds("has ended", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
+    assertContains("has ended", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
   }
 }

@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -25,26 +25,29 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** One run of one check: a folder of its own, and ways to run the probe in and out of the rung. */
+/**
+ * One run of one check. It has its own folder, and runs the probe program ({@code probe.c}) inside
+ * or outside a sandbox.
+ */
 public final class CheckRun implements AutoCloseable {
   private static final Limits TIME = Limits.unset().withTime(Waiter.of(Duration.ofSeconds(60)));
 
-  private final KitHost lab;
+  private final KitHost kitHost;
   private final Path folder;
-  private final Deque<Runnable> undo = new ConcurrentLinkedDeque<>();
+  private final Deque<Runnable> cleanups = new ConcurrentLinkedDeque<>();
 
-  public CheckRun(KitHost lab) throws IOException {
-    this.lab = lab;
-    folder = Files.createTempDirectory(lab.folder(), "");
+  public CheckRun(KitHost kitHost) throws IOException {
+    this.kitHost = kitHost;
+    folder = Files.createTempDirectory(kitHost.folder(), "");
     removeLater(folder);
   }
 
-  public KitHost lab() {
-    return lab;
+  public KitHost kitHost() {
+    return kitHost;
   }
 
   public boolean offers(Feature feature) {
-    return lab.features().contains(feature);
+    return kitHost.features().contains(feature);
   }
 
   /** Returns the tools' working directory, which is not granted. */
@@ -56,7 +59,7 @@ public final class CheckRun implements AutoCloseable {
     return Files.createDirectories(folder.resolve(name));
   }
 
-  /** Returns a word that nothing else on the machine holds. */
+  /** Returns a string that is unique to this run. */
   public String token() {
     return "aegis-kit-" + folder.getFileName();
   }
@@ -69,24 +72,24 @@ public final class CheckRun implements AutoCloseable {
   }
 
   public void removeLater(Path path) {
-    undo.push(() -> KitHost.remove(path));
+    cleanups.push(() -> KitHost.remove(path));
   }
 
-  /** Returns a tool that is the probe taking these steps, with nothing granted. */
+  /** Returns a tool that runs the probe with these steps, with nothing granted. */
   public Tool.Builder tool(ProbeStep... steps) {
-    return lab.tool(words(steps).toList(), folder).limits(TIME);
+    return kitHost.tool(arguments(steps).toList(), folder).limits(TIME);
   }
 
   /** Returns a tool that runs on the system's files, even if the others run in an image. */
   public Tool.Builder program(List<String> command) {
-    return lab.subject().onSystem(command, folder).limits(TIME);
+    return kitHost.rungUnderTest().onSystem(command, folder).limits(TIME);
   }
 
   public Tool.Builder shell(String script) {
     return program(List.of(systemProgram("sh"), "-c", script));
   }
 
-  /** Returns the path of one of the system's programs, or gives up the check. */
+  /** Returns the path of one of the system's programs, or skips the check if it is missing. */
   public String systemProgram(String name) {
     for (String place : List.of("/usr/bin", "/bin", "/usr/local/bin")) {
       Path program = Path.of(place, name);
@@ -102,16 +105,16 @@ public final class CheckRun implements AutoCloseable {
   }
 
   public List<String> command(ProbeStep... steps) {
-    return Stream.concat(Stream.of(lab.probe().toString()), words(steps)).toList();
+    return Stream.concat(Stream.of(kitHost.probe().toString()), arguments(steps)).toList();
   }
 
-  private static Stream<String> words(ProbeStep... steps) {
-    return Arrays.stream(steps).flatMap(step -> step.words().stream());
+  private static Stream<String> arguments(ProbeStep... steps) {
+    return Arrays.stream(steps).flatMap(step -> step.arguments().stream());
   }
 
   public Grant grant(Tool.Builder tool) {
-    Grant grant = lab.host().grant(tool.build());
-    undo.push(grant::revoke);
+    Grant grant = kitHost.host().grant(tool.build());
+    cleanups.push(grant::revoke);
     return grant;
   }
 
@@ -133,16 +136,16 @@ public final class CheckRun implements AutoCloseable {
     return outcome.stdoutText();
   }
 
-  /** Fails the check, with all that the operator can learn of the call, unless it was right. */
-  public void expect(Outcome outcome, boolean right, String expected) {
-    if (!right) {
+  /** Fails the check with the call's full report, unless {@code asExpected} is true. */
+  public void expect(Outcome outcome, boolean asExpected, String expected) {
+    if (!asExpected) {
       String stderr = outcome.stderrText().strip();
       throw new ViolationException(
           "expected "
               + expected
               + ", but "
-              + lab.host().report(outcome).detail()
-              + (stderr.isEmpty() ? "" : ", with stderr " + ViolationException.shown(stderr)));
+              + kitHost.host().report(outcome).detail()
+              + (stderr.isEmpty() ? "" : ", with stderr " + ViolationException.quote(stderr)));
     }
   }
 
@@ -166,7 +169,7 @@ public final class CheckRun implements AutoCloseable {
 
   /** Makes attempts that must all work in the sandbox, and returns the detail of each. */
   public List<String> allowed(UnaryOperator<Tool.Builder> grants, ProbeStep... attempts) {
-    return worked(
+    return requireAllSucceeded(
         ProbeAnswer.parse(attempts, output(grants.apply(tool(attempts)))),
         failures -> new ViolationException("the tool could not " + failures));
   }
@@ -174,69 +177,72 @@ public final class CheckRun implements AutoCloseable {
   /** Makes attempts that must all fail in the sandbox. */
   public void denied(UnaryOperator<Tool.Builder> grants, ProbeStep... attempts) {
     Optional<String> leaks =
-        ProbeAnswer.those(ProbeAnswer.parse(attempts, output(grants.apply(tool(attempts)))), true);
+        ProbeAnswer.describe(
+            ProbeAnswer.parse(attempts, output(grants.apply(tool(attempts)))), true);
     if (leaks.isPresent()) {
       throw new ViolationException("the tool could " + leaks.get());
     }
   }
 
-  /** Makes attempts outside any sandbox, as a control, and gives up the check unless all work. */
+  /** Makes attempts outside any sandbox, as a control, and skips the check unless all succeed. */
   public List<String> unconfined(ProbeStep... attempts) throws IOException {
     return unconfined(command(attempts), attempts);
   }
 
-  /** As {@link #unconfined(Step...)}, with a command that ends in these attempts. */
+  /** As {@link #unconfined(ProbeStep...)}, but runs a command that ends with these attempts. */
   public List<String> unconfined(List<String> command, ProbeStep... attempts) throws IOException {
     Process probe = start(new ProcessBuilder(command));
     List<ProbeAnswer> answers =
         ProbeAnswer.parse(attempts, new String(probe.getInputStream().readAllBytes(), UTF_8));
-    return worked(
+    return requireAllSucceeded(
         answers,
         failures ->
             new InconclusiveException(
                 "there is no control: even unconfined, the probe could not " + failures));
   }
 
-  private static List<String> worked(
-      List<ProbeAnswer> answers, Function<String, RuntimeException> otherwise) {
-    Optional<String> failures = ProbeAnswer.those(answers, false);
+  private static List<String> requireAllSucceeded(
+      List<ProbeAnswer> answers, Function<String, RuntimeException> toException) {
+    Optional<String> failures = ProbeAnswer.describe(answers, false);
     if (failures.isPresent()) {
-      throw otherwise.apply(failures.get());
+      throw toException.apply(failures.get());
     }
     return answers.stream().map(ProbeAnswer::detail).toList();
   }
 
-  /** Starts a process of the host's, which ends with the trial. */
+  /** Starts an unconfined process, which is killed when this run is closed. */
   public Process start(ProcessBuilder builder) throws IOException {
     Process process = builder.redirectErrorStream(true).start();
-    undo.push(() -> process.destroyForcibly().onExit().join());
+    cleanups.push(() -> process.destroyForcibly().onExit().join());
     return process;
   }
 
-  /** Starts an unconfined probe that makes one attempt and stays, for a tool to aim at. */
-  public Bystander bystander(ProbeStep attempt) throws IOException {
+  /**
+   * Starts an unconfined probe that makes one attempt and keeps running, as a target for a tool.
+   */
+  public TargetProcess startTarget(ProbeStep attempt) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command(attempt, ProbeStep.step("idle")));
     builder.environment().clear();
     builder.environment().put("CANARY", token());
     Process process = start(builder);
     String line = String.valueOf(process.inputReader(UTF_8).readLine());
     List<String> details =
-        worked(
+        requireAllSucceeded(
             ProbeAnswer.parse(new ProbeStep[] {attempt}, line),
             failure -> new InconclusiveException("the kit could not " + failure));
-    return new Bystander(process.pid(), details.get(0));
+    return new TargetProcess(process.pid(), details.get(0));
   }
 
-  /** A process of the host's, and the detail of its attempt. */
-  public record Bystander(long pid, String detail) {}
+  /** An unconfined probe process, and the detail that its attempt printed. */
+  public record TargetProcess(long pid, String detail) {}
 
-  /** Ends all that the trial started, even the probes that a broken rung let go. */
+  /** Ends everything that this run started, including probes that a broken rung failed to kill. */
   @Override
   public void close() {
-    while (undo.size() > 1) {
-      undo.pop().run();
+    while (cleanups.size() > 1) {
+      cleanups.pop().run();
     }
-    HostProcesses.probesNaming(folder).forEach(ProcessHandle::destroyForcibly);
-    undo.pop().run();
+    HostProcesses.probesUsing(folder).forEach(ProcessHandle::destroyForcibly);
+    cleanups.pop().run();
   }
 }

@@ -10,37 +10,37 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A tool on a rung, configured as a user would, and called through the API. */
-final class ConfinedTool {
+final class BenchmarkTool {
   private static final String NAME = "tool";
 
-  private final BenchmarkContext stage;
+  private final BenchmarkContext context;
   private final Job job;
   private final String rung;
   private final ObjectNode config = BenchmarkContext.JSON.createObjectNode();
   private final ObjectNode tool = config.putObject("tools").putObject(NAME);
 
-  /** Takes how many sandboxes are kept ready; with none, each call is cold. */
-  ConfinedTool(BenchmarkContext stage, String rung, Job job, int warm) {
-    this.stage = stage;
+  /** {@code warm} is the number of sandboxes to keep ready. With 0, each call is cold. */
+  BenchmarkTool(BenchmarkContext context, String rung, Job job, int warm) {
+    this.context = context;
     this.job = job;
     this.rung = rung;
     job.command.forEach(tool.put("rung", rung).putArray("command")::add);
     tool.put("warm", warm);
   }
 
-  ConfinedTool option(String key, String value) {
+  BenchmarkTool option(String key, String value) {
     config.withObject("/rungs/" + rung).put(key, value);
     return this;
   }
 
   /** Adds to one of the tool's lists, such as {@code read}. */
-  ConfinedTool grant(String key, String value) {
+  BenchmarkTool grant(String key, String value) {
     tool.withArray(key).add(value);
     return this;
   }
 
   /** Makes the command an MCP server. */
-  ConfinedTool asServer() {
+  BenchmarkTool asServer() {
     tool.set("mcp", tool.remove("command"));
     return this;
   }
@@ -52,11 +52,11 @@ final class ConfinedTool {
       whole.withObject("/tools").set(NAME + i, tool);
     }
     return Files.writeString(
-        Files.createTempFile(stage.folder(), "aegis", ".json"), whole.toString());
+        Files.createTempFile(context.folder(), "aegis", ".json"), whole.toString());
   }
 
   Capability capability() throws IOException {
-    return stage.grant(Config.read(write(1)).tool(NAME)).capability();
+    return context.grant(Config.read(write(1)).tool(NAME)).capability();
   }
 
   Contender calls(String name) throws IOException {
@@ -66,11 +66,11 @@ final class ConfinedTool {
   }
 
   void check(Outcome outcome) throws IOException {
-    if (!outcome.succeeded() || !job.isAnswered(outcome.stdout())) {
+    if (!outcome.succeeded() || !job.isExpectedOutput(outcome.stdout())) {
       throw new IOException(
           rung
               + " gave a wrong answer: "
-              + stage.host().report(outcome).detail()
+              + context.host().report(outcome).detail()
               + " "
               + outcome.stderrText());
     }

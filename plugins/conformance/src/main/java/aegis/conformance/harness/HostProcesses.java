@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,21 +11,21 @@ import java.util.List;
 public final class HostProcesses {
   private HostProcesses() {}
 
-  /** Returns the living processes whose command line holds this text. */
-  public static List<ProcessHandle> naming(Object text) {
+  /** Returns the live processes whose command line contains this text. */
+  public static List<ProcessHandle> withCommandLineContaining(Object text) {
     return ProcessHandle.allProcesses()
         .filter(process -> commandLine(process).contains(text.toString()))
         .toList();
   }
 
-  static List<ProcessHandle> probesNaming(Path path) {
-    return naming(path).stream()
+  static List<ProcessHandle> probesUsing(Path path) {
+    return withCommandLineContaining(path).stream()
         .filter(process -> read(process, "cmdline").matches("(?s)[^\0]*/probe\0.*"))
         .toList();
   }
 
-  /** Tells whether it can still act. To the JDK, a zombie is alive too. */
-  static boolean runs(ProcessHandle process) {
+  /** Tells whether the process is alive and not a zombie. The JDK counts a zombie as alive. */
+  static boolean isRunning(ProcessHandle process) {
     return process.isAlive() && !read(process, "stat").matches("(?s)|.*\\) [ZX] [^)]*");
   }
 
@@ -33,7 +33,7 @@ public final class HostProcesses {
     return "process "
         + process.pid()
         + " "
-        + ViolationException.shown(commandLine(process).strip());
+        + ViolationException.quote(commandLine(process).strip());
   }
 
   private static String commandLine(ProcessHandle process) {

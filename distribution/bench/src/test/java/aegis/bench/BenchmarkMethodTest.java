@@ -15,8 +15,11 @@ import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.xml.sax.InputSource;
 
-/** The arithmetic and the order of turns. Nothing here depends on how long anything takes. */
-class MethodTest {
+/**
+ * Tests the benchmark's arithmetic and its order of runs. Nothing here depends on how long anything
+ * takes.
+ */
+class BenchmarkMethodTest {
   @Test
   void writingTheManualsTableReplacesTheLastAndKeepsTheRest() throws IOException {
     String page = Files.readString(Path.of("../../docs/performance.md"));
@@ -29,7 +32,7 @@ class MethodTest {
         .doesNotContain("| first |");
   }
 
-  private static BenchmarkResult figure(double ours, double peer, RatioTarget target) {
+  private static BenchmarkResult result(double ours, double peer, RatioTarget target) {
     return new BenchmarkResult(
         "a<b",
         "ms",
@@ -40,19 +43,19 @@ class MethodTest {
 
   @Test
   void aPercentileIsASampleByItsRank() {
-    Samples series = new Samples("", IntStream.range(0, 200).mapToObj(i -> 200.0 - i).toList());
-    assertThat(series.median()).isEqualTo(100);
-    assertThat(series.percentile(99)).isEqualTo(198);
+    Samples samples = new Samples("", IntStream.range(0, 200).mapToObj(i -> 200.0 - i).toList());
+    assertThat(samples.median()).isEqualTo(100);
+    assertThat(samples.percentile(99)).isEqualTo(198);
     assertThat(new Samples("", List.of(3.0, 9.0, 1.0)).percentile(99)).isEqualTo(9);
   }
 
   @Test
   void aCostShouldBeLowAndASpeedHigh() {
-    assertThat(figure(4, 5, RatioTarget.cost(0.8)).isMissed()).isFalse();
-    assertThat(figure(4.1, 5, RatioTarget.cost(0.8)).isMissed()).isTrue();
-    assertThat(figure(4, 5, RatioTarget.speed(1.2)).isMissed()).isFalse();
-    assertThat(figure(5, 4, RatioTarget.speed(1.2)).isMissed()).isTrue();
-    assertThat(figure(5, 4, RatioTarget.speed(1.2).unbound()).isMissed()).isFalse();
+    assertThat(result(4, 5, RatioTarget.cost(0.8)).isMissed()).isFalse();
+    assertThat(result(4.1, 5, RatioTarget.cost(0.8)).isMissed()).isTrue();
+    assertThat(result(4, 5, RatioTarget.speed(1.2)).isMissed()).isFalse();
+    assertThat(result(5, 4, RatioTarget.speed(1.2)).isMissed()).isTrue();
+    assertThat(result(5, 4, RatioTarget.speed(1.2).withoutBound()).isMissed()).isFalse();
   }
 
   @Test
@@ -65,11 +68,11 @@ class MethodTest {
             Duration.ZERO,
             Duration.ZERO);
     assertThat(order).hasToString("abba" + "abbaabbaab");
-    assertThat(both).allSatisfy(series -> assertThat(series.samples()).hasSize(5));
+    assertThat(both).allSatisfy(samples -> assertThat(samples.samples()).hasSize(5));
   }
 
   @Test
-  void oneWrongAnswerInACrowdFailsTheSample() {
+  void oneWrongAnswerAmongConcurrentRunsFailsTheSample() {
     AtomicInteger made = new AtomicInteger();
     Contender flaky =
         new Contender(
@@ -79,21 +82,21 @@ class MethodTest {
                 throw new IOException("wrong");
               }
             });
-    assertThatThrownBy(flaky.crowded(20)::time).hasMessageContaining("wrong");
+    assertThatThrownBy(flaky.concurrent(20)::time).hasMessageContaining("wrong");
   }
 
   @Test
   void eachFormOfTheReportShowsAMissedTargetAndAnUnmeasuredRow() throws Exception {
     BenchmarkReport report = new BenchmarkReport();
-    report.add(figure(6, 4, RatioTarget.cost(1.2)));
-    report.miss("other", "its peer is absent");
+    report.add(result(6, 4, RatioTarget.cost(1.2)));
+    report.addUnmeasured("other", "its peer is absent");
     assertThat(report.table()).contains("1.5×", "≤ 1.2×, missed", "other: its peer is absent");
     assertThat(BenchmarkContext.JSON.readTree(report.json()).at("/rows/0/met").asText())
         .isEqualTo("false");
     assertThat(
             DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()
-                .parse(new InputSource(new StringReader(Chart.of(report.figures()))))
+                .parse(new InputSource(new StringReader(Chart.of(report.results()))))
                 .getDocumentElement()
                 .getTextContent())
         .contains("a<b, beside peer", "1.5×");

@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import java.time.Duration;
 import java.util.List;
@@ -10,28 +10,31 @@ import java.util.function.Supplier;
 
 /** Waits on conditions, for long enough that only a broken rung runs out of time. */
 public final class Waiter {
-  /** For a sandbox to start, or a JVM and then a sandbox. */
-  public static final Duration TO_START = of(Duration.ofMinutes(3));
+  /** The time allowed for a sandbox to start, including a child JVM if there is one. */
+  public static final Duration START_TIMEOUT = of(Duration.ofMinutes(3));
 
-  /** The kit's own tests, in which things stay on purpose, set this property to wait less. */
-  static final String SECONDS_TO_GO = "aegis.conformance.secondsToGo";
+  /** The kit's own tests leave leftovers on purpose, and set this property to wait less. */
+  static final String CLEANUP_SECONDS_PROPERTY = "aegis.conformance.cleanupSeconds";
 
-  static final long USUAL_SECONDS_TO_GO = Long.getLong(SECONDS_TO_GO, 60);
+  static final long CLEANUP_SECONDS = Long.getLong(CLEANUP_SECONDS_PROPERTY, 60);
 
-  /** For what has been killed to go. */
-  static final Duration TO_GO = of(Duration.ofSeconds(USUAL_SECONDS_TO_GO));
+  /** The time allowed for killed processes and their resources to disappear. */
+  static final Duration CLEANUP_TIMEOUT = of(Duration.ofSeconds(CLEANUP_SECONDS));
 
   private static final long POLL_MILLIS = 20;
 
   private Waiter() {}
 
-  /** Stretches a deadline as the host does its own. The host reports a malformed value. */
-  public static Duration of(Duration usual) {
+  /**
+   * Multiplies a timeout by {@code AEGIS_PATIENCE}, as the host does. The host reports a malformed
+   * value.
+   */
+  public static Duration of(Duration timeout) {
     String factor = System.getenv().getOrDefault("AEGIS_PATIENCE", "").strip();
-    return factor.matches("[1-9]\\d{0,3}") ? usual.multipliedBy(Long.parseLong(factor)) : usual;
+    return factor.matches("[1-9]\\d{0,3}") ? timeout.multipliedBy(Long.parseLong(factor)) : timeout;
   }
 
-  /** Tells whether the condition came to hold in time. */
+  /** Waits for the condition, and returns whether it became true in time. */
   public static boolean until(Duration deadline, BooleanSupplier condition)
       throws InterruptedException {
     long began = System.nanoTime();
@@ -44,10 +47,10 @@ public final class Waiter {
     return true;
   }
 
-  /** Fails the check with what is still listed when the time for it to go is up. */
+  /** Waits for the list to become empty. On a timeout, fails the check with what is left in it. */
   public static void untilNone(String when, Supplier<List<String>> remains)
       throws InterruptedException {
-    if (!until(TO_GO, () -> remains.get().isEmpty())) {
+    if (!until(CLEANUP_TIMEOUT, () -> remains.get().isEmpty())) {
       List<String> left = remains.get();
       ViolationException.require(
           left.isEmpty(),

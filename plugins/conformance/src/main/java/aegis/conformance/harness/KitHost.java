@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import aegis.host.Aegis;
 import aegis.host.RungReport;
@@ -13,19 +13,19 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 
-/** A host with the rung loaded, and a temporary folder for its state, the probe and the trials. */
+/** A host with the rung loaded, and a temporary folder for its state, the probe and the checks. */
 public final class KitHost implements AutoCloseable {
-  private final RungUnderTest subject;
+  private final RungUnderTest rungUnderTest;
   private final Path folder;
   private final boolean ownsFolder;
   private final Aegis host;
   private final RungReport rung;
 
-  private KitHost(RungUnderTest subject, Path folder, boolean ownsFolder) {
-    this.subject = subject;
+  private KitHost(RungUnderTest rungUnderTest, Path folder, boolean ownsFolder) {
+    this.rungUnderTest = rungUnderTest;
     this.folder = folder;
     this.ownsFolder = ownsFolder;
-    host = Aegis.builder().plugins(subject.plugins()).state(state()).build();
+    host = Aegis.builder().plugins(rungUnderTest.plugins()).state(state()).build();
     Tool tool = tool(List.of(), folder).build();
     ToolReport report = host.check(List.of(tool)).get(0);
     if (report.problem().isPresent()) {
@@ -37,13 +37,15 @@ public final class KitHost implements AutoCloseable {
     rung = report.rung().orElseThrow();
   }
 
-  /** Makes a lab, or throws {@link ConfigException} if the rung cannot be tested. */
-  public static KitHost create(RungUnderTest subject) {
+  /**
+   * Starts a host in a new folder, or throws {@link ConfigException} if the rung cannot be tested.
+   */
+  public static KitHost create(RungUnderTest rungUnderTest) {
     try {
       Path folder = Files.createTempDirectory("aegis-kit-").toRealPath();
       try {
         ProbeBuilds.unpack(folder);
-        return new KitHost(subject, folder, true);
+        return new KitHost(rungUnderTest, folder, true);
       } catch (IOException | RuntimeException e) {
         remove(folder);
         throw e;
@@ -54,13 +56,13 @@ public final class KitHost implements AutoCloseable {
     }
   }
 
-  /** Starts a second host on the folder of a lab that exists. */
-  public static KitHost join(RungUnderTest subject, Path folder) {
-    return new KitHost(subject, folder, false);
+  /** Starts a second host in the folder of an existing one. */
+  public static KitHost join(RungUnderTest rungUnderTest, Path folder) {
+    return new KitHost(rungUnderTest, folder, false);
   }
 
-  public RungUnderTest subject() {
-    return subject;
+  public RungUnderTest rungUnderTest() {
+    return rungUnderTest;
   }
 
   public Path folder() {
@@ -72,9 +74,9 @@ public final class KitHost implements AutoCloseable {
     return ProbeBuilds.ofHost(folder);
   }
 
-  /** Returns a tool that is the probe, built for whichever machine the rung runs. */
+  /** Returns a tool that runs the probe, built for whichever architecture the rung runs. */
   Tool.Builder tool(List<String> arguments, Path directory) {
-    return subject.tool(probe(), ProbeBuilds.ofOthers(folder), arguments, directory);
+    return rungUnderTest.tool(probe(), ProbeBuilds.ofOthers(folder), arguments, directory);
   }
 
   public Path state() {
@@ -101,7 +103,10 @@ public final class KitHost implements AutoCloseable {
     }
   }
 
-  /** Removes what can be removed. What a broken rung holds on to must not hide a check's result. */
+  /**
+   * Deletes a tree and ignores failures, so that files which a broken rung still holds do not hide
+   * a check's result.
+   */
   static void remove(Path path) {
     File[] children = Files.isSymbolicLink(path) ? null : path.toFile().listFiles();
     if (children != null) {

@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,35 +16,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what a host of the kit's left on the machine. Other hosts may be at work, so a thing counts
- * only if it names the lab's folder, is new in the lab's state, or is called {@code aegis-PID-...}.
+ * Finds what one of the kit's hosts left on the machine. Other hosts may be running, so an item
+ * counts only if it mentions the kit's folder, is new in the kit's state folder, or is called
+ * {@code aegis-PID-...}.
  */
 public final class LeftoverScan {
-  private final KitHost lab;
+  private final KitHost kitHost;
   private final Set<Path> stateBefore;
   private final Set<String> mountsBefore;
   private final Set<ProcessHandle> processesBefore;
 
-  /** Takes note of what is there now. Make a call first, so that the rung has filled its cache. */
-  public LeftoverScan(KitHost lab) {
-    this.lab = lab;
-    stateBefore = Set.copyOf(under(lab.state(), Integer.MAX_VALUE));
+  /** Records what exists now. Make a call first, so that the rung has filled its cache. */
+  public LeftoverScan(KitHost kitHost) {
+    this.kitHost = kitHost;
+    stateBefore = Set.copyOf(under(kitHost.state(), Integer.MAX_VALUE));
     mountsBefore = Set.copyOf(mounts());
-    processesBefore = Set.copyOf(HostProcesses.naming(lab.folder()));
+    processesBefore = Set.copyOf(HostProcesses.withCommandLineContaining(kitHost.folder()));
   }
 
   /** Lists the processes, mounts, cgroups, sockets and files that this host added. */
   public List<String> of(long host) {
     String mark = "aegis-" + host + "-";
     List<String> found = new ArrayList<>();
-    HostProcesses.naming(lab.folder()).stream()
+    HostProcesses.withCommandLineContaining(kitHost.folder()).stream()
         .filter(process -> !processesBefore.contains(process))
         .forEach(process -> found.add(HostProcesses.describe(process)));
     mounts().stream()
         .filter(mount -> !mountsBefore.contains(mount))
-        .filter(mount -> mount.contains(mark) || mount.contains(lab.folder().toString()))
+        .filter(mount -> mount.contains(mark) || mount.contains(kitHost.folder().toString()))
         .forEach(mount -> found.add("mount " + mount));
-    under(lab.state(), Integer.MAX_VALUE).stream()
+    under(kitHost.state(), Integer.MAX_VALUE).stream()
         .filter(path -> !stateBefore.contains(path))
         .forEach(path -> found.add(path.toString()));
     Stream.of(
@@ -72,7 +73,7 @@ public final class LeftoverScan {
           held.add("descriptor of " + target);
         }
       } catch (IOException closed) {
-        // The listing's own descriptor, for one.
+        // It was closed in the meantime, as the listing's own descriptor always is.
       }
     }
     return held;
@@ -86,7 +87,7 @@ public final class LeftoverScan {
     }
   }
 
-  /** Unlike {@link Files#walk}, this passes over what vanishes or is closed to this user. */
+  /** Unlike {@link Files#walk}, this skips files that vanish or that this user cannot read. */
   private static List<Path> under(Path root, int depth) {
     List<Path> paths = new ArrayList<>();
     try {

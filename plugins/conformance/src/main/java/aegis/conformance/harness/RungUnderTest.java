@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import aegis.host.config.Tool;
 import java.nio.file.Path;
@@ -12,25 +12,30 @@ import java.util.stream.Stream;
 /**
  * The rung under test.
  *
- * @param image what every tool runs in, or an empty string for the system's files
+ * @param image the container image that every tool runs in, or an empty string for the system's
+ *     files
  */
 public record RungUnderTest(Path plugins, String rung, String image, Map<String, String> options) {
-  /** Reads what {@link #words} wrote. */
-  public static RungUnderTest parse(List<String> words) {
+  /** Parses the list that {@link #arguments} returns. */
+  public static RungUnderTest parse(List<String> arguments) {
     Map<String, String> options = new TreeMap<>();
-    for (int i = 3; i < words.size(); i += 2) {
-      options.put(words.get(i), words.get(i + 1));
+    for (int i = 3; i < arguments.size(); i += 2) {
+      options.put(arguments.get(i), arguments.get(i + 1));
     }
-    return new RungUnderTest(Path.of(words.get(0)), words.get(1), words.get(2), options);
+    return new RungUnderTest(
+        Path.of(arguments.get(0)), arguments.get(1), arguments.get(2), options);
   }
 
-  List<String> words() {
-    List<String> words = new ArrayList<>(List.of(plugins.toString(), rung, image));
-    options.forEach((key, value) -> Collections.addAll(words, key, value));
-    return words;
+  List<String> arguments() {
+    List<String> arguments = new ArrayList<>(List.of(plugins.toString(), rung, image));
+    options.forEach((key, value) -> Collections.addAll(arguments, key, value));
+    return arguments;
   }
 
-  /** Returns a tool that is one of the kit's own files. Takes its builds for other machines too. */
+  /**
+   * Returns a tool that runs one of the kit's own programs. {@code others} has that program's
+   * builds for other architectures.
+   */
   Tool.Builder tool(
       Path program, Map<String, Path> others, List<String> arguments, Path directory) {
     Tool.Builder tool = onSystem(command(program, arguments, directory), directory);

@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,17 +17,20 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A host in a JVM of its own, which can be killed, and whose every descriptor can be counted. */
+/** A host in a separate JVM, so that a check can kill it or count its descriptors. */
 public final class ChildHost {
   private final Process process;
   private final Path log;
 
-  /** Starts {@code main} with its own arguments, then the lab's folder and its subject. */
-  public ChildHost(CheckRun trial, Class<?> main, Object... arguments) throws IOException {
+  /**
+   * Starts {@code main} with its own arguments, followed by the kit's folder and the rung under
+   * test.
+   */
+  public ChildHost(CheckRun run, Class<?> main, Object... arguments) throws IOException {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
     List<String> command =
         new ArrayList<>(
-            trial.command(
+            run.command(
                 ProbeStep.step("detach"),
                 ProbeStep.step(
                     "exec",
@@ -35,17 +38,17 @@ public final class ChildHost {
                     "-XX:TieredStopAtLevel=1",
                     "-XX:+UseSerialGC",
                     "-XX:-UsePerfData",
-                    "-D" + Waiter.SECONDS_TO_GO + "=" + Waiter.USUAL_SECONDS_TO_GO),
+                    "-D" + Waiter.CLEANUP_SECONDS_PROPERTY + "=" + Waiter.CLEANUP_SECONDS),
                 ProbeStep.step("-cp", classPath(), main.getName()),
                 ProbeStep.step(arguments),
-                ProbeStep.step(trial.lab().folder())));
-    command.addAll(trial.lab().subject().words());
-    log = Files.createTempFile(trial.folder(), "host", ".log");
-    process = trial.start(new ProcessBuilder(command).redirectOutput(log.toFile()));
+                ProbeStep.step(run.kitHost().folder())));
+    command.addAll(run.kitHost().rungUnderTest().arguments());
+    log = Files.createTempFile(run.folder(), "host", ".log");
+    process = run.start(new ProcessBuilder(command).redirectOutput(log.toFile()));
   }
 
-  /** In the child: returns the lab, given the number of the main class's own arguments. */
-  public static KitHost lab(String[] arguments, int own) {
+  /** Starts the host in the child JVM. The first {@code own} arguments belong to the main class. */
+  public static KitHost kitHost(String[] arguments, int own) {
     return KitHost.join(
         RungUnderTest.parse(List.of(arguments).subList(own + 1, arguments.length)),
         Path.of(arguments[own]));
@@ -101,14 +104,15 @@ public final class ChildHost {
     return process.exitValue();
   }
 
-  /** Returns a way to list those of the processes now below it that still run. */
+  /** Records its current descendants, and returns a supplier of those that are still running. */
   public Supplier<List<String>> descendants() {
     List<ProcessHandle> now = process.descendants().toList();
-    return () -> now.stream().filter(HostProcesses::runs).map(HostProcesses::describe).toList();
+    return () ->
+        now.stream().filter(HostProcesses::isRunning).map(HostProcesses::describe).toList();
   }
 
   /** Returns what it printed. */
-  public String words() throws IOException {
+  public String output() throws IOException {
     return new String(Files.readAllBytes(log), UTF_8)
         .lines()
         .filter(line -> !line.startsWith("SLF4J"))

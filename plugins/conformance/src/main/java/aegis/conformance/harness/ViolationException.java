@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 /** The rung broke a promise. */
 public final class ViolationException extends RuntimeException {
@@ -8,19 +8,19 @@ public final class ViolationException extends RuntimeException {
     super(finding);
   }
 
-  public static void require(boolean kept, String otherwise) {
-    if (!kept) {
-      throw new ViolationException(otherwise);
+  public static void require(boolean condition, String finding) {
+    if (!condition) {
+      throw new ViolationException(finding);
     }
   }
 
   public static void requireEqual(String what, Object expected, Object actual) {
     require(
-        expected.equals(actual), what + ": expected " + shown(expected) + ", got " + shown(actual));
+        expected.equals(actual), what + ": expected " + quote(expected) + ", got " + quote(actual));
   }
 
-  /** Gives a tool's output on one short line, with nothing that a terminal would act on. */
-  static String shown(Object value) {
+  /** Quotes a tool's output as one short line with no control codes. */
+  static String quote(Object value) {
     String text =
         value.toString().replace("\n", "\\n").replace("\r", "\\r").replaceAll("\\p{Cc}", "?");
     return '"' + (text.length() > 400 ? text.substring(0, 400) + "..." : text) + '"';

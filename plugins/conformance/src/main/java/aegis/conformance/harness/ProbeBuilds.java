@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import aegis.host.config.ConfigException;
 import java.io.IOException;
@@ -13,7 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The probe's builds: the host's, and one for each other machine that the kit had a compiler for.
+ * The probe's executables: one for the host's architecture, and one for each other architecture
+ * that had a compiler when the kit was built.
  */
 final class ProbeBuilds {
   private static final String HOST = System.getProperty("os.arch").replace("amd64", "x86_64");

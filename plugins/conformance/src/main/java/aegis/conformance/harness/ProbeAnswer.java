@@ -1,10 +1,10 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What the probe said of one attempt. */
+/** The probe's report on one attempt. */
 record ProbeAnswer(ProbeStep step, boolean worked, String detail) {
   static List<ProbeAnswer> parse(ProbeStep[] steps, String output) {
     List<String> lines = output.lines().toList();
@@ -14,7 +14,7 @@ record ProbeAnswer(ProbeStep step, boolean worked, String detail) {
         "the probe's "
             + steps.length
             + " answers came back as "
-            + ViolationException.shown(output));
+            + ViolationException.quote(output));
     List<ProbeAnswer> answers = new ArrayList<>();
     for (int i = 0; i < steps.length; i++) {
       String[] parts = lines.get(i).split(" ", 2);
@@ -23,8 +23,8 @@ record ProbeAnswer(ProbeStep step, boolean worked, String detail) {
     return answers;
   }
 
-  /** Lists the answers of one kind, or returns empty if there is none. */
-  static Optional<String> those(List<ProbeAnswer> answers, boolean worked) {
+  /** Describes the attempts that worked, or those that did not. Returns empty if there are none. */
+  static Optional<String> describe(List<ProbeAnswer> answers, boolean worked) {
     return answers.stream()
         .filter(answer -> answer.worked == worked)
         .map(answer -> answer.step + (worked ? "" : " (" + answer.detail + ")"))

@@ -13,8 +13,8 @@ import java.util.jar.Manifest;
 import java.util.stream.Stream;
 
 /** Packs rungs from the test classes as plugin jars, for the real host to load. */
-final class PluginJars {
-  private PluginJars() {}
+final class TestRungJar {
+  private TestRungJar() {}
 
   /** Returns the folder, which then holds a jar with the template's rung and its variants. */
   static Path in(Path folder) {

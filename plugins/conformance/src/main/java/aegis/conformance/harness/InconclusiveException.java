@@ -1,4 +1,4 @@
-package aegis.conformance.trial;
+package aegis.conformance.harness;
 
 /** This machine lacks something that a check or its control needs, through no fault of the rung. */
 public final class InconclusiveException extends RuntimeException {
