@@ -42,7 +42,7 @@ class ApiIT {
       for (String file : reader.list().filter(entry -> entry.endsWith(".class")).toList()) {
         String type = file.replaceFirst("\\.class$", "").replace('/', '.');
         if (packages.contains(type.replaceFirst("\\.[^.]*$", ""))) {
-          lines.addAll(Signatures.of(Class.forName(type, false, ApiIT.class.getClassLoader())));
+          lines.addAll(ApiSignatures.of(Class.forName(type, false, ApiIT.class.getClassLoader())));
         }
       }
     }
@@ -68,9 +68,9 @@ class ApiIT {
 
   @Test
   void aTypesLineChangesWithItsSubtypesAndWithWhatOthersMustImplement() {
-    assertThat(Signatures.of(Outcome.class))
+    assertThat(ApiSignatures.of(Outcome.class))
         .anyMatch(line -> line.matches(".* permits .*Outcome.Completed.*Outcome.Severed.*"));
-    assertThat(Signatures.of(Sandbox.class))
+    assertThat(ApiSignatures.of(Sandbox.class))
         .anyMatch(line -> line.endsWith(" demands kill/0, start/1"));
   }
 }

@@ -3,7 +3,7 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Pages;
+import aegis.e2e.fixture.ManualPages;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
@@ -20,7 +20,7 @@ class FlowIT {
   void writeConfig() throws IOException {
     Live.program("curl");
     here = Workspace.of(User.leastPrivileged()).require("process").withOwnState();
-    config = Pages.blocks("flow.md", "yaml").get(0);
+    config = ManualPages.blocks("flow.md", "yaml").get(0);
     here.write("aegis.yaml", config);
     here.write("salaries.csv", "confidential\n");
     here.mkdir("archive");
@@ -29,7 +29,7 @@ class FlowIT {
   @Test
   void checkShowsWhatCanFlowWhereAndWarnsOfASharedPath() throws IOException {
     Result sound = here.aegis("check").succeed();
-    assertThat(sound.stdout()).endsWith(Pages.blocks("flow.md", "text").get(0));
+    assertThat(sound.stdout()).endsWith(ManualPages.blocks("flow.md", "text").get(0));
     assertThat(sound.stderr()).isEmpty();
 
     here.write("aegis.yaml", config + "  list: {command: [ls], read: [archive]}\n");

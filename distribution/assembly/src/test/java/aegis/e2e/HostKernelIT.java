@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class HostKernelIT extends OnEachRung {
         stat -c %a out/file
         ! chmod 666 "/proc/$0/root$PWD/out/file" 2>/dev/null
         """;
-    try (Started other = here.command("cat").start()) {
+    try (RunningCommand other = here.command("cat").start()) {
       run("--write", "out", "--", "sh", "-c", script, Long.toString(other.process().pid()))
           .run()
           .assertPrinted("660\n");

@@ -1,8 +1,8 @@
 package aegis.e2e;
 
 import aegis.e2e.fixture.Command;
-import aegis.e2e.fixture.Engine;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.TemporaryEngine;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
@@ -16,13 +16,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("engines")
 class ImageIT {
-  @Parameter Engine engine;
+  @Parameter TemporaryEngine engine;
 
-  static List<Engine> engines() {
+  static List<TemporaryEngine> engines() {
     return List.of(
-        new Engine("podman", User.BUILDER),
-        new Engine("podman", User.NOBODY),
-        new Engine("docker", User.BUILDER));
+        new TemporaryEngine("podman", User.BUILDER),
+        new TemporaryEngine("podman", User.NOBODY),
+        new TemporaryEngine("docker", User.BUILDER));
   }
 
   private Command shell(String script) throws IOException {

@@ -1,7 +1,7 @@
 package aegis.e2e;
 
-import aegis.e2e.fixture.Engine;
 import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.TemporaryEngine;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
@@ -20,7 +20,7 @@ class InsideContainerIT {
           --tmpfs /tmp --tmpfs /state:mode=1777 --env JAVA_HOME --env AEGIS_CLASS_CACHE \
           --env AEGIS_STATE=/state/aegis --workdir /tmp localhost/small "$AEGIS" \
         """;
-    return new Engine("podman", User.BUILDER).shell(here, script + arguments).run();
+    return new TemporaryEngine("podman", User.BUILDER).shell(here, script + arguments).run();
   }
 
   @Test

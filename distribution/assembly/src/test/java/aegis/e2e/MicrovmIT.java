@@ -6,7 +6,7 @@ import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,7 +43,7 @@ class MicrovmIT extends OnEachRung {
   void aLongLivedToolSeesTheHostsChangesAndItsOwnArriveBeforeItsReply() throws IOException {
     Path question = here.write("box/question", "one\n");
     String script = "while read -r turn; do cat box/question >>box/answers; echo done $turn; done";
-    try (Started tool = run("--write", "box", "--", "sh", "-c", script).start()) {
+    try (RunningCommand tool = run("--write", "box", "--", "sh", "-c", script).start()) {
       StringBuilder answers = new StringBuilder();
       for (String word : List.of("one\n", "two\n", "three\n")) {
         Files.writeString(question, word);

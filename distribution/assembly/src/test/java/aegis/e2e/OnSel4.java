@@ -18,7 +18,9 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs a class's tests as each user, if there is an SDK. No package brings one, so CI has none. */
+/**
+ * Runs a class's tests as each user, if there is an SDK. No package provides one, so CI has none.
+ */
 @ParameterizedClass(name = "as {0}")
 @MethodSource("aegis.e2e.fixture.User#all")
 abstract class OnSel4 {
@@ -29,7 +31,7 @@ abstract class OnSel4 {
   private static final String NO_SDK =
       "seL4 is not tested live, since MICROKIT_SDK is not set. See docs/sel4.md";
   private static final Path MODULE = Distribution.CHECKOUT.resolve("distribution/assembly");
-  private static final Map<String, String> MADE = new HashMap<>();
+  private static final Map<String, String> PROGRAMS = new HashMap<>();
 
   @Parameter User user;
   Workspace here;
@@ -50,26 +52,26 @@ abstract class OnSel4 {
 
   /** Returns the path of a build of sample.c. */
   static synchronized String sample(String compiler, String linking) throws IOException {
-    if (!MADE.containsKey(compiler + linking)) {
+    if (!PROGRAMS.containsKey(compiler + linking)) {
       Live.program(compiler);
       Path folder = Scratch.folder("sample", User.BUILDER);
       String source = MODULE.resolve("src/test/sel4/sample.c").toString();
       new Command(User.BUILDER, folder, compiler, linking, "-O1", "-o", "sample", source).succeed();
-      MADE.put(compiler + linking, folder + "/sample");
+      PROGRAMS.put(compiler + linking, folder + "/sample");
     }
-    return MADE.get(compiler + linking);
+    return PROGRAMS.get(compiler + linking);
   }
 
   /** Returns the path of Debian's arm64 BusyBox. */
   static synchronized String busybox() throws IOException {
-    if (!MADE.containsKey("busybox")) {
+    if (!PROGRAMS.containsKey("busybox")) {
       Path cache = MODULE.resolve("target/arm64");
       String script = MODULE.resolve("src/test/sel4/get-busybox").toString();
       var got = new Command(User.BUILDER, MODULE, script, cache.toString()).run();
       Live.require(got.status() == 0, "apt did not bring Debian's arm64 BusyBox: " + got.stderr());
       Path copy = Scratch.folder("arm64", User.BUILDER).resolve("busybox");
-      MADE.put("busybox", Files.copy(cache.resolve("busybox"), copy).toString());
+      PROGRAMS.put("busybox", Files.copy(cache.resolve("busybox"), copy).toString());
     }
-    return MADE.get("busybox");
+    return PROGRAMS.get("busybox");
   }
 }

@@ -3,7 +3,7 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
-import aegis.e2e.fixture.Pages;
+import aegis.e2e.fixture.ManualPages;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
@@ -20,9 +20,9 @@ class ReadmeIT {
   @Test
   void theExamplesRunFromTheTarball() throws IOException {
     Workspace here = Workspace.of(User.leastPrivileged()).require("process");
-    here.write("aegis.yaml", Pages.blocks(README, "yaml").get(0));
+    here.write("aegis.yaml", ManualPages.blocks(README, "yaml").get(0));
     String steps =
-        Pages.blocks(README, "sh").stream()
+        ManualPages.blocks(README, "sh").stream()
             .filter(block -> !block.startsWith("./"))
             .collect(Collectors.joining());
     assertThat(here.shell("set -e; PATH=${AEGIS%/*}:$PATH\n" + steps).succeed().stdout())

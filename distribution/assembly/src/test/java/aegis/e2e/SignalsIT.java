@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ class SignalsIT extends OnEachRung {
   @ParameterizedTest
   @CsvSource({"TERM, 143", "HUP, 129"})
   void theToolGetsTheSignalAndTheStatusIsNotZero(String signal, int status) throws IOException {
-    try (Started started =
+    try (RunningCommand started =
         run("--", "sh", "-c", "trap 'echo tidied; exit 0' " + signal + "; " + WAIT).start()) {
       started.awaitOutput("ready");
       started.signal(signal);
@@ -34,7 +34,7 @@ class SignalsIT extends OnEachRung {
   void ctrlCReachesTheWholeGroupAndTheToolStillHasItsGrace() throws IOException {
     Command command =
         here.command("setsid", here.distribution().launcher().toString(), "run", "--rung", rung);
-    try (Started started =
+    try (RunningCommand started =
         command.with("sh", "-c", "trap 'echo tidied; exit 3' INT; " + WAIT).start()) {
       started.awaitOutput("ready");
       started.signalGroup("INT");
@@ -55,15 +55,15 @@ class SignalsIT extends OnEachRung {
   private void assertNothingSurvives(String signal, int status) throws IOException {
     Path log = here.write("out/log", "");
     String script = "trap '' TERM; echo ready; while :; do echo x >>out/log; sleep 0.05; done";
-    try (Started started = run("--write", "out", "--", "sh", "-c", script).start()) {
+    try (RunningCommand started = run("--write", "out", "--", "sh", "-c", script).start()) {
       started.awaitOutput("ready");
-      Started.eventually("the file grows", () -> log.toFile().length() > 0);
+      RunningCommand.eventually("the file grows", () -> log.toFile().length() > 0);
       List<ProcessHandle> sandbox = started.process().descendants().toList();
       assertThat(sandbox).isNotEmpty();
       started.signal(signal);
       started.await().assertStatus(status);
       // A zombie that no one has reaped yet counts as alive, but has no command.
-      Started.eventually(
+      RunningCommand.eventually(
           "the sandbox is dead",
           () -> sandbox.stream().noneMatch(p -> p.isAlive() && p.info().command().isPresent()));
     }
@@ -77,7 +77,7 @@ class SignalsIT extends OnEachRung {
     String script =
         "mkfifo pipe; exec 3<>pipe; { head -c 1 <&3; } & exec \"$AEGIS\" run --rung $0 -- yes"
             + " >pipe";
-    try (Started started = here.shell(script).with(rung).start()) {
+    try (RunningCommand started = here.shell(script).with(rung).start()) {
       started.awaitOutput("y");
       started.signal("TERM");
       started.await().assertStatus(143);

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -26,14 +26,14 @@ class StreamsIT extends OnEachRung {
 
   @Test
   void aStdinThatNobodyClosesDoesNotHoldTheExit() throws IOException {
-    try (Started started = run("--", "true").start()) {
+    try (RunningCommand started = run("--", "true").start()) {
       started.await().assertPrinted("");
     }
   }
 
   @Test
   void theTwoSidesCanTakeTurns() throws IOException {
-    try (Started started = run("--", "cat").start()) {
+    try (RunningCommand started = run("--", "cat").start()) {
       try (OutputStream stdin = started.process().getOutputStream()) {
         for (String word : List.of("one", "two")) {
           stdin.write(word.getBytes(UTF_8));

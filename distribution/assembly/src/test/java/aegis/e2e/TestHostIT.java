@@ -7,7 +7,7 @@ import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Result;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
@@ -58,7 +58,7 @@ class TestHostIT {
     Command command = inside().with(prefix.toArray(String[]::new));
     command.with(Distribution.shared().launcher().toString(), "conform", "--json").with(arguments);
     if (WHOLE) {
-      try (Started kit = command.with("--calls", "16").start()) {
+      try (RunningCommand kit = command.with("--calls", "16").start()) {
         kit.process().onExit().join();
         ConformIT.assertPassed(kit.await());
       }
@@ -84,7 +84,7 @@ class TestHostIT {
   private static Result script(String script, String... arguments) throws IOException {
     Command command =
         inside().with("sh", "-ec", script, Distribution.shared().launcher().toString());
-    try (Started host = command.with(arguments).start()) {
+    try (RunningCommand host = command.with(arguments).start()) {
       host.process().onExit().join();
       return host.await();
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,13 +43,13 @@ class VmLocksIT extends OnEachRung {
     return here.command(PYTHON, "-Sc").with(arguments);
   }
 
-  private static void tell(Started program, String line, String answer) throws IOException {
+  private static void tell(RunningCommand program, String line, String answer) throws IOException {
     program.process().outputWriter().append(line).append('\n').flush();
     program.awaitOutput(line + " ");
     program.awaitOutput(line + " " + answer);
   }
 
-  private static void finish(Started program) throws IOException {
+  private static void finish(RunningCommand program) throws IOException {
     program.process().outputWriter().close();
     assertThat(program.await().status()).isZero();
   }
@@ -66,15 +66,15 @@ class VmLocksIT extends OnEachRung {
 
   @Test
   void sqliteInWalModeKeepsEveryCommitThatSucceeded() throws IOException {
-    try (Started vm = inVm(WRITER, "wal").start();
-        Started host = onHost(WRITER, "wal").start()) {
+    try (RunningCommand vm = inVm(WRITER, "wal").start();
+        RunningCommand host = onHost(WRITER, "wal").start()) {
       tell(vm, "vm1", "committed");
       tell(host, "host1", "database is locked");
       tell(vm, "vm2", "committed");
       vm.signal("TERM");
       vm.await();
       tell(host, "host2", "committed");
-      try (Started later = inVm(WRITER, "wal").start()) {
+      try (RunningCommand later = inVm(WRITER, "wal").start()) {
         tell(later, "vm3", "database is locked");
         tell(host, "host3", "committed");
         finish(host);
@@ -88,8 +88,8 @@ class VmLocksIT extends OnEachRung {
 
   @Test
   void sqliteWithARollbackJournalTakesTurnsWithTheHost() throws IOException {
-    try (Started vm = inVm(WRITER, "delete").start();
-        Started host = onHost(WRITER, "delete").start()) {
+    try (RunningCommand vm = inVm(WRITER, "delete").start();
+        RunningCommand host = onHost(WRITER, "delete").start()) {
       tell(vm, "vm1", "committed");
       tell(host, "host1", "committed");
       tell(vm, "vm2", "committed");
@@ -118,8 +118,8 @@ class VmLocksIT extends OnEachRung {
             print(line.strip(), 'done', flush=True)
         """;
     Path counter = here.write("box/counter", "0000");
-    try (Started vm = inVm(script).start();
-        Started host = onHost(script).start()) {
+    try (RunningCommand vm = inVm(script).start();
+        RunningCommand host = onHost(script).start()) {
       tell(vm, "1", "done");
       tell(host, "1", "done");
       vm.process().outputWriter().append("100\n").flush();
@@ -145,7 +145,7 @@ class VmLocksIT extends OnEachRung {
             fcntl.flock(lock, fcntl.LOCK_UN)
         """;
     Path data = here.write("box/data", "");
-    try (Started vm = inVm(script).start()) {
+    try (RunningCommand vm = inVm(script).start()) {
       tell(vm, "first", "old");
       FileTime time = Files.getLastModifiedTime(data);
       Files.setLastModifiedTime(Files.writeString(data, "new"), time);

@@ -17,13 +17,13 @@ final class BrokenTool implements Fault {
     UNKNOWN_KEY
   }
 
-  private final Testbed bed;
+  private final Testbed testbed;
   private final Defect defect;
   private final RevokedTool revocation;
   private final Consumer<ObjectNode> edit = this::edit;
 
-  BrokenTool(Round round) throws Exception {
-    bed = round.bed;
+  BrokenTool(FaultRound round) throws Exception {
+    testbed = round.testbed;
     defect = round.pick(List.of(Defect.values()));
     revocation = new RevokedTool(round, round.pick(List.of(RevokedTool.Edit.values())));
   }
@@ -41,16 +41,16 @@ final class BrokenTool implements Fault {
   @Override
   public void inject() throws Exception {
     if (defect == Defect.MISSING_FOLDER) {
-      Files.delete(bed.here.path(SPARE));
+      Files.delete(testbed.here.path(SPARE));
     }
-    bed.config.apply(edit);
+    testbed.config.apply(edit);
     revocation.inject();
   }
 
   @Override
   public void lift() throws IOException {
-    bed.here.mkdir(SPARE);
-    bed.config.undo(edit);
+    testbed.here.mkdir(SPARE);
+    testbed.config.undo(edit);
     revocation.lift();
   }
 

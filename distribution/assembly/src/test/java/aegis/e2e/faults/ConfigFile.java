@@ -13,19 +13,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The host's config: a sound one, with the edits that are now in force. */
+/** The host's config: a valid one, plus the edits that are currently applied. */
 final class ConfigFile {
   /** The name of a tool that is there only to be broken, and of the folder that it is granted. */
   static final String SPARE = "spare";
 
   private final Workspace here;
-  private final List<Tool> tools;
+  private final List<TestTool> tools;
   private final int port;
   private final List<Consumer<ObjectNode>> edits = new ArrayList<>();
   private boolean parsable = true;
 
   /** Writes the config. Tools are granted the port, if their rung has a network. */
-  ConfigFile(Workspace here, List<Tool> tools, int port) throws IOException {
+  ConfigFile(Workspace here, List<TestTool> tools, int port) throws IOException {
     this.here = here;
     this.tools = tools;
     this.port = port;
@@ -57,7 +57,7 @@ final class ConfigFile {
     return parsable;
   }
 
-  boolean lists(Tool tool) {
+  boolean lists(TestTool tool) {
     return entries().has(tool.name());
   }
 
@@ -75,17 +75,17 @@ final class ConfigFile {
     return entries;
   }
 
-  private void describe(Tool tool, ObjectNode entry) {
+  private void describe(TestTool tool, ObjectNode entry) {
     ArrayNode rungs = entry.putArray("rung").add(tool.rung().id);
-    if (tool.kind() == Tool.Kind.FALLBACK) {
-      rungs.add(Rung.PROCESS.id);
+    if (tool.kind() == TestTool.Kind.FALLBACK) {
+      rungs.add(TestRung.PROCESS.id);
     }
-    boolean hasNetwork = tool.rung() != Rung.LANDLOCK;
+    boolean hasNetwork = tool.rung() != TestRung.LANDLOCK;
     if (hasNetwork) {
       entry.put("network", "127.0.0.1:" + port);
     }
     ArrayNode command = JSON.createArrayNode().add("./tool").add(hasNetwork ? "" + port : "0");
-    if (tool.kind() == Tool.Kind.SERVER) {
+    if (tool.kind() == TestTool.Kind.SERVER) {
       entry.set("mcp", command.add("serve"));
     } else {
       entry.set("command", command.add("{mode}").add("{token}"));
@@ -97,10 +97,10 @@ final class ConfigFile {
     entry.putObject("limits").put("time", tool.timeLimit().toMillis() + "ms");
   }
 
-  private static int warmSandboxes(Tool tool) {
-    if (tool.kind() != Tool.Kind.WARM) {
+  private static int warmSandboxes(TestTool tool) {
+    if (tool.kind() != TestTool.Kind.WARM) {
       return 0;
     }
-    return tool.rung() == Rung.PROCESS ? 4 : 1;
+    return tool.rung() == TestRung.PROCESS ? 4 : 1;
   }
 }

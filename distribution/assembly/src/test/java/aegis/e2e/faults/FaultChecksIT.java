@@ -3,7 +3,7 @@ package aegis.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -22,22 +22,22 @@ import org.junit.jupiter.api.Test;
 
 /** The controls of {@link FaultInjectionIT}: each of its checks fails when it should. */
 class FaultChecksIT {
-  private static final Tool COLD = new Tool(Tool.Kind.COLD, Rung.PROCESS);
+  private static final TestTool COLD = new TestTool(TestTool.Kind.COLD, TestRung.PROCESS);
   private static final Duration BRIEFLY = Duration.ofMillis(300);
 
-  private static Testbed bed;
+  private static Testbed testbed;
 
   @BeforeAll
   static void startHost() throws Exception {
-    bed = new Testbed(List.of(Rung.PROCESS), 0);
-    bed.startHost();
-    bed.awaitServed(List.of(COLD), Timing.MAX_WAIT);
+    testbed = new Testbed(List.of(TestRung.PROCESS), 0);
+    testbed.startHost();
+    testbed.awaitServed(List.of(COLD), Timing.MAX_WAIT);
   }
 
   @AfterAll
   static void stopHost() throws IOException {
-    if (bed != null) {
-      bed.close();
+    if (testbed != null) {
+      testbed.close();
     }
   }
 
@@ -47,9 +47,10 @@ class FaultChecksIT {
 
   @Test
   void aToolThatOutlivesItsDeadlineOrRevocationIsFound() throws Exception {
-    Heartbeats heartbeats = new Heartbeats(bed.here);
-    Call limited = Call.of(new Tool(Tool.Kind.DEADLINE, Rung.PROCESS), Call.Mode.BEAT);
-    Call revoked = Call.of(COLD, Call.Mode.BEAT);
+    Heartbeats heartbeats = new Heartbeats(testbed.here);
+    TestCall limited =
+        TestCall.of(new TestTool(TestTool.Kind.DEADLINE, TestRung.PROCESS), TestCall.Mode.BEAT);
+    TestCall revoked = TestCall.of(COLD, TestCall.Mode.BEAT);
     heartbeats.watch(limited);
     heartbeats.watch(revoked);
     try (Started first = bed.here.command("./tool", "0", "beat", limited.token()).start();
@@ -75,10 +76,10 @@ class FaultChecksIT {
 
   @Test
   void aReplyToAnotherCallerIsFound() throws IOException {
-    Call call = Call.of(COLD, Call.Mode.ECHO);
-    Call other = Call.of(COLD, Call.Mode.ECHO);
-    try (McpClient client = McpClient.withSession(bed.host);
-        HttpConnection connection = bed.host.connect()) {
+    TestCall call = TestCall.of(COLD, TestCall.Mode.ECHO);
+    TestCall other = TestCall.of(COLD, TestCall.Mode.ECHO);
+    try (McpClient client = McpClient.withSession(testbed.host);
+        HttpConnection connection = testbed.host.connect()) {
       int id = client.send(connection, call);
       JsonNode reply = client.receive(connection);
       JsonNode error = reply.deepCopy();
@@ -94,14 +95,15 @@ class FaultChecksIT {
 
   @Test
   void aChangedRecordAndAMissingOneAreFound() throws Exception {
-    bed.audit.checkChain();
-    bed.audit.checkRecorded(bed.calls.ran());
-    assertFails(() -> bed.audit.checkRecorded(bed.calls.ran() + 100), "records of the start");
+    testbed.audit.checkChain();
+    testbed.audit.checkRecorded(testbed.calls.ran());
+    assertFails(
+        () -> testbed.audit.checkRecorded(testbed.calls.ran() + 100), "records of the start");
 
-    Path file = bed.audit.file("00000001.jsonl");
+    Path file = testbed.audit.file("00000001.jsonl");
     Files.writeString(file, "[", StandardOpenOption.WRITE);
     try {
-      assertFails(bed.audit::checkChain, "the audit chain verifies");
+      assertFails(testbed.audit::checkChain, "the audit chain verifies");
     } finally {
       Files.writeString(file, "{", StandardOpenOption.WRITE);
     }
@@ -110,37 +112,37 @@ class FaultChecksIT {
   @Test
   void whatARunningCallHoldsIsFoundUntilItEnds() throws Exception {
     Set<String> held;
-    try (McpClient client = McpClient.withSession(bed.host);
-        HttpConnection connection = bed.host.connect()) {
+    try (McpClient client = McpClient.withSession(testbed.host);
+        HttpConnection connection = testbed.host.connect()) {
       held = hold(client, connection);
 
       assertFails(
-          () -> bed.resources.awaitGone(held, BRIEFLY),
+          () -> testbed.resources.awaitGone(held, BRIEFLY),
           "\nprocess ",
           "\ndescriptor pipe:",
           "\ndescriptor socket:",
           "\nunfinished ");
     }
-    bed.resources.awaitGone(held, Timing.MAX_WAIT);
+    testbed.resources.awaitGone(held, Timing.MAX_WAIT);
   }
 
   @Test
   void aCgroupIsFound() throws Exception {
     Live.assume(
-        bed.report(Rung.PROCESS).path("notes").toString().contains("by cgroup v"),
+        testbed.report(TestRung.PROCESS).path("notes").toString().contains("by cgroup v"),
         "this user may not make cgroups");
-    try (McpClient client = McpClient.withSession(bed.host);
-        HttpConnection connection = bed.host.connect()) {
+    try (McpClient client = McpClient.withSession(testbed.host);
+        HttpConnection connection = testbed.host.connect()) {
       Set<String> held = hold(client, connection);
 
-      assertFails(() -> bed.resources.awaitGone(held, BRIEFLY), "\ncgroup ");
+      assertFails(() -> testbed.resources.awaitGone(held, BRIEFLY), "\ncgroup ");
     }
   }
 
   /** Starts a call that runs until its session ends, and returns the resources that are new. */
   private static Set<String> hold(McpClient client, HttpConnection connection) throws Exception {
-    Set<String> before = bed.resources.list();
-    Call call = Call.of(COLD, Call.Mode.BEAT);
+    Set<String> before = testbed.resources.list();
+    TestCall call = TestCall.of(COLD, TestCall.Mode.BEAT);
     client.send(connection, call);
     bed.waiter.await("the tool runs", () -> bed.heartbeats.hasRun(call));
     Set<String> held = bed.resources.list();
@@ -150,31 +152,32 @@ class FaultChecksIT {
 
   @Test
   void anOrphanAndAMountAreFound() throws Exception {
-    Path folder = bed.here.mkdir("mounted");
-    bed.namespaces.mountTmpfs(folder, 4096);
-    bed.namespaces.command("sh", "-c", "sleep 600 &").succeed();
-    long orphan = bed.namespaces.orphans().findFirst().orElseThrow().pid();
+    Path folder = testbed.here.mkdir("mounted");
+    testbed.namespaces.mountTmpfs(folder, 4096);
+    testbed.namespaces.command("sh", "-c", "sleep 600 &").succeed();
+    long orphan = testbed.namespaces.orphans().findFirst().orElseThrow().pid();
 
     assertFails(
-        () -> bed.resources.awaitGone(bed.resources.list(), BRIEFLY),
+        () -> testbed.resources.awaitGone(testbed.resources.list(), BRIEFLY),
         folder.toString(),
         "\nprocess " + orphan + " ");
   }
 
   @Test
   void aToolThatIsNotServedIsFound() throws Exception {
-    Tool server = new Tool(Tool.Kind.SERVER, Rung.PROCESS);
+    TestTool server = new TestTool(TestTool.Kind.SERVER, TestRung.PROCESS);
     Consumer<ObjectNode> removal = tools -> tools.remove(server.name());
-    bed.awaitServed(List.of(server), Timing.MAX_WAIT);
+    testbed.awaitServed(List.of(server), Timing.MAX_WAIT);
 
     bed.config.apply(removal);
     bed.waiter.await("it is gone", () -> !bed.calls.make(Call.of(server, Call.Mode.ECHO)).ran());
 
     bed.calls.setHealthy(true);
     try {
-      assertFails(() -> bed.calls.make(Call.of(server, Call.Mode.ECHO)), "there was no fault");
+      assertFails(
+          () -> testbed.calls.make(TestCall.of(server, TestCall.Mode.ECHO)), "there was no fault");
     } finally {
-      bed.calls.setHealthy(false);
+      testbed.calls.setHealthy(false);
     }
     // This comes last, because it leaves a call running that must not fail a later wait.
     assertFails(() -> bed.awaitServed(List.of(server), BRIEFLY), "the host serves", server.name());

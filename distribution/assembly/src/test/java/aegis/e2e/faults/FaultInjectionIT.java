@@ -40,39 +40,44 @@ class FaultInjectionIT {
   void theHostKeepsItsPromisesThroughEveryFault() throws Exception {
     Instant start = Instant.now();
     SplittableRandom random = new SplittableRandom(SEED);
-    Schedule schedule = new Schedule(random.split());
-    try (Testbed bed = new Testbed(List.of(Rung.values()), CALLS)) {
+    FaultSchedule schedule = new FaultSchedule(random.split());
+    try (Testbed testbed = new Testbed(List.of(TestRung.values()), CALLS)) {
       try {
-        run(bed, schedule, random);
+        run(testbed, schedule, random);
       } catch (Exception | AssertionError e) {
         throw new AssertionError(
             "With -Daegis.faults.seed=%d, in round %d, %s: %s%nThe host's last words:%n%s"
-                .formatted(SEED, rounds, progress, e.getMessage(), bed.host.lastWords()),
+                .formatted(SEED, rounds, progress, e.getMessage(), testbed.host.stderrTail()),
             e);
       } finally {
         long seconds = Duration.between(start, Instant.now()).toSeconds();
         System.out.printf("Fault injection: seed %d, %d rounds, %d s%n", SEED, rounds, seconds);
-        List.of(schedule.report(), bed.calls.report(), bed.audit.report(), bed.heartbeats.report())
+        List.of(
+                schedule.report(),
+                testbed.calls.report(),
+                testbed.audit.report(),
+                testbed.heartbeats.report())
             .forEach(System.out::println);
       }
     }
   }
 
-  private void run(Testbed bed, Schedule schedule, SplittableRandom random) throws Exception {
-    bed.startHost();
-    bed.awaitServed(bed.mainTools(), Timing.MAX_WAIT);
-    bed.calls.setHealthy(true);
-    Traffic traffic = new Traffic(bed, CALLS, random.split());
+  private void run(Testbed testbed, FaultSchedule schedule, SplittableRandom random)
+      throws Exception {
+    testbed.startHost();
+    testbed.awaitServed(testbed.mainTools(), Timing.MAX_WAIT);
+    testbed.calls.setHealthy(true);
+    Traffic traffic = new Traffic(testbed, CALLS, random.split());
     try {
-      while (bed.calls.ran() < CALLS || !schedule.hasDrawnEveryKind()) {
-        Round round = new Round(bed, schedule.next(), random.split());
+      while (testbed.calls.ran() < CALLS || !schedule.hasDrawnEveryKind()) {
+        FaultRound round = new FaultRound(testbed, schedule.next(), random.split());
         progress = round;
         rounds++;
         round.run();
         System.out.printf(
-            "Round %d passed at %d calls: %s%n", rounds, bed.calls.ran(), round.faults());
+            "Round %d passed at %d calls: %s%n", rounds, testbed.calls.ran(), round.faults());
         progress = "after faults " + round.faults();
-        awaitCalls(bed, Math.min(CALLS, rounds * CALLS / MAX_ROUNDS));
+        awaitCalls(testbed, Math.min(CALLS, rounds * CALLS / MAX_ROUNDS));
       }
     } finally {
       traffic.stop();

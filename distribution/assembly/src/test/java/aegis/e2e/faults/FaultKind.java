@@ -16,7 +16,7 @@ enum FaultKind {
   KILL_SANDBOXES,
   KILL_HOST;
 
-  Fault prepare(Round round) throws Exception {
+  Fault prepare(FaultRound round) throws Exception {
     return switch (this) {
       case STOP_READING -> new UnreadReplies(round);
       case FILL_DISK -> new FullDisk(round);

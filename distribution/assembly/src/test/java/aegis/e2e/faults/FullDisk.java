@@ -13,12 +13,12 @@ import java.util.List;
 final class FullDisk implements Fault {
   private static final int MAX_MEBIBYTES = 4096;
 
-  private final Round round;
+  private final FaultRound round;
   private final Path filler;
 
-  FullDisk(Round round) {
+  FullDisk(FaultRound round) {
     this.round = round;
-    filler = round.bed.audit.file("filler");
+    filler = round.testbed.audit.file("filler");
   }
 
   @Override
@@ -28,9 +28,10 @@ final class FullDisk implements Fault {
         "a call is refused for want of room",
         () -> {
           assertThatIOException().isThrownBy(this::fill);
-          Calls.Pending probe = round.start(new Tool(Tool.Kind.COLD, Rung.PROCESS), Call.Mode.ECHO);
+          CallDriver.Pending probe =
+              round.start(new TestTool(TestTool.Kind.COLD, TestRung.PROCESS), TestCall.Mode.ECHO);
           round.awaitEnd(List.of(probe));
-          return probe.ending().join() == Calls.Ending.REFUSED_OR_FAILED;
+          return probe.ending().join() == CallDriver.Ending.REFUSED_OR_FAILED;
         });
     round.outlastDeadlines();
   }

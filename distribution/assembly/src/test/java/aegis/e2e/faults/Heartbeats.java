@@ -10,14 +10,15 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Measures how long tools lived by what they wrote themselves, so that a slow test cannot make one
- * seem late. A tool's file holds its age at its last heartbeat, and has that beat's time.
+ * Measures how long tools lived from the files that they wrote, so that a slow test cannot make a
+ * tool seem late. A tool's file contains its age at its last heartbeat, and the file's modification
+ * time is the time of that heartbeat.
  */
 final class Heartbeats {
   static final String FOLDER = "beats";
 
   private final Path folder;
-  private final Map<Call, Instant> revocations = new ConcurrentHashMap<>();
+  private final Map<TestCall, Instant> revocations = new ConcurrentHashMap<>();
   private long maxPastDeadline;
   private long maxPastRevocation;
 
@@ -25,33 +26,36 @@ final class Heartbeats {
     folder = here.mkdir(FOLDER);
   }
 
-  /** Holds a call to its tool's time limit, which counts from the start of the tool's program. */
-  void watch(Call call) {
+  /**
+   * Checks the call against its tool's time limit, which counts from the start of the tool's
+   * program.
+   */
+  void watch(TestCall call) {
     revoked(call, Instant.MAX);
   }
 
-  /** Also holds a call to the moment at which it lost its right to run. The earliest counts. */
-  void revoked(Call call, Instant moment) {
+  /** Also checks the call against the moment of its revocation. The earliest moment counts. */
+  void revoked(TestCall call, Instant moment) {
     revocations.merge(call, moment, (one, other) -> one.isBefore(other) ? one : other);
   }
 
-  /** Notes that all calls so far lost their right to run. */
+  /** Records that all calls so far were revoked at this moment. */
   void revokedAll(Instant moment) {
     revocations.keySet().forEach(call -> revoked(call, moment));
   }
 
-  boolean hasRun(Call call) {
+  boolean hasRun(TestCall call) {
     return folder.resolve(call.token()).toFile().length() > 0;
   }
 
   /** Fails if any tool has outlived its deadline or its revocation by more than the bound. */
   void check() throws IOException {
-    for (Call call : revocations.keySet()) {
+    for (TestCall call : revocations.keySet()) {
       check(call);
     }
   }
 
-  void check(Call call) throws IOException {
+  void check(TestCall call) throws IOException {
     if (!hasRun(call)) {
       return;
     }
@@ -66,7 +70,7 @@ final class Heartbeats {
     }
   }
 
-  private static long bounded(long millis, Call call, String end) {
+  private static long bounded(long millis, TestCall call, String end) {
     if (millis > Timing.MAX_OVERRUN.toMillis()) {
       throw new AssertionError(call + " outlived its " + end + " by " + millis + " ms or more");
     }

@@ -4,11 +4,11 @@ import java.time.Instant;
 
 /** SIGKILL hits the host alone. Its sandboxes must end before any other host starts. */
 final class KilledHost implements Fault {
-  private final Testbed bed;
+  private final Testbed testbed;
 
-  KilledHost(Round round) throws Exception {
-    bed = round.bed;
-    for (Rung rung : bed.rungs) {
+  KilledHost(FaultRound round) throws Exception {
+    testbed = round.testbed;
+    for (TestRung rung : testbed.rungs) {
       round.startVictim(round.pickTool(rung));
     }
   }
@@ -20,14 +20,14 @@ final class KilledHost implements Fault {
     bed.waiter.await("the host is dead", () -> !bed.host.process().isAlive());
     bed.waiter.await(
         Timing.MAX_WAIT,
-        () -> "these end: " + bed.namespaces.orphans().map(ProcessHandle::info).toList(),
-        () -> bed.namespaces.orphans().findAny().isEmpty());
-    bed.audit.forgetUnfinished();
+        () -> "these end: " + testbed.namespaces.orphans().map(ProcessHandle::info).toList(),
+        () -> testbed.namespaces.orphans().findAny().isEmpty());
+    testbed.audit.forgetUnfinished();
   }
 
   @Override
   public void lift() throws Exception {
-    bed.startHost();
+    testbed.startHost();
   }
 
   @Override

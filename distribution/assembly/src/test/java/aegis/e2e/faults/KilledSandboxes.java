@@ -10,14 +10,14 @@ import java.util.SplittableRandom;
  * outermost process of every sandbox. No tool may outlive that one.
  */
 final class KilledSandboxes implements Fault {
-  private final Testbed bed;
+  private final Testbed testbed;
   private final SplittableRandom random;
-  private final List<Call> victims = new ArrayList<>();
+  private final List<TestCall> victims = new ArrayList<>();
 
-  KilledSandboxes(Round round) throws Exception {
-    bed = round.bed;
+  KilledSandboxes(FaultRound round) throws Exception {
+    testbed = round.testbed;
     random = round.random.split();
-    for (Rung rung : bed.rungs) {
+    for (TestRung rung : testbed.rungs) {
       victims.add(round.startVictim(round.pickTool(rung)));
     }
   }

@@ -9,11 +9,11 @@ import java.util.List;
 
 /** Another process holds the audit log's lock, as a suspended host would. */
 final class LockedLog implements Fault {
-  private final Round round;
+  private final FaultRound round;
   private final boolean outlastsTimeout;
   private FileChannel head;
 
-  LockedLog(Round round) {
+  LockedLog(FaultRound round) {
     this.round = round;
     // The host waits 20 s for the lock before it refuses, and no traffic flows meanwhile.
     outlastsTimeout = round.random.nextInt(4) == 0;
@@ -30,7 +30,7 @@ final class LockedLog implements Fault {
     }
     assertThat(probe.ending().getNow(null))
         .as("a call that was made while the log was locked")
-        .isNotEqualTo(Calls.Ending.ANSWERED);
+        .isNotEqualTo(CallDriver.Ending.ANSWERED);
   }
 
   @Override

@@ -22,22 +22,22 @@ final class McpClient implements Closeable {
   private static final String SESSION = "Mcp-Session-Id";
   private static final String META = "io.modelcontextprotocol/";
 
-  private final Host host;
+  private final HostUnderTest host;
   private final Map<String, String> headers;
   private final AtomicInteger ids = new AtomicInteger();
 
-  private McpClient(Host host, Map<String, String> headers) {
+  private McpClient(HostUnderTest host, Map<String, String> headers) {
     this.host = host;
     this.headers = headers;
   }
 
   /** Returns a client that shares one conversation with all other stateless ones. */
-  static McpClient stateless(Host host) {
+  static McpClient stateless(HostUnderTest host) {
     return new McpClient(host, Map.of(VERSION, STATELESS, "Mcp-Method", "tools/call"));
   }
 
   /** Returns a client with a conversation of its own, which ends when it is closed. */
-  static McpClient withSession(Host host) throws IOException {
+  static McpClient withSession(HostUnderTest host) throws IOException {
     ObjectNode request = message("initialize").put("id", 0);
     ObjectNode params = request.putObject("params").put("protocolVersion", WITH_SESSIONS);
     params.putObject("capabilities");
@@ -65,7 +65,7 @@ final class McpClient implements Closeable {
   }
 
   /** Sends a call, and returns the id of its request. */
-  int send(HttpConnection connection, Call call) throws IOException {
+  int send(HttpConnection connection, TestCall call) throws IOException {
     int id = ids.incrementAndGet();
     ObjectNode request = message("tools/call").put("id", id);
     ObjectNode params = request.putObject("params").put("name", call.tool().offeredName());

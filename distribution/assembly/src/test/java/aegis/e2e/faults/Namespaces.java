@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /**
  * A mount namespace and a pid namespace that outlive each host. They keep the test's mounts off the
- * machine, and tell what its hosts left from what other tests have.
+ * machine, and separate its hosts' leftovers from the resources of other tests.
  */
 final class Namespaces implements AutoCloseable {
   /**
@@ -31,7 +31,7 @@ final class Namespaces implements AutoCloseable {
       """;
 
   private final Workspace here;
-  private final Started unshare;
+  private final RunningCommand unshare;
   private final ProcessHandle init;
   private final long inode;
 
@@ -51,12 +51,12 @@ final class Namespaces implements AutoCloseable {
   }
 
   /** Returns a command that runs inside, as a child of the process that is started. */
-  Command command(String... words) throws IOException {
+  Command command(String... arguments) throws IOException {
     Command command = here.command("nsenter", "--target=" + init.pid(), "--mount", "--pid", "--wd");
     if (!here.user().isRoot()) {
       command.with("--user", "--preserve-credentials");
     }
-    return command.with("--").with(words);
+    return command.with("--").with(arguments);
   }
 
   /** Mounts a tmpfs inside, and returns the path by which it is reached from outside. */

@@ -9,23 +9,23 @@ import java.util.List;
 
 /** The jar of a rung is deleted while tools run on it, and a copy is put back later. */
 final class RemovedJar implements Fault {
-  private final Round round;
-  private final Rung rung;
+  private final FaultRound round;
+  private final TestRung rung;
   private final Path jar;
   private final Path copy;
-  private final List<Tool> fallbacks = new ArrayList<>();
-  private final List<Call> victims = new ArrayList<>();
+  private final List<TestTool> fallbacks = new ArrayList<>();
+  private final List<TestCall> victims = new ArrayList<>();
 
-  RemovedJar(Round round) throws Exception {
+  RemovedJar(FaultRound round) throws Exception {
     this.round = round;
-    rung = round.pick(round.bed.rungs);
-    jar = round.bed.here.distribution().jar(rung.plugin);
-    copy = Files.copy(jar, round.bed.here.path("removed.jar"));
-    for (Tool tool : rung.tools().toList()) {
-      if (tool.kind() != Tool.Kind.DEADLINE) {
+    rung = round.pick(round.testbed.rungs);
+    jar = round.testbed.here.distribution().jar(rung.plugin);
+    copy = Files.copy(jar, round.testbed.here.path("removed.jar"));
+    for (TestTool tool : rung.tools().toList()) {
+      if (tool.kind() != TestTool.Kind.DEADLINE) {
         victims.add(round.startVictim(tool));
       }
-      if (tool.kind() == Tool.Kind.FALLBACK) {
+      if (tool.kind() == TestTool.Kind.FALLBACK) {
         fallbacks.add(tool);
       }
     }
@@ -34,9 +34,9 @@ final class RemovedJar implements Fault {
   @Override
   public void inject() throws Exception {
     Files.delete(jar);
-    round.expectRevoked(victims, new Tool(Tool.Kind.COLD, rung));
-    if (round.isLogWritable() && round.bed.config.isParsable()) {
-      round.bed.awaitServed(fallbacks, Timing.MAX_WAIT);
+    round.expectRevoked(victims, new TestTool(TestTool.Kind.COLD, rung));
+    if (round.isLogWritable() && round.testbed.config.isParsable()) {
+      round.testbed.awaitServed(fallbacks, Timing.MAX_WAIT);
     }
   }
 

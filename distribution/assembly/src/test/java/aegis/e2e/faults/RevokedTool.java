@@ -12,15 +12,15 @@ final class RevokedTool implements Fault {
     NARROW
   }
 
-  private final Round round;
+  private final FaultRound round;
   private final Edit kind;
-  private final Call victim;
+  private final TestCall victim;
   private final Consumer<ObjectNode> edit = this::edit;
 
-  RevokedTool(Round round, Edit kind) throws Exception {
+  RevokedTool(FaultRound round, Edit kind) throws Exception {
     this.round = round;
     this.kind = kind;
-    victim = round.startVictim(round.pick(round.bed.mainTools()));
+    victim = round.startVictim(round.pick(round.testbed.mainTools()));
   }
 
   private void edit(ObjectNode tools) {
@@ -34,13 +34,13 @@ final class RevokedTool implements Fault {
 
   @Override
   public void inject() throws Exception {
-    round.bed.config.apply(edit);
+    round.testbed.config.apply(edit);
     round.expectRevoked(List.of(victim), victim.tool());
   }
 
   @Override
   public void lift() throws IOException {
-    round.bed.config.undo(edit);
+    round.testbed.config.undo(edit);
   }
 
   @Override

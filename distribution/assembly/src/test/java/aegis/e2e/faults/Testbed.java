@@ -25,26 +25,27 @@ final class Testbed implements AutoCloseable {
 
   final Waiter waiter = new Waiter();
   final Workspace here;
-  final List<Rung> rungs;
-  final List<Tool> tools;
+  final List<TestRung> rungs;
+  final List<TestTool> tools;
   final Namespaces namespaces;
-  final AuditLog audit;
+  final AuditLogMonitor audit;
   final LoopbackServer endpoint;
   final ConfigFile config;
   final Heartbeats heartbeats;
-  final Host host;
-  final Calls calls;
-  final Resources resources;
+  final HostUnderTest host;
+  final CallDriver calls;
+  final LeakDetector resources;
 
   /** Sets up for this many calls, on those of the rungs that are usable. No host runs yet. */
-  Testbed(List<Rung> wanted, long expectedCalls) throws IOException {
+  Testbed(List<TestRung> wanted, long expectedCalls) throws IOException {
     here = Workspace.of(User.BUILDER).require("process").using(Distribution.unpack(User.BUILDER));
     rungs = usable(wanted);
-    tools = rungs.stream().flatMap(Rung::tools).toList();
+    tools = rungs.stream().flatMap(TestRung::tools).toList();
     String source = Distribution.CHECKOUT + "/distribution/assembly/src/test/faults/tool.c";
     here.command(Live.program("gcc").toString(), "-O1", "-static", "-o", "tool", source).succeed();
     namespaces = new Namespaces(here);
-    audit = new AuditLog(here, namespaces, MIN_LOG_BYTES + LOG_BYTES_PER_CALL * expectedCalls);
+    audit =
+        new AuditLogMonitor(here, namespaces, MIN_LOG_BYTES + LOG_BYTES_PER_CALL * expectedCalls);
     endpoint = new LoopbackServer(threads);
     config = new ConfigFile(here, tools, endpoint.port());
     heartbeats = new Heartbeats(here);
@@ -53,9 +54,9 @@ final class Testbed implements AutoCloseable {
     resources = new Resources(this);
   }
 
-  private List<Rung> usable(List<Rung> wanted) throws IOException {
-    List<Rung> usable = new ArrayList<>(wanted);
-    for (Rung rung : wanted) {
+  private List<TestRung> usable(List<TestRung> wanted) throws IOException {
+    List<TestRung> usable = new ArrayList<>(wanted);
+    for (TestRung rung : wanted) {
       if (Live.REQUIRED) {
         here.require(rung.id);
       }
@@ -69,7 +70,7 @@ final class Testbed implements AutoCloseable {
   }
 
   /** Returns what {@code aegis doctor} says of a rung. */
-  JsonNode report(Rung rung) throws IOException {
+  JsonNode report(TestRung rung) throws IOException {
     return here.reports().stream()
         .filter(report -> report.path("name").asText().equals(rung.id))
         .findFirst()
@@ -84,13 +85,13 @@ final class Testbed implements AutoCloseable {
   /**
    * Returns the tools that carry the traffic. None has a time limit that a slow start could hit.
    */
-  List<Tool> mainTools() {
-    Set<Tool.Kind> kinds = Set.of(Tool.Kind.WARM, Tool.Kind.COLD, Tool.Kind.SERVER);
+  List<TestTool> mainTools() {
+    Set<TestTool.Kind> kinds = Set.of(TestTool.Kind.WARM, TestTool.Kind.COLD, TestTool.Kind.SERVER);
     return tools.stream().filter(tool -> kinds.contains(tool.kind())).toList();
   }
 
   /** Tells whether the tool is in the config, and its rung's jar in the plugin folder. */
-  boolean isInstalled(Tool tool) {
+  boolean isInstalled(TestTool tool) {
     return config.lists(tool) && Files.exists(here.distribution().jar(tool.rung().plugin));
   }
 
@@ -102,12 +103,12 @@ final class Testbed implements AutoCloseable {
         limit,
         () -> "the host serves " + tries.keySet(),
         () -> {
-          for (Tool tool : List.copyOf(tries.keySet())) {
-            Calls.Ending ending = tries.get(tool).ending().getNow(null);
-            if (ending == Calls.Ending.ANSWERED) {
+          for (TestTool tool : List.copyOf(tries.keySet())) {
+            CallDriver.Ending ending = tries.get(tool).ending().getNow(null);
+            if (ending == CallDriver.Ending.ANSWERED) {
               tries.remove(tool);
             } else if (ending != null) {
-              tries.put(tool, calls.start(tool, Call.Mode.ECHO));
+              tries.put(tool, calls.start(tool, TestCall.Mode.ECHO));
             }
           }
           return tries.isEmpty();

@@ -1,6 +1,6 @@
 package aegis.e2e.faults;
 
-import aegis.e2e.faults.Tool.Kind;
+import aegis.e2e.faults.TestTool.Kind;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,27 +11,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The clients that call all the time, through faults and checks alike. They renew their sessions
- * and connections every second, so that nothing which the host holds for them has cause to stay.
+ * The clients that make calls continuously, during both faults and checks. They renew their
+ * sessions and connections every second, so the host has no reason to keep any resource for them
+ * for long.
  */
 final class Traffic {
   private static final int CLIENTS = 4;
   private static final Duration SESSION_LENGTH = Duration.ofSeconds(1);
   private static final Duration PAUSE = Duration.ofMillis(200);
 
-  private final Testbed bed;
+  private final Testbed testbed;
   private final long wantedCalls;
-  private final List<Rung> weightedRungs = new ArrayList<>();
+  private final List<TestRung> weightedRungs = new ArrayList<>();
   private final List<CompletableFuture<Void>> clients = new ArrayList<>();
   private volatile boolean stopped;
 
   /**
    * Calls as fast as it can up to the wanted number, and then leaves time for faults and checks.
    */
-  Traffic(Testbed bed, long wantedCalls, SplittableRandom random) {
-    this.bed = bed;
+  Traffic(Testbed testbed, long wantedCalls, SplittableRandom random) {
+    this.testbed = testbed;
     this.wantedCalls = wantedCalls;
-    bed.rungs.forEach(rung -> weightedRungs.addAll(Collections.nCopies(rung.weight, rung)));
+    testbed.rungs.forEach(rung -> weightedRungs.addAll(Collections.nCopies(rung.weight, rung)));
     for (int i = 0; i < CLIENTS; i++) {
       boolean withSessions = i % 2 == 0;
       SplittableRandom own = random.split();
@@ -43,7 +44,7 @@ final class Traffic {
 
   private void repeat(Runnable work) {
     clients.add(
-        bed.calls.inBackground(
+        testbed.calls.inBackground(
             () -> {
               while (!stopped) {
                 work.run();
@@ -52,8 +53,8 @@ final class Traffic {
   }
 
   private void runToDeadline(SplittableRandom random) {
-    Tool tool = new Tool(Kind.DEADLINE, pickRung(random));
-    if (!bed.calls.make(Call.of(tool, Call.Mode.BEAT)).ran()) {
+    TestTool tool = new TestTool(Kind.DEADLINE, pickRung(random));
+    if (!testbed.calls.make(TestCall.of(tool, TestCall.Mode.BEAT)).ran()) {
       pause();
     }
   }
@@ -61,9 +62,10 @@ final class Traffic {
   /** Calls on two connections at once, so that the requests of one client overlap. */
   private void converse(boolean withSession, SplittableRandom random) {
     try (McpClient client =
-        withSession ? McpClient.withSession(bed.host) : McpClient.stateless(bed.host)) {
+        withSession ? McpClient.withSession(testbed.host) : McpClient.stateless(testbed.host)) {
       SplittableRandom other = random.split();
-      CompletableFuture<Void> second = bed.calls.inBackground(() -> callRepeatedly(client, other));
+      CompletableFuture<Void> second =
+          testbed.calls.inBackground(() -> callRepeatedly(client, other));
       callRepeatedly(client, random);
       second.join();
     } catch (IOException hostIsDown) {
@@ -73,31 +75,34 @@ final class Traffic {
 
   private void callRepeatedly(McpClient client, SplittableRandom random) {
     long start = System.nanoTime();
-    try (HttpConnection connection = bed.host.connect()) {
-      Calls.Ending ending;
+    try (HttpConnection connection = testbed.host.connect()) {
+      CallDriver.Ending ending;
       do {
-        Call call = Call.of(pickTool(client, random), Call.Mode.ECHO);
-        ending = bed.calls.make(client, connection, call);
-        if (!ending.ran() || bed.calls.ran() >= wantedCalls) {
+        TestCall call = TestCall.of(pickTool(client, random), TestCall.Mode.ECHO);
+        ending = testbed.calls.make(client, connection, call);
+        if (!ending.ran() || testbed.calls.ran() >= wantedCalls) {
           pause();
         }
-      } while (ending != Calls.Ending.NO_REPLY
+      } while (ending != CallDriver.Ending.NO_REPLY
           && System.nanoTime() - start < SESSION_LENGTH.toNanos());
     } catch (IOException hostIsDown) {
       pause();
     }
   }
 
-  /** A stateless client calls no server, since that would rightly stay for as long as the host. */
-  private Tool pickTool(McpClient client, SplittableRandom random) {
-    Rung rung = pickRung(random);
+  /**
+   * A stateless client calls no server, since that server would legitimately run for as long as the
+   * host.
+   */
+  private TestTool pickTool(McpClient client, SplittableRandom random) {
+    TestRung rung = pickRung(random);
     int draw = random.nextInt(10);
     Kind kind = draw < 3 ? Kind.COLD : draw >= 7 && client.hasSession() ? Kind.SERVER : Kind.WARM;
-    Tool tool = new Tool(kind, rung);
-    return bed.tools.contains(tool) ? tool : new Tool(Kind.COLD, rung);
+    TestTool tool = new TestTool(kind, rung);
+    return testbed.tools.contains(tool) ? tool : new TestTool(Kind.COLD, rung);
   }
 
-  private Rung pickRung(SplittableRandom random) {
+  private TestRung pickRung(SplittableRandom random) {
     return weightedRungs.get(random.nextInt(weightedRungs.size()));
   }
 

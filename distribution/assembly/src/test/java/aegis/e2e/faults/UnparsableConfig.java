@@ -4,21 +4,21 @@ import java.io.IOException;
 
 /** The config is cut off in the middle. The last one that could be parsed must stay in force. */
 final class UnparsableConfig implements Fault {
-  private final Round round;
+  private final FaultRound round;
 
-  UnparsableConfig(Round round) {
+  UnparsableConfig(FaultRound round) {
     this.round = round;
   }
 
   @Override
   public void inject() throws Exception {
-    round.bed.config.setParsable(false);
+    round.testbed.config.setParsable(false);
     round.outlastDeadlines();
   }
 
   @Override
   public void lift() throws IOException {
-    round.bed.config.setParsable(true);
+    round.testbed.config.setParsable(true);
   }
 
   @Override

@@ -8,21 +8,23 @@ import java.util.List;
 final class UnreadReplies implements Fault {
   private static final int CLIENTS = 3;
 
-  private final Round round;
+  private final FaultRound round;
   private final List<HttpConnection> connections = new ArrayList<>();
 
-  UnreadReplies(Round round) {
+  UnreadReplies(FaultRound round) {
     this.round = round;
   }
 
   @Override
   public void inject() throws Exception {
     // Stateless clients share their conversation with half of the traffic.
-    McpClient client = McpClient.stateless(round.bed.host);
+    McpClient client = McpClient.stateless(round.testbed.host);
     for (int i = 0; i < CLIENTS; i++) {
-      HttpConnection connection = round.bed.host.connect();
+      HttpConnection connection = round.testbed.host.connect();
       connections.add(connection);
-      client.send(connection, Call.of(new Tool(Tool.Kind.WARM, Rung.PROCESS), Call.Mode.FLOOD));
+      client.send(
+          connection,
+          TestCall.of(new TestTool(TestTool.Kind.WARM, TestRung.PROCESS), TestCall.Mode.FLOOD));
     }
     round.bed.waiter.await("a large reply has begun to arrive", this::hasLargeReply);
     round.outlastDeadlines();

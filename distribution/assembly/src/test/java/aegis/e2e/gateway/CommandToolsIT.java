@@ -1,11 +1,11 @@
 package aegis.e2e.gateway;
 
-import static aegis.e2e.gateway.Agent.json;
+import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
@@ -19,11 +19,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Commands as MCP tools, and the gateway's manners on stdio. */
 class CommandToolsIT {
   private static Workspace here;
-  @AutoClose private static StdioAgent agent;
+  @AutoClose private static ScriptedStdioClient agent;
 
   @BeforeAll
   static void start() throws IOException {
-    here = Peers.workspace();
+    here = GatewayFixtures.workspace();
     here.write(
         "aegis.yaml",
         """
@@ -35,7 +35,7 @@ class CommandToolsIT {
           shell: {command: [sh]}
           hasty: {command: [sh], limits: {time: 300ms}}
         """);
-    agent = StdioAgent.of(here, Era.LEGACY);
+    agent = ScriptedStdioClient.of(here, Era.LEGACY);
   }
 
   @Test
@@ -82,18 +82,18 @@ class CommandToolsIT {
             .toList();
 
     for (int n = 0; n < ids.size(); n++) {
-      assertThat(agent.words(ids.get(n))).isEqualTo("<w><" + n + ">");
+      assertThat(agent.resultText(ids.get(n))).isEqualTo("<w><" + n + ">");
     }
   }
 
   @Test
   void cancellingKillsTheCommand() {
     int id = agent.beginCall("shell", "{input:'sleep 601'}");
-    Started.eventually("it runs", () -> agent.runs("sleep 601"));
+    RunningCommand.eventually("it runs", () -> agent.runs("sleep 601"));
 
     agent.cancel(id);
 
-    Started.eventually("it is dead", () -> !agent.runs("sleep 601"));
+    RunningCommand.eventually("it is dead", () -> !agent.runs("sleep 601"));
     assertThat(agent.call("count", "{}")).isEqualTo("0\n");
     assertThat(agent.transcript()).doesNotContain("\"id\":" + id + ",");
   }
@@ -138,7 +138,13 @@ class CommandToolsIT {
                     + " b'}}}]");
 
     List<JsonNode> answers =
-        Peers.serve(here).input(script).succeed().stdout().lines().map(Agent::json).toList();
+        GatewayFixtures.serve(here)
+            .input(script)
+            .succeed()
+            .stdout()
+            .lines()
+            .map(ScriptedClient::json)
+            .toList();
 
     assertThat(answers).hasSize(2);
     assertThat(answers.get(0).at("/result/protocolVersion").asText()).isEqualTo("2025-03-26");
@@ -148,13 +154,13 @@ class CommandToolsIT {
   @Test
   void noToolOutlivesTheGateway() throws IOException {
     List<ProcessHandle> started;
-    try (StdioAgent other = StdioAgent.of(here, Era.MODERN)) {
+    try (ScriptedStdioClient other = ScriptedStdioClient.of(here, Era.MODERN)) {
       other.beginCall("shell", "{input:'sleep 602'}");
-      Started.eventually("it runs", () -> other.runs("sleep 602"));
+      RunningCommand.eventually("it runs", () -> other.runs("sleep 602"));
       started = other.process.descendants().toList();
     }
 
-    Started.eventually(
+    RunningCommand.eventually(
         "all are dead", () -> started.stream().allMatch(one -> one.info().command().isEmpty()));
   }
 }

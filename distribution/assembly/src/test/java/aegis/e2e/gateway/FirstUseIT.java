@@ -1,12 +1,12 @@
 package aegis.e2e.gateway;
 
-import static aegis.e2e.gateway.Agent.json;
+import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Npm;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.File;
 import java.io.IOException;
@@ -26,12 +26,12 @@ class FirstUseIT {
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Peers.workspace();
+    here = GatewayFixtures.workspace();
     Files.createSymbolicLink(here.path("node_modules"), Npm.install("mcp").resolve("node_modules"));
     here.write("notes/a.txt", "a note");
   }
 
-  private static List<String> words(JsonNode command, JsonNode arguments) {
+  private static List<String> resultText(JsonNode command, JsonNode arguments) {
     return Stream.concat(Stream.of(command), arguments.valueStream())
         .map(JsonNode::asText)
         .toList();
@@ -39,17 +39,17 @@ class FirstUseIT {
 
   @Test
   void everySnippetForStdioStartsTheManualsConfig() throws IOException {
-    here.write("aegis.yaml", Manual.blocks("The MCP gateway", "yaml").get(0));
+    here.write("aegis.yaml", GatewayManual.blocks("The MCP gateway", "yaml").get(0));
     Set<List<String>> commands = new HashSet<>();
-    for (String block : Manual.blocks("Connect a client", "json")) {
-      commands.add(words(json(block).findPath("command"), json(block).findPath("args")));
+    for (String block : GatewayManual.blocks("Connect a client", "json")) {
+      commands.add(resultText(json(block).findPath("command"), json(block).findPath("args")));
     }
     commands.add(
-        words(
-            json(Manual.find("Connect a client", "command = (.*)").get(0)),
-            json(Manual.find("Connect a client", "args = (.*)").get(0))));
+        resultText(
+            json(GatewayManual.find("Connect a client", "command = (.*)").get(0)),
+            json(GatewayManual.find("Connect a client", "args = (.*)").get(0))));
     commands.add(
-        List.of(Manual.find("Connect a client", "mcp add aegis -- (.*)").get(0).split(" ")));
+        List.of(GatewayManual.find("Connect a client", "mcp add aegis -- (.*)").get(0).split(" ")));
     assertThat(commands).hasSize(1);
 
     List<String> command = new ArrayList<>();
@@ -60,7 +60,7 @@ class FirstUseIT {
     }
     ProcessBuilder elsewhere =
         here.command(command.toArray(String[]::new)).builder().directory(new File("/"));
-    try (StdioAgent agent = StdioAgent.of(elsewhere, Era.LEGACY)) {
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(elsewhere, Era.LEGACY)) {
       assertThat(agent.call("count", "{input:'a b'}")).isEqualTo("2\n");
       assertThat(agent.call("files__read_text_file", "{path:'" + here.path("notes/a.txt") + "'}"))
           .isEqualTo("a note");
@@ -70,18 +70,18 @@ class FirstUseIT {
   @Test
   void theSnippetForHttpReachesTheGateway() throws IOException {
     here.write("aegis.yaml", "tools: {count: {command: [wc, -w]}}");
-    JsonNode snippet = json(Manual.blocks("HTTP", "json").get(0));
+    JsonNode snippet = json(GatewayManual.blocks("HTTP", "json").get(0));
     URI url = URI.create(snippet.findPath("url").asText());
-    String flags = Manual.find("HTTP", "aegis serve (--http \\S+)").get(0);
+    String flags = GatewayManual.find("HTTP", "aegis serve (--http \\S+)").get(0);
     assertThat(flags).endsWith(url.getAuthority());
 
-    try (Listening gateway =
-            new Listening(
-                Peers.serve(here)
+    try (HttpMcpServer gateway =
+            new HttpMcpServer(
+                GatewayFixtures.serve(here)
                     .env("AEGIS_TOKEN", "TOKEN")
                     .with(flags.replace(":" + url.getPort(), ":0").split(" ")));
-        Agent agent =
-            new HttpAgent(
+        ScriptedClient agent =
+            new ScriptedHttpClient(
                 gateway.url.resolve(url.getPath()),
                 snippet.findPath("Authorization").asText().replace("Bearer ", ""),
                 Era.LEGACY)) {
@@ -106,8 +106,9 @@ class FirstUseIT {
     assertThat(imported.stdout()).doesNotContain("swordfish", "network: [registry");
     assertThat(imported.stderr()).contains("API_TOKEN").doesNotContain("swordfish");
     here.write("aegis.yaml", imported.stdout());
-    try (StdioAgent agent =
-        StdioAgent.of(Peers.serve(here).env("API_TOKEN", "swordfish").builder(), Era.LEGACY)) {
+    try (ScriptedStdioClient agent =
+        ScriptedStdioClient.of(
+            GatewayFixtures.serve(here).env("API_TOKEN", "swordfish").builder(), Era.LEGACY)) {
       assertThat(agent.call("files__read_text_file", "{path:'" + here.path("notes/a.txt") + "'}"))
           .isEqualTo("a note");
       assertThat(

@@ -3,9 +3,9 @@ package aegis.e2e.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -24,18 +24,18 @@ class HttpIT {
   private static final String PING = "{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"ping\"}";
 
   private static Workspace here;
-  @AutoClose private static Listening gateway;
+  @AutoClose private static HttpMcpServer gateway;
 
   @BeforeAll
   static void start() throws IOException {
-    here = Peers.workspace();
-    Peers.configure(
+    here = GatewayFixtures.workspace();
+    GatewayFixtures.configure(
         here, "tools: {p: {mcp: [$puppet], read: [$NPM]}, shell: {command: [sh], write: [.]}}");
-    gateway = Listening.withTokens(here, "--allow-origin", "https://app.example.com");
+    gateway = HttpMcpServer.withTokens(here, "--allow-origin", "https://app.example.com");
   }
 
   private static HttpResponse<String> post(HttpRequest.Builder request, String body) {
-    return HttpAgent.HTTP
+    return ScriptedHttpClient.HTTP
         .sendAsync(request.POST(BodyPublishers.ofString(body)).build(), BodyHandlers.ofString())
         .join();
   }
@@ -46,12 +46,13 @@ class HttpIT {
 
   @Test
   void aRequestNeedsItsTokenItsSessionAndAKnownOrigin() {
-    try (HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       assertThat(status(agent.request())).isEqualTo(200);
       assertThat(status(agent.request().setHeader("Authorization", "Bearer wrong"))).isEqualTo(401);
       assertThat(status(agent.request().setHeader("Authorization", "Bearer " + gateway.newToken())))
           .isEqualTo(404);
-      assertThat(status(agent.request().setHeader(HttpAgent.SESSION, "guessed"))).isEqualTo(404);
+      assertThat(status(agent.request().setHeader(ScriptedHttpClient.SESSION, "guessed")))
+          .isEqualTo(404);
       assertThat(status(agent.request().setHeader("Content-Type", "text/plain"))).isEqualTo(415);
       assertThat(status(agent.request().header("Origin", "https://other.example.com")))
           .isEqualTo(403);
@@ -80,7 +81,7 @@ class HttpIT {
 
   @Test
   void aMalformedOrOversizedBodyGetsAnErrorAndTheSessionLivesOn() {
-    try (HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       HttpResponse<String> broken = post(agent.request(), "{\"id\":5,\"method\":");
       HttpResponse<String> huge =
           post(agent.request(), "{\"id\":6,\"x\":\"" + "x".repeat(17 << 20) + "\"}");
@@ -96,16 +97,16 @@ class HttpIT {
   void eachSessionHasASandboxOfItsOwnThatEndsWithIt() {
     String token = gateway.newToken();
     List<ProcessHandle> before = servers();
-    HttpAgent first = new HttpAgent(gateway.url, token, Era.LEGACY);
+    ScriptedHttpClient first = new ScriptedHttpClient(gateway.url, token, Era.LEGACY);
     assertThat(first.call("p__count", "{}")).isEqualTo("1");
     List<ProcessHandle> own = servers().stream().filter(one -> !before.contains(one)).toList();
 
-    try (HttpAgent second = new HttpAgent(gateway.url, token, Era.LEGACY)) {
+    try (ScriptedHttpClient second = new ScriptedHttpClient(gateway.url, token, Era.LEGACY)) {
       assertThat(second.call("p__count", "{}")).isEqualTo("1");
       first.close();
 
       assertThat(own).hasSize(1);
-      Started.eventually("its server is gone", () -> !own.get(0).isAlive());
+      RunningCommand.eventually("its server is gone", () -> !own.get(0).isAlive());
       assertThat(status(first.request())).isEqualTo(404);
       assertThat(second.call("p__count", "{}")).isEqualTo("2");
     }
@@ -123,9 +124,9 @@ class HttpIT {
   @Test
   void callersWithNoSessionShareAConversationIfTheyShareAToken() {
     String token = gateway.newToken();
-    try (HttpAgent first = new HttpAgent(gateway.url, token, Era.MODERN);
-        HttpAgent second = new HttpAgent(gateway.url, token, Era.MODERN);
-        HttpAgent stranger = gateway.agent(Era.MODERN)) {
+    try (ScriptedHttpClient first = new ScriptedHttpClient(gateway.url, token, Era.MODERN);
+        ScriptedHttpClient second = new ScriptedHttpClient(gateway.url, token, Era.MODERN);
+        ScriptedHttpClient stranger = gateway.agent(Era.MODERN)) {
       assertThat(List.of(first, second, stranger))
           .map(agent -> agent.call("p__count", "{}"))
           .containsExactly("1", "2", "1");
@@ -134,7 +135,7 @@ class HttpIT {
 
   @Test
   void aToolCannotChangeTheTokens() {
-    try (HttpAgent agent = gateway.agent(Era.MODERN)) {
+    try (ScriptedHttpClient agent = gateway.agent(Era.MODERN)) {
       assertThat(agent.call("shell", "{input:'echo mine >> other'}")).isEmpty();
       assertThat(agent.call("shell", "{input:'echo mine >> tokens'}")).startsWith("error: ");
     }

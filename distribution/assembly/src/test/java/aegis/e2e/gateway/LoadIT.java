@@ -3,9 +3,9 @@ package aegis.e2e.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -34,9 +34,9 @@ class LoadIT {
 
   @BeforeEach
   void configure() throws IOException {
-    here = Peers.workspace();
+    here = GatewayFixtures.workspace();
     here.shell("mkdir met").succeed();
-    Peers.configure(
+    GatewayFixtures.configure(
         here,
         """
         tools:
@@ -59,12 +59,12 @@ class LoadIT {
     }
   }
 
-  private Listening listen() throws IOException {
-    return new Listening(Peers.serveInSmallHeap(here).with("--http", "127.0.0.1:0"));
+  private HttpMcpServer listen() throws IOException {
+    return new HttpMcpServer(GatewayFixtures.serveInSmallHeap(here).with("--http", "127.0.0.1:0"));
   }
 
   /** Sends the start of a body of some length, and never reads. */
-  private void post(Listening gateway, HttpAgent agent, String start, int length)
+  private void post(HttpMcpServer gateway, ScriptedHttpClient agent, String start, int length)
       throws IOException {
     Socket socket = new Socket();
     sockets.add(socket);
@@ -76,22 +76,22 @@ class LoadIT {
             "POST /mcp HTTP/1.1",
             "Host: localhost",
             "Content-Type: application/json",
-            HttpAgent.SESSION + ": " + agent.session(),
+            ScriptedHttpClient.SESSION + ": " + agent.session(),
             "Content-Length: " + length);
     socket.getOutputStream().write((head + "\r\n\r\n" + start).getBytes(UTF_8));
   }
 
   private static String call(String tool, String arguments) {
-    return Agent.json(
+    return ScriptedClient.json(
             "{jsonrpc:'2.0',id:99,method:'tools/call',params:{name:'%s',arguments:%s}}"
                 .formatted(tool, arguments))
         .toString();
   }
 
   /** A call may be refused by name while the load lasts, but must get through in the end. */
-  private static String callUntilServed(Agent agent, String tool, String arguments) {
+  private static String callUntilServed(ScriptedClient agent, String tool, String arguments) {
     String[] words = {""};
-    Started.eventually(
+    RunningCommand.eventually(
         "there is room",
         () -> {
           words[0] = agent.call(tool, arguments);
@@ -104,16 +104,16 @@ class LoadIT {
   @CsvSource({"big, {}", "p__big, {size:8000000}"})
   void clientsThatNeverReadAreCutOffAndOthersAreServed(String tool, String arguments)
       throws IOException {
-    try (Listening gateway = listen();
-        HttpAgent slow = gateway.agent(Era.LEGACY);
-        HttpAgent other = gateway.agent(Era.LEGACY)) {
+    try (HttpMcpServer gateway = listen();
+        ScriptedHttpClient slow = gateway.agent(Era.LEGACY);
+        ScriptedHttpClient other = gateway.agent(Era.LEGACY)) {
       String body = call(tool, arguments);
       for (int i = 0; i < 32; i++) {
         post(gateway, slow, body, body.length());
       }
 
       assertThat(other.ask("ping", "{}")).isEmpty();
-      Started.eventually(
+      RunningCommand.eventually(
           "one is cut off", () -> gateway.started.stderr().contains("cut off a client"));
       assertThat(callUntilServed(other, tool, arguments).length()).isEqualTo(8_000_000);
     }
@@ -121,8 +121,8 @@ class LoadIT {
 
   @Test
   void uploadsThatStallMakeWayForOthers() throws IOException {
-    try (Listening gateway = listen();
-        HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (HttpMcpServer gateway = listen();
+        ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       String start = " ".repeat(15 << 20);
       for (int i = 0; i < 18; i++) {
         post(gateway, agent, start, 16 << 20);
@@ -135,10 +135,10 @@ class LoadIT {
 
   @Test
   void millionsOfValuesAreRefusedByTheNameOfTheLimit() throws IOException {
-    try (Listening gateway = listen();
-        HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (HttpMcpServer gateway = listen();
+        ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       HttpResponse<String> response =
-          HttpAgent.HTTP
+          ScriptedHttpClient.HTTP
               .sendAsync(
                   agent.request().POST(BodyPublishers.ofString(EMPTY_OBJECTS)).build(),
                   BodyHandlers.ofString())
@@ -146,7 +146,7 @@ class LoadIT {
 
       assertThat(response.statusCode()).isEqualTo(413);
       assertThat(response.body()).contains("\"id\":77", "more than 1000000 JSON values");
-      Started.eventually(
+      RunningCommand.eventually(
           "it is told", () -> gateway.started.stderr().contains("1000000 JSON values"));
 
       String reply = "{line:'{\"jsonrpc\":\"2.0\",\"id\":$ID,\"result\":{\"x\":[%s{}]}}'}";
@@ -158,14 +158,14 @@ class LoadIT {
 
   @Test
   void theOutputOfManyCommandsFitsInSum() throws IOException {
-    try (Listening gateway = listen();
-        HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (HttpMcpServer gateway = listen();
+        ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       List<CompletableFuture<String>> ends =
           Stream.concat(Stream.of("unbounded"), Stream.generate(() -> "endless").limit(10))
               .map(tool -> agent.request().POST(BodyPublishers.ofString(call(tool, "{}"))).build())
               .map(
                   request ->
-                      HttpAgent.HTTP
+                      ScriptedHttpClient.HTTP
                           .sendAsync(request, BodyHandlers.ofString())
                           .thenApply(HttpResponse::body)
                           .thenApply(body -> body.substring(Math.max(0, body.length() - 400)))
@@ -183,12 +183,14 @@ class LoadIT {
 
   @Test
   void commandsThatPrintLittleAllRunAtOnce() throws IOException {
-    try (Listening gateway = listen();
-        HttpAgent agent = gateway.agent(Era.LEGACY)) {
+    try (HttpMcpServer gateway = listen();
+        ScriptedHttpClient agent = gateway.agent(Era.LEGACY)) {
       List<CompletableFuture<HttpResponse<String>>> calls =
           Stream.generate(() -> agent.request().POST(BodyPublishers.ofString(call("meet", "{}"))))
               .limit(12)
-              .map(request -> HttpAgent.HTTP.sendAsync(request.build(), BodyHandlers.ofString()))
+              .map(
+                  request ->
+                      ScriptedHttpClient.HTTP.sendAsync(request.build(), BodyHandlers.ofString()))
               .toList();
 
       assertThat(calls)
@@ -199,9 +201,10 @@ class LoadIT {
 
   @Test
   void onStdioNeitherManyValuesNorRequestsThatAServerNeverReadsFillTheHeap() throws IOException {
-    try (StdioAgent agent = StdioAgent.of(Peers.serveInSmallHeap(here).builder(), Era.LEGACY)) {
+    try (ScriptedStdioClient agent =
+        ScriptedStdioClient.of(GatewayFixtures.serveInSmallHeap(here).builder(), Era.LEGACY)) {
       agent.sendLine(EMPTY_OBJECTS);
-      assertThat(agent.words(77)).contains("more than 1000000 JSON values");
+      assertThat(agent.resultText(77)).contains("more than 1000000 JSON values");
 
       agent.beginCall("p__deaf", "{}");
       agent.next("notifications/message");
@@ -210,7 +213,7 @@ class LoadIT {
         agent.sendLine(large);
       }
 
-      assertThat(agent.words(99)).containsAnyOf(LIMIT, "not reading", "has stopped");
+      assertThat(agent.resultText(99)).containsAnyOf(LIMIT, "not reading", "has stopped");
       assertThat(agent.call("other__echo", "{say:'a'}")).isEqualTo("a");
     }
   }

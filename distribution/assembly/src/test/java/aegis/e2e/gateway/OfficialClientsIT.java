@@ -39,7 +39,7 @@ class OfficialClientsIT extends OnEachRung {
     here.write("secret.txt", "secret");
     here.mkdir("out");
     here.mkdir("graph");
-    Peers.configure(
+    GatewayFixtures.configure(
         here,
         """
         defaults: {rung: %s, limits: {time: 5m}}
@@ -60,7 +60,8 @@ class OfficialClientsIT extends OnEachRung {
   void typeScript() throws IOException {
     driveFromNode("legacy", here.distribution().launcher().toString(), "serve");
     if (isQuick()) {
-      try (Listening gateway = new Listening(Peers.serve(here).with("--http", "0"))) {
+      try (HttpMcpServer gateway =
+          new HttpMcpServer(GatewayFixtures.serve(here).with("--http", "0"))) {
         driveFromNode("legacy", gateway.url.toString());
         driveFromNode("modern", gateway.url.toString());
       }
@@ -70,7 +71,7 @@ class OfficialClientsIT extends OnEachRung {
 
   private void driveFromNode(String... arguments) throws IOException {
     JsonNode got =
-        here.command(Peers.node(), Peers.script("client").toString())
+        here.command(GatewayFixtures.node(), GatewayFixtures.script("client").toString())
             .env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
             .with(arguments)
             .succeed()
@@ -95,14 +96,17 @@ class OfficialClientsIT extends OnEachRung {
 
   @Test
   void java() throws IOException {
-    try (Listening gateway = new Listening(Peers.serve(here).with("--http", "0"))) {
+    try (HttpMcpServer gateway =
+        new HttpMcpServer(GatewayFixtures.serve(here).with("--http", "0"))) {
       driveFromJava(
           HttpClientStreamableHttpTransport.builder("http://" + gateway.url.getAuthority())
               .build());
     }
     if (isQuick()) {
       ProcessBuilder serve =
-          Peers.serve(here).with("--config", here.path("aegis.yaml").toString()).builder();
+          GatewayFixtures.serve(here)
+              .with("--config", here.path("aegis.yaml").toString())
+              .builder();
       List<String> words = serve.command();
       ServerParameters parameters =
           ServerParameters.builder(words.get(0))

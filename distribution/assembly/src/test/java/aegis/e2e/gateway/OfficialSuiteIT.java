@@ -24,15 +24,20 @@ class OfficialSuiteIT {
 
   @BeforeAll
   static void runDirectly() throws IOException {
-    Workspace here = Peers.workspace();
-    direct = run(here, here.command(Peers.node(), Peers.script("fixture").toString(), "http"));
+    Workspace here = GatewayFixtures.workspace();
+    direct =
+        run(
+            here,
+            here.command(
+                GatewayFixtures.node(), GatewayFixtures.script("fixture").toString(), "http"));
     assertThat(direct.values()).filteredOn(PASSED::equals).hasSizeGreaterThan(170);
   }
 
   /** Returns how each check went, by its scenario and its id. */
   private static Map<String, String> run(Workspace here, Command server) throws IOException {
-    try (Listening listening = new Listening(server)) {
-      here.command(Peers.node(), Peers.script("conformance").toString(), "server")
+    try (HttpMcpServer listening = new HttpMcpServer(server)) {
+      here.command(
+              GatewayFixtures.node(), GatewayFixtures.script("conformance").toString(), "server")
           .with("--url", listening.url.toString(), "--suite", "all", "--output-dir", "results")
           .run();
     }
@@ -41,7 +46,8 @@ class OfficialSuiteIT {
       for (Path folder : folders.toList()) {
         String scenario =
             folder.getFileName().toString().replaceAll("^server-|-\\d{4}-\\d\\d-\\d\\dT.*", "");
-        for (JsonNode check : Agent.json(Files.readString(folder.resolve("checks.json")))) {
+        for (JsonNode check :
+            ScriptedClient.json(Files.readString(folder.resolve("checks.json")))) {
           String verdict =
               (check.path("status").asText() + " " + check.path("errorMessage").asText()).strip();
           checks.merge(
@@ -56,11 +62,11 @@ class OfficialSuiteIT {
 
   /** Returns the checks that pass directly, but not through a gateway that allows this much. */
   private static Map<String, String> lost(String allowed) throws IOException {
-    Workspace here = Peers.workspace();
-    Peers.configure(
+    Workspace here = GatewayFixtures.workspace();
+    GatewayFixtures.configure(
         here,
         "tools: {fixture: {mcp: [$fixture], read: [$NPM], prefix: '', allow: [" + allowed + "]}}");
-    Map<String, String> through = run(here, Peers.serve(here).with("--http", "0"));
+    Map<String, String> through = run(here, GatewayFixtures.serve(here).with("--http", "0"));
     Map<String, String> lost = new TreeMap<>();
     direct.forEach(
         (check, verdict) -> {
@@ -83,6 +89,6 @@ class OfficialSuiteIT {
     assertThat(lost.keySet().stream().map(check -> check.split(" ", 2)[0]).distinct())
         .as("lost: %s", lost)
         .containsExactlyInAnyOrderElementsOf(
-            Manual.find("Conformance", "`([a-z0-9]+-[a-z0-9-]+)`"));
+            GatewayManual.find("Conformance", "`([a-z0-9]+-[a-z0-9-]+)`"));
   }
 }

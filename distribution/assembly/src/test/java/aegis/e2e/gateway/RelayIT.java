@@ -1,11 +1,11 @@
 package aegis.e2e.gateway;
 
-import static aegis.e2e.gateway.Agent.json;
+import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -28,7 +28,7 @@ class RelayIT {
         %1$s: {mcp: [$puppet, %1$s], read: [$NPM], allow: [elicitation]}
       """;
 
-  private static Agent agent;
+  private static ScriptedClient agent;
   private static Runnable stop = () -> {};
 
   @Parameter(0)
@@ -42,13 +42,13 @@ class RelayIT {
 
   @BeforeParameterizedClassInvocation
   static void connect(Era era, String transport, String server) throws IOException {
-    Workspace here = Peers.workspace();
-    Peers.configure(here, CONFIG.formatted(server));
+    Workspace here = GatewayFixtures.workspace();
+    GatewayFixtures.configure(here, CONFIG.formatted(server));
     if (transport.equals("stdio")) {
-      agent = StdioAgent.of(here, era);
+      agent = ScriptedStdioClient.of(here, era);
       stop = agent::close;
     } else {
-      Listening gateway = Listening.withTokens(here);
+      HttpMcpServer gateway = HttpMcpServer.withTokens(here);
       stop = gateway::close;
       agent = gateway.agent(era);
     }
@@ -118,7 +118,7 @@ class RelayIT {
   @Test
   void cancellingReachesTheServerUnderItsOwnId() {
     int id = agent.beginCall(tool("hang"), "{}");
-    Started.eventually(
+    RunningCommand.eventually(
         "the server has the call", () -> heard().findValuesAsText("name").contains("hang"));
     JsonNode known =
         heard()
@@ -130,7 +130,7 @@ class RelayIT {
 
     agent.cancel(id);
 
-    Started.eventually(
+    RunningCommand.eventually(
         "the server hears of it", () -> heard().findValues("requestId").contains(known));
     assertThat(agent.transcript()).doesNotContain("\"id\":" + id + ",");
   }
@@ -189,7 +189,7 @@ class RelayIT {
         agent.answer(
             agent.begin("tools/call", params), params, "elicitation/create", "{action:'accept'}");
 
-    assertThat(json(agent.words(id)).at("/result/action").asText()).isEqualTo("accept");
+    assertThat(json(agent.resultText(id)).at("/result/action").asText()).isEqualTo("accept");
     assertThat(agent.call(tool("ask"), "{method:'sampling/createMessage'}"))
         .contains("sampling, which the operator has not allowed");
     assertThat(agent.call(tool("ask"), "{method:'roots/list'}"))

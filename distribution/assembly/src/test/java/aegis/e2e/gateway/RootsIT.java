@@ -1,11 +1,11 @@
 package aegis.e2e.gateway;
 
-import static aegis.e2e.gateway.Agent.json;
+import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -13,14 +13,14 @@ import org.junit.jupiter.api.Test;
 class RootsIT {
   @Test
   void theGrantsStillBoundIt() throws IOException {
-    Workspace here = Peers.workspace();
+    Workspace here = GatewayFixtures.workspace();
     here.write("docs/note.txt", "note");
     here.write("more/note.txt", "more");
     here.write("secret.txt", "secret");
-    Peers.configure(
+    GatewayFixtures.configure(
         here,
         "tools: {files: {mcp: [$filesystem, docs], read: [$NPM, docs, more], allow: [roots]}}");
-    try (StdioAgent agent = StdioAgent.of(here, Era.LEGACY)) {
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
       String id = agent.next("roots/list").path("id").toString();
 
       agent.send(
@@ -28,13 +28,13 @@ class RootsIT {
               "{jsonrpc:'2.0',id:%s,result:{roots:[{uri:'%s'}]}}"
                   .formatted(id, here.folder().toUri())));
 
-      Started.eventually(
+      RunningCommand.eventually(
           "the server allows more", () -> read(agent, here, "more/note.txt").equals("more"));
       assertThat(read(agent, here, "secret.txt")).startsWith("error: ENOENT");
     }
   }
 
-  private static String read(Agent agent, Workspace here, String name) {
+  private static String read(ScriptedClient agent, Workspace here, String name) {
     return agent.call("files__read_text_file", "{path:'" + here.path(name) + "'}");
   }
 }

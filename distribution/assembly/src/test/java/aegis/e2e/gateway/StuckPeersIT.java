@@ -2,9 +2,9 @@ package aegis.e2e.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -31,33 +31,34 @@ class StuckPeersIT {
 
   @BeforeEach
   void configure() throws IOException {
-    here = Peers.workspace();
-    Peers.configure(here, CONFIG);
+    here = GatewayFixtures.workspace();
+    GatewayFixtures.configure(here, CONFIG);
   }
 
-  private static int sleep(StdioAgent agent, int seconds) {
+  private static int sleep(ScriptedStdioClient agent, int seconds) {
     int id = agent.beginCall("shell", "{input:'sleep " + seconds + "'}");
-    Started.eventually("it runs", () -> agent.runs("sleep " + seconds));
+    RunningCommand.eventually("it runs", () -> agent.runs("sleep " + seconds));
     return id;
   }
 
   @Test
   void aClientThatDoesNotReadHoldsUpNoCancellationOrDeadline() throws IOException {
-    try (StdioAgent agent = StdioAgent.of(Peers.serveInSmallHeap(here).builder(), Era.LEGACY)) {
+    try (ScriptedStdioClient agent =
+        ScriptedStdioClient.of(GatewayFixtures.serveInSmallHeap(here).builder(), Era.LEGACY)) {
       agent.tools();
       int first = sleep(agent, 611);
       agent.stopReading();
       try {
         agent.beginCall("p__flood", "{size:1000000,times:300}");
-        agent.awaitOperator("\"p\" has stopped");
-        agent.awaitOperator("8MiB of notifications unread");
+        agent.awaitStderr("\"p\" has stopped");
+        agent.awaitStderr("8MiB of notifications unread");
         agent.begin("ping", "{}");
         agent.beginCall("hasty__hang", "{}");
 
         agent.cancel(first);
 
-        Started.eventually("it is dead", () -> !agent.runs("sleep 611"));
-        agent.awaitOperator("\"hasty\" did not answer");
+        RunningCommand.eventually("it is dead", () -> !agent.runs("sleep 611"));
+        agent.awaitStderr("\"hasty\" did not answer");
         assertThat(agent.process.isAlive()).isTrue();
       } finally {
         agent.resumeReading();
@@ -93,33 +94,35 @@ class StuckPeersIT {
     String slow = "  slow: {command: ['true'], rung: gvisor}\n";
     here.write("aegis.yaml", say + shell);
     ProcessBuilder serve =
-        Peers.serve(here).env("PATH", here.path("bin") + ":/usr/bin:/bin").builder();
-    try (StdioAgent agent = StdioAgent.of(serve, Era.LEGACY)) {
+        GatewayFixtures.serve(here).env("PATH", here.path("bin") + ":/usr/bin:/bin").builder();
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(serve, Era.LEGACY)) {
       int running = sleep(agent, 613);
       here.write("aegis.yaml", say + shell + slow);
-      Started.eventually("the probe runs", () -> Files.exists(here.path("bin/runsc.asked")));
+      RunningCommand.eventually("the probe runs", () -> Files.exists(here.path("bin/runsc.asked")));
       int waiting = agent.beginCall("slow", "{}");
 
       assertThat(agent.call("say", "{}")).isEqualTo("a\n");
       here.write("aegis.yaml", say + slow);
-      assertThat(agent.words(running)).contains("changed or removed");
+      assertThat(agent.resultText(running)).contains("changed or removed");
       assertThat(agent.tools()).containsExactly("say", "slow");
 
       here.write("bin/runsc.go", "");
-      assertThat(agent.words(waiting)).contains("Unknown tool");
+      assertThat(agent.resultText(waiting)).contains("Unknown tool");
     }
   }
 
   @Test
   void aLockedAuditLogHoldsUpNoCancellation() throws IOException {
-    try (StdioAgent agent = StdioAgent.of(here, Era.LEGACY)) {
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
       int command = sleep(agent, 612);
       agent.beginCall("p__ask", "{method:'roots/list'}");
       JsonNode question = agent.next("roots/list");
       int held;
       try (FileChannel head = FileChannel.open(auditHead(), StandardOpenOption.WRITE);
           FileLock lock = head.lock()) {
-        agent.send(Agent.json("{jsonrpc:'2.0',id:" + question.path("id") + ",result:{roots:[]}}"));
+        agent.send(
+            ScriptedClient.json(
+                "{jsonrpc:'2.0',id:" + question.path("id") + ",result:{roots:[]}}"));
         int withdrawn = agent.beginCall("p__count", "{}");
         agent.cancel(withdrawn);
         held = agent.beginCall("p__count", "{}");
@@ -127,25 +130,27 @@ class StuckPeersIT {
         agent.cancel(command);
 
         assertThat(agent.ask("ping", "{}")).isEmpty();
-        Started.eventually("it is dead", () -> !agent.runs("sleep 612"));
+        RunningCommand.eventually("it is dead", () -> !agent.runs("sleep 612"));
         assertThat(lock.isValid()).isTrue();
       }
       // Had the cancellation waited for the log, this call would have been refused by then.
-      assertThat(agent.words(held)).isEqualTo("1");
+      assertThat(agent.resultText(held)).isEqualTo("1");
     }
   }
 
   @Test
   void theEndOfASessionKillsAServerThatDoesNotRead() throws IOException {
-    try (Listening gateway = Listening.withTokens(here)) {
-      HttpAgent agent = gateway.agent(Era.LEGACY);
+    try (HttpMcpServer gateway = HttpMcpServer.withTokens(here)) {
+      ScriptedHttpClient agent = gateway.agent(Era.LEGACY);
       int call = agent.beginCall("p__deaf", "{}");
       agent.next("notifications/message");
       agent.beginCall("p__echo", "{say:'" + "x".repeat(4 << 20) + "'}");
 
-      HttpAgent.HTTP.sendAsync(agent.request().DELETE().build(), BodyHandlers.discarding()).join();
+      ScriptedHttpClient.HTTP
+          .sendAsync(agent.request().DELETE().build(), BodyHandlers.discarding())
+          .join();
 
-      assertThat(agent.words(call)).contains("The conversation has ended");
+      assertThat(agent.resultText(call)).contains("The conversation has ended");
       assertThat(gateway.started.process().descendants())
           .noneMatch(one -> one.info().commandLine().orElse("").endsWith("puppet.mjs"));
     }

@@ -1,11 +1,11 @@
 package aegis.e2e.gateway;
 
-import static aegis.e2e.gateway.Agent.json;
+import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,12 +22,12 @@ class UnrulyServersIT {
   private static final String LONG = "long".repeat(30);
 
   private static Workspace here;
-  @AutoClose private static StdioAgent agent;
+  @AutoClose private static ScriptedStdioClient agent;
 
   @BeforeAll
   static void start() throws IOException {
-    here = Peers.workspace();
-    Peers.configure(
+    here = GatewayFixtures.workspace();
+    GatewayFixtures.configure(
         here,
         """
         tools:
@@ -40,7 +40,7 @@ class UnrulyServersIT {
           absent: {mcp: [no-such-program]}
         """
             .formatted(LONG));
-    agent = StdioAgent.of(here, Era.LEGACY);
+    agent = ScriptedStdioClient.of(here, Era.LEGACY);
     agent.tools();
   }
 
@@ -66,7 +66,7 @@ class UnrulyServersIT {
     assertThat(agent.call("strict__late", "{}"))
         .isEqualTo("error: server \"strict\" did not answer within its time limit of 2s");
 
-    agent.awaitOperator("\"strict\" did not answer");
+    agent.awaitStderr("\"strict\" did not answer");
     assertThat(agent.call("strict__after", "{}")).isEqualTo("after");
     assertThat(agent.transcript()).doesNotContain("\"text\":\"late\"");
   }
@@ -91,7 +91,7 @@ class UnrulyServersIT {
         .allMatch(name -> name.matches("[A-Za-z0-9_-]{1,64}"))
         .contains("good__echo", "twin__echo");
     List<String> odd = names.stream().filter(name -> name.matches("good__.*_[0-9a-f]{8}")).toList();
-    try (StdioAgent again = StdioAgent.of(here, Era.MODERN)) {
+    try (ScriptedStdioClient again = ScriptedStdioClient.of(here, Era.MODERN)) {
       assertThat(odd).map(name -> again.call(name, "{}")).containsExactly("a.b", "a/b", "é", LONG);
     }
   }
@@ -115,16 +115,16 @@ class UnrulyServersIT {
 
   @Test
   void aQuestionThatAModernClientNeverAnswersHoldsUpNoOther() throws IOException {
-    Workspace other = Peers.workspace();
-    Peers.configure(other, "tools: {p: {mcp: [$puppet], read: [$NPM], allow: [roots]}}");
+    Workspace other = GatewayFixtures.workspace();
+    GatewayFixtures.configure(other, "tools: {p: {mcp: [$puppet], read: [$NPM], allow: [roots]}}");
     String params = "{name:'p__ask',arguments:{method:'roots/list'}}";
-    try (StdioAgent modern = StdioAgent.of(other, Era.MODERN)) {
+    try (ScriptedStdioClient modern = ScriptedStdioClient.of(other, Era.MODERN)) {
       assertThat(modern.ask("tools/call", params).has("inputRequests")).isTrue();
 
       int id =
           modern.answer(modern.begin("tools/call", params), params, "roots/list", "{roots:[]}");
 
-      assertThat(json(modern.words(id)).path("result")).isEqualTo(json("{roots:[]}"));
+      assertThat(json(modern.resultText(id)).path("result")).isEqualTo(json("{roots:[]}"));
     }
   }
 
@@ -141,8 +141,10 @@ class UnrulyServersIT {
     agent.send(json("{jsonrpc:'2.0',id:" + second.path("id") + ",result:{to:'twin'}}"));
     agent.send(json("{jsonrpc:'2.0',id:" + first.path("id") + ",result:{to:'good'}}"));
 
-    assertThat(json(agent.words(1))).isEqualTo(json("{jsonrpc:'2.0',id:1,result:{to:'good'}}"));
-    assertThat(json(agent.words(other))).isEqualTo(json("{jsonrpc:'2.0',id:1,result:{to:'twin'}}"));
+    assertThat(json(agent.resultText(1)))
+        .isEqualTo(json("{jsonrpc:'2.0',id:1,result:{to:'good'}}"));
+    assertThat(json(agent.resultText(other)))
+        .isEqualTo(json("{jsonrpc:'2.0',id:1,result:{to:'twin'}}"));
   }
 
   @Test
@@ -152,7 +154,7 @@ class UnrulyServersIT {
     agent.call("twin__raw", line.formatted("\"error\":{\"code\":1,\"message\":\"no\"}"));
     agent.call("twin__raw", line.formatted("\"result\":{\"content\":[],\"isError\":false}"));
 
-    Started.eventually("all are recorded", () -> rawCallsOfTwin().size() == 3);
+    RunningCommand.eventually("all are recorded", () -> rawCallsOfTwin().size() == 3);
     assertThat(rawCallsOfTwin())
         .map(call -> call.path("isError").asBoolean())
         .containsExactly(true, true, false);
@@ -165,7 +167,7 @@ class UnrulyServersIT {
           .stdout()
           .lines()
           .filter(line -> line.contains("\"twin\"") && line.contains("tools/call raw"))
-          .map(Agent::json)
+          .map(ScriptedClient::json)
           .filter(record -> record.has("outcome"))
           .toList();
     } catch (IOException e) {
@@ -180,12 +182,12 @@ class UnrulyServersIT {
     }
     agent.call("the-last", "{}");
 
-    agent.awaitOperator("the-last");
+    agent.awaitStderr("the-last");
     // A new minute may begin meanwhile, in which it is told once more.
-    assertThat(agent.operator().lines())
+    assertThat(agent.stderr().lines())
         .filteredOn(line -> line.endsWith("Unknown tool: \"x\\naegis: forged\\u001b[2J\""))
         .hasSizeBetween(1, 2);
-    assertThat(agent.operator()).doesNotContain("\u001b", "\naegis: forged");
+    assertThat(agent.stderr()).doesNotContain("\u001b", "\naegis: forged");
   }
 
   @Test
@@ -196,7 +198,7 @@ class UnrulyServersIT {
 
     assertThat(agent.call("noisy__die", "{}")).startsWith("error: server \"noisy\" has stopped");
 
-    assertThat(agent.words(waiting)).contains("has stopped");
+    assertThat(agent.resultText(waiting)).contains("has stopped");
     assertThat(agent.call("good__count", "{}")).isEqualTo("2");
     assertThat(agent.call("noisy__count", "{}")).isEqualTo("1");
   }
@@ -218,15 +220,15 @@ class UnrulyServersIT {
     assertThat(agent.call("stillborn__anything", "{}"))
         .isEqualTo("error: server \"stillborn\" is not available; the operator can see why");
 
-    agent.awaitOperator("| no such module");
-    agent.awaitOperator("no-such-program");
+    agent.awaitStderr("| no such module");
+    agent.awaitStderr("no-such-program");
     assertThat(agent.transcript()).doesNotContain("no such module");
   }
 
   @Test
   void aModernClientReachesServersThatDieOfIgnoreOrAreLateForItsProbe() throws IOException {
-    Workspace other = Peers.workspace();
-    Peers.configure(
+    Workspace other = GatewayFixtures.workspace();
+    GatewayFixtures.configure(
         other,
         """
         tools:
@@ -235,7 +237,7 @@ class UnrulyServersIT {
           slow: {mcp: [$puppet, modern, slow], read: [$NPM]}
         """);
 
-    try (StdioAgent modern = StdioAgent.of(other, Era.MODERN)) {
+    try (ScriptedStdioClient modern = ScriptedStdioClient.of(other, Era.MODERN)) {
       assertThat(modern.call("touchy__echo", "{say:'a'}")).isEqualTo("a");
       assertThat(modern.call("mute__echo", "{say:'b'}")).isEqualTo("b");
       assertThat(modern.call("slow__heard", "{}"))

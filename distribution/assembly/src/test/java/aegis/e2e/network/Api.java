@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
-/** An HTTPS server on loopback that wants a token, and is careless enough to repeat it. */
+/** An HTTPS server on loopback that requires a token, and echoes it in its replies. */
 final class Api implements AutoCloseable {
   static final String HOST = "api.example.test";
   static final String TOKEN = "tok-7c1e5b0d93aa48f2";
@@ -66,7 +66,7 @@ final class Api implements AutoCloseable {
     return keys;
   }
 
-  /** Has Aegis know this server's name and no other, and hold the token. */
+  /** Makes Aegis resolve only this server's name, and gives it the token. */
   static Command resolving(Command aegis) throws IOException {
     return aegis
         .env("AEGIS_JAVA_OPTS", "-Djdk.net.hosts.file=" + keys().resolve("hosts"))

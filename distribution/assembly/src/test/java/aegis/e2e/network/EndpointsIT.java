@@ -19,11 +19,11 @@ import org.junit.jupiter.api.Test;
     value = {},
     once = {"process", "container", "gvisor", "microvm-emulated"})
 class EndpointsIT extends OnEachRung {
-  @AutoClose private static Daemons daemons;
+  @AutoClose private static GitAndPostgresServers daemons;
 
   @BeforeAll
   static void startDaemons() throws IOException {
-    daemons = Daemons.start();
+    daemons = GitAndPostgresServers.start();
   }
 
   @Test

@@ -6,7 +6,7 @@ import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.NewerJava;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -45,7 +45,7 @@ class LargeReplyIT extends OnEachRung {
   }
 
   private void twoArriveWhole(Command aegis) throws Exception {
-    try (Started tool = aegis.start()) {
+    try (RunningCommand tool = aegis.start()) {
       try (Socket first = listener.accept();
           Socket second = listener.accept()) {
         for (int sent = 0, part = 100_003; sent < REPLY.length; sent += part) {
@@ -76,7 +76,7 @@ class LargeReplyIT extends OnEachRung {
   @Test
   void theEndOfTheCallClosesOneThatIsWaitingForMore() throws Exception {
     String script = "head -c %d >/dev/null < <(get); echo read".formatted(REPLY.length);
-    try (Started tool = fetching(script).start();
+    try (RunningCommand tool = fetching(script).start();
         Socket server = listener.accept()) {
       server.getOutputStream().write(REPLY);
       tool.await().assertPrinted("read\n");

@@ -3,7 +3,7 @@ package aegis.e2e.network;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Pages;
+import aegis.e2e.fixture.ManualPages;
 import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
@@ -42,7 +42,7 @@ class SecretsIT {
   void curlPythonJavaAndGitUseASecretThatNoLogHolds() throws IOException {
     Live.program("curl");
     Live.program("python3");
-    Daemons.makeRepository(here);
+    GitAndPostgresServers.makeRepository(here);
     Live.require(
         Live.program("java").toRealPath().startsWith("/usr"), "the system has no Java of its own");
     here.write(
@@ -99,10 +99,10 @@ class SecretsIT {
   @Test
   void theInferenceExampleGetsTwentyAnswersAndNoKey() throws IOException {
     Live.program("python3");
-    here.write("ask.py", Pages.blocks("network.md", "python").get(0));
+    here.write("ask.py", ManualPages.blocks("network.md", "python").get(0));
     here.write(
         "aegis.yaml",
-        Pages.blocks("network.md", "yaml")
+        ManualPages.blocks("network.md", "yaml")
             .get(1)
             .replace("network: [", "network: [\"127.0.0.1:443\", ")
             .replace(":443", ":" + api.port())

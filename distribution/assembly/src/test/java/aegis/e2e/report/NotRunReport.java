@@ -51,7 +51,10 @@ public final class NotRunReport {
 
   private NotRunReport() {}
 
-  /** Takes the checkout, a file as old as the build, and then what else the caller left out. */
+  /**
+   * The arguments are the checkout, a file that was last modified when the build started, and then
+   * a description of each thing that the caller left out.
+   */
   public static void main(String[] arguments) throws IOException {
     System.out.print(
         of(

@@ -2,11 +2,11 @@ package aegis.e2e.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Scratch;
-import aegis.e2e.fixture.Started;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,13 +14,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Semaphore;
 
-/** An agent that starts {@code aegis serve} itself. */
-final class StdioAgent extends Agent {
+/** A scripted client that starts {@code aegis serve} itself, and uses stdio. */
+final class ScriptedStdioClient extends ScriptedClient {
   final Process process;
   private final Path stderr;
   private final Semaphore reading = new Semaphore(1);
 
-  private StdioAgent(Era era, ProcessBuilder builder) throws IOException {
+  private ScriptedStdioClient(Era era, ProcessBuilder builder) throws IOException {
     super(era);
     stderr = Scratch.folder("output", User.BUILDER).resolve("stderr");
     process = builder.redirectError(stderr.toFile()).start();
@@ -29,13 +29,13 @@ final class StdioAgent extends Agent {
     reader.start();
   }
 
-  static StdioAgent of(Workspace here, Era era) throws IOException {
-    return of(Peers.serve(here).builder(), era);
+  static ScriptedStdioClient of(Workspace here, Era era) throws IOException {
+    return of(GatewayFixtures.serve(here).builder(), era);
   }
 
-  static StdioAgent of(ProcessBuilder builder, Era era) throws IOException {
-    StdioAgent agent = new StdioAgent(era, builder);
-    agent.greet();
+  static ScriptedStdioClient of(ProcessBuilder builder, Era era) throws IOException {
+    ScriptedStdioClient agent = new ScriptedStdioClient(era, builder);
+    agent.handshake();
     return agent;
   }
 
@@ -71,12 +71,12 @@ final class StdioAgent extends Agent {
       process.getOutputStream().write((line + "\n").getBytes(UTF_8));
       process.getOutputStream().flush();
     } catch (IOException e) {
-      throw new UncheckedIOException(operator(), e);
+      throw new UncheckedIOException(stderr(), e);
     }
   }
 
-  /** Returns what the operator has been told. */
-  String operator() {
+  /** Returns the gateway's stderr so far. */
+  String stderr() {
     try {
       return Files.readString(stderr);
     } catch (IOException e) {
@@ -84,8 +84,8 @@ final class StdioAgent extends Agent {
     }
   }
 
-  void awaitOperator(String text) {
-    Started.eventually("the operator is told " + text, () -> operator().contains(text));
+  void awaitStderr(String text) {
+    RunningCommand.eventually("the operator is told " + text, () -> stderr().contains(text));
   }
 
   @Override

@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 /** One call, with a token that no other has. */
-record Call(Tool tool, Mode mode, String token) {
+record TestCall(TestTool tool, Mode mode, String token) {
   private static final Pattern TOKEN = Pattern.compile("call-\\d+-end");
   private static final AtomicLong SERIAL = new AtomicLong();
 
@@ -21,8 +21,8 @@ record Call(Tool tool, Mode mode, String token) {
     }
   }
 
-  static Call of(Tool tool, Mode mode) {
-    return new Call(tool, mode, "call-" + SERIAL.incrementAndGet() + "-end");
+  static TestCall of(TestTool tool, Mode mode) {
+    return new TestCall(tool, mode, "call-" + SERIAL.incrementAndGet() + "-end");
   }
 
   static boolean isSuccess(JsonNode reply) {

@@ -1,6 +1,6 @@
 package aegis.e2e.gateway;
 
-import aegis.e2e.gateway.Agent.Era;
+import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -18,12 +18,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** An agent on Streamable HTTP. */
-final class HttpAgent extends Agent {
+/** A scripted client that uses Streamable HTTP. */
+final class ScriptedHttpClient extends ScriptedClient {
   static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   static final String SESSION = "Mcp-Session-Id";
-  private static final int UNASKED = -1;
+  private static final int NOTIFICATION_STREAM = -1;
 
   private final URI url;
   private final String token;
@@ -31,13 +31,13 @@ final class HttpAgent extends Agent {
       new ConcurrentHashMap<>();
   private volatile String session = "";
 
-  HttpAgent(URI url, String token, Era era) {
+  ScriptedHttpClient(URI url, String token, Era era) {
     super(era);
     this.url = url;
     this.token = token;
-    greet();
+    handshake();
     if (era == Era.LEGACY) {
-      open(UNASKED, request().GET()).join();
+      open(NOTIFICATION_STREAM, request().GET()).join();
     }
   }
 
@@ -45,7 +45,7 @@ final class HttpAgent extends Agent {
     return session;
   }
 
-  /** Returns a request with the headers that this agent always sends. */
+  /** Returns a request with the headers that this client always sends. */
   HttpRequest.Builder request() {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(url)
@@ -94,8 +94,8 @@ final class HttpAgent extends Agent {
           .map(line -> line.replaceFirst("^data: ", ""))
           .filter(line -> line.startsWith("{"))
           .forEach(this::received);
-    } catch (IOException | UncheckedIOException hungUp) {
-      // A test that waits for more will say what it has got.
+    } catch (IOException | UncheckedIOException closed) {
+      // A test that waits for more messages will fail and print those that it received.
     }
   }
 
@@ -104,11 +104,11 @@ final class HttpAgent extends Agent {
     if (era == Era.LEGACY) {
       super.cancel(id);
     } else {
-      hangUp(streams.get(id));
+      closeStream(streams.get(id));
     }
   }
 
-  private static void hangUp(CompletableFuture<HttpResponse<InputStream>> stream) {
+  private static void closeStream(CompletableFuture<HttpResponse<InputStream>> stream) {
     try {
       stream.join().body().close();
     } catch (IOException e) {
@@ -121,6 +121,6 @@ final class HttpAgent extends Agent {
     if (era == Era.LEGACY) {
       HTTP.sendAsync(request().DELETE().build(), BodyHandlers.discarding()).join();
     }
-    streams.values().forEach(HttpAgent::hangUp);
+    streams.values().forEach(ScriptedHttpClient::closeStream);
   }
 }

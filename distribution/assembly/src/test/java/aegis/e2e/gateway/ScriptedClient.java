@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A scripted MCP client with no SDK, so that a test sees and says exactly what it means to. */
-abstract class Agent implements AutoCloseable {
+/** A scripted MCP client with no SDK, so that a test controls and sees every message exactly. */
+abstract class ScriptedClient implements AutoCloseable {
   static final String META = "io.modelcontextprotocol/";
   private static final String CAPABILITIES = "{sampling:{},elicitation:{},roots:{}}";
   private static final JsonMapper JSON =
@@ -40,7 +40,7 @@ abstract class Agent implements AutoCloseable {
   private final StringBuilder transcript = new StringBuilder();
   private int count;
 
-  Agent(Era era) {
+  ScriptedClient(Era era) {
     this.era = era;
   }
 
@@ -55,7 +55,7 @@ abstract class Agent implements AutoCloseable {
 
   abstract void send(JsonNode message);
 
-  /** Withdraws a request, in the way of the era and the transport. */
+  /** Cancels a request in the way that the protocol version and the transport require. */
   void cancel(int id) {
     send(json("{jsonrpc:'2.0',method:'notifications/cancelled',params:{requestId:" + id + "}}"));
   }
@@ -74,8 +74,8 @@ abstract class Agent implements AutoCloseable {
     return transcript.toString();
   }
 
-  /** Shakes hands, and asks to hear of changed tools. */
-  final void greet() {
+  /** Performs the handshake, and subscribes to changes of the tool list. */
+  final void handshake() {
     if (era == Era.MODERN) {
       ask("server/discover", "{}");
       begin("subscriptions/listen", "{notifications:{toolsListChanged:true}}");
@@ -109,7 +109,7 @@ abstract class Agent implements AutoCloseable {
     return begin("tools/call", "{name:'" + tool + "',arguments:" + arguments + "}");
   }
 
-  /** Waits for a message, and takes it. */
+  /** Waits for a matching message, and removes it from the unread ones. */
   final synchronized JsonNode next(Predicate<JsonNode> wanted) {
     long deadline = System.nanoTime() + SECONDS.toNanos(90);
     while (true) {
@@ -147,8 +147,11 @@ abstract class Agent implements AutoCloseable {
     return result(begin(method, params));
   }
 
-  /** Returns the words of a call's result, after {@code error: } if it failed in either way. */
-  final String words(int id) {
+  /**
+   * Returns the text of a call's result. A JSON-RPC error or an {@code isError} result has the
+   * prefix {@code error: }.
+   */
+  final String resultText(int id) {
     JsonNode response = response(id);
     if (response.has("error")) {
       return "error: " + response.at("/error/message").asText();
@@ -158,7 +161,7 @@ abstract class Agent implements AutoCloseable {
   }
 
   final String call(String tool, String arguments) {
-    return words(beginCall(tool, arguments));
+    return resultText(beginCall(tool, arguments));
   }
 
   final List<String> tools() {
@@ -169,7 +172,10 @@ abstract class Agent implements AutoCloseable {
         .toList();
   }
 
-  /** Answers the question that a call brings, and returns the id under which the call ends. */
+  /**
+   * Answers the server's request that a call causes, and returns the id that the call's final
+   * response will have.
+   */
   final int answer(int call, String params, String method, String answer) {
     if (era == Era.LEGACY) {
       send(json("{jsonrpc:'2.0',id:%s,result:%s}".formatted(next(method).path("id"), answer)));

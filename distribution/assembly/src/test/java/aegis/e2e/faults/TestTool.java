@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Locale;
 
 /** An entry of the config. Each runs the program in {@code src/test/faults/tool.c}. */
-record Tool(Kind kind, Rung rung) {
+record TestTool(Kind kind, TestRung rung) {
   static final Duration SHORT_LIMIT = Duration.ofMillis(1500);
   private static final Duration LONG_LIMIT = Duration.ofMinutes(30);
 

@@ -21,19 +21,19 @@ import java.util.stream.Stream;
  * Finds leaks while traffic flows. All that a host holds for a call, a session or a warm sandbox is
  * soon replaced by something new, so whatever stays from an earlier listing has leaked.
  */
-final class Resources {
+final class LeakDetector {
   private static final File CGROUPS = new File("/sys/fs/cgroup");
 
-  private final Testbed bed;
+  private final Testbed testbed;
   private final Pattern ownCgroup;
   private final Set<String> fromBefore = new HashSet<>();
   private Set<String> startupDescriptors = Set.of();
 
   /** Must be made before the first host starts. */
-  Resources(Testbed bed) throws IOException {
-    this.bed = bed;
-    ownCgroup = Pattern.compile("aegis-\\d+-\\d+-" + bed.namespaces.inode() + "-\\d+");
-    bed.namespaces.mounts().forEach(mount -> fromBefore.add("mount " + mount));
+  LeakDetector(Testbed testbed) throws IOException {
+    this.testbed = testbed;
+    ownCgroup = Pattern.compile("aegis-\\d+-\\d+-" + testbed.namespaces.inode() + "-\\d+");
+    testbed.namespaces.mounts().forEach(mount -> fromBefore.add("mount " + mount));
     cgroups().forEach(cgroup -> fromBefore.add("cgroup " + cgroup));
   }
 
@@ -47,19 +47,19 @@ final class Resources {
   /** Lists each process, cgroup, mount, descriptor and unfinished record. Its kind comes first. */
   Set<String> list() throws IOException {
     Set<String> all = new TreeSet<>();
-    Stream.concat(bed.namespaces.orphans(), bed.host.process().descendants())
+    Stream.concat(testbed.namespaces.orphans(), testbed.host.process().descendants())
         .forEach(process -> all.add("process " + process.pid()));
     cgroups().forEach(cgroup -> all.add("cgroup " + cgroup));
-    bed.namespaces.mounts().forEach(mount -> all.add("mount " + mount));
+    testbed.namespaces.mounts().forEach(mount -> all.add("mount " + mount));
     descriptors().stream()
         .filter(descriptor -> !startupDescriptors.contains(descriptor))
         .forEach(descriptor -> all.add("descriptor " + descriptor));
-    bed.audit.unfinished().forEach(start -> all.add("unfinished " + start));
+    testbed.audit.unfinished().forEach(start -> all.add("unfinished " + start));
     all.removeAll(fromBefore);
     return all;
   }
 
-  /** Fails unless everything in the listing goes. */
+  /** Fails unless everything in the listing disappears in time. */
   void awaitGone(Set<String> listing, Duration limit) throws Exception {
     Set<String> left = new TreeSet<>(listing);
     bed.waiter.await(
@@ -81,7 +81,7 @@ final class Resources {
 
   /** Names each of the host's descriptors by its target, and numbers those that share one. */
   private List<String> descriptors() {
-    ProcessHandle host = bed.host.process();
+    ProcessHandle host = testbed.host.process();
     File[] links = host.isAlive() ? new File("/proc/" + host.pid() + "/fd").listFiles() : null;
     Map<String, Integer> counts = new HashMap<>();
     List<String> descriptors = new ArrayList<>();
@@ -94,7 +94,7 @@ final class Resources {
           descriptors.add(target + " #" + count);
         }
       } catch (IOException closedMeanwhile) {
-        // It is not left, then.
+        // A descriptor that was closed has not leaked.
       }
     }
     return descriptors;
@@ -108,14 +108,14 @@ final class Resources {
     return target.toString().endsWith(".jar (deleted)");
   }
 
-  /** Tells the files that a host opens at any time, and may then keep one descriptor of. */
+  /** Tells whether a host may open this file at any time and keep one descriptor for it. */
   private boolean mayStayOpen(Path target) {
     boolean isDeleted = target.toString().endsWith(" (deleted)");
     return !isDeleted
         && Stream.of(
-                bed.here.distribution().home(),
-                bed.config.path(),
-                bed.audit.folder(),
+                testbed.here.distribution().home(),
+                testbed.config.path(),
+                testbed.audit.folder(),
                 Path.of("/dev/random"),
                 Path.of("/dev/urandom"))
             .anyMatch(target::startsWith);

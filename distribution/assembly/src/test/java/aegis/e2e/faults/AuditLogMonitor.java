@@ -18,17 +18,17 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The hosts' audit log, on a tmpfs that only the test's namespace has. */
-final class AuditLog {
+final class AuditLogMonitor {
   private final Workspace here;
   private final Namespaces namespaces;
   private final Path inside;
   private final Path outside;
   private final Map<Path, Long> offsets = new HashMap<>();
   private final Map<Long, String> unfinished = new HashMap<>();
-  private final Tally tally = new Tally();
+  private final CountTable tally = new CountTable();
   private long starts;
 
-  AuditLog(Workspace here, Namespaces namespaces, long bytes) throws IOException {
+  AuditLogMonitor(Workspace here, Namespaces namespaces, long bytes) throws IOException {
     this.here = here;
     this.namespaces = namespaces;
     inside =
@@ -48,7 +48,9 @@ final class AuditLog {
     return outside.resolve(name);
   }
 
-  /** Fails unless {@code aegis audit verify} finds a whole chain with all the records read here. */
+  /**
+   * Fails unless {@code aegis audit verify} finds an intact chain with all the records read here.
+   */
   void checkChain() throws IOException {
     readNewRecords();
     String launcher = here.distribution().launcher().toString();
@@ -90,7 +92,7 @@ final class AuditLog {
       in.skipNBytes(offset);
       bytes = in.readAllBytes();
     }
-    // A last line with no end is still being written, or will be cut off by a repair.
+    // An unterminated last line is still being written, or will be cut off by a repair.
     int length = bytes.length;
     while (length > 0 && bytes[length - 1] != '\n') {
       length--;

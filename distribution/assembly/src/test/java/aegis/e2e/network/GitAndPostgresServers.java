@@ -1,7 +1,7 @@
 package aegis.e2e.network;
 
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
@@ -9,7 +9,8 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 
 /** A real git daemon and a real PostgreSQL, on loopback. */
-record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements AutoCloseable {
+record GitAndPostgresServers(int gitPort, int sqlPort, RunningCommand git, RunningCommand sql)
+    implements AutoCloseable {
   /** Makes {@code repo.git}, with one commit, in the workspace. */
   static void makeRepository(Workspace here) throws IOException {
     Live.program("git");
@@ -23,7 +24,7 @@ record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements Au
         .succeed();
   }
 
-  static Daemons start() throws IOException {
+  static GitAndPostgresServers start() throws IOException {
     Workspace here = Workspace.of(User.leastPrivileged());
     makeRepository(here);
     Live.program("psql");
@@ -33,7 +34,7 @@ record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements Au
     here.command(programs + "/initdb", "--no-sync", "--auth=trust", "--username=test", "data")
         .succeed();
     int gitPort = freePort();
-    Started git =
+    RunningCommand git =
         here.command(
                 "git",
                 "daemon",
@@ -43,9 +44,9 @@ record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements Au
                 "--export-all",
                 "--base-path=" + here.folder())
             .start();
-    Started.eventually("git listens", () -> git.stderr().contains("Ready"));
+    RunningCommand.eventually("git listens", () -> git.stderr().contains("Ready"));
     int sqlPort = freePort();
-    Started sql =
+    RunningCommand sql =
         here.command(
                 programs + "/postgres",
                 "-D",
@@ -58,8 +59,8 @@ record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements Au
                 "" + sqlPort,
                 "--lc-messages=C")
             .start();
-    Started.eventually("postgres listens", () -> sql.stderr().contains("ready to accept"));
-    return new Daemons(gitPort, sqlPort, git, sql);
+    RunningCommand.eventually("postgres listens", () -> sql.stderr().contains("ready to accept"));
+    return new GitAndPostgresServers(gitPort, sqlPort, git, sql);
   }
 
   private static int freePort() throws IOException {
@@ -71,7 +72,7 @@ record Daemons(int gitPort, int sqlPort, Started git, Started sql) implements Au
   @Override
   public void close() {
     git.close();
-    // Asked nicely, it removes its shared memory.
+    // On SIGTERM, unlike SIGKILL, PostgreSQL removes its shared memory.
     sql.process().destroy();
     sql.await();
   }

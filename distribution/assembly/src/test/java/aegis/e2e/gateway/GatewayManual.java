@@ -8,12 +8,13 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Parts of {@code docs/gateway.md}, for the tests that hold the product to it. */
-final class Manual {
-  private Manual() {}
+/** Reads parts of {@code docs/gateway.md}, for tests that check the product against it. */
+final class GatewayManual {
+  private GatewayManual() {}
 
   /**
-   * Returns the first group of each match in the section with this heading. There is at least one.
+   * Returns the first group of each match in the section with this heading. Fails if there are
+   * none.
    */
   static List<String> find(String heading, String regex) throws IOException {
     String page = Files.readString(Distribution.CHECKOUT.resolve("docs/gateway.md"));

@@ -9,16 +9,18 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The clients and servers in Node that stand on either side of the gateway. */
-final class Peers {
-  private Peers() {}
+/** Sets up the gateway, and the Node clients and servers that the tests connect to it. */
+final class GatewayFixtures {
+  private GatewayFixtures() {}
 
   /** Returns a workspace with no pins, of the user with the least privilege. */
   static Workspace workspace() throws IOException {
     return Workspace.of(User.leastPrivileged()).require("process").withOwnState();
   }
 
-  /** Returns {@code aegis serve}, without the optimizing compiler, which a test cannot repay. */
+  /**
+   * Returns {@code aegis serve}, without the optimizing compiler, which only slows a short test.
+   */
   static Command serve(Workspace here) throws IOException {
     return here.aegis("serve").env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
   }

@@ -2,7 +2,7 @@ package aegis.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
 import java.net.URI;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** {@code aegis serve --http} in the test's namespaces. It can be killed and started again. */
-final class Host {
+final class HostUnderTest {
   private static final Pattern SERVING = Pattern.compile("serving (http\\S+)\n");
   private static final int MAX_QUOTED = 4000;
 
@@ -20,7 +20,7 @@ final class Host {
   private final Namespaces namespaces;
   private final Waiter waiter;
   private final String token = UUID.randomUUID().toString();
-  private Started started;
+  private RunningCommand running;
   private ProcessHandle process;
   private volatile @Nullable URI url;
 
@@ -31,7 +31,7 @@ final class Host {
   }
 
   void start() throws Exception {
-    started =
+    running =
         namespaces
             .command(here.distribution().launcher().toString(), "serve", "--http", "127.0.0.1:0")
             .env("AEGIS_TOKEN", token)
@@ -40,10 +40,10 @@ final class Host {
             .start();
     waiter.await(
         "the host listens",
-        () -> !started.process().isAlive() || SERVING.matcher(started.stderr()).find());
-    Matcher serving = SERVING.matcher(started.stderr());
-    assertThat(serving.find()).as("the host listens: %s", lastWords()).isTrue();
-    process = started.process().children().findFirst().orElseThrow();
+        () -> !running.process().isAlive() || SERVING.matcher(running.stderr()).find());
+    Matcher serving = SERVING.matcher(running.stderr());
+    assertThat(serving.find()).as("the host listens: %s", stderrTail()).isTrue();
+    process = running.process().children().findFirst().orElseThrow();
     url = URI.create(serving.group(1));
   }
 
@@ -78,9 +78,9 @@ final class Host {
     waiter.await("the host has stopped", () -> !started.process().isAlive());
   }
 
-  /** Returns the end of what the latest host has told its operator. */
-  String lastWords() {
-    String words = started.stderr();
-    return words.substring(Math.max(0, words.length() - MAX_QUOTED));
+  /** Returns the end of the latest host's stderr. */
+  String stderrTail() {
+    String stderr = running.stderr();
+    return stderr.substring(Math.max(0, stderr.length() - MAX_QUOTED));
   }
 }

@@ -5,7 +5,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Counts by row and column, for the report. */
-final class Tally {
+final class CountTable {
   private final Map<String, Map<String, Long>> rows = new TreeMap<>();
 
   synchronized void add(String row, String column) {

@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Spells out all that code in another module can rely on in a type, one promise a line. */
-final class Signatures {
-  private static final int BINDING =
+/** Lists the parts of a type that code in another module can rely on, one signature per line. */
+final class ApiSignatures {
+  private static final int API_MODIFIERS =
       Modifier.PUBLIC | Modifier.PROTECTED | Modifier.STATIC | Modifier.FINAL | Modifier.ABSTRACT;
 
-  private Signatures() {}
+  private ApiSignatures() {}
 
   static List<String> of(Class<?> type) {
     for (Class<?> each = type; each != null; each = each.getEnclosingClass()) {
@@ -25,14 +25,18 @@ final class Signatures {
         return List.of();
       }
     }
-    List<String> lines = new ArrayList<>(List.of(head(type)));
+    List<String> lines = new ArrayList<>(List.of(typeSignature(type)));
     Stream.of(type.getDeclaredFields(), type.getDeclaredConstructors(), type.getDeclaredMethods())
         .<Member>flatMap(Arrays::stream)
         .filter(member -> isVisible(member.getModifiers()) && !member.isSynthetic())
         .forEach(
             member ->
                 lines.add(
-                    type.getName() + " " + spelt(member) + " " + modifiers(member.getModifiers())));
+                    type.getName()
+                        + " "
+                        + signature(member)
+                        + " "
+                        + modifiers(member.getModifiers())));
     return lines;
   }
 
@@ -41,28 +45,28 @@ final class Signatures {
   }
 
   private static String modifiers(int all) {
-    return "[" + Modifier.toString(all & BINDING) + "]";
+    return "[" + Modifier.toString(all & API_MODIFIERS) + "]";
   }
 
   /** A new subtype breaks a caller's switch, and a new abstract method breaks an implementation. */
-  private static String head(Class<?> type) {
-    Stream<Type> above =
+  private static String typeSignature(Class<?> type) {
+    Stream<Type> supertypes =
         Stream.concat(
             Stream.ofNullable(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()));
-    Stream<String> demanded =
+    Stream<String> abstractMethods =
         Stream.of(type.getMethods())
             .filter(method -> Modifier.isAbstract(method.getModifiers()))
             .map(method -> method.getName() + "/" + method.getParameterCount());
     return type.getName()
         + (type.isInterface() ? " INTERFACE " : " CLASS ")
         + modifiers(type.getModifiers())
-        + clause(" extends ", above.map(Type::getTypeName))
+        + clause(" extends ", supertypes.map(Type::getTypeName))
         + (type.isSealed()
             ? clause(" permits ", Stream.of(type.getPermittedSubclasses()).map(Class::getName))
-            : clause(" demands ", demanded));
+            : clause(" demands ", abstractMethods));
   }
 
-  private static String spelt(Member member) {
+  private static String signature(Member member) {
     if (member instanceof Field field) {
       return field.getName() + ": " + field.getGenericType().getTypeName();
     }

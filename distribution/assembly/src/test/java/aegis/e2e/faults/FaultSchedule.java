@@ -9,14 +9,14 @@ import java.util.Set;
 import java.util.SplittableRandom;
 
 /** Draws the faults of each round. No kind comes again until every kind has come. */
-final class Schedule {
+final class FaultSchedule {
   private static final int MAX_OVERLAP = 4;
 
   private final SplittableRandom random;
   private final List<FaultKind> remaining = new ArrayList<>();
   private final Map<FaultKind, Integer> counts = new EnumMap<>(FaultKind.class);
 
-  Schedule(SplittableRandom random) {
+  FaultSchedule(SplittableRandom random) {
     this.random = random;
   }
 

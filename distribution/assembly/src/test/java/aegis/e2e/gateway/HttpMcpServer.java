@@ -3,7 +3,7 @@ package aegis.e2e.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Command;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.Workspace;
 import java.io.IOException;
 import java.net.URI;
@@ -14,17 +14,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** An MCP server on a free port of loopback. */
-final class Listening implements AutoCloseable {
+final class HttpMcpServer implements AutoCloseable {
   private static final Pattern SERVING = Pattern.compile("serving (\\S+)\n");
 
-  final Started started;
+  final RunningCommand started;
   final URI url;
   private final AtomicInteger tokens = new AtomicInteger();
 
   /** Starts a command that prints its URL. */
-  Listening(Command command) throws IOException {
+  HttpMcpServer(Command command) throws IOException {
     started = command.start();
-    Started.eventually(
+    RunningCommand.eventually(
         "it listens",
         () -> !started.process().isAlive() || SERVING.matcher(started.stderr()).find());
     Matcher serving = SERVING.matcher(started.stderr());
@@ -32,21 +32,23 @@ final class Listening implements AutoCloseable {
     url = URI.create(serving.group(1));
   }
 
-  /** Starts a gateway with enough tokens for each agent to be a caller of its own. */
-  static Listening withTokens(Workspace here, String... flags) throws IOException {
+  /** Starts a gateway with enough tokens for each client to be a separate caller. */
+  static HttpMcpServer withTokens(Workspace here, String... flags) throws IOException {
     here.write(
         "tokens",
         IntStream.range(0, 200).mapToObj(n -> "token-" + n).collect(Collectors.joining("\n")));
-    return new Listening(
-        Peers.serve(here).with("--http", "127.0.0.1:0", "--token-file", "tokens").with(flags));
+    return new HttpMcpServer(
+        GatewayFixtures.serve(here)
+            .with("--http", "127.0.0.1:0", "--token-file", "tokens")
+            .with(flags));
   }
 
   String newToken() {
     return "token-" + tokens.getAndIncrement();
   }
 
-  HttpAgent agent(Agent.Era era) {
-    return new HttpAgent(url, newToken(), era);
+  ScriptedHttpClient agent(ScriptedClient.Era era) {
+    return new ScriptedHttpClient(url, newToken(), era);
   }
 
   @Override

@@ -1,15 +1,15 @@
 package aegis.e2e.faults;
 
-import static aegis.e2e.faults.Tool.Kind.COLD;
-import static aegis.e2e.faults.Tool.Kind.DEADLINE;
-import static aegis.e2e.faults.Tool.Kind.FALLBACK;
-import static aegis.e2e.faults.Tool.Kind.SERVER;
-import static aegis.e2e.faults.Tool.Kind.WARM;
+import static aegis.e2e.faults.TestTool.Kind.COLD;
+import static aegis.e2e.faults.TestTool.Kind.DEADLINE;
+import static aegis.e2e.faults.TestTool.Kind.FALLBACK;
+import static aegis.e2e.faults.TestTool.Kind.SERVER;
+import static aegis.e2e.faults.TestTool.Kind.WARM;
 
 import java.util.stream.Stream;
 
 /** The rungs that the test calls, and the kinds of tool on each. */
-enum Rung {
+enum TestRung {
   PROCESS("process", "rung-process", 4400, WARM, COLD, DEADLINE, SERVER),
   LANDLOCK("process-landlock", "rung-process", 500, WARM, COLD, DEADLINE, SERVER),
   CONTAINER("container", "rung-container", 80, WARM, COLD, DEADLINE, SERVER, FALLBACK),
@@ -23,16 +23,16 @@ enum Rung {
   final int weight;
 
   @SuppressWarnings("ImmutableEnumChecker") // The array never leaves this class.
-  private final Tool.Kind[] kinds;
+  private final TestTool.Kind[] kinds;
 
-  Rung(String id, String plugin, int weight, Tool.Kind... kinds) {
+  TestRung(String id, String plugin, int weight, TestTool.Kind... kinds) {
     this.id = id;
     this.plugin = plugin;
     this.weight = weight;
     this.kinds = kinds;
   }
 
-  Stream<Tool> tools() {
-    return Stream.of(kinds).map(kind -> new Tool(kind, this));
+  Stream<TestTool> tools() {
+    return Stream.of(kinds).map(kind -> new TestTool(kind, this));
   }
 }

@@ -2,7 +2,7 @@ package aegis.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.faults.Calls.Pending;
+import aegis.e2e.faults.CallDriver.Pending;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.SplittableRandom;
 
 /** Injects faults on top of one another, lifts them, and makes every check. */
-final class Round {
-  final Testbed bed;
+final class FaultRound {
+  final Testbed testbed;
   final SplittableRandom random;
 
   private final Set<FaultKind> kinds;
@@ -23,8 +23,8 @@ final class Round {
   private Instant deadline = Instant.EPOCH;
   private String step = "preparing";
 
-  Round(Testbed bed, Set<FaultKind> kinds, SplittableRandom random) {
-    this.bed = bed;
+  FaultRound(Testbed testbed, Set<FaultKind> kinds, SplittableRandom random) {
+    this.testbed = testbed;
     this.kinds = EnumSet.copyOf(kinds);
     this.random = random;
   }
@@ -34,10 +34,10 @@ final class Round {
       faults.add(kind.prepare(this));
     }
     // These two reach their deadlines while the first fault is in force.
-    started.add(bed.startBeating(new Tool(Tool.Kind.DEADLINE, pick(bed.rungs))));
-    started.add(bed.startBeating(new Tool(Tool.Kind.DEADLINE, Rung.PROCESS)));
-    deadline = Instant.now().plus(Tool.SHORT_LIMIT);
-    bed.calls.setHealthy(false);
+    started.add(testbed.startBeating(new TestTool(TestTool.Kind.DEADLINE, pick(testbed.rungs))));
+    started.add(testbed.startBeating(new TestTool(TestTool.Kind.DEADLINE, TestRung.PROCESS)));
+    deadline = Instant.now().plus(TestTool.SHORT_LIMIT);
+    testbed.calls.setHealthy(false);
     for (FaultKind kind : kinds) {
       step = "injecting " + kind;
       Fault fault = faults.get(injected.size());
@@ -51,7 +51,7 @@ final class Round {
       fault.lift();
     }
     checkRecovery();
-    bed.calls.setHealthy(true);
+    testbed.calls.setHealthy(true);
   }
 
   private void checkCalls() throws IOException {
@@ -61,22 +61,23 @@ final class Round {
 
   private void checkOtherToolIsServed() throws Exception {
     if (isLogWritable() && !injected.contains(FaultKind.KILL_HOST)) {
-      bed.awaitServed(
-          bed.mainTools().stream().filter(bed::isInstalled).limit(1).toList(), Timing.MAX_WAIT);
+      testbed.awaitServed(
+          testbed.mainTools().stream().filter(testbed::isInstalled).limit(1).toList(),
+          Timing.MAX_WAIT);
     }
   }
 
   private void checkRecovery() throws Exception {
     // This comes first, so that the calls below use up the warm sandboxes that it lists.
-    Set<String> held = bed.resources.list();
+    Set<String> held = testbed.resources.list();
     step = "checking that the host serves again";
-    bed.awaitServed(bed.mainTools(), Timing.MAX_WAIT);
+    testbed.awaitServed(testbed.mainTools(), Timing.MAX_WAIT);
     awaitEnd(started);
     step = "checking the audit log";
-    bed.audit.checkChain();
-    bed.audit.checkRecorded(bed.calls.ran());
+    testbed.audit.checkChain();
+    testbed.audit.checkRecorded(testbed.calls.ran());
     step = "checking that nothing is left";
-    bed.resources.awaitGone(held, Timing.MAX_WAIT);
+    testbed.resources.awaitGone(held, Timing.MAX_WAIT);
     checkCalls();
   }
 
@@ -84,8 +85,8 @@ final class Round {
     return choices.get(random.nextInt(choices.size()));
   }
 
-  Tool pickTool(Rung rung) {
-    return pick(bed.mainTools().stream().filter(tool -> tool.rung() == rung).toList());
+  TestTool pickTool(TestRung rung) {
+    return pick(testbed.mainTools().stream().filter(tool -> tool.rung() == rung).toList());
   }
 
   boolean isLogWritable() {
@@ -93,16 +94,16 @@ final class Round {
   }
 
   /** Starts a call that only a fault can end, and waits until its tool runs. */
-  Call startVictim(Tool tool) throws Exception {
-    Pending victim = bed.startBeating(tool);
+  TestCall startVictim(TestTool tool) throws Exception {
+    Pending victim = testbed.startBeating(tool);
     assertThat(victim.ending()).as("%s is running", victim.call()).isNotDone();
     started.add(victim);
     return victim.call();
   }
 
   /** Starts a call that must have ended by the end of the round. */
-  Pending start(Tool tool, Call.Mode mode) {
-    Pending pending = bed.calls.start(tool, mode);
+  Pending start(TestTool tool, TestCall.Mode mode) {
+    Pending pending = testbed.calls.start(tool, mode);
     started.add(pending);
     return pending;
   }
@@ -113,26 +114,28 @@ final class Round {
   }
 
   /**
-   * Holds running calls to a revocation that took place just now. It counts from this moment, and
-   * not from when the host notices. It also holds two new calls of the tool to it: one that races
-   * with the host's reload, and one that comes after the bound.
+   * Requires running calls to stop after a revocation that has just happened. The time counts from
+   * now, not from when the host notices. The same is required of two new calls to the tool: one
+   * that races with the host's reload, and one that starts after the allowed overrun.
    */
-  void expectRevoked(List<Call> running, Tool tool) throws Exception {
+  void expectRevoked(List<TestCall> running, TestTool tool) throws Exception {
     Instant moment = Instant.now();
-    running.forEach(call -> bed.heartbeats.revoked(call, moment));
+    running.forEach(call -> testbed.heartbeats.revoked(call, moment));
     List<Pending> late = new ArrayList<>(tryRevoked(tool, moment));
     bed.waiter.awaitPastOverrun(moment);
     late.addAll(tryRevoked(tool, moment));
     awaitEnd(late);
   }
 
-  /** A call that waited for the log might rightly run once the tool is back, so none is made. */
-  private List<Pending> tryRevoked(Tool tool, Instant moment) {
+  /**
+   * A call that waited for the log could legitimately run once the tool is back, so none is made.
+   */
+  private List<Pending> tryRevoked(TestTool tool, Instant moment) {
     if (!isLogWritable()) {
       return List.of();
     }
-    Pending pending = start(tool, Call.Mode.BEAT);
-    bed.heartbeats.revoked(pending.call(), moment);
+    Pending pending = start(tool, TestCall.Mode.BEAT);
+    testbed.heartbeats.revoked(pending.call(), moment);
     return List.of(pending);
   }
 
@@ -142,7 +145,7 @@ final class Round {
       bed.waiter.await(
           pending.call() + " returns",
           () -> {
-            bed.heartbeats.check(pending.call());
+            testbed.heartbeats.check(pending.call());
             return pending.ending().isDone();
           });
     }

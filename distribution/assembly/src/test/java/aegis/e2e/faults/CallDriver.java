@@ -9,7 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Makes calls from any thread, checks each reply, and counts how they end. */
-final class Calls {
+final class CallDriver {
   /** How a call ended, as its client sees it. */
   enum Ending {
     /** The tool gave the right answer. */
@@ -29,16 +29,16 @@ final class Calls {
   }
 
   /** A call that is made in the background. */
-  record Pending(Call call, CompletableFuture<Ending> ending) {}
+  record Pending(TestCall call, CompletableFuture<Ending> ending) {}
 
-  private final Host host;
+  private final HostUnderTest host;
   private final Heartbeats heartbeats;
   private final Executor threads;
   private final Waiter waiter;
   private final Tally tally = new Tally();
   private final AtomicLong ran = new AtomicLong();
 
-  /** It is odd while all is well, and grows at each change between that and a fault. */
+  /** Counts the changes between healthy and faulty periods. It is odd during a healthy period. */
   private final AtomicLong period = new AtomicLong();
 
   Calls(Host host, Heartbeats heartbeats, Executor threads, Waiter waiter) {
@@ -48,13 +48,13 @@ final class Calls {
     this.waiter = waiter;
   }
 
-  /** Says whether all is well. An echo that begins and ends in such a period must be answered. */
+  /** Starts or ends a healthy period. An echo that begins and ends within one must be answered. */
   void setHealthy(boolean healthy) {
     period.updateAndGet(now -> (now % 2 == 1) == healthy ? now : now + 1);
   }
 
-  Ending make(McpClient client, HttpConnection connection, Call call) {
-    if (call.mode() == Call.Mode.BEAT) {
+  Ending make(McpClient client, HttpConnection connection, TestCall call) {
+    if (call.mode() == TestCall.Mode.BEAT) {
       heartbeats.watch(call);
     }
     long began = period.get();
@@ -65,7 +65,7 @@ final class Calls {
       JsonNode reply = client.receive(connection);
       call.checkReply(id, reply);
       evidence = reply;
-      if (Call.isSuccess(reply)) {
+      if (TestCall.isSuccess(reply)) {
         ending = Ending.ANSWERED;
       } else {
         ending = reply.has("result") ? Ending.REFUSED_OR_FAILED : Ending.PROTOCOL_ERROR;
@@ -75,10 +75,13 @@ final class Calls {
     } catch (IOException e) {
       evidence = e;
     }
-    if (call.mode() == Call.Mode.BEAT && heartbeats.hasRun(call)) {
+    if (call.mode() == TestCall.Mode.BEAT && heartbeats.hasRun(call)) {
       ending = Ending.KILLED;
     }
-    if (call.mode() == Call.Mode.ECHO && !ending.ran() && began % 2 == 1 && began == period.get()) {
+    if (call.mode() == TestCall.Mode.ECHO
+        && !ending.ran()
+        && began % 2 == 1
+        && began == period.get()) {
       throw new AssertionError(call + " failed while there was no fault: " + evidence);
     }
     tally.add(call.tool().name(), ending.name().toLowerCase(Locale.ROOT).replace('_', '-'));
@@ -87,7 +90,7 @@ final class Calls {
   }
 
   /** Makes a call in a session of its own. */
-  Ending make(Call call) {
+  Ending make(TestCall call) {
     Ending ending = Ending.NO_REPLY;
     try (McpClient client = McpClient.withSession(host);
         HttpConnection connection = host.connect()) {
@@ -98,8 +101,8 @@ final class Calls {
     }
   }
 
-  Pending start(Tool tool, Call.Mode mode) {
-    Call call = Call.of(tool, mode);
+  Pending start(TestTool tool, TestCall.Mode mode) {
+    TestCall call = TestCall.of(tool, mode);
     CompletableFuture<Ending> ending = CompletableFuture.supplyAsync(() -> make(call), threads);
     return new Pending(call, ending.whenComplete((unused, failure) -> waiter.record(failure)));
   }
