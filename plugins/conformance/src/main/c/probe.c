@@ -1,9 +1,9 @@
 /*
  * The tool that the conformance kit confines. Its arguments are a chain of steps, so that one
- * launch can try many things. There are two kinds of step. An "attempt" prints one line, "ok DETAIL"
- * or "denied REASON". An "act" prints only what it is asked to. The program is static, and forks
- * only in steps that need to, so that a rung with no system files can run it. Every step ends by
- * itself, in case a rung fails to kill it.
+ * launch can try many things. There are two kinds of step. An "attempt" prints one line,
+ * "ok DETAIL" or "denied REASON". An "act" prints only what it is asked to. The program is static,
+ * and forks only in steps that need to, so that a rung with no system files can run it. Every step
+ * ends by itself, in case a rung fails to kill it.
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -169,7 +169,8 @@ static int try_lock(char **a) {
 /* Reads the file, prints "waiting", waits for the lock, and gives what the file holds then. */
 static int try_await_lock(char **a) {
   int fd = open(a[1], O_RDWR);
-  if (fd < 0 || pread(fd, block, sizeof block, 0) < 0 || write_all(1, "waiting\n", 8) < 0) return -1;
+  if (fd < 0 || pread(fd, block, sizeof block, 0) < 0) return -1;
+  if (write_all(1, "waiting\n", 8) < 0) return -1;
   alarm(MAX_LIFETIME_MILLIS / 1000);
   int result = take_lock(fd, a[0], 1);
   alarm(0);
@@ -219,7 +220,8 @@ static int try_unix_datagram(char **a) {
   struct sockaddr_un address;
   socklen_t length = unix_address(&address, a[0]);
   int pair[2];
-  if (socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0) return close_keeping_result(pair[1], connect_and_send(pair[0], &address, length, "x"));
+  if (socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0)
+    return close_keeping_result(pair[1], connect_and_send(pair[0], &address, length, "x"));
   return connect_and_send(socket(AF_UNIX, SOCK_DGRAM, 0), &address, length, "x");
 }
 
@@ -417,7 +419,8 @@ static int act_beat(char **a) {
 
 static int act_idle(char **a) {
   (void)a;
-  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS) nap(BEAT_MILLIS);
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS)
+    nap(BEAT_MILLIS);
   return 0;
 }
 
