@@ -6,7 +6,7 @@ import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Result;
-import aegis.e2e.fixture.Started;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -124,7 +124,8 @@ class NoSessionsIT {
 
   @Test
   void aUserAtATerminalIsToldToEndTheInput() throws IOException {
-    try (Started started = shell("script -qec '\"$AEGIS\" $RUN tr a-z A-Z' /dev/null").start()) {
+    try (RunningCommand started =
+        shell("script -qec '\"$AEGIS\" $RUN tr a-z A-Z' /dev/null").start()) {
       started.awaitOutput("press Ctrl-D");
       OutputStream keyboard = started.process().getOutputStream();
       keyboard.write(new byte[] {'h', 'i', '\n', 4});
@@ -137,7 +138,7 @@ class NoSessionsIT {
   @Test
   void aSignalWhileStdinIsReadStartsNoTool() throws IOException {
     Path out = here.mkdir("out");
-    try (Started started = run("--json", "--write", "out", "touch", "out/ran").start()) {
+    try (RunningCommand started = run("--json", "--write", "out", "touch", "out/ran").start()) {
       // This is more than a pipe holds, so the write returns only once Aegis is reading.
       started.process().getOutputStream().write(new byte[2 << 20]);
       started.signal("INT");
@@ -153,15 +154,16 @@ class NoSessionsIT {
   @Test
   void aSignalKillsARunningTool() throws IOException {
     Path ready = here.mkdir("out").resolve("ready");
-    try (Started started = run("--write", "out", "sh", "-c", ">out/ready; sleep 600").start()) {
+    try (RunningCommand started =
+        run("--write", "out", "sh", "-c", ">out/ready; sleep 600").start()) {
       started.process().getOutputStream().close();
-      Started.eventually("the tool runs", () -> Files.exists(ready));
+      RunningCommand.eventually("the tool runs", () -> Files.exists(ready));
       List<ProcessHandle> sandbox = started.process().descendants().toList();
       started.signal("TERM");
 
       started.await().assertStatus(143);
       assertThat(sandbox).isNotEmpty();
-      Started.eventually(
+      RunningCommand.eventually(
           "the sandbox is dead",
           () -> sandbox.stream().noneMatch(p -> p.isAlive() && p.info().command().isPresent()));
     }
@@ -172,7 +174,7 @@ class NoSessionsIT {
     String script =
         "mkfifo pipe; exec 3<>pipe; { head -c 1 <&3; } & exec \"$AEGIS\" $RUN seq 500000 </dev/null"
             + " >pipe";
-    try (Started started = shell(script).start()) {
+    try (RunningCommand started = shell(script).start()) {
       started.awaitOutput("1");
       started.signal("TERM");
       started.await().assertStatus(143);

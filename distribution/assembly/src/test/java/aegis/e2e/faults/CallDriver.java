@@ -34,14 +34,14 @@ final class CallDriver {
   private final HostUnderTest host;
   private final Heartbeats heartbeats;
   private final Executor threads;
-  private final Waiter waiter;
-  private final Tally tally = new Tally();
+  private final FailFastWaiter waiter;
+  private final CountTable tally = new CountTable();
   private final AtomicLong ran = new AtomicLong();
 
   /** Counts the changes between healthy and faulty periods. It is odd during a healthy period. */
   private final AtomicLong period = new AtomicLong();
 
-  Calls(Host host, Heartbeats heartbeats, Executor threads, Waiter waiter) {
+  CallDriver(HostUnderTest host, Heartbeats heartbeats, Executor threads, FailFastWaiter waiter) {
     this.host = host;
     this.heartbeats = heartbeats;
     this.threads = threads;
@@ -107,7 +107,7 @@ final class CallDriver {
     return new Pending(call, ending.whenComplete((unused, failure) -> waiter.record(failure)));
   }
 
-  /** Runs work on another thread. The {@link Waiter} reports its failure. */
+  /** Runs work on another thread. The {@link FailFastWaiter} reports its failure. */
   CompletableFuture<Void> inBackground(Runnable work) {
     return CompletableFuture.runAsync(work, threads)
         .whenComplete((unused, failure) -> waiter.record(failure));

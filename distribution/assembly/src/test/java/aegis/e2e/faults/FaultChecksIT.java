@@ -53,9 +53,12 @@ class FaultChecksIT {
     TestCall revoked = TestCall.of(COLD, TestCall.Mode.BEAT);
     heartbeats.watch(limited);
     heartbeats.watch(revoked);
-    try (Started first = bed.here.command("./tool", "0", "beat", limited.token()).start();
-        Started second = bed.here.command("./tool", "0", "beat", revoked.token()).start()) {
-      bed.waiter.await("both run", () -> heartbeats.hasRun(limited) && heartbeats.hasRun(revoked));
+    try (RunningCommand first =
+            testbed.here.command("./tool", "0", "beat", limited.token()).start();
+        RunningCommand second =
+            testbed.here.command("./tool", "0", "beat", revoked.token()).start()) {
+      testbed.waiter.await(
+          "both run", () -> heartbeats.hasRun(limited) && heartbeats.hasRun(revoked));
       heartbeats.check(revoked);
 
       heartbeats.revoked(revoked, Instant.now());
@@ -65,8 +68,8 @@ class FaultChecksIT {
     }
   }
 
-  private static void keepChecking(Heartbeats heartbeats, Call call) throws Exception {
-    bed.waiter.await(
+  private static void keepChecking(Heartbeats heartbeats, TestCall call) throws Exception {
+    testbed.waiter.await(
         "the check fails",
         () -> {
           heartbeats.check(call);
@@ -144,8 +147,8 @@ class FaultChecksIT {
     Set<String> before = testbed.resources.list();
     TestCall call = TestCall.of(COLD, TestCall.Mode.BEAT);
     client.send(connection, call);
-    bed.waiter.await("the tool runs", () -> bed.heartbeats.hasRun(call));
-    Set<String> held = bed.resources.list();
+    testbed.waiter.await("the tool runs", () -> testbed.heartbeats.hasRun(call));
+    Set<String> held = testbed.resources.list();
     held.removeAll(before);
     return held;
   }
@@ -169,10 +172,11 @@ class FaultChecksIT {
     Consumer<ObjectNode> removal = tools -> tools.remove(server.name());
     testbed.awaitServed(List.of(server), Timing.MAX_WAIT);
 
-    bed.config.apply(removal);
-    bed.waiter.await("it is gone", () -> !bed.calls.make(Call.of(server, Call.Mode.ECHO)).ran());
+    testbed.config.apply(removal);
+    testbed.waiter.await(
+        "it is gone", () -> !testbed.calls.make(TestCall.of(server, TestCall.Mode.ECHO)).ran());
 
-    bed.calls.setHealthy(true);
+    testbed.calls.setHealthy(true);
     try {
       assertFails(
           () -> testbed.calls.make(TestCall.of(server, TestCall.Mode.ECHO)), "there was no fault");
@@ -180,17 +184,18 @@ class FaultChecksIT {
       testbed.calls.setHealthy(false);
     }
     // This comes last, because it leaves a call running that must not fail a later wait.
-    assertFails(() -> bed.awaitServed(List.of(server), BRIEFLY), "the host serves", server.name());
+    assertFails(
+        () -> testbed.awaitServed(List.of(server), BRIEFLY), "the host serves", server.name());
   }
 
   @Test
   void aClientsFailureEndsAWait() {
-    Waiter waiter = new Waiter();
-    Calls calls = new Calls(bed.host, bed.heartbeats, Runnable::run, waiter);
+    FailFastWaiter waiter = new FailFastWaiter();
+    CallDriver calls = new CallDriver(testbed.host, testbed.heartbeats, Runnable::run, waiter);
     assertFails(() -> waiter.await(BRIEFLY, () -> "never", () -> false), "in vain until never");
 
     calls.setHealthy(true);
-    calls.start(new Tool(Tool.Kind.COLD, Rung.GVISOR), Call.Mode.ECHO);
+    calls.start(new TestTool(TestTool.Kind.COLD, TestRung.GVISOR), TestCall.Mode.ECHO);
 
     assertFails(() -> waiter.await("never", () -> false), "there was no fault");
   }

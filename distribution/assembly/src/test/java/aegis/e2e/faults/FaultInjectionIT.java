@@ -83,19 +83,19 @@ class FaultInjectionIT {
       traffic.stop();
     }
     progress = "stopping";
-    bed.waiter.await("the clients have stopped", traffic::hasStopped);
-    bed.host.stop();
-    bed.resources.awaitGone(bed.resources.list(), Timing.MAX_WAIT);
-    bed.heartbeats.check();
-    bed.audit.checkChain();
-    bed.audit.checkRecorded(bed.calls.ran());
-    assertThat(bed.endpoint.accepted()).as("connections that tools held").isPositive();
+    testbed.waiter.await("the clients have stopped", traffic::hasStopped);
+    testbed.host.stop();
+    testbed.resources.awaitGone(testbed.resources.list(), Timing.MAX_WAIT);
+    testbed.heartbeats.check();
+    testbed.audit.checkChain();
+    testbed.audit.checkRecorded(testbed.calls.ran());
+    assertThat(testbed.endpoint.accepted()).as("connections that tools held").isPositive();
   }
 
-  private static void awaitCalls(Testbed bed, long count) throws Exception {
-    while (bed.calls.ran() < count) {
-      long next = Math.min(count, bed.calls.ran() + MAX_CALLS_PER_WAIT);
-      bed.waiter.await(next + " calls have run", () -> bed.calls.ran() >= next);
+  private static void awaitCalls(Testbed testbed, long count) throws Exception {
+    while (testbed.calls.ran() < count) {
+      long next = Math.min(count, testbed.calls.ran() + MAX_CALLS_PER_WAIT);
+      testbed.waiter.await(next + " calls have run", () -> testbed.calls.ran() >= next);
     }
   }
 }

@@ -55,8 +55,8 @@ final class FaultRound {
   }
 
   private void checkCalls() throws IOException {
-    bed.heartbeats.check();
-    bed.waiter.check();
+    testbed.heartbeats.check();
+    testbed.waiter.check();
   }
 
   private void checkOtherToolIsServed() throws Exception {
@@ -110,7 +110,7 @@ final class FaultRound {
 
   /** Waits until the calls that were started for their deadlines would have shown an overrun. */
   void outlastDeadlines() throws Exception {
-    bed.waiter.awaitPastOverrun(deadline);
+    testbed.waiter.awaitPastOverrun(deadline);
   }
 
   /**
@@ -122,7 +122,7 @@ final class FaultRound {
     Instant moment = Instant.now();
     running.forEach(call -> testbed.heartbeats.revoked(call, moment));
     List<Pending> late = new ArrayList<>(tryRevoked(tool, moment));
-    bed.waiter.awaitPastOverrun(moment);
+    testbed.waiter.awaitPastOverrun(moment);
     late.addAll(tryRevoked(tool, moment));
     awaitEnd(late);
   }
@@ -142,7 +142,7 @@ final class FaultRound {
   /** Fails unless the calls return. */
   void awaitEnd(List<Pending> calls) throws Exception {
     for (Pending pending : calls) {
-      bed.waiter.await(
+      testbed.waiter.await(
           pending.call() + " returns",
           () -> {
             testbed.heartbeats.check(pending.call());

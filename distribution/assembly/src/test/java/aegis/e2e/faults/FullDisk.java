@@ -24,7 +24,7 @@ final class FullDisk implements Fault {
   @Override
   public void inject() throws Exception {
     // The last page of the log has room for a few more records, and a repair may free a page.
-    round.bed.waiter.await(
+    round.testbed.waiter.await(
         "a call is refused for want of room",
         () -> {
           assertThatIOException().isThrownBy(this::fill);

@@ -18,13 +18,13 @@ final class HostUnderTest {
 
   private final Workspace here;
   private final Namespaces namespaces;
-  private final Waiter waiter;
+  private final FailFastWaiter waiter;
   private final String token = UUID.randomUUID().toString();
   private RunningCommand running;
   private ProcessHandle process;
   private volatile @Nullable URI url;
 
-  Host(Workspace here, Namespaces namespaces, Waiter waiter) {
+  HostUnderTest(Workspace here, Namespaces namespaces, FailFastWaiter waiter) {
     this.here = here;
     this.namespaces = namespaces;
     this.waiter = waiter;
@@ -75,7 +75,7 @@ final class HostUnderTest {
   void stop() throws Exception {
     disconnect();
     process.destroy();
-    waiter.await("the host has stopped", () -> !started.process().isAlive());
+    waiter.await("the host has stopped", () -> !running.process().isAlive());
   }
 
   /** Returns the end of the latest host's stderr. */

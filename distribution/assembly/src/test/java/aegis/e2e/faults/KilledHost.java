@@ -15,10 +15,10 @@ final class KilledHost implements Fault {
 
   @Override
   public void inject() throws Exception {
-    bed.host.kill();
-    bed.heartbeats.revokedAll(Instant.now());
-    bed.waiter.await("the host is dead", () -> !bed.host.process().isAlive());
-    bed.waiter.await(
+    testbed.host.kill();
+    testbed.heartbeats.revokedAll(Instant.now());
+    testbed.waiter.await("the host is dead", () -> !testbed.host.process().isAlive());
+    testbed.waiter.await(
         Timing.MAX_WAIT,
         () -> "these end: " + testbed.namespaces.orphans().map(ProcessHandle::info).toList(),
         () -> testbed.namespaces.orphans().findAny().isEmpty());

@@ -24,14 +24,14 @@ final class KilledSandboxes implements Fault {
 
   @Override
   public void inject() throws Exception {
-    ProcessHandle host = bed.host.process();
+    ProcessHandle host = testbed.host.process();
     host.descendants()
         .filter(any -> random.nextInt(3) == 0)
         .forEach(ProcessHandle::destroyForcibly);
     host.children().forEach(ProcessHandle::destroyForcibly);
     Instant moment = Instant.now();
-    victims.forEach(victim -> bed.heartbeats.revoked(victim, moment));
-    bed.waiter.awaitPastOverrun(moment);
+    victims.forEach(victim -> testbed.heartbeats.revoked(victim, moment));
+    testbed.waiter.awaitPastOverrun(moment);
   }
 
   @Override

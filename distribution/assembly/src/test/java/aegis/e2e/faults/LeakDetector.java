@@ -62,7 +62,7 @@ final class LeakDetector {
   /** Fails unless everything in the listing disappears in time. */
   void awaitGone(Set<String> listing, Duration limit) throws Exception {
     Set<String> left = new TreeSet<>(listing);
-    bed.waiter.await(
+    testbed.waiter.await(
         limit,
         () -> "these are gone:\n" + String.join("\n", left.stream().map(this::explain).toList()),
         () -> {

@@ -21,9 +21,10 @@ final class LockedLog implements Fault {
 
   @Override
   public void inject() throws Exception {
-    head = FileChannel.open(round.bed.audit.file("head"), StandardOpenOption.WRITE);
-    round.bed.waiter.await("the test has the log's lock", () -> head.tryLock() != null);
-    Calls.Pending probe = round.start(new Tool(Tool.Kind.COLD, Rung.PROCESS), Call.Mode.ECHO);
+    head = FileChannel.open(round.testbed.audit.file("head"), StandardOpenOption.WRITE);
+    round.testbed.waiter.await("the test has the log's lock", () -> head.tryLock() != null);
+    CallDriver.Pending probe =
+        round.start(new TestTool(TestTool.Kind.COLD, TestRung.PROCESS), TestCall.Mode.ECHO);
     round.outlastDeadlines();
     if (outlastsTimeout) {
       round.awaitEnd(List.of(probe));

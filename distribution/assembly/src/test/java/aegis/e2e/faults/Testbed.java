@@ -23,7 +23,7 @@ final class Testbed implements AutoCloseable {
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  final Waiter waiter = new Waiter();
+  final FailFastWaiter waiter = new FailFastWaiter();
   final Workspace here;
   final List<TestRung> rungs;
   final List<TestTool> tools;
@@ -49,9 +49,9 @@ final class Testbed implements AutoCloseable {
     endpoint = new LoopbackServer(threads);
     config = new ConfigFile(here, tools, endpoint.port());
     heartbeats = new Heartbeats(here);
-    host = new Host(here, namespaces, waiter);
-    calls = new Calls(host, heartbeats, threads, waiter);
-    resources = new Resources(this);
+    host = new HostUnderTest(here, namespaces, waiter);
+    calls = new CallDriver(host, heartbeats, threads, waiter);
+    resources = new LeakDetector(this);
   }
 
   private List<TestRung> usable(List<TestRung> wanted) throws IOException {
@@ -96,9 +96,9 @@ final class Testbed implements AutoCloseable {
   }
 
   /** Fails unless each of the tools answers a call. It may take several tries. */
-  void awaitServed(List<Tool> wanted, Duration limit) throws Exception {
-    Map<Tool, Calls.Pending> tries = new HashMap<>();
-    wanted.forEach(tool -> tries.put(tool, calls.start(tool, Call.Mode.ECHO)));
+  void awaitServed(List<TestTool> wanted, Duration limit) throws Exception {
+    Map<TestTool, CallDriver.Pending> tries = new HashMap<>();
+    wanted.forEach(tool -> tries.put(tool, calls.start(tool, TestCall.Mode.ECHO)));
     waiter.await(
         limit,
         () -> "the host serves " + tries.keySet(),
@@ -116,8 +116,8 @@ final class Testbed implements AutoCloseable {
   }
 
   /** Starts a tool that runs until it is killed, and waits for its first heartbeat or its end. */
-  Calls.Pending startBeating(Tool tool) throws Exception {
-    Calls.Pending pending = calls.start(tool, Call.Mode.BEAT);
+  CallDriver.Pending startBeating(TestTool tool) throws Exception {
+    CallDriver.Pending pending = calls.start(tool, TestCall.Mode.BEAT);
     waiter.await(
         pending.call() + " runs",
         () -> heartbeats.hasRun(pending.call()) || pending.ending().isDone());

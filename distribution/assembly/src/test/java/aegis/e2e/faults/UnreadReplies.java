@@ -26,7 +26,7 @@ final class UnreadReplies implements Fault {
           connection,
           TestCall.of(new TestTool(TestTool.Kind.WARM, TestRung.PROCESS), TestCall.Mode.FLOOD));
     }
-    round.bed.waiter.await("a large reply has begun to arrive", this::hasLargeReply);
+    round.testbed.waiter.await("a large reply has begun to arrive", this::hasLargeReply);
     round.outlastDeadlines();
   }
 

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for conditions. Each wait has a limit, and fails as soon as any client has failed. */
-final class Waiter {
+final class FailFastWaiter {
   /** The time for several heartbeats. */
   private static final Duration MARGIN = Duration.ofMillis(300);
 
