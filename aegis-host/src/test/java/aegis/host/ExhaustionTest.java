@@ -18,6 +18,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The host runs out of threads, or a rung keeps a thread and never gives it back. */
 @Timeout(60)
+@Tag("slow")
 class ExhaustionTest extends HostFixture {
   private static final Duration LONG = Duration.ofMinutes(5);
   private static final Duration BRIEF = Duration.ofSeconds(1);

@@ -23,11 +23,13 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Another process holds the log's lock. Whatever waited for it would outlast these tests. */
 @Timeout(120)
+@Tag("slow")
 class LockedAuditLogTest extends HostFixture {
   private static final Duration FOREVER = Duration.ofHours(1);
 

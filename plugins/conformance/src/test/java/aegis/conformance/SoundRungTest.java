@@ -1,10 +1,12 @@
 package aegis.conformance;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The template's rung passes every check. */
 @NeedsBubblewrap
+@Tag("slow")
 class SoundRungTest extends ConformanceTests {
   @TempDir private Path plugins;
 

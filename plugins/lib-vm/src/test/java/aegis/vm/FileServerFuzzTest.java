@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the test programs in src/test/c against the file server's code, under ASan and UBSan. */
+@Tag("slow")
 class FileServerFuzzTest {
   @Test
   void randomRequestsHarmNothingAndMemoryStaysInItsBudget(@TempDir Path work) throws Exception {

@@ -11,11 +11,13 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the tests and fuzzers of {@code src/test/c} on this machine, under ASan and UBSan. */
+@Tag("slow")
 class SupervisorTest {
   private static final Path BUILD = Path.of("target/native").toAbsolutePath();
   private static final String COMPILE =
