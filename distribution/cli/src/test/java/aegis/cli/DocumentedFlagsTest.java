@@ -17,7 +17,7 @@ import picocli.CommandLine;
 /**
  * Compares the flags with the manual, so that none is removed by accident or added undocumented.
  */
-class SurfaceTest {
+class DocumentedFlagsTest {
   private static List<String> matches(String pattern, String text) {
     return Pattern.compile(pattern).matcher(text).results().map(match -> match.group(1)).toList();
   }
