@@ -261,7 +261,7 @@
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
-              <excludePackageNames>aegis.api.mint</excludePackageNames>
+              <excludePackageNames>aegis.api.mint:aegis.spi.secrets</excludePackageNames>
             </configuration>
             <executions>
               <execution>

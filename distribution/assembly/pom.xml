@@ -22,14 +22,13 @@
       <version>${project.version}</version>
     </dependency>
 
+    <!-- plugins/ -->
     <dependency>
       <groupId>dev.aegis</groupId>
       <artifactId>aegis-secrets</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
+      <scope>provided</scope>
     </dependency>
-
-    <!-- plugins/ -->
     <dependency>
       <groupId>dev.aegis</groupId>
       <artifactId>aegis-lib-linux</artifactId>

@@ -3,18 +3,27 @@
   <modelVersion>4.0.0</modelVersion>
   <parent>
     <groupId>dev.aegis</groupId>
-    <artifactId>aegis-parent</artifactId>
+    <artifactId>aegis-plugin-parent</artifactId>
     <version>0.1.0</version>
-    <relativePath>../../pom.xml</relativePath>
+    <relativePath>../parent</relativePath>
   </parent>
   <artifactId>aegis-secrets</artifactId>
   <description>Puts secrets into a tool's HTTP requests outside its sandbox, and masks them in the replies.</description>
+
+  <properties>
+    <plugin.libraries>
+      bcpkix-jdk18on,bcprov-jdk18on,bcutil-jdk18on,netty-buffer,netty-codec-base,
+      netty-codec-compression,netty-codec-http,netty-common,netty-handler,netty-resolver,
+      netty-transport,netty-transport-native-unix-common
+    </plugin.libraries>
+  </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
       <artifactId>aegis-host</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

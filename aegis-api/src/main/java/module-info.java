@@ -9,4 +9,7 @@ module aegis.api {
   exports aegis.spi;
   exports aegis.api.mint to
       aegis.host;
+  exports aegis.spi.secrets to
+      aegis.host,
+      aegis.secrets;
 }

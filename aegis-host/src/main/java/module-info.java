@@ -13,9 +13,7 @@ module aegis.host {
 
   exports aegis.host;
   exports aegis.host.config;
-  exports aegis.host.intercept to
-      aegis.secrets;
 
-  uses aegis.host.intercept.Interceptor;
+  uses aegis.spi.secrets.SecretInterceptor;
   uses aegis.spi.Rung;
 }

@@ -45,23 +45,6 @@
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
       <useProjectArtifact>false</useProjectArtifact>
-      <excludes>
-        <exclude>dev.aegis:aegis-secrets</exclude>
-        <exclude>io.netty:*</exclude>
-        <exclude>org.bouncycastle:*</exclude>
-      </excludes>
-      <fileMode>0644</fileMode>
-    </dependencySet>
-    <!-- Off the class path, so that only a tool with secrets pays for loading them. -->
-    <dependencySet>
-      <outputDirectory>lib/secrets</outputDirectory>
-      <scope>runtime</scope>
-      <useProjectArtifact>false</useProjectArtifact>
-      <includes>
-        <include>dev.aegis:aegis-secrets</include>
-        <include>io.netty:*</include>
-        <include>org.bouncycastle:*</include>
-      </includes>
       <fileMode>0644</fileMode>
     </dependencySet>
     <dependencySet>
@@ -71,6 +54,7 @@
       <includes>
         <include>dev.aegis:aegis-lib-*</include>
         <include>dev.aegis:aegis-rung-*</include>
+        <include>dev.aegis:aegis-secrets</include>
       </includes>
       <fileMode>0644</fileMode>
     </dependencySet>

@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** Lets tools use secrets that they never see. A host finds it by itself, so it exports nothing. */
 @NullMarked
 module aegis.secrets {
-  requires aegis.host;
+  requires aegis.api;
   requires static org.jspecify;
   requires io.netty.buffer;
   requires io.netty.codec;
@@ -15,6 +15,6 @@ module aegis.secrets {
   requires org.bouncycastle.pkix;
   requires org.bouncycastle.provider;
 
-  provides aegis.host.intercept.Interceptor with
+  provides aegis.spi.secrets.SecretInterceptor with
       aegis.secrets.HttpInterceptor;
 }

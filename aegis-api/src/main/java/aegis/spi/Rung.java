@@ -5,7 +5,8 @@ package aegis.spi;
  * revocation itself; a rung only confines. A rung is trusted code, with all the host's authority.
  *
  * <p>The host finds rungs with {@link java.util.ServiceLoader} and calls them from many threads.
- * Methods added here in later releases will have defaults.
+ * Each method of a rung, and of its sandboxes and streams, runs with the rung's own class loader as
+ * the thread's context class loader. Methods added here in later releases will have defaults.
  *
  * <p>Whatever it declares, every rung promises that the tool cannot read or change a host file that
  * is not in {@link SandboxSpec#files}, has no variable but those in {@link Launch#environment},
@@ -30,4 +31,11 @@ public interface Rung {
    *     left behind
    */
   Sandbox prepare(SandboxSpec spec, RungContext context) throws RungException;
+
+  /**
+   * Frees what the rung itself holds, such as threads. The host calls this once, when it closes or
+   * finds the rung's jar removed or replaced, after the rung's sandboxes have been closed. It does
+   * not call this on a rung that the application gave it as an object.
+   */
+  default void shutdown() {}
 }

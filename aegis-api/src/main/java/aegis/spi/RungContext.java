@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * What the host lends a rung. A rung gets the same object for its probe and for each sandbox with
- * the same options. Only the host implements this, and later releases may add methods.
+ * The services that the host offers a rung. A rung gets the same object for its probe and for each
+ * sandbox with the same options. Only the host implements this, and later releases may add methods.
  */
 public interface RungContext {
   /** Returns the operator's value for an option that the rung declared. */
@@ -27,6 +27,12 @@ public interface RungContext {
    * Words that are empty or the same as the last are not shown.
    */
   default void progress(String words) {}
+
+  /**
+   * Writes to the host's log, under the rung's name. A warning or an error goes to the operator as
+   * a notice instead, with repeats left out. No message reaches the agent.
+   */
+  default void log(System.Logger.Level level, String message) {}
 
   /** Stretches a deadline of the rung's own, as far as the operator asked for a slow machine. */
   default Duration patience(Duration usual) {

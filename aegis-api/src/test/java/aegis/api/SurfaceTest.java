@@ -7,6 +7,7 @@ import java.lang.module.ModuleFinder;
 import java.lang.reflect.Modifier;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -53,8 +54,12 @@ class SurfaceTest {
     ModuleDescriptor module = ModuleFinder.of(classes).find("aegis.api").orElseThrow().descriptor();
 
     assertThat(module.exports())
-        .extracting(Object::toString)
-        .containsExactlyInAnyOrder("aegis.api", "aegis.spi", "aegis.api.mint to [aegis.host]");
+        .extracting(export -> export.source() + " " + new TreeSet<>(export.targets()))
+        .containsExactlyInAnyOrder(
+            "aegis.api []",
+            "aegis.spi []",
+            "aegis.api.mint [aegis.host]",
+            "aegis.spi.secrets [aegis.host, aegis.secrets]");
     assertThat(module.opens()).isEmpty();
     assertThat(module.isOpen()).isFalse();
     assertThat(module.requires())

@@ -6,19 +6,18 @@ import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
 import aegis.host.audit.AuditWriter;
-import aegis.host.call.CallDetails;
+import aegis.host.call.HostServices;
+import aegis.host.capability.Membrane;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.environment.EnvironmentSettings;
 import aegis.host.environment.StateFolder;
 import aegis.host.environment.SystemAccess;
-import aegis.host.membrane.Membrane;
 import aegis.host.notice.Notices;
+import aegis.host.outcome.CallDetails;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
-import aegis.host.plugin.PluginFolder;
 import aegis.host.pool.PoolBudget;
-import aegis.host.resolve.ResolvedTool;
 import aegis.host.rung.RungServices;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
@@ -46,43 +45,40 @@ import org.slf4j.LoggerFactory;
  * }</pre>
  */
 public final class Aegis implements AutoCloseable {
-  private static final int USUAL_CONCURRENCY = 64;
+  private static final int DEFAULT_CONCURRENCY = 64;
 
-  private final Workers workers;
-  private final Notices notices;
+  private final HostServices services;
   private final Membrane membrane;
-  private final InstalledPlugins.Sources sources;
-  private final RungServices loan;
+  private final InstalledPlugins plugins;
+  private final Path state;
   private final Conversation byDefault;
-  private volatile InstalledPlugins installed;
 
   private Aegis(Builder builder) {
-    StateFolder state = StateFolder.open(builder.state);
+    StateFolder folder = StateFolder.open(builder.state);
+    state = folder.root();
     int concurrency =
         builder.concurrency > 0
             ? builder.concurrency
-            : EnvironmentSettings.number("AEGIS_CONCURRENCY", USUAL_CONCURRENCY);
+            : EnvironmentSettings.number("AEGIS_CONCURRENCY", DEFAULT_CONCURRENCY);
     Duration auditTimeout = builder.auditTimeout.multipliedBy(Timeouts.factor());
-    workers = builder.workers.apply(builder.patience.times(Timeouts.factor()));
+    Workers workers = builder.workers.apply(builder.patience.times(Timeouts.factor()));
     Consumer<Notice> listener = builder.notices;
-    notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
-    membrane =
-        new Membrane(
-            workers,
-            new AuditWriter(state.audit(), builder.rotation, auditTimeout, workers, notices),
-            notices,
-            builder.outside,
-            new PoolBudget(builder.reserve, workers),
-            concurrency);
-    List<Path> folders = Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList();
-    List<LoadedRung> given =
-        builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList();
-    sources =
-        new InstalledPlugins.Sources(
-            folders, given, state.root(), List.copyOf(builder.guarded), builder.outside);
-    loan = new RungServices(state.cache(), workers, builder.progress, notices);
-    installed = InstalledPlugins.load(sources, loan, null);
-    byDefault = new Conversation(this, membrane.conversation("default"));
+    Notices notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
+    AuditWriter audit =
+        new AuditWriter(folder.audit(), builder.rotation, auditTimeout, workers, notices);
+    services = new HostServices(workers, audit, notices, builder.outside, concurrency);
+    membrane = new Membrane(services, new PoolBudget(builder.reserve, workers));
+    plugins =
+        new InstalledPlugins(
+            new InstalledPlugins.Sources(
+                Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList(),
+                builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList(),
+                state,
+                List.copyOf(builder.guarded),
+                builder.outside),
+            new RungServices(folder.cache(), workers, builder.progress, notices),
+            membrane);
+    byDefault = newConversation("default");
   }
 
   /**
@@ -108,10 +104,6 @@ public final class Aegis implements AutoCloseable {
     return byDefault.grant(tool);
   }
 
-  ResolvedTool bind(Tool tool) {
-    return installed.binder().bind(tool);
-  }
-
   /** Returns the conversation that the capabilities from {@link #grant} share. */
   public Conversation conversation() {
     return byDefault;
@@ -122,7 +114,7 @@ public final class Aegis implements AutoCloseable {
    * it.
    */
   public Conversation newConversation(String name) {
-    return new Conversation(this, membrane.conversation(requireNonNull(name)));
+    return new Conversation(requireNonNull(name), plugins, membrane);
   }
 
   /**
@@ -132,7 +124,7 @@ public final class Aegis implements AutoCloseable {
    * @throws ConfigException if the file is malformed
    */
   public Toolbox load(Path config) {
-    Toolbox toolbox = new Toolbox(this, membrane, config);
+    Toolbox toolbox = new Toolbox(plugins, membrane, config);
     try {
       toolbox.load();
     } catch (ConfigException e) {
@@ -142,57 +134,37 @@ public final class Aegis implements AutoCloseable {
     return toolbox;
   }
 
-  synchronized InstalledPlugins refreshPlugins() {
-    if (!installed.plugins().isCurrent(sources.folders())) {
-      Map<Path, String> known = installed.rungs().rejected();
-      installed = InstalledPlugins.load(sources, loan, installed);
-      rejectedJars()
-          .forEach(
-              (jar, reason) -> {
-                if (!reason.equals(known.get(jar))) {
-                  notices.announce(jar + " was rejected: " + reason);
-                }
-              });
-    }
-    return installed;
-  }
-
-  /** Returns each jar that is in the plugin folder now, with text that changes when it does. */
-  Map<Path, String> jarStamps() {
-    return PluginFolder.survey(sources.folders());
-  }
-
   /**
    * Tells the operator of a refusal or failure in a module that is built on this host. It goes to
    * {@link Builder#notices} as one line, under the same limits as the host's own, and never waits.
    */
   public void notice(String text) {
-    notices.throttled("", requireNonNull(text));
+    services.notices().throttled("", requireNonNull(text));
   }
 
   /** Returns the audit log, to read or to check. */
   public AuditLog audit() {
-    return new AuditLog(membrane.journal());
+    return new AuditLog(services.audit());
   }
 
   /** Returns the state folder, which exists and which no tool can write to. */
   public Path state() {
-    return sources.state();
+    return state;
   }
 
   /** Says how each tool would be bound, or why it cannot be, and runs none of them. */
   public List<ToolReport> check(List<Tool> tools) {
-    return ToolReport.of(tools, installed.binder());
+    return ToolReport.of(tools, plugins.resolver());
   }
 
   /** Probes every installed rung, and returns them by name. */
   public List<RungReport> rungs() {
-    return installed.rungs().probeAll().stream().map(RungReport::new).toList();
+    return plugins.rungs().probeAll().stream().map(RungReport::new).toList();
   }
 
   /** Returns each jar in the plugin folder that was rejected, with the cause and the fix. */
   public Map<Path, String> rejectedJars() {
-    return installed.rungs().rejected();
+    return plugins.rungs().rejected();
   }
 
   /**
@@ -202,18 +174,23 @@ public final class Aegis implements AutoCloseable {
    */
   public CallReport report(Outcome outcome) {
     if (MintedOutcome.receiptOf(outcome) instanceof CallDetails receipt
-        && installed.rungs().owns(receipt.rung())) {
+        && plugins.rungs().owns(receipt.rung())) {
       return new CallReport(receipt);
     }
     throw new IllegalArgumentException("this outcome is from another host");
   }
 
-  /** Revokes every capability of this host, kills their calls, and frees their sandboxes. */
+  /**
+   * Revokes every capability of this host, kills their calls, frees their sandboxes, and shuts down
+   * the plugins.
+   */
   @Override
   public void close() {
-    membrane.close();
-    notices.flush();
-    workers.retire();
+    membrane.revokeAll().join();
+    services.audit().close();
+    plugins.close();
+    services.notices().flush();
+    services.workers().retire();
   }
 
   /** Builds a host. */
@@ -223,7 +200,7 @@ public final class Aegis implements AutoCloseable {
     private final List<Rung> rungs = new ArrayList<>();
     private final List<Path> guarded = new ArrayList<>();
 
-    private Timeouts patience = Timeouts.USUAL;
+    private Timeouts patience = Timeouts.DEFAULT;
 
     private Consumer<String> progress = words -> {};
 
@@ -233,8 +210,8 @@ public final class Aegis implements AutoCloseable {
     private Function<Timeouts, Workers> workers = Workers::new;
     private Duration auditTimeout = AuditWriter.DEFAULT_TIMEOUT;
     private SystemAccess outside = SystemAccess.REAL;
-    private AuditWriter.Rotation rotation = AuditWriter.Rotation.USUAL;
-    private PoolBudget.Terms reserve = PoolBudget.Terms.USUAL;
+    private AuditWriter.Rotation rotation = AuditWriter.Rotation.DEFAULT;
+    private PoolBudget.Bounds reserve = PoolBudget.Bounds.DEFAULT;
     private int concurrency;
 
     private Builder() {}
@@ -255,15 +232,15 @@ public final class Aegis implements AutoCloseable {
      * wait their turn.
      */
     public Builder concurrency(int most) {
-      if (most < 1 || most > EnvironmentSettings.LARGEST) {
+      if (most < 1 || most > EnvironmentSettings.MAX_VALUE) {
         throw new IllegalArgumentException(
-            "concurrency is from 1 to " + EnvironmentSettings.LARGEST + ", not " + most);
+            "concurrency is from 1 to " + EnvironmentSettings.MAX_VALUE + ", not " + most);
       }
       concurrency = most;
       return this;
     }
 
-    Builder reserve(PoolBudget.Terms other) {
+    Builder reserve(PoolBudget.Bounds other) {
       reserve = other;
       return this;
     }

@@ -1,6 +1,6 @@
 package aegis.host;
 
-import aegis.host.call.CallDetails;
+import aegis.host.outcome.CallDetails;
 import java.time.Duration;
 import java.util.List;
 

@@ -5,28 +5,52 @@ import aegis.api.Grant;
 import aegis.api.Label;
 import aegis.api.Outcome;
 import aegis.api.Request;
+import aegis.api.mint.MintedCapability;
+import aegis.host.admission.ConversationState;
+import aegis.host.admission.DelegationNode;
+import aegis.host.audit.AuditEntry;
+import aegis.host.call.Call;
+import aegis.host.call.CallContext;
+import aegis.host.call.HostServices;
+import aegis.host.capability.BoundCapability;
+import aegis.host.capability.Membrane;
+import aegis.host.capability.Revocation;
+import aegis.host.capability.ToolBinding;
 import aegis.host.config.Tool;
-import aegis.host.membrane.Binding;
-import aegis.host.membrane.Scope;
+import aegis.host.pool.SandboxPool;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.LongPredicate;
 
 /**
- * One agent's dealings with its tools. It holds the join of the labels of all that its capabilities
- * have given, and a tool that must not see such data is refused. It is the operator's object: hand
+ * The calls of one agent. A conversation holds the join of the labels of all that its capabilities
+ * have returned, and refuses a tool that must not see such data. It is the operator's object: hand
  * the agent only capabilities. It is safe for concurrent use.
  */
 public final class Conversation implements AutoCloseable {
-  private final Aegis host;
-  private final Scope scope;
+  private final InstalledPlugins plugins;
+  private final Membrane membrane;
+  private final HostServices host;
+  private final ConversationState state;
+  private final DelegationNode node;
 
-  Conversation(Aegis host, Scope scope) {
-    this.host = host;
-    this.scope = scope;
+  /** The pools of its own grants. One that holds sandboxes is kept reachable by the pool budget. */
+  private final Set<SandboxPool> pools = Collections.newSetFromMap(new WeakHashMap<>());
+
+  Conversation(String name, InstalledPlugins plugins, Membrane membrane) {
+    this.plugins = plugins;
+    this.membrane = membrane;
+    host = membrane.host();
+    state = new ConversationState(name);
+    node = membrane.newConversationNode();
   }
 
   /** Returns the name under which the audit log knows this conversation. */
   public String name() {
-    return scope.name();
+    return state.name();
   }
 
   /**
@@ -34,11 +58,20 @@ public final class Conversation implements AutoCloseable {
    * belongs to this conversation.
    */
   public Grant grant(Tool tool) {
-    return scope.grant(host.bind(tool));
+    ToolBinding own = membrane.bind(plugins.resolver().resolve(tool), node);
+    synchronized (pools) {
+      pools.add(own.pool());
+    }
+    return new BoundCapability(new CallContext(own.tool(), own.node(), state, own.pool(), host))
+        .grant(own.pool()::drain);
   }
 
-  Capability use(Binding binding) {
-    return scope.use(binding);
+  @SuppressWarnings("ReferenceEquality")
+  Capability capabilityFor(ToolBinding binding) {
+    if (binding.host() != host) {
+      throw new IllegalArgumentException("the conversation " + name() + " is another host's");
+    }
+    return binding.capabilityIn(state, node);
   }
 
   /**
@@ -51,7 +84,7 @@ public final class Conversation implements AutoCloseable {
    * @throws IllegalArgumentException if the capability belongs to another conversation
    */
   public Outcome invoke(Capability capability, Request request, LongPredicate reserve) {
-    return scope.invoke(capability, request, reserve);
+    return Call.invoke(contextOf(capability), request, reserve);
   }
 
   /**
@@ -60,38 +93,63 @@ public final class Conversation implements AutoCloseable {
    * @throws IllegalArgumentException if the capability belongs to another conversation
    */
   public Server serve(Capability capability) {
-    return new Server(scope.serve(capability));
+    return new Server(contextOf(capability));
+  }
+
+  private CallContext contextOf(Capability capability) {
+    if (MintedCapability.backingOf(capability) instanceof BoundCapability bound
+        && bound.context().conversation().equals(state)) {
+      return bound.context();
+    }
+    throw new IllegalArgumentException(capability + " belongs to another conversation");
   }
 
   /**
    * Audits a request that a relay refused before it reached any tool. Put no payload in the texts.
    */
   public void refused(String tool, String operation, String reason) {
-    scope.refuse(tool, operation, reason);
+    AuditEntry entry = entry("refusal").put("tool", tool).put("operation", operation);
+    host.audit().note(entry.put("outcome", "refused").put("reason", reason).put("held", label()));
+    // The agent may have invented the name, so all such refusals are throttled together.
+    host.notices().throttled("", "%s of \"%s\" was refused: %s".formatted(operation, tool, reason));
   }
 
   /** Returns the join of all that the conversation has been given. */
   public Label label() {
-    return scope.label();
+    return state.label();
   }
 
   /** Records that the agent got data with this label by some other way than a capability. */
   public void receive(Label label) {
-    scope.receive(label);
+    state.join(label);
   }
 
   /**
-   * Drops these tags from the conversation, on the operator's word that what it holds may leave.
+   * Drops these tags from the conversation. With this the operator allows its data to leave.
    *
-   * @throws java.io.UncheckedIOException if that cannot be audited; nothing is dropped then
+   * @throws UncheckedIOException if that cannot be audited; nothing is dropped then
    */
   public void declassify(Label tags) {
-    scope.declassify(tags);
+    try {
+      host.audit().append(entry("declassification").put("label", tags).put("held", label()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
+    state.declassify(tags);
+  }
+
+  private AuditEntry entry(String event) {
+    return new AuditEntry(event).put("conversation", name());
   }
 
   /** Revokes the conversation's capabilities, and kills their calls. */
   @Override
   public void close() {
-    scope.close();
+    Revocation revocation =
+        Revocation.start(node, "the conversation has ended", entry("revocation"), host.audit());
+    synchronized (pools) {
+      pools.forEach(SandboxPool::drain);
+    }
+    revocation.await();
   }
 }

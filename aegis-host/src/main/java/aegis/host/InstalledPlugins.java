@@ -1,48 +1,157 @@
 package aegis.host;
 
+import aegis.host.capability.Membrane;
 import aegis.host.environment.SystemAccess;
-import aegis.host.plugin.DependencyRungs;
+import aegis.host.plugin.DependencyPlugins;
+import aegis.host.plugin.LoadedPlugin;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
 import aegis.host.resolve.ToolResolver;
 import aegis.host.rung.RungRegistry;
 import aegis.host.rung.RungServices;
+import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The plugins and rungs of a host at one moment, and the binder that chooses among them. */
-record InstalledPlugins(PluginFolder plugins, RungRegistry rungs, ToolResolver binder) {
-  /** Where a host's rungs come from, and what no tool may change. */
+/** A host's plugins, from when they are loaded until their jars go or the host closes. */
+final class InstalledPlugins {
+  /**
+   * Where a host's rungs come from, and what no tool may change.
+   *
+   * @param given the rungs that the application made itself, and so shuts down itself
+   */
   record Sources(
       List<Path> folders,
       List<LoadedRung> given,
       Path state,
-      List<Path> guarded,
-      SystemAccess outside) {}
+      List<Path> protectedPaths,
+      SystemAccess system) {}
 
-  /** Loads the folders. A jar that is as it was in {@code before} keeps its rungs and probes. */
-  static InstalledPlugins load(
-      Sources sources, RungServices loan, @Nullable InstalledPlugins before) {
+  /** What is installed at one moment. */
+  private record Snapshot(PluginFolder folder, RungRegistry rungs, ToolResolver resolver) {}
+
+  private final Sources sources;
+  private final RungServices services;
+  private final Membrane membrane;
+  private final List<LoadedRung> dependencies;
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile Snapshot current;
+  private volatile @Nullable PluginFolder shipped;
+
+  InstalledPlugins(Sources sources, RungServices services, Membrane membrane) {
+    this.sources = sources;
+    this.services = services;
+    this.membrane = membrane;
+    boolean hasOwnRungs = !sources.folders().isEmpty() || !sources.given().isEmpty();
+    dependencies = hasOwnRungs ? List.of() : DependencyPlugins.rungs();
+    current = load(null);
+  }
+
+  RungRegistry rungs() {
+    return current.rungs();
+  }
+
+  ToolResolver resolver() {
+    return current.resolver();
+  }
+
+  /** Returns each jar that is in the plugin folder now, with text that changes when it does. */
+  Map<Path, String> jarStamps() {
+    return PluginFolder.jarsIn(sources.folders());
+  }
+
+  /** A jar that is as it was in {@code before} keeps its rungs and their probes. */
+  private Snapshot load(@Nullable Snapshot before) {
     List<Path> folders = sources.folders();
-    PluginFolder plugins =
-        PluginFolder.load(
-            folders, loan.cache(), loan.workers(), before == null ? null : before.plugins());
-    List<LoadedRung> loaded = new ArrayList<>(plugins.rungs());
+    PluginFolder folder = loadJars(jarStamps(), before == null ? null : before.folder());
+    List<LoadedRung> loaded = new ArrayList<>(folder.rungs());
     loaded.addAll(sources.given());
-    if (folders.isEmpty() && loaded.isEmpty()) {
-      loaded.addAll(DependencyRungs.find());
-    }
-    String source = folders.isEmpty() ? DependencyRungs.PLACE : folders.get(0).toString();
-    RungRegistry rungs = new RungRegistry(loaded, plugins.rejected(), source, loan);
+    loaded.addAll(dependencies);
+    String place = folders.isEmpty() ? DependencyPlugins.PLACE : folders.get(0).toString();
+    RungRegistry rungs = new RungRegistry(loaded, folder.rejected(), place, services);
     if (before != null) {
       rungs.keepProbesOf(before.rungs());
     }
     List<Path> trusted = new ArrayList<>(List.of(sources.state()));
     trusted.addAll(folders);
-    trusted.addAll(plugins.files());
-    return new InstalledPlugins(
-        plugins, rungs, new ToolResolver(rungs, trusted, sources.guarded(), sources.outside()));
+    trusted.addAll(folder.jars().keySet());
+    return new Snapshot(
+        folder,
+        rungs,
+        new ToolResolver(
+            rungs, trusted, sources.protectedPaths(), sources.system(), () -> interceptor(folder)));
+  }
+
+  private PluginFolder loadJars(Map<Path, String> jars, @Nullable PluginFolder before) {
+    return PluginFolder.load(jars, services.cache(), services.workers(), before);
+  }
+
+  private Optional<SecretInterceptor> interceptor(PluginFolder folder) {
+    return folder.interceptor().or(DependencyPlugins::interceptor).or(this::shippedInterceptor);
+  }
+
+  /** A distribution has secrets even when its rungs come from another folder than its own. */
+  private Optional<SecretInterceptor> shippedInterceptor() {
+    PluginFolder loaded = loadJars(DependencyPlugins.shippedSecretsJars(), shipped);
+    shipped = loaded;
+    return loaded.interceptor();
+  }
+
+  /** Loads the jars that are new or changed, and unloads those that have gone. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Unloading reports its own failures.
+  synchronized void refresh() {
+    Snapshot before = current;
+    if (closed.get() || before.folder().jars().equals(jarStamps())) {
+      return;
+    }
+    current = load(before);
+    rungs()
+        .rejected()
+        .forEach(
+            (jar, reason) -> {
+              if (!reason.equals(before.rungs().rejected().get(jar))) {
+                services.notices().announce(jar + " was rejected: " + reason);
+              }
+            });
+    List<LoadedPlugin> gone = new ArrayList<>(before.folder().plugins());
+    gone.removeAll(current.folder().plugins());
+    List<LoadedRung> rungs = rungsOf(gone);
+    CompletableFuture.allOf(
+            rungs.stream()
+                .map(rung -> membrane.revokeAllOn(rung.rung()))
+                .toArray(CompletableFuture<?>[]::new))
+        .thenRunAsync(() -> unload(rungs, gone), services.workers()::executeEventually);
+  }
+
+  /** Unloads everything, once. All sandboxes must have been freed. */
+  void close() {
+    if (!closed.getAndSet(true)) {
+      List<LoadedPlugin> plugins = current.folder().plugins();
+      List<LoadedRung> rungs = new ArrayList<>(rungsOf(plugins));
+      rungs.addAll(dependencies);
+      unload(rungs, plugins);
+    }
+  }
+
+  private static List<LoadedRung> rungsOf(List<LoadedPlugin> plugins) {
+    return plugins.stream().flatMap(plugin -> plugin.rungs().stream()).toList();
+  }
+
+  private void unload(List<LoadedRung> rungs, List<LoadedPlugin> plugins) {
+    for (LoadedRung rung : rungs) {
+      try {
+        services.workers().callWithTimeout(services.workers().timeouts().toLoad(), rung::shutdown);
+      } catch (ExecutionException e) {
+        services.notices().announce("shutting down " + rung.origin() + " " + e.getMessage());
+      }
+    }
+    plugins.forEach(LoadedPlugin::close);
   }
 }

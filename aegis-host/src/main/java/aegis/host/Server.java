@@ -1,26 +1,42 @@
 package aegis.host;
 
 import aegis.api.Limits;
+import aegis.api.Request;
 import aegis.api.Session;
-import aegis.host.membrane.Relayed;
+import aegis.api.mint.MintedSession;
+import aegis.host.admission.CallAdmission;
+import aegis.host.admission.CallKind;
+import aegis.host.admission.DelegationNode;
+import aegis.host.admission.NotAdmittedException;
+import aegis.host.audit.AuditEntry;
+import aegis.host.call.CallContext;
+import aegis.host.call.SessionCall;
+import aegis.host.outcome.Verdict;
+import java.io.IOException;
 
 /**
- * A running tool that answers requests, such as an MCP server, in the hands of a trusted relay.
+ * A running tool that answers requests, such as an MCP server, held by a trusted relay.
  *
  * <p>The streams of {@link #session} are not checked and add nothing to the conversation, so the
- * relay can shake hands and list what is on offer. In return it must send nothing that came from
- * the agent without {@link #request}, and show the agent nothing else without {@link #disclose}.
+ * relay can do its handshake and list what the tool offers. In return it must send nothing that
+ * came from the agent without {@link #request}, and show the agent nothing else without {@link
+ * #disclose}.
  */
 public final class Server implements AutoCloseable {
-  private final Relayed relayed;
+  private final CallContext context;
+  private final Session session;
 
-  Server(Relayed relayed) {
-    this.relayed = relayed;
+  Server(CallContext context) {
+    this.context = context;
+    session =
+        new MintedSession(
+            context.tool().label(),
+            SessionCall.open(context, CallKind.RELAYED_SESSION, Request.empty()));
   }
 
   /** Returns the tool's session. If the tool could not start, it has ended and says why. */
   public Session session() {
-    return relayed.session();
+    return session;
   }
 
   /**
@@ -32,17 +48,37 @@ public final class Server implements AutoCloseable {
    *     payload in it
    */
   public Exchange request(String operation) {
-    return new Exchange(relayed.request(operation));
+    try {
+      CallAdmission.checkRequest(context.tool(), context.node(), context.conversation());
+      long start = recordStart(operation);
+      disclose();
+      return new Exchange(context, operation, start, null);
+    } catch (NotAdmittedException e) {
+      context.recordRefusal(e.verdict(), operation);
+      return new Exchange(context, operation, 0, e.verdict().message());
+    }
+  }
+
+  private long recordStart(String operation) throws NotAdmittedException {
+    DelegationNode node = context.node();
+    AuditEntry entry = context.entry("start").put("kind", "request").put("operation", operation);
+    entry.put("held", context.conversation().label());
+    try {
+      return context.host().audit().append(entry, () -> node.severance().isEmpty());
+    } catch (IOException e) {
+      node.refund();
+      throw new NotAdmittedException(node.severance().orElseGet(() -> Verdict.unaudited(e)));
+    }
   }
 
   /** Audits a refusal of the relay's own. Put no payload in either text. */
   public void refused(String operation, String reason) {
-    relayed.refuse(operation, reason);
+    context.recordRefusal(Verdict.refused(reason), operation);
   }
 
   /** Gives the conversation the tool's label, before the agent sees what it did not ask for. */
   public void disclose() {
-    relayed.disclose();
+    context.conversation().join(session.label());
   }
 
   /**
@@ -50,7 +86,7 @@ public final class Server implements AutoCloseable {
    * request.
    */
   public Limits limits() {
-    return relayed.limits();
+    return context.tool().limits(false);
   }
 
   /** Kills the tool. */

@@ -2,9 +2,9 @@ package aegis.host;
 
 import aegis.api.Label;
 import aegis.api.Limits;
+import aegis.host.admission.FlowRules;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
-import aegis.host.membrane.Flow;
 import aegis.host.resolve.ResolvedTool;
 import aegis.host.resolve.SharedPathAnalysis;
 import aegis.host.resolve.ToolResolver;
@@ -42,7 +42,7 @@ public final class ToolReport {
 
   private static ToolReport bind(Tool tool, ToolResolver binder) {
     try {
-      return new ToolReport(tool, binder.bind(tool), null);
+      return new ToolReport(tool, binder.resolve(tool), null);
     } catch (ConfigException e) {
       return new ToolReport(tool, null, e);
     }
@@ -102,7 +102,7 @@ public final class ToolReport {
 
   /** Tells whether a conversation that holds this label may call the tool. */
   public boolean accepts(Label held) {
-    return plan != null && Flow.objection(plan, held.secrecy(), held.taints()).isEmpty();
+    return plan != null && FlowRules.violation(plan, held.secrecy(), held.taints()).isEmpty();
   }
 
   /**

@@ -1,10 +1,10 @@
 package aegis.host;
 
+import aegis.host.capability.Membrane;
+import aegis.host.capability.Revocation;
+import aegis.host.capability.ToolBinding;
 import aegis.host.config.Config;
 import aegis.host.config.Tool;
-import aegis.host.membrane.Binding;
-import aegis.host.membrane.Membrane;
-import aegis.host.membrane.Revocation;
 import aegis.host.resolve.ResolvedTool;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,12 +32,12 @@ final class ToolTable {
    * @param binding incomplete while the tool is being bound
    * @param version replaced when the tool counts as changed
    */
-  private record Slot(Tool tool, CompletableFuture<Optional<Binding>> binding, Object version) {
+  private record Slot(Tool tool, CompletableFuture<Optional<ToolBinding>> binding, Object version) {
     static Slot pending(Tool tool) {
       return new Slot(tool, new CompletableFuture<>(), new Object());
     }
 
-    Optional<Binding> bound() {
+    Optional<ToolBinding> bound() {
       return binding.getNow(Optional.empty());
     }
   }
@@ -70,9 +70,9 @@ final class ToolTable {
   }
 
   /** Returns a tool's binding, and waits if that tool is being bound. */
-  Optional<Binding> awaitBinding(String name) {
+  Optional<ToolBinding> awaitBinding(String name) {
     for (Slot slot = slot(name); slot != null; slot = slot(name)) {
-      Optional<Binding> binding = slot.binding().join();
+      Optional<ToolBinding> binding = slot.binding().join();
       if (binding.isPresent()) {
         return binding;
       }
@@ -127,7 +127,7 @@ final class ToolTable {
   synchronized void revokeUsersOf(Set<Path> jars) {
     for (Slot slot : List.copyOf(slots.values())) {
       if (slot.bound()
-          .filter(bound -> !Collections.disjoint(bound.plan().rung().loaded().jars(), jars))
+          .filter(bound -> !Collections.disjoint(bound.tool().rung().loaded().jars(), jars))
           .isPresent()) {
         replace(slot.tool().name(), Slot.pending(slot.tool()), "its rung was changed or removed");
       }
@@ -158,7 +158,7 @@ final class ToolTable {
     slots.forEach(
         (name, slot) ->
             slot.bound()
-                .filter(bound -> bound.plan().isAroundSource() && bound.hasRunSinceAsked())
+                .filter(bound -> bound.tool().isAroundSource() && bound.node().pollRecentUse())
                 .ifPresent(bound -> names.add(name)));
     return names;
   }
@@ -181,7 +181,7 @@ final class ToolTable {
 
   /** Takes a tool's new plan. The tool keeps its capabilities if the plan is what it has. */
   synchronized void bound(Batch batch, ResolvedTool plan) {
-    String name = plan.tool().name();
+    String name = plan.definition().name();
     Slot slot = slots.get(name);
     if (!isCurrent(batch) || (batch.isRetry() && (slot != null || isRedirectable(plan)))) {
       return;
@@ -189,8 +189,8 @@ final class ToolTable {
     problems.remove(name);
     if (slot != null && !slot.binding().isDone()) {
       slot.binding().complete(Optional.of(membrane.bind(plan)));
-    } else if (slot == null || slot.bound().filter(old -> old.plan().sameAs(plan)).isEmpty()) {
-      Slot next = Slot.pending(plan.tool());
+    } else if (slot == null || slot.bound().filter(old -> old.tool().sameAs(plan)).isEmpty()) {
+      Slot next = Slot.pending(plan.definition());
       next.binding().complete(Optional.of(membrane.bind(plan)));
       replace(name, next, CHANGED);
     }
@@ -201,7 +201,7 @@ final class ToolTable {
     List<Path> links = plan.links();
     return slots.values().stream()
         .flatMap(slot -> slot.bound().stream())
-        .anyMatch(other -> links.stream().anyMatch(other.plan()::mayWrite));
+        .anyMatch(other -> links.stream().anyMatch(other.tool()::mayWrite));
   }
 
   /** Revokes a tool that cannot be bound. */
@@ -214,7 +214,7 @@ final class ToolTable {
 
   private void report(String name, String problem) {
     if (!problem.equals(problems.put(name, problem))) {
-      membrane.notices().announce(problem + ". Until then, \"" + name + "\" is not offered");
+      membrane.host().notices().announce(problem + ". Until then, \"" + name + "\" is not offered");
     }
   }
 

@@ -2,11 +2,12 @@ package aegis.host;
 
 import aegis.api.Capability;
 import aegis.host.ToolTable.Batch;
+import aegis.host.capability.Membrane;
+import aegis.host.capability.Revocation;
 import aegis.host.config.Config;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
-import aegis.host.membrane.Membrane;
-import aegis.host.membrane.Revocation;
+import aegis.host.resolve.ToolResolver;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,7 +39,7 @@ public final class Toolbox implements AutoCloseable {
       CompletableFuture<?> binding,
       @Nullable ConfigException mistake) {}
 
-  private final Aegis host;
+  private final InstalledPlugins plugins;
   private final Membrane membrane;
   private final ToolTable table;
   private final WatchedFile file;
@@ -51,8 +52,8 @@ public final class Toolbox implements AutoCloseable {
   private int reloadsAwaitingWriters;
   private boolean closed;
 
-  Toolbox(Aegis host, Membrane membrane, Path file) {
-    this.host = host;
+  Toolbox(InstalledPlugins plugins, Membrane membrane, Path file) {
+    this.plugins = plugins;
     this.membrane = membrane;
     this.file = new WatchedFile(file);
     table = new ToolTable(membrane);
@@ -61,7 +62,7 @@ public final class Toolbox implements AutoCloseable {
   /** Reads the file for the first time, when any mistake in its form refuses all of it. */
   synchronized void load() {
     file.look();
-    jars = host.jarStamps();
+    jars = plugins.jarStamps();
     table.adopt(Config.read(file.path()));
     bind(table.rebindAll());
     lastBinding.join();
@@ -89,7 +90,7 @@ public final class Toolbox implements AutoCloseable {
    * @throws IllegalArgumentException if the conversation is another host's
    */
   public Optional<Capability> capability(Conversation conversation, String name) {
-    return table.awaitBinding(name).map(conversation::use);
+    return table.awaitBinding(name).map(conversation::capabilityFor);
   }
 
   /**
@@ -118,7 +119,7 @@ public final class Toolbox implements AutoCloseable {
   public Set<String> refreshWithoutWaiting() {
     Optional<Reload> reload = revokeWhatChanged();
     if (reload.isPresent()) {
-      membrane.workers().executeEventually(() -> awaitRevocations(reload.get()));
+      membrane.host().workers().executeEventually(() -> awaitRevocations(reload.get()));
       if (reload.get().mistake() != null) {
         throw reload.get().mistake();
       }
@@ -155,7 +156,7 @@ public final class Toolbox implements AutoCloseable {
 
   private Set<Path> changedJars() {
     Map<Path, String> before = jars;
-    jars = host.jarStamps();
+    jars = plugins.jarStamps();
     if (jars.equals(before)) {
       return Set.of();
     }
@@ -234,7 +235,7 @@ public final class Toolbox implements AutoCloseable {
             .map(
                 tools ->
                     CompletableFuture.runAsync(
-                        () -> bind(batch, tools), membrane.workers()::executeEventually))
+                        () -> bind(batch, tools), membrane.host().workers()::executeEventually))
             .toArray(CompletableFuture<?>[]::new);
     lastBinding =
         CompletableFuture.allOf(groups)
@@ -243,12 +244,15 @@ public final class Toolbox implements AutoCloseable {
   }
 
   private void bind(Batch batch, List<Tool> tools) {
-    InstalledPlugins installed = null;
+    ToolResolver resolver = null;
     for (Tool tool : tools) {
       try {
-        installed = installed == null ? host.refreshPlugins() : installed;
+        if (resolver == null) {
+          plugins.refresh();
+          resolver = plugins.resolver();
+        }
         if (table.isCurrent(batch)) {
-          table.bound(batch, installed.binder().bind(tool));
+          table.bound(batch, resolver.resolve(tool));
         }
       } catch (ConfigException e) {
         table.failed(batch, tool, String.valueOf(e.getMessage()));

@@ -147,8 +147,7 @@ class EmbeddingTest extends HostFixture {
 
     assertThat(module.exports())
         .extracting(Object::toString)
-        .containsExactlyInAnyOrder(
-            "aegis.host", "aegis.host.config", "aegis.host.intercept to [aegis.secrets]");
+        .containsExactlyInAnyOrder("aegis.host", "aegis.host.config");
     assertThat(module.opens()).isEmpty();
     assertThat(module.isOpen()).isFalse();
   }

@@ -172,7 +172,7 @@ class ExhaustionTest extends HostFixture {
     Aegis host =
         start(
             builder()
-                .reserve(PoolBudget.Terms.USUAL.withCount(1))
+                .reserve(PoolBudget.Bounds.DEFAULT.withCount(1))
                 .rung(rung)
                 .rung(stuck)
                 .patience(new Timeouts(LONG, LONG, LONG, BRIEF)));

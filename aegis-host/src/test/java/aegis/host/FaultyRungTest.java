@@ -44,7 +44,7 @@ class FaultyRungTest extends HostFixture {
   }
 
   private Capability capability() {
-    return bind(Timeouts.USUAL, tool("true")).capability();
+    return bind(Timeouts.DEFAULT, tool("true")).capability();
   }
 
   private void assertFailed(Outcome outcome, String detail) {
@@ -229,7 +229,7 @@ class FaultyRungTest extends HostFixture {
   void theHostsVerdictWinsOverARungThatReportsSuccess() {
     faulty.untilKilled().exit = Exit.withCode(0);
 
-    Grant grant = bind(Timeouts.USUAL, tool("true").limit(Limit.TIME, "1ms"));
+    Grant grant = bind(Timeouts.DEFAULT, tool("true").limit(Limit.TIME, "1ms"));
 
     assertThat(grant.capability().invoke(Request.empty()))
         .isInstanceOf(Outcome.LimitExceeded.class);
@@ -246,7 +246,7 @@ class FaultyRungTest extends HostFixture {
               }
             };
 
-    Grant grant = bind(Timeouts.USUAL, tool("true").limit(Limit.OUTPUT, "64KiB"));
+    Grant grant = bind(Timeouts.DEFAULT, tool("true").limit(Limit.OUTPUT, "64KiB"));
 
     assertThat(grant.capability().invoke(Request.empty()).stdout()).hasSize(64 << 10);
   }

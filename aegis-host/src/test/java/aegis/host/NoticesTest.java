@@ -80,7 +80,7 @@ class NoticesTest extends HostFixture {
 
     host.close();
     assertThat(notices)
-        .satisfiesExactly(
+        .satisfiesExactlyInAnyOrder(
             text -> assertThat(text).contains("do not fit").doesNotContain("PAYLOAD"),
             text -> assertThat(text).contains("budget is spent"),
             text -> assertThat(text).contains("time limit"),

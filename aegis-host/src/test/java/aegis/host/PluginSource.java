@@ -35,6 +35,7 @@ final class PluginSource {
         }
         public Running start(Launch launch) { return this; }
         public void kill() {}
+        public void shutdown() { %6$s }
         public OutputStream stdin() { return OutputStream.nullOutputStream(); }
         public InputStream stdout() { return new ByteArrayInputStream(text.getBytes()); }
         public InputStream stderr() { return InputStream.nullInputStream(); }
@@ -47,6 +48,7 @@ final class PluginSource {
   String answer;
   String inDescriptor = "";
   String inProbe = "";
+  String inShutdown = "";
   String requires = "";
   List<Path> libraries = List.of();
 
@@ -65,7 +67,7 @@ final class PluginSource {
   }
 
   TestJar compile(Path scratch, boolean modular) throws IOException {
-    String source = RUNG.formatted(id, rung, answer, inDescriptor, inProbe);
+    String source = RUNG.formatted(id, rung, answer, inDescriptor, inProbe, inShutdown);
     TestJar jar = plugin(scratch, id);
     if (modular) {
       String module =

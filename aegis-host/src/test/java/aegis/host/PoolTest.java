@@ -25,10 +25,10 @@ class PoolTest extends HostFixture {
   private static final long EACH = 64L << 20;
 
   private Aegis warmHost(Rung... more) {
-    return hostWith(PoolBudget.Terms.USUAL, more);
+    return hostWith(PoolBudget.Bounds.DEFAULT, more);
   }
 
-  private Aegis hostWith(PoolBudget.Terms terms, Rung... more) {
+  private Aegis hostWith(PoolBudget.Bounds terms, Rung... more) {
     Aegis.Builder builder = builder().reserve(terms).rung(rung);
     List.of(more).forEach(builder::rung);
     return start(builder);
@@ -94,10 +94,10 @@ class PoolTest extends HostFixture {
   @Test
   void allPoolsTogetherAreBoundedInCountAndInMemory() throws Exception {
     Duration idle = Duration.ofHours(1);
-    for (PoolBudget.Terms terms :
+    for (PoolBudget.Bounds terms :
         List.of(
-            new PoolBudget.Terms(3, 99 * EACH, idle),
-            new PoolBudget.Terms(99, 3 * EACH + 1, idle))) {
+            new PoolBudget.Bounds(3, 99 * EACH, idle),
+            new PoolBudget.Bounds(99, 3 * EACH + 1, idle))) {
       Aegis host = hostWith(terms);
       host.grant(tool("true").warm(2).build());
       host.grant(tool("true").warm(50).build());
@@ -112,7 +112,7 @@ class PoolTest extends HostFixture {
 
   @Test
   void idleSandboxesExpireAndTheNextCallBringsNewOnes() throws Exception {
-    Aegis host = hostWith(new PoolBudget.Terms(9, 9 * EACH, Duration.ofMillis(300)));
+    Aegis host = hostWith(new PoolBudget.Bounds(9, 9 * EACH, Duration.ofMillis(300)));
     Capability tool = host.grant(tool("true").warm(2).build()).capability();
     eventually(() -> rung.closed.get() == 2);
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class QueueTest extends HostFixture {
-  private static final int MOST_WAITING = 16;
+  private static final int MAX_WAITING = 16;
 
   private final Semaphore mayEnd = new Semaphore(0);
   private final ScriptedRung held = new ScriptedRung();
@@ -40,18 +40,23 @@ class QueueTest extends HostFixture {
   }
 
   /** Returns once the call runs or stands in line. */
-  private static Future<Outcome> queue(Grant grant) throws InterruptedException {
+  private Future<Outcome> queue(Grant grant) throws InterruptedException {
+    long before = callsThatWait();
     FutureTask<Outcome> call = new FutureTask<>(() -> grant.capability().invoke(Request.empty()));
     Thread caller = new Thread(call);
     caller.start();
-    eventually(
-        () ->
-            Stream.of(caller.getStackTrace())
-                .anyMatch(
-                    frame ->
-                        frame.getMethodName().equals("await")
-                            && frame.getClassName().endsWith(".Call")));
+    eventually(() -> callsThatWait() > before);
     return call;
+  }
+
+  /** Counts the threads that wait for a place, or for this test's rung to let a tool end. */
+  private long callsThatWait() {
+    return mayEnd.getQueueLength()
+        + Thread.getAllStackTraces().values().stream()
+            .flatMap(Stream::of)
+            .filter(frame -> frame.getClassName().endsWith("$Ticket"))
+            .filter(frame -> frame.getMethodName().equals("await"))
+            .count();
   }
 
   @Test
@@ -77,7 +82,7 @@ class QueueTest extends HostFixture {
   @Test
   void aFullLineRefusesOnlyItsOwnConversation() throws Exception {
     Grant flood = grantIn("flood");
-    for (int i = 0; i <= MOST_WAITING; i++) {
+    for (int i = 0; i <= MAX_WAITING; i++) {
       Future<Outcome> unused = queue(flood);
     }
 
@@ -109,12 +114,12 @@ class QueueTest extends HostFixture {
   @Test
   void sessionsHaveABoundOfTheirOwnAndHoldUpNoCall() throws Exception {
     Capability capability = grantIn("sessions").capability();
-    for (int i = 0; i < MOST_WAITING; i++) {
+    for (int i = 0; i < MAX_WAITING; i++) {
       assertThat(capability.open(Request.empty()).await(Duration.ZERO)).isEmpty();
     }
 
     assertThat(capability.open(Request.empty()).await()).isInstanceOf(Outcome.Refused.class);
     Future<Outcome> unused = queue(grantIn("calls"));
-    eventually(() -> held.started.get() == MOST_WAITING + 1);
+    eventually(() -> held.started.get() == MAX_WAITING + 1);
   }
 }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class AuditWriter implements AutoCloseable {
   /** When a new file is begun, and how many are kept. */
   public record Rotation(long bytes, int files) {
-    public static final Rotation USUAL = new Rotation(16L << 20, 64);
+    public static final Rotation DEFAULT = new Rotation(16L << 20, 64);
   }
 
   public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(20);

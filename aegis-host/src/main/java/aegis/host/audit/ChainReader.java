@@ -23,7 +23,7 @@ public final class ChainReader {
     void visit(Path file, long lineNumber, byte[] line) throws IOException;
   }
 
-  private static final int MOST_FAULTS = 100;
+  private static final int MAX_FAULTS = 100;
 
   private final MessageDigest digest = ChainLink.digest();
   private final List<String> faults = new ArrayList<>();
@@ -132,7 +132,7 @@ public final class ChainReader {
   }
 
   private void fault(String text) {
-    if (faults.size() < MOST_FAULTS) {
+    if (faults.size() < MAX_FAULTS) {
       faults.add(text);
     }
   }

@@ -6,155 +6,312 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
-import aegis.host.pool.SandboxPool;
+import aegis.host.admission.CallAdmission;
+import aegis.host.admission.CallKind;
+import aegis.host.admission.DelegationNode;
+import aegis.host.admission.InFlightCall;
+import aegis.host.admission.NotAdmittedException;
+import aegis.host.network.SandboxNetwork;
+import aegis.host.outcome.CallDetails;
+import aegis.host.outcome.Verdict;
 import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
 import aegis.spi.Exit;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
-import aegis.spi.ProgramException;
 import aegis.spi.RungException;
 import aegis.spi.Running;
-import aegis.spi.Sandbox;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import java.util.function.LongPredicate;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Supervises one sandbox from preparation to outcome. The first verdict wins. All of the rung's
- * code runs on the host's threads, so a rung that hangs cannot hold the caller.
+ * One call or session, from its admission to its outcome. {@link #run} is the whole path, and
+ * {@link #kill} is the only way to cut it short.
+ *
+ * <p>The path runs on a thread of the host's, so a rung that hangs cannot hold the caller.
  */
-public final class Call {
+public final class Call implements InFlightCall {
   private static final Logger LOG = LoggerFactory.getLogger(Call.class);
 
-  /**
-   * A call that lasts has its sandbox replaced while it runs. A short one is not slowed by that.
-   */
-  private static final Duration BEFORE_REFILL = Duration.ofMillis(50);
+  /** A long call refills the pool while it runs. A short one is not slowed by that work. */
+  private static final Duration REFILL_DELAY = Duration.ofMillis(50);
 
-  private final ResolvedTool plan;
+  private final CallContext context;
+  private final ResolvedTool tool;
+  private final CallKind kind;
   private final Limits limits;
   private final Workers workers;
-  private final @Nullable SandboxPool pool;
-  private final Witness witness;
-  private final AtomicLong bytesIn = new AtomicLong();
-  private final AtomicLong bytesOut = new AtomicLong();
-  private final AtomicLong bytesErr = new AtomicLong();
-  private final OutputSink stdout;
-  private final OutputSink stderr;
-  private final LongPredicate reserve;
+  private final Timeouts timeouts;
   private final long began = System.nanoTime();
-  private final CompletableFuture<Optional<Running>> started = new CompletableFuture<>();
+  private final CallStateMachine state = new CallStateMachine();
+  private final CallRecorder recorder;
+
+  // Each of these owns something that must be freed.
+  private final CallAdmission admission;
+  private final SandboxLease sandbox;
+  private final SandboxNetwork network;
+  private final CallStreams streams;
+  private final CallTimers timers;
+
+  private final CompletableFuture<Optional<Running>> running = new CompletableFuture<>();
   private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   private final CompletableFuture<Void> released = new CompletableFuture<>();
 
-  private final List<Future<?>> timers = new ArrayList<>();
-  private @Nullable Verdict verdict;
-  private @Nullable Sandbox sandbox;
-  private @Nullable Thread supervisor;
-  private boolean finished;
-  private volatile boolean launched;
-  private volatile boolean warm;
-
-  Call(
-      ResolvedTool plan,
-      Limits limits,
-      Workers workers,
-      @Nullable SandboxPool pool,
-      Witness witness,
-      OutputSink stdout,
-      OutputSink stderr,
-      LongPredicate reserve) {
-    this.reserve = reserve;
-    this.pool = pool;
-    this.witness = witness;
-    this.plan = plan;
-    this.limits = limits;
-    this.workers = workers;
-    this.stdout = stdout;
-    this.stderr = stderr;
+  Call(CallContext context, CallKind kind, CallStreams streams) {
+    this.context = context;
+    this.kind = kind;
+    this.streams = streams;
+    tool = context.tool();
+    limits = tool.limits(kind.isSession());
+    workers = context.host().workers();
+    timeouts = workers.timeouts();
+    recorder = new CallRecorder(context);
+    admission = new CallAdmission(tool, context.node(), context.conversation(), this);
+    sandbox = new SandboxLease(tool, context.pool());
+    network =
+        new SandboxNetwork(tool.network().policy(), context.host().system(), recorder.network());
+    timers = new CallTimers(workers);
   }
 
-  public Limits limits() {
-    return limits;
+  /** Makes a one-shot call, and waits for its outcome. */
+  public static Outcome invoke(CallContext context, Request request, LongPredicate reserve) {
+    Call call = new Call(context, CallKind.ONE_SHOT, CallStreams.collecting(request, reserve));
+    call.start(request);
+    return call.await(call.outcome);
   }
 
-  /** Counts bytes that were handed over for the tool's stdin. */
-  void countInput(long bytes) {
-    bytesIn.addAndGet(bytes);
-  }
-
-  /** Counts a request's input, and returns it. */
-  InputStream counted(Request request) {
-    InputStream input = request.input();
+  void start(Request request) {
     try {
-      countInput(input.available());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      workers.execute(() -> run(request));
+    } catch (OutOfMemoryError noThread) {
+      state.end(context.node().severance().orElseGet(() -> Verdict.of(noThread, tool.rung())));
+      released.complete(null);
+      labelAndRecord(state.verdict());
     }
-    return input;
   }
 
-  /** Ends a call that will never begin. */
-  public void forgo(Verdict reason) {
-    finish(settle(reason));
-    outcome.join();
+  /** Admits the call, takes a sandbox, runs the tool, and labels and records the outcome. */
+  private void run(Request request) {
+    try (admission;
+        sandbox) {
+      Verdict verdict;
+      try {
+        Launch launch = admit(request);
+        Running process = startInSandbox(launch);
+        verdict = supervise(process);
+      } catch (Throwable failure) {
+        verdict = cleanUpAfter(failure);
+      }
+      labelAndRecord(verdict);
+      running.join().ifPresent(ran -> sandbox.refillPool());
+    } finally {
+      released.complete(null);
+    }
+  }
+
+  /** QUEUED. A refused call costs none of the capability's budget. */
+  private Launch admit(Request request) throws NotAdmittedException {
+    Launch launch = admission.check(kind, request);
+    context.node().leaseLeft().ifPresent(left -> killAfter(left, DelegationNode.LEASE_ENDED));
+    Verdict refusal;
+    try {
+      admission.awaitPlace(context.host().limiter(kind), timeouts.toPrepare());
+      Launch connected = tool.network().attach(network, launch, tool.spec().home(), limits.time());
+      recorder.recordStart(kind, this::isEnding);
+      return connected;
+    } catch (NotAdmittedException e) {
+      refusal = e.verdict();
+    } catch (IOException e) {
+      refusal = Verdict.unaudited(e);
+    } catch (RuntimeException | LinkageError e) {
+      refusal = Verdict.failed("the tool's secrets could not be set up: " + e);
+    }
+    context.node().refund();
+    throw new NotAdmittedException(refusal);
+  }
+
+  /** PREPARING. */
+  private Running startInSandbox(Launch launch)
+      throws NotAdmittedException, RungException, InterruptedException {
+    if (!state.moveTo(CallState.PREPARING)) {
+      throw new NotAdmittedException(state.verdict());
+    }
+    timers.after(timeouts.toPrepare(), this::killIfNotStarted);
+    return sandbox.start(launch);
+  }
+
+  /** RUNNING. Waits for the tool's end also after a kill, since only that proves it dead. */
+  private Verdict supervise(Running process) throws RungException, InterruptedException {
+    state.moveTo(CallState.RUNNING);
+    timers.after(REFILL_DELAY, sandbox::refillPool);
+    limits.time().ifPresent(time -> timers.after(time, () -> killAtLimit(Limit.TIME)));
+    running.complete(Optional.of(process));
+    streams.connect(process, limits, workers, this);
+    Exit exit = requireNonNull(process.await(), "the rung did not say how the tool ended");
+    streams.drain();
+    streams.awaitOutput();
+    state.end(Verdict.of(exit, limits));
+    return commitWrites(process, state.verdict());
+  }
+
+  /** ENDING. The verdict is final, so no limit or revocation can come between it and the writes. */
+  private Verdict commitWrites(Running process, Verdict verdict) {
+    if (verdict.kind() != Verdict.Kind.COMPLETED || !tool.rung().offers(Feature.STAGED_WRITES)) {
+      return verdict;
+    }
+    timers.after(timeouts.toPrepare(), this::abandon);
+    try {
+      process.commit();
+      return verdict;
+    } catch (Throwable failure) {
+      return Verdict.of(failure, tool.rung());
+    }
+  }
+
+  /** ENDING, after a refusal or a failure at any step. Kills the sandbox if there is one. */
+  private Verdict cleanUpAfter(Throwable failure) {
+    if (failure instanceof NotAdmittedException refusal) {
+      state.end(refusal.verdict());
+      return state.verdict();
+    }
+    LOG.debug("{} failed on {}", tool.definition(), tool.rung(), failure);
+    Verdict own = Verdict.of(failure, tool.rung());
+    state.end(own);
+    sandbox.stopInterrupts();
+    timers.after(timeouts.toDie(), this::abandon);
+    sandbox.kill(Runnable::run);
+    // When a sandbox breaks, its streams often fail first. The rung's own cause is the useful one.
+    boolean explainsStreamFailure =
+        running.isDone()
+            && failure instanceof RungException
+            && state.verdict().kind() == Verdict.Kind.FAILED;
+    return explainsStreamFailure ? own : state.verdict();
+  }
+
+  /** DONE. The first thread to get here decides the outcome. */
+  private void labelAndRecord(Verdict verdict) {
+    if (!state.moveTo(CallState.DONE)) {
+      return;
+    }
+    timers.close();
+    network.close();
+    streams.finish(verdict.kind() != Verdict.Kind.SEVERED);
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - began);
+    LOG.debug("{} on {}: {}", tool.definition(), tool.rung(), verdict.detail());
+    Outcome labelled;
+    try {
+      recorder.recordEnd(verdict, elapsed, streams);
+      labelled = label(verdict, elapsed, streams.stdout.collected(), streams.stderr.collected());
+    } catch (OutOfMemoryError | RuntimeException e) {
+      labelled = label(Verdict.of(e, tool.rung()), elapsed, new byte[0], new byte[0]);
+    }
+    // A session's label is joined when the agent reads from it; see FlowCheckedSession.
+    if (kind == CallKind.ONE_SHOT && sandbox.wasStarted()) {
+      context.conversation().join(labelled.label());
+    }
+    outcome.complete(labelled);
+    running.complete(Optional.empty());
+    releaseAfter(timeouts.toDie());
+  }
+
+  private Outcome label(Verdict verdict, Duration elapsed, byte[] stdout, byte[] stderr) {
+    CallDetails details =
+        new CallDetails(
+            tool.rung(), elapsed, verdict, sandbox.wasWarm(), recorder.network().notes());
+    return details.toOutcome(tool.label(), stdout, stderr);
+  }
+
+  /** Valid in every state. It waits for nothing: not for the rung, a thread or the audit log. */
+  @Override
+  public void kill(Verdict reason) {
+    if (!state.end(reason)) {
+      return;
+    }
+    if (sandbox.kill(workers::executeUrgently)) {
+      timers.after(timeouts.toDie(), this::abandon);
+    } else {
+      workers.executeUrgently(() -> labelAndRecord(reason));
+    }
+    admission.cancel();
+    network.close();
+    if (reason.kind() == Verdict.Kind.SEVERED) {
+      streams.finish(false);
+    }
+    streams.drain();
+  }
+
+  private void killAfter(Duration delay, Verdict reason) {
+    timers.after(delay, () -> kill(reason));
+  }
+
+  void killAtLimit(Limit limit) {
+    kill(Verdict.of(Exit.atLimit(limit), limits));
+  }
+
+  /** Kills the call because some code of the rung's has thrown. */
+  void killAfterFault(Throwable failure) {
+    kill(Verdict.of(failure, tool.rung()));
+  }
+
+  /** A rung that reports progress gets more time. */
+  private void killIfNotStarted() {
+    if (running.isDone()) {
+      return;
+    }
+    Duration extension = tool.rung().context().extension();
+    if (!extension.isNegative()) {
+      timers.after(extension, this::killIfNotStarted);
+      return;
+    }
+    kill(
+        Verdict.failed(
+            "%s did not start the tool within %d s. %s"
+                .formatted(tool.rung(), timeouts.toPrepare().toSeconds(), Timeouts.ADVICE)));
+    stopWaitingForRung();
+  }
+
+  /** Gives up on a rung that has not ended the tool. It may be alive, so the call has failed. */
+  private void abandon() {
+    labelAndRecord(Verdict.failed(tool.rung() + " did not end the tool when told to"));
+    stopWaitingForRung();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
+  private void releaseAfter(Duration timeout) {
+    if (released.isDone()) {
+      return;
+    }
+    Future<?> timer =
+        workers.after(
+            timeout,
+            () -> {
+              context.tellOperator(tool.rung() + " did not free its sandbox in time");
+              stopWaitingForRung();
+            });
+    released.thenRun(() -> timer.cancel(false));
+  }
+
+  /** Frees the call's place, which a rung that ignores interrupts would otherwise keep for good. */
+  private void stopWaitingForRung() {
+    sandbox.interrupt();
+    admission.close();
     released.complete(null);
   }
 
-  /** Completes when the tool is dead and its output delivered. */
-  public CompletableFuture<Outcome> outcome() {
-    return outcome;
-  }
-
-  /** Completes when the sandbox, if there was one, has been freed too. */
-  public CompletableFuture<Void> released() {
-    return released;
-  }
-
-  /** Completes with the tool once it runs, or with nothing if it never will. */
-  CompletableFuture<Optional<Running>> started() {
-    return started;
-  }
-
-  /** Tells whether the rung was told to start the tool, so that the outcome may depend on it. */
-  public boolean hasStarted() {
-    return launched;
-  }
-
-  /** Runs the call in the background, unless it has been ended already. */
-  void begin(Launch launch, Consumer<OutputStream> feeder) {
-    try {
-      workers.execute(() -> supervise(launch, feeder));
-    } catch (OutOfMemoryError noThread) {
-      forgo(Verdict.of(noThread, plan.rung()));
-    }
-  }
-
-  /** Waits for a step of the call. An interrupt severs the call, and stays set. */
-  public <T> T await(CompletableFuture<T> step) {
+  /** Waits for a step of the call. An interrupt kills the call, and stays set. */
+  <T> T await(CompletableFuture<T> step) {
     try {
       return step.get();
     } catch (InterruptedException e) {
-      end(Verdict.severed("the caller was interrupted"));
+      kill(Verdict.severed("the caller was interrupted"));
       outcome.join();
       Thread.currentThread().interrupt();
       return step.join();
@@ -163,296 +320,27 @@ public final class Call {
     }
   }
 
-  /** Ends the call with this verdict after a delay, unless it is over by then. */
-  public void endAfter(Duration delay, Verdict reason) {
-    after(delay, () -> end(reason));
+  /** Completes with the tool once it runs, or with nothing if it never will. */
+  CompletableFuture<Optional<Running>> running() {
+    return running;
   }
 
-  private synchronized void after(Duration delay, Runnable task) {
-    if (!finished) {
-      timers.add(workers.atDeadline(delay, task));
-    }
+  @Override
+  public CompletableFuture<Outcome> outcome() {
+    return outcome;
   }
 
-  /** Ends the call, unless it has a verdict. This does not wait; {@link #outcome} does. */
-  public void end(Verdict reason) {
-    Sandbox victim;
-    synchronized (this) {
-      if (verdict != null) {
-        return;
-      }
-      verdict = reason;
-      victim = sandbox;
-    }
-    if (victim == null) {
-      workers.executeUrgently(() -> finish(reason));
-      return;
-    }
-    workers.executeUrgently(() -> guarded("kill", victim::kill));
-    witness.ending();
-    after(workers.patience().toDie(), this::abandon);
-    if (reason.kind() == Verdict.Kind.SEVERED) {
-      stdout.finish(false);
-      stderr.finish(false);
-    }
-    stdout.drain();
-    stderr.drain();
+  @Override
+  public CompletableFuture<Void> released() {
+    return released;
   }
 
-  /** Tells whether the call has a verdict, so that nothing more may reach its tool. */
-  public synchronized boolean isEnding() {
-    return verdict != null;
+  /** Tells whether the call has its verdict, so that nothing more may reach the tool. */
+  boolean isEnding() {
+    return state.hasReached(CallState.ENDING);
   }
 
-  /** The tool may be alive, so no outcome but a failure is true. */
-  private void abandon() {
-    finish(Verdict.failed(plan.rung() + " did not end the tool when told to"));
-    stopWaitingForRung();
-  }
-
-  /** Frees the call's place, which a rung that ignores interrupts would otherwise keep for good. */
-  private void stopWaitingForRung() {
-    interruptSupervisor();
-    released.complete(null);
-  }
-
-  private void endIfNotStarted() {
-    Duration extension = plan.rung().context().extension();
-    if (!started.isDone() && !extension.isNegative()) {
-      after(extension, this::endIfNotStarted);
-    } else if (!started.isDone()) {
-      long seconds = workers.patience().toPrepare().toSeconds();
-      end(
-          Verdict.failed(
-              "%s did not start the tool within %d s. %s"
-                  .formatted(plan.rung(), seconds, Timeouts.ADVICE)));
-      stopWaitingForRung();
-    }
-  }
-
-  /** Frees the thread from a rung that hangs, so that the sandbox still gets closed. */
-  private synchronized void interruptSupervisor() {
-    if (supervisor != null) {
-      supervisor.interrupt();
-    }
-  }
-
-  private void supervise(Launch launch, Consumer<OutputStream> feeder) {
-    Sandbox prepared = null;
-    try {
-      if (takeOver()) {
-        after(workers.patience().toPrepare(), this::endIfNotStarted);
-        prepared = pool == null ? null : pool.take().orElse(null);
-        Running running = prepared == null ? null : startWarm(prepared, launch);
-        if (running == null && (prepared == null || disown())) {
-          Sandbox dead = prepared;
-          prepared = null;
-          if (dead != null) {
-            guarded("close", dead::close);
-          }
-          prepared = plan.rung().prepare(plan.spec());
-          running = adopt(prepared) ? start(prepared, launch) : null;
-        }
-        if (running != null) {
-          finish(commit(settle(run(running, feeder))));
-        } else {
-          finish(settle(Verdict.KILLED));
-        }
-      }
-    } catch (Throwable failure) {
-      LOG.debug("{} failed on {}", plan.tool(), plan.rung(), failure);
-      stepDown();
-      Verdict last = settleFailure(failure);
-      if (prepared != null) {
-        after(workers.patience().toDie(), this::abandon);
-        guarded("kill", prepared::kill);
-      }
-      finish(last);
-    } finally {
-      stepDown();
-      if (pool != null && started.getNow(Optional.empty()).isPresent()) {
-        pool.fill();
-      }
-      if (prepared != null) {
-        guarded("close", prepared::close);
-      }
-      released.complete(null);
-    }
-  }
-
-  /** Starts the tool, unless the call has been ended or the sandbox died while it waited. */
-  private @Nullable Running startWarm(Sandbox spare, Launch launch) throws ProgramException {
-    try {
-      Running running = adopt(spare) ? start(spare, launch) : null;
-      warm = true;
-      return running;
-    } catch (ProgramException e) {
-      throw e;
-    } catch (RungException e) {
-      LOG.debug("A sandbox of {} failed after it had waited", plan.rung(), e);
-      return null;
-    }
-  }
-
-  private static Running start(Sandbox prepared, Launch launch) throws RungException {
-    return requireNonNull(prepared.start(launch), "the rung started nothing");
-  }
-
-  /** Lets go of a sandbox that ran nothing, and tells whether the call needs another. */
-  private synchronized boolean disown() {
-    sandbox = null;
-    return verdict == null;
-  }
-
-  /** Tells whether the call still needs a sandbox. */
-  private synchronized boolean takeOver() {
-    supervisor = Thread.currentThread();
-    return verdict == null;
-  }
-
-  /** From here no interrupt comes, and one that came does not spoil the rung's cleaning up. */
-  private synchronized void stepDown() {
-    supervisor = null;
-    Thread.interrupted();
-  }
-
-  /** Tells whether the call may go on. From here, ending it kills the sandbox. */
-  private synchronized boolean adopt(Sandbox prepared) {
-    sandbox = prepared;
-    launched = verdict == null;
-    return launched;
-  }
-
-  private synchronized Verdict settle(Verdict natural) {
-    if (verdict == null) {
-      verdict = natural;
-    }
-    return verdict;
-  }
-
-  /** When a sandbox breaks, so do its streams, and often first. Only the rung knows why it did. */
-  private synchronized Verdict settleFailure(Throwable failure) {
-    boolean ran = started.isDone();
-    if (ran
-        && failure instanceof RungException
-        && verdict != null
-        && verdict.kind() == Verdict.Kind.FAILED) {
-      verdict = null;
-    }
-    return settle(Verdict.of(failure, plan.rung()));
-  }
-
-  private Verdict run(Running running, Consumer<OutputStream> feeder)
-      throws RungException, InterruptedException {
-    if (pool != null) {
-      after(BEFORE_REFILL, pool::fill);
-    }
-    limits.time().ifPresent(time -> after(time, () -> endAt(Limit.TIME)));
-    started.complete(Optional.of(running));
-    AtomicLong allowance = new AtomicLong(limits.output().orElse(Long.MAX_VALUE));
-    CountDownLatch pumps = new CountDownLatch(2);
-    workers.execute(() -> endOnFailure(() -> feeder.accept(running.stdin())));
-    pump(running::stdout, stdout, allowance, bytesOut, pumps);
-    pump(running::stderr, stderr, allowance, bytesErr, pumps);
-    Exit exit = requireNonNull(running.await(), "the rung did not say how the tool ended");
-    stdout.drain();
-    stderr.drain();
-    pumps.await();
-    return Verdict.of(exit, limits);
-  }
-
-  /** The verdict is final by now, so no limit or revocation can come between it and the writes. */
-  private Verdict commit(Verdict settled) {
-    if (settled.kind() != Verdict.Kind.COMPLETED || !plan.rung().offers(Feature.STAGED_WRITES)) {
-      return settled;
-    }
-    after(workers.patience().toPrepare(), this::abandon);
-    try {
-      started.join().orElseThrow().commit();
-      return settled;
-    } catch (Throwable failure) {
-      return Verdict.of(failure, plan.rung());
-    }
-  }
-
-  private void endAt(Limit limit) {
-    end(Verdict.of(Exit.atLimit(limit), limits));
-  }
-
-  /** Runs some of the rung's code. What that throws ends the call, and goes no further. */
-  void endOnFailure(Runnable code) {
-    try {
-      code.run();
-    } catch (Throwable failure) {
-      end(Verdict.of(failure, plan.rung()));
-    }
-  }
-
-  private boolean awaitRoom(long bytes) {
-    while (!reserve.test(bytes)) {
-      if (isEnding()) {
-        return false;
-      }
-      LockSupport.parkNanos(5_000_000);
-    }
-    return true;
-  }
-
-  private void pump(
-      Supplier<InputStream> source,
-      OutputSink sink,
-      AtomicLong allowance,
-      AtomicLong count,
-      CountDownLatch pumps) {
-    OutputPump pump =
-        new OutputPump(sink, allowance, count, () -> endAt(Limit.OUTPUT), this::awaitRoom);
-    workers.execute(
-        () -> {
-          try {
-            endOnFailure(() -> pump.carry(source.get()));
-          } finally {
-            pumps.countDown();
-          }
-        });
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
-  private void finish(Verdict last) {
-    synchronized (this) {
-      if (finished) {
-        return;
-      }
-      finished = true;
-      timers.forEach(timer -> timer.cancel(false));
-    }
-    boolean keep = last.kind() != Verdict.Kind.SEVERED;
-    stdout.finish(keep);
-    stderr.finish(keep);
-    Duration elapsed = Duration.ofNanos(System.nanoTime() - began);
-    LOG.debug("{} on {}: {}", plan.tool(), plan.rung(), last.detail());
-    try {
-      List<String> notes =
-          witness.ended(
-              last, elapsed, new Witness.Tally(bytesIn.get(), bytesOut.get(), bytesErr.get()));
-      CallDetails receipt = new CallDetails(plan.rung(), elapsed, last, warm, notes);
-      outcome.complete(last.toOutcome(plan, receipt, stdout.collected(), stderr.collected()));
-    } catch (OutOfMemoryError | RuntimeException e) {
-      Verdict failure = Verdict.of(e, plan.rung());
-      CallDetails receipt = new CallDetails(plan.rung(), elapsed, failure, warm, List.of());
-      outcome.complete(failure.toOutcome(plan, receipt, new byte[0], new byte[0]));
-    }
-    started.complete(Optional.empty());
-    if (!released.isDone()) {
-      Future<?> timer = workers.after(workers.patience().toDie(), this::stopWaitingForRung);
-      released.thenRun(() -> timer.cancel(false));
-    }
-  }
-
-  private void guarded(String deed, Runnable code) {
-    try {
-      code.run();
-    } catch (Throwable failure) {
-      plan.rung().reportFailure(deed + " a sandbox", failure);
-    }
+  boolean wasStarted() {
+    return sandbox.wasStarted();
   }
 }

@@ -6,7 +6,7 @@ import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 
-/** Carries one of a tool's output streams to its sink, within the call's output limit. */
+/** Copies one of a tool's output streams to its sink, within the call's output limit. */
 final class OutputPump extends OutputSink {
   /** The sink takes no more, which is no fault of the rung. */
   private static final class Stop extends IOException {
@@ -14,27 +14,27 @@ final class OutputPump extends OutputSink {
   }
 
   private final OutputSink sink;
-  private final AtomicLong allowance;
+  private final AtomicLong remaining;
   private final AtomicLong count;
   private final Runnable atLimit;
   private final LongPredicate awaitRoom;
 
-  /** Takes the bytes that stdout and stderr together may still write. */
+  /** {@code remaining} counts the bytes that stdout and stderr together may still write. */
   OutputPump(
       OutputSink sink,
-      AtomicLong allowance,
+      AtomicLong remaining,
       AtomicLong count,
       Runnable atLimit,
       LongPredicate awaitRoom) {
     this.awaitRoom = awaitRoom;
     this.count = count;
     this.sink = sink;
-    this.allowance = allowance;
+    this.remaining = remaining;
     this.atLimit = atLimit;
   }
 
   /** Runs until the stream ends or the sink refuses. Closing the source breaks the tool's pipe. */
-  void carry(InputStream source) {
+  void copyFrom(InputStream source) {
     try (source) {
       source.transferTo(this);
     } catch (Stop stopped) {
@@ -46,7 +46,7 @@ final class OutputPump extends OutputSink {
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
-    long left = allowance.getAndAdd(-length);
+    long left = remaining.getAndAdd(-length);
     if (left < length) {
       atLimit.run();
     }

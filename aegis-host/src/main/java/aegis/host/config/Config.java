@@ -127,7 +127,7 @@ public final class Config {
    */
   public static Config readLeniently(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      return parseLeniently(file, in.readNBytes(ConfigDocument.MOST_BYTES + 1));
+      return parseLeniently(file, in.readNBytes(ConfigDocument.MAX_BYTES + 1));
     } catch (NoSuchFileException e) {
       throw new ConfigException(
           file + ": there is no such config. Create it, or name another with --config", e);

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Turns a config's bytes into nodes, however an editor saved them. */
 final class ConfigDocument {
-  static final int MOST_BYTES = 1 << 20;
+  static final int MAX_BYTES = 1 << 20;
 
   private ConfigDocument() {}
 
@@ -21,7 +21,7 @@ final class ConfigDocument {
   }
 
   private static ConfigNode read(byte[] bytes, boolean namedJson) {
-    if (bytes.length > MOST_BYTES) {
+    if (bytes.length > MAX_BYTES) {
       throw new ConfigLineException(1, "the config is larger than 1 MiB. Split it into several");
     }
     String text = decode(bytes).replace("\r\n", "\n").replace('\r', '\n');

@@ -8,7 +8,7 @@ import java.util.Set;
  * the key decides what a value means: {@code NO}, {@code 010} and {@code 1.10} are never converted.
  */
 sealed interface ConfigNode {
-  int MOST_DEPTH = 32;
+  int MAX_DEPTH = 32;
 
   int line();
 
@@ -27,6 +27,6 @@ sealed interface ConfigNode {
 
   static ConfigLineException tooDeep(int line) {
     return new ConfigLineException(
-        line, "the config nests more than " + MOST_DEPTH + " levels deep. Flatten it");
+        line, "the config nests more than " + MAX_DEPTH + " levels deep. Flatten it");
   }
 }

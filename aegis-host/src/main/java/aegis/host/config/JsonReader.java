@@ -45,7 +45,7 @@ final class JsonReader {
 
   private static ConfigNode value(JsonParser parser, int depth) throws IOException {
     int line = line(parser);
-    if (depth > ConfigNode.MOST_DEPTH) {
+    if (depth > ConfigNode.MAX_DEPTH) {
       throw ConfigNode.tooDeep(line);
     }
     if (parser.currentToken() == JsonToken.START_ARRAY) {

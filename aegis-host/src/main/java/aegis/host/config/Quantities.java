@@ -23,7 +23,7 @@ final class Quantities {
   private static final long LEAST_MEMORY = 4L << 20;
 
   /** The kernel's PID_MAX_LIMIT, less a little for the sandbox's own tasks. */
-  private static final long MOST_PROCESSES = 4_000_000;
+  private static final long MAX_PROCESSES = 4_000_000;
 
   private static final Map<String, Long> NANOS = new HashMap<>();
   private static final Map<String, Long> BYTES = new HashMap<>();
@@ -77,7 +77,7 @@ final class Quantities {
     }
     if (limit == Limit.PROCESSES) {
       long count = sum(text, Map.of("", 1L), 1);
-      require(count > 0 && count <= MOST_PROCESSES, limit, written, "a whole number, such as 64");
+      require(count > 0 && count <= MAX_PROCESSES, limit, written, "a whole number, such as 64");
       return unset.withProcesses((int) count);
     }
     long milli = sum(text, Map.of("", 1000L, "m", 1L), 1);

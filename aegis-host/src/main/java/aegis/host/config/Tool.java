@@ -37,7 +37,7 @@ public final class Tool {
   private static final Pattern PARAMETER = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]*");
   private static final Pattern TAG = Pattern.compile("[^\\s,\\p{Cntrl}]+");
 
-  private static final int MOST_WARM = 1024;
+  private static final int MAX_WARM = 1024;
   private static final Set<String> CLIENT_REQUESTS = Set.of("sampling", "elicitation", "roots");
 
   private final String name;
@@ -382,9 +382,9 @@ public final class Tool {
 
     /** Sets how many sandboxes to keep ready, from the time that the tool is granted. */
     public Builder warm(int count) {
-      if (count < 0 || count > MOST_WARM) {
+      if (count < 0 || count > MAX_WARM) {
         throw new ConfigException(
-            "that many cannot be kept ready. Give a number from 0 to " + MOST_WARM);
+            "that many cannot be kept ready. Give a number from 0 to " + MAX_WARM);
       }
       warm = OptionalInt.of(count);
       return this;

@@ -25,7 +25,7 @@ import org.snakeyaml.engine.v2.scanner.StreamReader;
 /** Reads YAML event by event, so that depth and aliases are bounded before they cost anything. */
 final class YamlReader {
   /** The most that a document may weigh with its aliases spelt out: characters, plus 8 a value. */
-  private static final long MOST_WEIGHT = 8L * ConfigDocument.MOST_BYTES;
+  private static final long MAX_WEIGHT = 8L * ConfigDocument.MAX_BYTES;
 
   private record Anchored(ConfigNode node, long weight, int height) {}
 
@@ -183,10 +183,10 @@ final class YamlReader {
   private void account(int line, long more, int depth) {
     weight += more;
     deepest = Math.max(deepest, depth);
-    if (depth > ConfigNode.MOST_DEPTH) {
+    if (depth > ConfigNode.MAX_DEPTH) {
       throw ConfigNode.tooDeep(line);
     }
-    if (weight > MOST_WEIGHT) {
+    if (weight > MAX_WEIGHT) {
       throw new ConfigLineException(
           line, "with its aliases spelt out, the config is larger than 8 MiB. Use fewer");
     }

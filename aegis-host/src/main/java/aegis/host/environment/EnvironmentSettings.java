@@ -5,7 +5,7 @@ import java.util.Objects;
 
 /** The numbers that an operator can set in the host's environment. */
 public final class EnvironmentSettings {
-  public static final int LARGEST = 9999;
+  public static final int MAX_VALUE = 9999;
 
   private EnvironmentSettings() {}
 
@@ -17,7 +17,7 @@ public final class EnvironmentSettings {
     if (!text.matches("[1-9]\\d{0,3}")) {
       throw new ConfigException(
           "%s=%s cannot be used. Give a whole number from 1 to %d, or unset it"
-              .formatted(variable, text, LARGEST));
+              .formatted(variable, text, MAX_VALUE));
     }
     return Integer.parseInt(text);
   }

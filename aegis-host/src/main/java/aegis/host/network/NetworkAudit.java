@@ -11,7 +11,7 @@ import java.util.function.Function;
 
 /** What one sandbox's network tells the audit log and the operator. A tool cannot flood either. */
 public final class NetworkAudit {
-  private static final int MOST_COMPLAINTS = 64;
+  private static final int MAX_COMPLAINTS = 64;
 
   private final AuditWriter journal;
   private final Function<String, AuditEntry> entries;
@@ -48,7 +48,7 @@ public final class NetworkAudit {
 
   @SuppressWarnings("UnusedReturnValue")
   private synchronized boolean isNew(String note) {
-    boolean added = notes.size() < MOST_COMPLAINTS && notes.add(note);
+    boolean added = notes.size() < MAX_COMPLAINTS && notes.add(note);
     unrecorded += added ? 0 : 1;
     if (added) {
       operator.accept(note);

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The network of one sandbox. All that it is asked comes from the tool, and is hostile. */
 public final class SandboxNetwork implements Network {
-  static final int MOST_CONNECTIONS = 128;
+  static final int MAX_CONNECTIONS = 128;
 
   /** A connection that counts against the bound. */
   private static final class Open {
@@ -33,19 +33,19 @@ public final class SandboxNetwork implements Network {
   private final NetworkPolicy policy;
   private final SystemAccess outside;
   private final NetworkAudit trail;
-  private final @Nullable SecretInjector custody;
+  private volatile @Nullable SecretInjector injector;
   private final Map<CountedConnection, Open> open = new HashMap<>();
   private boolean closed;
 
-  public SandboxNetwork(
-      NetworkPolicy policy,
-      SystemAccess outside,
-      NetworkAudit trail,
-      @Nullable SecretInjector custody) {
+  public SandboxNetwork(NetworkPolicy policy, SystemAccess outside, NetworkAudit trail) {
     this.policy = policy;
     this.outside = outside;
     this.trail = trail;
-    this.custody = custody;
+  }
+
+  /** Has connections to the secrets' hosts intercepted. Call this before the tool starts. */
+  public void useSecrets(SecretInjector secrets) {
+    injector = secrets;
   }
 
   @Override
@@ -103,7 +103,8 @@ public final class SandboxNetwork implements Network {
     long record = trail.journal().append(trail.entry("connect", target), () -> !isClosed());
     recorded(wire, state, record);
     new Dialer(policy, outside).dial(target, wire);
-    Connection connection = custody == null ? wire : custody.guard(wire, target, trail);
+    SecretInjector secrets = injector;
+    Connection connection = secrets == null ? wire : secrets.intercept(wire, target, trail);
     state.shielded = connection;
     if (isClosed()) {
       connection.close();
@@ -115,9 +116,9 @@ public final class SandboxNetwork implements Network {
     if (closed) {
       throw new ConnectException("the call has ended");
     }
-    if (open.size() >= MOST_CONNECTIONS) {
+    if (open.size() >= MAX_CONNECTIONS) {
       throw new ConnectionRefusal(
-          "the tool already has " + MOST_CONNECTIONS + " connections open", "Make it open fewer");
+          "the tool already has " + MAX_CONNECTIONS + " connections open", "Make it open fewer");
     }
     Open state = new Open(target);
     open.put(wire, state);

@@ -1,10 +1,11 @@
 package aegis.host.network;
 
-import aegis.host.intercept.Interceptor;
 import aegis.host.text.HostNames;
+import aegis.host.thread.ContextLoader;
 import aegis.spi.Connection;
 import aegis.spi.Endpoint;
 import aegis.spi.Launch;
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -22,44 +23,52 @@ public final class SecretInjector {
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private final Map<Credential, String> placeholders = new LinkedHashMap<>();
-  private final Interceptor.Shield shield;
+  private final SecretInterceptor.ForSandbox sandbox;
+  private final ClassLoader loader;
 
   /** Takes how long the sandbox may live, if that is bounded. */
   public SecretInjector(
-      List<Credential> credentials, Interceptor interceptor, Optional<Duration> life) {
+      List<Credential> credentials, SecretInterceptor interceptor, Optional<Duration> life) {
     for (Credential credential : credentials) {
       byte[] random = new byte[16];
       RANDOM.nextBytes(random);
       placeholders.put(credential, "aegis-placeholder-" + HexFormat.of().formatHex(random));
     }
-    shield = interceptor.shield(credentials.stream().map(Credential::value).toList(), life);
+    loader = interceptor.getClass().getClassLoader();
+    try (ContextLoader context = new ContextLoader(loader)) {
+      sandbox = interceptor.forSandbox(credentials.stream().map(Credential::value).toList(), life);
+    }
   }
 
   /** Returns the launch with the placeholders of these secrets, and trust in the shield. */
   public Launch equip(Launch launch, Set<String> secrets, String home) {
     Map<String, String> environment = new HashMap<>(launch.environment());
-    shield.trust(environment, home);
     placeholders.forEach(
         (credential, placeholder) -> {
           if (secrets.contains(credential.secret().name())) {
             environment.put(credential.secret().name(), placeholder);
           }
         });
-    return Launch.of(launch.command(), environment).withHomeFiles(shield.homeFiles());
+    try (ContextLoader context = new ContextLoader(loader)) {
+      sandbox.trust(environment, home);
+      return Launch.of(launch.command(), environment).withHomeFiles(sandbox.homeFiles());
+    }
   }
 
   /** Returns the connection as the tool gets it. */
-  Connection guard(Connection server, Endpoint target, NetworkAudit trail) throws IOException {
+  Connection intercept(Connection server, Endpoint target, NetworkAudit trail) throws IOException {
     List<Credential> due = placeholders.keySet().stream().filter(c -> c.isFor(target)).toList();
-    return due.isEmpty() ? server : shield.intercept(server, new Terms(target, due, trail));
+    try (ContextLoader context = new ContextLoader(loader)) {
+      return due.isEmpty() ? server : sandbox.intercept(server, new Policy(target, due, trail));
+    }
   }
 
-  private final class Terms implements Interceptor.Terms {
+  private final class Policy implements SecretInterceptor.ConnectionPolicy {
     private final Endpoint target;
     private final List<Credential> due;
     private final NetworkAudit trail;
 
-    Terms(Endpoint target, List<Credential> due, NetworkAudit trail) {
+    Policy(Endpoint target, List<Credential> due, NetworkAudit trail) {
       this.target = target;
       this.due = due;
       this.trail = trail;
@@ -86,7 +95,7 @@ public final class SecretInjector {
     }
 
     @Override
-    public Map<String, String> swaps() {
+    public Map<String, String> replacements() {
       return due.stream().collect(Collectors.toMap(placeholders::get, Credential::value));
     }
 

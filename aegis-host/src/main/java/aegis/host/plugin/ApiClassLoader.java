@@ -12,7 +12,7 @@ import java.util.Set;
 /** The parent of every plugin's class loader: it shows the JDK and the API, and not the host. */
 final class ApiClassLoader extends ClassLoader {
   static final String MODULE = "aegis.api";
-  private static final Set<String> PACKAGES = Set.of("aegis.api", "aegis.spi");
+  private static final Set<String> PACKAGES = Set.of("aegis.api", "aegis.spi", "aegis.spi.secrets");
 
   static {
     registerAsParallelCapable();

@@ -16,11 +16,18 @@ import java.util.List;
 public record LoadedRung(Rung rung, RungDescriptor descriptor, List<Path> jars) {
   /** Asks the rung for its descriptor, which runs the plugin's code. */
   public static LoadedRung of(Rung rung, List<Path> jars) {
-    return new LoadedRung(rung, requireNonNull(rung.descriptor(), "no descriptor"), jars);
+    Rung wrapped = new ContextLoaderRung(rung);
+    return new LoadedRung(wrapped, requireNonNull(wrapped.descriptor(), "no descriptor"), jars);
+  }
+
+  /** Shuts the rung down, which runs the plugin's code, and returns this. */
+  public LoadedRung shutdown() {
+    rung.shutdown();
+    return this;
   }
 
   /** Names where the rung came from, for a message. */
   public String origin() {
-    return jars.isEmpty() ? rung.getClass().getName() : jars.get(0).toString();
+    return jars.isEmpty() ? rung.toString() : jars.get(0).toString();
   }
 }

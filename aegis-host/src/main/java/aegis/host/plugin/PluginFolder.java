@@ -2,8 +2,9 @@ package aegis.host.plugin;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.host.plugin.PluginLinker.Linked;
+import aegis.host.config.ConfigException;
 import aegis.host.thread.Workers;
+import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,9 +14,9 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.DependencyResolver;
 import org.pf4j.JarPluginRepository;
@@ -25,25 +26,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Loads a folder of jars in stages: read, order, link, create. A bad jar costs only itself and its
- * dependents. PF4J's plugin manager is not used, since one bad jar there stops them all and the
- * first of two duplicates wins; its repository, descriptors, versions and resolver are.
+ * Loads a folder of jars in stages: read the descriptors, order the jars, link each, and create
+ * what it provides. A bad jar costs only itself and its dependents.
+ *
+ * <p>PF4J finds the jars, parses their descriptors and checks their versions. Its plugin manager is
+ * not used, since there one bad jar stops all, and the first of two duplicates wins silently.
  */
 public final class PluginFolder {
   private static final Logger LOG = LoggerFactory.getLogger(PluginFolder.class);
 
-  private final List<Path> files;
+  private final Map<Path, String> stamps;
   private final List<LoadedRung> rungs = new ArrayList<>();
   private final Map<Path, String> rejected = new TreeMap<>();
   private final Map<String, List<PluginJar>> byId = new HashMap<>();
-  private final Map<String, Linked> linked = new HashMap<>();
-
-  private final Map<Path, String> stamps;
+  private final Map<String, LoadedPlugin> accepted = new TreeMap<>();
 
   /** By the stamps of a jar and of all that it needs. */
-  private final Map<List<String>, Started> started = new HashMap<>();
-
-  private record Started(Linked plugin, List<LoadedRung> rungs) {}
+  private final Map<List<String>, LoadedPlugin> started = new HashMap<>();
 
   /** Kept from load to load, so that old and new jars see one API module. */
   private final PluginLinker linker;
@@ -51,11 +50,10 @@ public final class PluginFolder {
   private PluginFolder(Map<Path, String> stamps, PluginLinker linker) {
     this.linker = linker;
     this.stamps = stamps;
-    files = List.copyOf(stamps.keySet());
   }
 
   /** Returns each jar in these folders, with its {@linkplain FileStamps stamp}. */
-  public static Map<Path, String> survey(List<Path> folders) {
+  public static Map<Path, String> jarsIn(List<Path> folders) {
     Map<Path, String> stamps = new TreeMap<>();
     for (Path jar : new JarPluginRepository(folders).getPluginPaths()) {
       stamps.put(jar, FileStamps.of(jar));
@@ -63,52 +61,72 @@ public final class PluginFolder {
     return stamps;
   }
 
-  /** Tells whether the folders still hold the very jars that were loaded. */
-  public boolean isCurrent(List<Path> folders) {
-    return stamps.equals(survey(folders));
-  }
-
-  /** Loads every jar in these folders, but for those that have not changed since {@code before}. */
+  /** Loads what {@link #jarsIn} found. A jar that is unchanged since {@code before} is reused. */
   public static PluginFolder load(
-      List<Path> folders, Path cache, Workers workers, @Nullable PluginFolder before) {
-    PluginFolder loaded =
-        new PluginFolder(survey(folders), before == null ? new PluginLinker(cache) : before.linker);
-    List<PluginJar> jars = loaded.read();
+      Map<Path, String> stamps, Path cache, Workers workers, @Nullable PluginFolder before) {
+    PluginFolder folder =
+        new PluginFolder(stamps, before == null ? new PluginLinker(cache) : before.linker);
+    List<PluginJar> jars = folder.read();
     // A jar's closure is larger than that of each of its dependencies, so it comes after them.
     IdentityHashMap<PluginJar, List<PluginJar>> closures = new IdentityHashMap<>();
-    jars.forEach(jar -> closures.put(jar, loaded.closure(jar)));
+    jars.forEach(jar -> closures.put(jar, folder.closure(jar)));
     jars.sort(Comparator.comparingInt(jar -> requireNonNull(closures.get(jar)).size()));
-    PluginLinker linker = loaded.linker;
     for (PluginJar jar : jars) {
       try {
         List<PluginJar> closure = requireNonNull(closures.get(jar));
-        List<Linked> dependencies = loaded.dependencies(jar, closure);
+        List<LoadedPlugin> dependencies = folder.dependencies(jar, closure);
         List<String> key =
-            closure.stream().map(part -> loaded.stamps.getOrDefault(part.file(), "")).toList();
-        Started known = before == null ? null : before.started.get(key);
-        loaded.enter(
-            key, known != null ? known : start(linker.link(jar, dependencies), closure, workers));
+            closure.stream().map(part -> stamps.getOrDefault(part.file(), "")).toList();
+        LoadedPlugin plugin = before == null ? null : before.started.get(key);
+        if (plugin == null) {
+          plugin = new LoadedPlugin(jar, dependencies, folder.linker, workers);
+          plugin.start(closure.stream().map(PluginJar::file).toList());
+        }
+        folder.accept(key, plugin);
       } catch (PluginException e) {
-        loaded.reject(jar.file(), e);
+        folder.reject(jar.file(), e);
       }
     }
-    return loaded;
+    return folder;
   }
 
-  /** Returns every jar that was found, loaded or not. */
-  public List<Path> files() {
-    return files;
+  /** Returns every jar that was found, loaded or not, with its stamp. */
+  public Map<Path, String> jars() {
+    return Collections.unmodifiableMap(stamps);
+  }
+
+  public List<LoadedPlugin> plugins() {
+    return List.copyOf(started.values());
+  }
+
+  /**
+   * Returns the mechanism behind secrets, and links its jar on first use.
+   *
+   * @throws ConfigException if that jar is broken
+   */
+  public Optional<SecretInterceptor> interceptor() {
+    for (LoadedPlugin plugin : accepted.values()) {
+      try {
+        if (plugin.jar().listsInterceptor()) {
+          return Optional.of(plugin.interceptor());
+        }
+      } catch (PluginException e) {
+        throw new ConfigException(plugin.jar().file() + " was rejected: " + e.reason(), e);
+      }
+    }
+    return Optional.empty();
   }
 
   /** Returns the rungs. Several may claim one name. */
   public List<LoadedRung> rungs() {
-    // A twin's rung stays only beside a rival, so that the name is refused with both files.
+    // A duplicate jar's rung is kept only if another has its name, so that the error names both
+    // files.
     return rungs.stream()
-        .filter(rung -> !rejected.containsKey(rung.jars().get(0)) || hasRival(rung))
+        .filter(rung -> !rejected.containsKey(rung.jars().get(0)) || sharesItsName(rung))
         .toList();
   }
 
-  private boolean hasRival(LoadedRung rung) {
+  private boolean sharesItsName(LoadedRung rung) {
     String name = rung.descriptor().name();
     return rungs.stream().filter(other -> other.descriptor().name().equals(name)).count() > 1;
   }
@@ -126,7 +144,7 @@ public final class PluginFolder {
   private List<PluginJar> read() {
     String apiVersion = ApiVersion.current();
     List<PluginJar> jars = new ArrayList<>();
-    for (Path file : files) {
+    for (Path file : stamps.keySet()) {
       try {
         PluginJar jar = PluginJar.read(file, apiVersion);
         jars.add(jar);
@@ -153,11 +171,12 @@ public final class PluginFolder {
     return closure;
   }
 
-  private List<Linked> dependencies(PluginJar jar, List<PluginJar> closure) throws PluginException {
+  private List<LoadedPlugin> dependencies(PluginJar jar, List<PluginJar> closure)
+      throws PluginException {
     resolve(closure.stream().map(PluginJar::descriptor).toList());
-    List<Linked> dependencies = new ArrayList<>();
+    List<LoadedPlugin> dependencies = new ArrayList<>();
     for (PluginDependency dependency : jar.descriptor().getDependencies()) {
-      Linked target = linked.get(dependency.getPluginId());
+      LoadedPlugin target = accepted.get(dependency.getPluginId());
       if (target != null) {
         dependencies.add(target);
       } else if (!dependency.isOptional()) {
@@ -196,38 +215,17 @@ public final class PluginFolder {
     }
   }
 
-  private static Started start(Linked plugin, List<PluginJar> closure, Workers workers)
-      throws PluginException {
-    List<Path> jars = closure.stream().map(PluginJar::file).toList();
-    List<LoadedRung> found;
-    try {
-      found =
-          workers.guarded(
-              workers.patience().toLoad(),
-              () -> plugin.rungs().stream().map(r -> LoadedRung.of(r, jars)).toList());
-    } catch (ExecutionException e) {
-      throw new PluginException(
-          "creating its rungs " + e.getMessage() + ". Rebuild or remove it", e);
-    }
-    if (found.isEmpty() && plugin.jar().listsRungs()) {
-      throw new PluginException(
-          "it lists rungs in META-INF/services, but provides none. In module-info.java, write:"
-              + " provides aegis.spi.Rung with YOUR_CLASS");
-    }
-    return new Started(plugin, found);
-  }
-
-  private void enter(List<String> key, Started jar) throws PluginException {
-    Linked plugin = jar.plugin();
-    started.put(key, jar);
-    rungs.addAll(jar.rungs());
-    List<PluginJar> twins = requireNonNull(byId.get(plugin.jar().id()));
-    if (twins.size() > 1) {
+  private void accept(List<String> key, LoadedPlugin plugin) throws PluginException {
+    started.put(key, plugin);
+    rungs.addAll(plugin.rungs());
+    String id = plugin.jar().id();
+    List<PluginJar> duplicates = requireNonNull(byId.get(id));
+    if (duplicates.size() > 1) {
       throw new PluginException(
           "%s are all the plugin %s. Remove all but one"
-              .formatted(twins.stream().map(PluginJar::file).toList(), plugin.jar().id()));
+              .formatted(duplicates.stream().map(PluginJar::file).toList(), id));
     }
-    linked.put(plugin.jar().id(), plugin);
-    LOG.debug("Loaded {} with {} rungs", plugin.jar().file(), jar.rungs().size());
+    accepted.put(id, plugin);
+    LOG.debug("Loaded {} with {} rungs", plugin.jar().file(), plugin.rungs().size());
   }
 }

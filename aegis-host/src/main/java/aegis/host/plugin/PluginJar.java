@@ -1,5 +1,6 @@
 package aegis.host.plugin;
 
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -20,6 +21,7 @@ import org.pf4j.VersionManager;
  * What can be known of a jar without running any of it.
  *
  * @param listsRungs whether it has a service file for rungs, which Java ignores in a module
+ * @param listsInterceptor whether it has a service file for the mechanism behind secrets
  * @param libraries the entries that are private dependencies, under {@code META-INF/lib}
  */
 record PluginJar(
@@ -27,6 +29,7 @@ record PluginJar(
     PluginDescriptor descriptor,
     boolean modular,
     boolean listsRungs,
+    boolean listsInterceptor,
     List<String> libraries) {
   static final VersionManager VERSIONS = new DefaultVersionManager();
   private static final Pattern MODULE_INFO =
@@ -52,7 +55,13 @@ record PluginJar(
     List<String> libraries =
         entries.stream().filter(n -> n.startsWith("META-INF/lib/") && n.endsWith(".jar")).toList();
     boolean listsRungs = entries.contains("META-INF/services/aegis.spi.Rung");
-    return new PluginJar(file, descriptor, modular, listsRungs, libraries);
+    return new PluginJar(
+        file,
+        descriptor,
+        modular,
+        listsRungs,
+        entries.contains("META-INF/services/" + SecretInterceptor.class.getName()),
+        libraries);
   }
 
   private static PluginDescriptor describe(Path file, String apiVersion) throws PluginException {

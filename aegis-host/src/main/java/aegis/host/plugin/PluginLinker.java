@@ -1,6 +1,8 @@
 package aegis.host.plugin;
 
+import aegis.host.thread.ContextLoader;
 import aegis.spi.Rung;
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.lang.module.Configuration;
 import java.lang.module.ModuleFinder;
@@ -17,16 +19,18 @@ import org.jspecify.annotations.Nullable;
 final class PluginLinker {
   /** A jar whose classes can be loaded. The layer is null unless the jar is modular. */
   record Linked(PluginJar jar, @Nullable ModuleLayer layer, ClassLoader loader) {
-    /** Creates the rungs of this jar alone, which runs the plugin's code. */
-    List<Rung> rungs() {
-      ServiceLoader<Rung> services =
-          layer == null
-              ? ServiceLoader.load(Rung.class, loader)
-              : ServiceLoader.load(layer, Rung.class);
-      return services.stream()
-          .filter(provider -> provider.type().getClassLoader() == loader)
-          .map(ServiceLoader.Provider::get)
-          .toList();
+    /** Creates this jar's own providers of a service. That runs the plugin's code. */
+    <T> List<T> create(Class<T> service) {
+      try (ContextLoader context = new ContextLoader(loader)) {
+        ServiceLoader<T> providers =
+            layer == null
+                ? ServiceLoader.load(service, loader)
+                : ServiceLoader.load(layer, service);
+        return providers.stream()
+            .filter(provider -> provider.type().getClassLoader() == loader)
+            .map(ServiceLoader.Provider::get)
+            .toList();
+      }
     }
   }
 
@@ -81,6 +85,9 @@ final class PluginLinker {
       // On the class path the API's classes are in an unnamed module, which nothing reads unasked.
       controller.addReads(module, Rung.class.getModule());
       shareNativeAccess(controller, module);
+      if (jar.listsInterceptor()) {
+        SecretInterceptor.exportTo(module);
+      }
     }
     return new Linked(jar, controller.layer(), controller.layer().findLoader(roots.get(0)));
   }

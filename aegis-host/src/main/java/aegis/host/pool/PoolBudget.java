@@ -8,32 +8,33 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /** The bounds that all of one host's pools share. */
 public final class PoolBudget {
   /** The most sandboxes that may wait, the most memory that they may hold, and for how long. */
-  public record Terms(int count, long bytes, Duration idle) {
-    public static final Terms USUAL = new Terms(32, 2L << 30, Duration.ofMinutes(5));
+  public record Bounds(int count, long bytes, Duration idle) {
+    public static final Bounds DEFAULT = new Bounds(32, 2L << 30, Duration.ofMinutes(5));
 
-    public Terms withCount(int other) {
-      return new Terms(other, bytes, idle);
+    public Bounds withCount(int other) {
+      return new Bounds(other, bytes, idle);
     }
   }
 
-  private final Terms terms;
+  private final Bounds bounds;
   private final Workers workers;
   private final Set<WarmSandbox> spares = new HashSet<>();
   private final Set<SandboxPool> stocked = new HashSet<>();
   private long bytes;
   private boolean closed;
 
-  public PoolBudget(Terms terms, Workers workers) {
-    this.terms = terms;
+  public PoolBudget(Bounds bounds, Workers workers) {
+    this.bounds = bounds;
     this.workers = workers;
   }
 
-  Terms terms() {
-    return terms;
+  Bounds bounds() {
+    return bounds;
   }
 
   Workers workers() {
@@ -44,7 +45,7 @@ public final class PoolBudget {
   @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
   synchronized Optional<WarmSandbox> order(SandboxPool pool, ResolvedTool plan) {
     long cost = plan.rung().descriptor().idleMemory();
-    if (closed || spares.size() >= terms.count() || cost > terms.bytes() - bytes) {
+    if (closed || spares.size() >= bounds.count() || cost > bounds.bytes() - bytes) {
       return Optional.empty();
     }
     WarmSandbox spare = new WarmSandbox(plan, workers);
@@ -69,16 +70,23 @@ public final class PoolBudget {
     stocked.remove(pool);
   }
 
-  /** Drains every pool, and returns what completes as each sandbox is freed. */
-  public List<CompletableFuture<Void>> close() {
+  /** Drains the pools of some tools. Each result completes when one sandbox has been freed. */
+  public List<CompletableFuture<Void>> drain(Predicate<ResolvedTool> chosen) {
     List<SandboxPool> pools;
     List<CompletableFuture<Void>> freed;
     synchronized (this) {
-      closed = true;
-      pools = List.copyOf(stocked);
-      freed = spares.stream().map(WarmSandbox::gone).toList();
+      pools = stocked.stream().filter(pool -> chosen.test(pool.tool())).toList();
+      freed = spares.stream().filter(s -> chosen.test(s.tool())).map(WarmSandbox::gone).toList();
     }
     pools.forEach(SandboxPool::drain);
     return freed;
+  }
+
+  /** Drains every pool, and refuses all later orders. */
+  public List<CompletableFuture<Void>> close() {
+    synchronized (this) {
+      closed = true;
+    }
+    return drain(tool -> true);
   }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Sandboxes prepared ahead for one tool. Each serves one call; none is ever reused. */
 public final class SandboxPool {
   /** What a tool gets that says nothing, once a second call shows that it is in use. */
-  private static final int USUAL_SIZE = 2;
+  private static final int DEFAULT_SIZE = 2;
 
   private final ResolvedTool plan;
   private final PoolBudget reserve;
@@ -28,6 +28,10 @@ public final class SandboxPool {
     this.plan = plan;
     this.reserve = reserve;
     this.wanted = wanted;
+  }
+
+  ResolvedTool tool() {
+    return plan;
   }
 
   /** Returns the oldest sound sandbox, if there is one. It may have to be waited for. */
@@ -53,7 +57,7 @@ public final class SandboxPool {
 
   /** Orders what is missing. It does not wait. */
   public synchronized void fill() {
-    int size = plan.tool().warm().orElse(calls < 2 || plan.tool().isMcp() ? 0 : USUAL_SIZE);
+    int size = plan.definition().warm().orElse(calls < 2 || plan.isServer() ? 0 : DEFAULT_SIZE);
     while (spares.size() < size && wanted.getAsBoolean()) {
       Optional<WarmSandbox> spare = reserve.order(this, plan);
       if (spare.isEmpty()) {
@@ -61,13 +65,13 @@ public final class SandboxPool {
       }
       spares.add(spare.get());
       if (expiry == null) {
-        expiry = reserve.workers().after(reserve.terms().idle(), this::expire);
+        expiry = reserve.workers().after(reserve.bounds().idle(), this::expire);
       }
     }
   }
 
   private synchronized void expire() {
-    Duration left = reserve.terms().idle().minusNanos(System.nanoTime() - lastUse);
+    Duration left = reserve.bounds().idle().minusNanos(System.nanoTime() - lastUse);
     if (left.isNegative()) {
       drain();
     } else if (expiry != null) {

@@ -37,6 +37,10 @@ final class WarmSandbox {
     this.workers = workers;
   }
 
+  ResolvedTool tool() {
+    return plan;
+  }
+
   /** Completes once the sandbox is a call's, or has been freed, or could not be made. */
   CompletableFuture<Void> gone() {
     return gone;
@@ -115,7 +119,7 @@ final class WarmSandbox {
     }
     prepared.thenAcceptAsync(this::free, workers::executeEventually);
     // A rung that hangs must not keep its share of the reserve for good.
-    Future<?> timer = workers.after(workers.patience().toDie(), () -> gone.complete(null));
+    Future<?> timer = workers.after(workers.timeouts().toDie(), () -> gone.complete(null));
     gone.thenRun(() -> timer.cancel(false));
   }
 

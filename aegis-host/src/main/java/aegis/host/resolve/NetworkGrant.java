@@ -5,12 +5,18 @@ import aegis.host.config.Tool;
 import aegis.host.environment.SystemAccess;
 import aegis.host.network.Credential;
 import aegis.host.network.NetworkPolicy;
+import aegis.host.network.SandboxNetwork;
+import aegis.host.network.SecretInjector;
 import aegis.host.text.HostNames;
 import aegis.spi.Endpoint;
+import aegis.spi.Launch;
+import aegis.spi.secrets.SecretInterceptor;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * A capability's network and secrets.
@@ -20,13 +26,29 @@ import java.util.Set;
  */
 public record NetworkGrant(
     NetworkPolicy policy, Optional<ResolvedSecrets> vault, Set<String> secrets) {
-  static NetworkGrant of(Tool tool, FileView view, SystemAccess outside) {
+  static NetworkGrant of(
+      Tool tool,
+      FileView view,
+      SystemAccess outside,
+      Supplier<Optional<SecretInterceptor>> interceptors) {
     Set<String> names = new HashSet<>();
     tool.secrets().forEach(secret -> names.add(secret.name()));
     return new NetworkGrant(
         new NetworkPolicy(tool.network(), tool.source().isPresent()),
-        ResolvedSecrets.open(tool, view, outside),
+        ResolvedSecrets.open(tool, view, outside, interceptors),
         names);
+  }
+
+  /** Returns the launch with its sandbox's network, and with placeholders for its secrets. */
+  public Launch attach(
+      SandboxNetwork network, Launch launch, String home, Optional<Duration> timeLimit) {
+    if (vault.isEmpty()) {
+      return launch.withNetwork(network);
+    }
+    SecretInjector injector =
+        new SecretInjector(vault.get().credentials(), vault.get().interceptor(), timeLimit);
+    network.useSecrets(injector);
+    return injector.equip(launch, secrets, home).withNetwork(network);
   }
 
   /** Returns less, or throws {@link IllegalArgumentException} with words for an agent. */

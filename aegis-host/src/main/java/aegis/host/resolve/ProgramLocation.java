@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import aegis.host.config.CommandException;
 import aegis.host.config.Tool;
 import aegis.host.environment.SearchPath;
+import aegis.host.program.InstallLayouts;
+import aegis.host.program.ProgramHeader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -75,7 +77,7 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     ResolvedPath route = executable(tool, view, name, file);
     SearchPath inside = new SearchPath(List.copyOf(folders));
     checkInterpreter(tool, view, route.real(), inside, outside);
-    if (!view.shows(route.real()) && installation(route.real()).isPresent()) {
+    if (!view.shows(route.real()) && InstallLayouts.rootOf(route.real()).isPresent()) {
       hints.add(
           "%s lives outside the system's folders, and the tool sees only that one file. %s"
               .formatted(route.real(), grantFor(tool, route.real())));
@@ -151,24 +153,8 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     return ResolvedPath.ifAny(path).map(ResolvedPath::real).orElse(path);
   }
 
-  /** Guesses the tree that a program belongs to, as pyenv, nvm, conda and npm lay them out. */
-  private static Optional<Path> installation(Path program) {
-    for (Path above = program; above != null; above = above.getParent()) {
-      if (above.endsWith("node_modules")) {
-        return Optional.of(above);
-      }
-    }
-    Path folder = requireNonNull(program.getParent());
-    if (!folder.endsWith("bin") && !folder.endsWith("shims")) {
-      return Optional.empty();
-    }
-    Path prefix = requireNonNull(folder.getParent());
-    boolean tooWide = prefix.getNameCount() == 0 || prefix.toString().equals(System.getenv("HOME"));
-    return Optional.of(tooWide ? folder : prefix);
-  }
-
   private static String grantFor(Tool tool, Path program) {
-    Path tree = installation(program).orElse(program);
+    Path tree = InstallLayouts.rootOf(program).orElse(program);
     return tool.source().isPresent()
         ? "To show it, add " + tree + " to the tool's read list"
         : "To show it, add --read " + tree;

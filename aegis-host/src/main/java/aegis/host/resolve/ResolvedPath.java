@@ -22,7 +22,7 @@ record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attr
   private static final Path ROOT = Path.of("/");
 
   /** As the kernel's MAXSYMLINKS. */
-  private static final int MOST_LINKS = 40;
+  private static final int MAX_LINKS = 40;
 
   /** Walks an absolute path as the kernel does, which {@link Path#toRealPath} hides. */
   static ResolvedPath to(Path path) throws IOException {
@@ -49,7 +49,7 @@ record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attr
         here = next;
         continue;
       }
-      if (++followed > MOST_LINKS) {
+      if (++followed > MAX_LINKS) {
         throw new FileSystemException(path.toString(), null, "its links form a loop");
       }
       Path target = Files.readSymbolicLink(next);

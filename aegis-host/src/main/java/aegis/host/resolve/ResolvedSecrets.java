@@ -6,9 +6,9 @@ import aegis.host.config.ConfigException;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
 import aegis.host.environment.SystemAccess;
-import aegis.host.intercept.Interceptor;
 import aegis.host.network.Credential;
-import aegis.host.network.Interceptors;
+import aegis.host.thread.ContextLoader;
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -17,14 +17,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** A tool's secrets with their values, and the means to use them. */
-public record ResolvedSecrets(List<Credential> credentials, Interceptor interceptor) {
+public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor interceptor) {
   private static final int LONGEST = 8192;
   private static final int SHORTEST = 4;
 
   /** Reads each value now, once. The module is loaded only for a tool that has secrets. */
-  static Optional<ResolvedSecrets> open(Tool tool, FileView view, SystemAccess outside) {
+  static Optional<ResolvedSecrets> open(
+      Tool tool,
+      FileView view,
+      SystemAccess outside,
+      Supplier<Optional<SecretInterceptor>> interceptors) {
     if (tool.secrets().isEmpty()) {
       return Optional.empty();
     }
@@ -49,7 +54,9 @@ public record ResolvedSecrets(List<Credential> credentials, Interceptor intercep
               : fromVariable(secret.variable().orElseThrow(), tool, outside, wrong);
       credentials.add(new Credential(secret, checked(value.strip(), wrong)));
     }
-    return Optional.of(new ResolvedSecrets(List.copyOf(credentials), interceptor(tool, outside)));
+    return Optional.of(
+        new ResolvedSecrets(
+            List.copyOf(credentials), interceptor(tool, outside, interceptors.get())));
   }
 
   private static String fromVariable(
@@ -96,18 +103,18 @@ public record ResolvedSecrets(List<Credential> credentials, Interceptor intercep
     return value;
   }
 
-  private static Interceptor interceptor(Tool tool, SystemAccess outside) {
-    Interceptor interceptor =
-        Interceptors.find()
-            .orElseThrow(
-                () ->
-                    ToolErrors.about(
-                        tool,
-                        "secrets",
-                        "secrets need the module dev.aegis:aegis-secrets, which is missing. Add it"
-                            + " to the application, or restore lib/secrets"));
+  private static SecretInterceptor interceptor(
+      Tool tool, SystemAccess outside, Optional<SecretInterceptor> found) {
+    SecretInterceptor interceptor =
+        found.orElseThrow(
+            () ->
+                ToolErrors.about(
+                    tool,
+                    "secrets",
+                    "secrets need the plugin dev.aegis:aegis-secrets, which is missing. Add it"
+                        + " to the application, or put its jar in the plugin folder"));
     Optional<String> authorities = outside.variable("SSL_CERT_FILE");
-    try {
+    try (ContextLoader context = new ContextLoader(interceptor.getClass().getClassLoader())) {
       return authorities.isEmpty() ? interceptor : interceptor.trusting(Path.of(authorities.get()));
     } catch (IOException e) {
       throw ToolErrors.about(

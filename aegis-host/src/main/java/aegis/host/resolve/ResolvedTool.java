@@ -68,13 +68,18 @@ public final class ResolvedTool {
             .links(view.links())
             .network(reach.policy().endpoints())
             .limits(
-                (fixed.tool().isMcp() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
+                (isServer() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
                 bounds.asked())
             .build();
   }
 
-  public Tool tool() {
+  public Tool definition() {
     return fixed.tool();
+  }
+
+  /** Tells whether one sandbox of this tool lives long, and answers many requests. */
+  public boolean isServer() {
+    return fixed.tool().isMcp();
   }
 
   public ProbedRung rung() {
@@ -85,7 +90,7 @@ public final class ResolvedTool {
     return fixed.command().words();
   }
 
-  public NetworkGrant reach() {
+  public NetworkGrant network() {
     return reach;
   }
 
@@ -101,7 +106,7 @@ public final class ResolvedTool {
 
   /** Tells whether a narrowed plan can run in the sandboxes of the one that it came from. */
   @SuppressWarnings("ReferenceEquality")
-  public boolean hasSandboxOf(ResolvedTool wider) {
+  public boolean canUseSandboxesOf(ResolvedTool wider) {
     return view == wider.view
         && spec.network().equals(wider.spec.network())
         && rungLimits().equals(wider.rungLimits());
@@ -114,7 +119,7 @@ public final class ResolvedTool {
   }
 
   public Label label() {
-    return tool().label();
+    return definition().label();
   }
 
   /** Tells whether the tool can keep or send what it is given. */
@@ -122,36 +127,24 @@ public final class ResolvedTool {
     return !spec.network().isEmpty() || view.grants().stream().anyMatch(FileView.Access::writable);
   }
 
-  /** Tells whether the two run the same thing with the same authority. */
+  /** Tells whether two resolutions of one definition found the same rung, files and values. */
   @SuppressWarnings("ReferenceEquality")
   public boolean sameAs(ResolvedTool other) {
-    return rung().context() == other.rung().context() && terms().equals(other.terms());
+    return rung().context() == other.rung().context()
+        && resolvedValues().equals(other.resolvedValues());
   }
 
-  private List<Object> terms() {
-    Tool tool = tool();
+  private List<Object> resolvedValues() {
     return List.of(
         command(),
-        tool.parameters(),
         reach.terms(),
-        tool.warm(),
-        tool.required(),
-        tool.isMcp(),
-        tool.prefix(),
-        tool.allowed(),
-        label(),
-        tool.cleared(),
-        tool.refusedTaints(),
         variables,
         fixed.path().toString(),
         callLimits,
-        bounds.asked(),
         spec.limits(),
         spec.workingDirectory(),
         spec.files(),
-        spec.links(),
-        spec.image(),
-        spec.network());
+        spec.links());
   }
 
   public SandboxSpec spec() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.host.config.Tool;
+import aegis.host.program.ProgramHeader;
 import aegis.host.rung.ProbedRung;
 import aegis.host.rung.RungRegistry;
 import aegis.host.text.Suggestions;
@@ -122,13 +123,8 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
   }
 
   private static Optional<Obstacle> misfit(Path program, ProbedRung rung) {
-    List<String> faults = new ArrayList<>();
-    if (!rung.offers(Feature.SYSTEM_PROGRAMS) && ProgramHeader.needsOthers(program)) {
-      faults.add("not a statically linked program");
-    }
-    ProgramHeader.machine(program)
-        .filter(built -> !built.equals(rung.machine()))
-        .ifPresent(built -> faults.add("built for " + built));
+    List<String> faults =
+        ProgramHeader.mismatches(program, rung.machine(), !rung.offers(Feature.SYSTEM_PROGRAMS));
     if (faults.isEmpty()) {
       return Optional.empty();
     }

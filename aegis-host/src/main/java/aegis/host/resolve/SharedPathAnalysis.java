@@ -41,8 +41,9 @@ public final class SharedPathAnalysis {
 
   public SharedPathAnalysis(List<ResolvedTool> plans) {
     grants = new GrantIndex(plans);
-    writers = new GrantIndex(plans.stream().filter(p -> !p.tool().writable().isEmpty()).toList());
-    plans.forEach(plan -> refused.addAll(plan.tool().refusedTaints()));
+    writers =
+        new GrantIndex(plans.stream().filter(p -> !p.definition().writable().isEmpty()).toList());
+    plans.forEach(plan -> refused.addAll(plan.definition().refusedTaints()));
     for (ResolvedTool source : plans) {
       List<Tag> tags = tagsOf(source);
       for (Path path : tags.isEmpty() ? Set.<Path>of() : new LinkedHashSet<>(source.granted())) {
@@ -53,7 +54,7 @@ public final class SharedPathAnalysis {
 
   private List<Tag> tagsOf(ResolvedTool source) {
     Stream<String> secrecy =
-        Stream.concat(source.label().secrecy().stream(), source.tool().cleared().stream());
+        Stream.concat(source.label().secrecy().stream(), source.definition().cleared().stream());
     // A taint that no tool refuses changes nothing.
     Stream<String> taints = source.label().taints().stream().filter(refused::contains);
     return Stream.concat(
@@ -81,7 +82,7 @@ public final class SharedPathAnalysis {
               isOther.and(holder -> isInFiles || source.mayWrite(holder.path()))));
       for (Holder reader : readers) {
         SharedPathWarning warning = byPath.computeIfAbsent(path, SharedPathWarning::new);
-        warning.add(source.tool(), reader.plan().tool(), tag.name(), tag.isTaint());
+        warning.add(source.definition(), reader.plan().definition(), tag.name(), tag.isTaint());
         bySource.computeIfAbsent(source, unused -> new LinkedHashSet<>()).add(warning);
       }
     }
@@ -112,10 +113,10 @@ public final class SharedPathAnalysis {
   public List<String> warningsFor(ResolvedTool source) {
     List<String> warnings = new ArrayList<>();
     bySource.getOrDefault(source, Set.of()).forEach(warning -> warnings.add(warning.text()));
-    for (Secret secret : source.tool().secrets()) {
+    for (Secret secret : source.definition().secrets()) {
       secret
           .file()
-          .flatMap(file -> ResolvedPath.ifAny(source.tool().directory().resolve(file)))
+          .flatMap(file -> ResolvedPath.ifAny(source.definition().directory().resolve(file)))
           .flatMap(route -> exposure(secret, route.real()))
           .ifPresent(warnings::add);
     }
@@ -125,7 +126,8 @@ public final class SharedPathAnalysis {
   private Optional<String> exposure(Secret secret, Path file) {
     Set<Tool> readers = new LinkedHashSet<>();
     for (Path outer : grants.grantsAround(file)) {
-      first(grants.at(outer), any -> true).forEach(holder -> readers.add(holder.plan().tool()));
+      first(grants.at(outer), any -> true)
+          .forEach(holder -> readers.add(holder.plan().definition()));
     }
     return readers.isEmpty()
         ? Optional.empty()
@@ -143,7 +145,7 @@ public final class SharedPathAnalysis {
     for (Path outer : writers.grantsAround(link)) {
       for (Holder holder : writers.at(outer)) {
         if (holder.plan().mayWrite(link)) {
-          return Optional.of(holder.plan().tool());
+          return Optional.of(holder.plan().definition());
         }
       }
     }

@@ -5,6 +5,7 @@ import aegis.host.config.Tool;
 import aegis.host.environment.SystemAccess;
 import aegis.host.rung.RungRegistry;
 import aegis.spi.Feature;
+import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -13,19 +14,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Checks tools against this machine, and settles all that can be settled before a call. */
 public final class ToolResolver {
   private final RungRegistry rungs;
   private final SystemAccess outside;
+  private final Supplier<Optional<SecretInterceptor>> interceptors;
   private final List<Path> trusted;
   private final List<Path> guarded;
   private final List<ResolvedPath> system = SystemFiles.find();
 
   /** Takes the paths that no tool may change or create, and those that none may change. */
   public ToolResolver(
-      RungRegistry rungs, List<Path> trusted, List<Path> guarded, SystemAccess outside) {
+      RungRegistry rungs,
+      List<Path> trusted,
+      List<Path> guarded,
+      SystemAccess outside,
+      Supplier<Optional<SecretInterceptor>> interceptors) {
+    this.interceptors = interceptors;
     this.outside = outside;
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
@@ -33,17 +41,16 @@ public final class ToolResolver {
   }
 
   /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
-  public ResolvedTool bind(Tool tool) {
+  public ResolvedTool resolve(Tool tool) {
     try {
-      return plan(tool);
+      return resolveOrFail(tool);
     } catch (InvalidPathException e) {
       throw ToolErrors.about(
           tool, "", e.getInput() + " cannot be spelt in this JVM's locale. Set LC_ALL=C.UTF-8");
     }
   }
 
-  private ResolvedTool plan(Tool tool) {
-
+  private ResolvedTool resolveOrFail(Tool tool) {
     Map<String, String> variables = variables(tool);
     Path directory = directory(tool);
     FileView view = new FileView(system, FileGrantResolver.resolve(tool), guarded(tool), List.of());
@@ -70,7 +77,7 @@ public final class ToolResolver {
             tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
         shown.withProgram(program.file()),
         variables,
-        NetworkGrant.of(tool, view, outside),
+        NetworkGrant.of(tool, view, outside, interceptors),
         new LimitPolicy(tool.limits(), Limits.unset()));
   }
 

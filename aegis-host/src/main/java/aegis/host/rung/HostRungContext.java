@@ -8,15 +8,19 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What the host lends a rung under one set of options. */
 public final class HostRungContext implements RungContext {
+  private final String name;
   private final Map<String, String> options;
   private final RungServices loan;
   private final AtomicReference<String> lastWords = new AtomicReference<>("");
   private volatile long busyUntil = System.nanoTime();
 
-  HostRungContext(Map<String, String> options, RungServices loan) {
+  HostRungContext(String name, Map<String, String> options, RungServices loan) {
+    this.name = name;
     this.options = options;
     this.loan = loan;
   }
@@ -45,9 +49,21 @@ public final class HostRungContext implements RungContext {
 
   @Override
   public void progress(String words) {
-    busyUntil = System.nanoTime() + loan.workers().patience().toPrepare().toNanos();
+    busyUntil = System.nanoTime() + loan.workers().timeouts().toPrepare().toNanos();
     if (!words.isEmpty() && !words.equals(lastWords.getAndSet(words))) {
       loan.progress().accept(words);
+    }
+  }
+
+  @Override
+  public void log(System.Logger.Level level, String message) {
+    Logger log = LoggerFactory.getLogger("aegis.rung." + name);
+    switch (level) {
+      case ERROR, WARNING -> loan.notices().throttled("", "rung \"" + name + "\": " + message);
+      case INFO -> log.info("{}", message);
+      case DEBUG -> log.debug("{}", message);
+      case TRACE, ALL -> log.trace("{}", message);
+      case OFF -> {}
     }
   }
 

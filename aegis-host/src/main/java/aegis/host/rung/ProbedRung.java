@@ -1,7 +1,5 @@
 package aegis.host.rung;
 
-import static java.util.Objects.requireNonNull;
-
 import aegis.host.config.Tool;
 import aegis.host.plugin.LoadedRung;
 import aegis.spi.Feature;
@@ -37,7 +35,7 @@ public record ProbedRung(LoadedRung loaded, HostRungContext context, Probe probe
   }
 
   public Sandbox prepare(SandboxSpec spec) throws RungException {
-    return requireNonNull(loaded.rung().prepare(spec, context), "the rung returned no sandbox");
+    return loaded.rung().prepare(spec, context);
   }
 
   /** Tells the operator that the rung failed at something that no call's outcome shows. */

@@ -129,15 +129,15 @@ public final class RungRegistry {
       List<LoadedRung> rivals, Map<String, String> options, RungServices loan) {
     Workers workers = loan.workers();
     LoadedRung rung = rivals.get(0);
-    HostRungContext context = new HostRungContext(options, loan);
+    HostRungContext context = new HostRungContext(rung.descriptor().name(), options, loan);
     Probe probe;
     if (rivals.size() > 1) {
       probe = Probe.unusable(conflict(rivals), "Remove all but one");
     } else {
       try {
         probe =
-            workers.guarded(
-                workers.patience().toProbe(), context::extension, () -> rung.rung().probe(context));
+            workers.callWithTimeout(
+                workers.timeouts().toProbe(), context::extension, () -> rung.rung().probe(context));
       } catch (ExecutionException e) {
         String more = e.getCause() instanceof TimeoutException ? ". " + Timeouts.ADVICE : "";
         probe =

@@ -5,7 +5,7 @@ import java.time.Duration;
 
 /** How long the host waits for a plugin's code at each step, before it counts it as hung. */
 public record Timeouts(Duration toLoad, Duration toProbe, Duration toPrepare, Duration toDie) {
-  public static final Timeouts USUAL =
+  public static final Timeouts DEFAULT =
       new Timeouts(
           Duration.ofSeconds(10),
           Duration.ofSeconds(15),

@@ -28,15 +28,15 @@ public final class Workers implements Executor {
   /** Runs urgent tasks when the system refuses a new thread. */
   private final ThreadPoolExecutor standby;
 
-  private final Timeouts patience;
+  private final Timeouts timeouts;
 
-  public Workers(Timeouts patience) {
-    this(patience, Thread::new);
+  public Workers(Timeouts timeouts) {
+    this(timeouts, Thread::new);
   }
 
   /** Starts the clock and the standby threads now, so that no deadline needs a new thread. */
-  public Workers(Timeouts patience, ThreadFactory threads) {
-    this.patience = patience;
+  public Workers(Timeouts timeouts, ThreadFactory threads) {
+    this.timeouts = timeouts;
     pool =
         new ThreadPoolExecutor(
             0,
@@ -59,14 +59,16 @@ public final class Workers implements Executor {
     standby.prestartAllCoreThreads();
   }
 
-  public Timeouts patience() {
-    return patience;
+  public Timeouts timeouts() {
+    return timeouts;
   }
 
   private static ThreadFactory daemons(ThreadFactory threads, String name) {
     return task -> {
       Thread thread = threads.newThread(task);
       thread.setName(name);
+      // A thread that a plugin caused to start must not inherit its loader.
+      thread.setContextClassLoader(Workers.class.getClassLoader());
       thread.setDaemon(true);
       return thread;
     };
@@ -112,14 +114,15 @@ public final class Workers implements Executor {
    *
    * @throws ExecutionException with a message that completes the sentence "It ..."
    */
-  public <T> T guarded(Duration timeout, Callable<T> code) throws ExecutionException {
-    return guarded(timeout, () -> Duration.ZERO, code);
+  public <T> T callWithTimeout(Duration timeout, Callable<T> code) throws ExecutionException {
+    return callWithTimeout(timeout, () -> Duration.ZERO, code);
   }
 
   /**
-   * As {@link #guarded(Duration, Callable)}, but past the timeout it waits on for each extension.
+   * As {@link #callWithTimeout(Duration, Callable)}, but past the timeout it waits on for each
+   * extension.
    */
-  public <T> T guarded(Duration timeout, Supplier<Duration> extension, Callable<T> code)
+  public <T> T callWithTimeout(Duration timeout, Supplier<Duration> extension, Callable<T> code)
       throws ExecutionException {
     Future<T> result;
     try {

@@ -88,7 +88,7 @@ class ArtifactsIT {
         .noneMatch(page -> page.contains("/mint/"));
     assertThat(entries(jar("aegis-host", "-javadoc")))
         .anyMatch(page -> page.endsWith("/Aegis.html"))
-        .noneMatch(page -> page.contains("/membrane/"));
+        .noneMatch(page -> page.contains("/admission/"));
     assertThat(entries(jar("aegis-conformance", "-javadoc")))
         .anyMatch(page -> page.endsWith("/Conformance.html"));
   }

@@ -37,7 +37,10 @@ class BundleIT {
     try (Stream<Path> jars = Files.list(small.plugins())) {
       assertThat(jars)
           .containsExactlyInAnyOrder(
-              small.jar("rung-process"), small.jar("lib-init"), small.jar("lib-linux"));
+              small.jar("rung-process"),
+              small.jar("lib-init"),
+              small.jar("lib-linux"),
+              small.jar("secrets"));
     }
     assertThat(small.home().resolve("LICENSE")).isNotEmptyFile();
     assertThat(small.home().resolve("share/apparmor/aegis.apparmor")).isNotEmptyFile();
@@ -52,7 +55,8 @@ class BundleIT {
     assertThat(here.path("usable/plugins/leaky.jar")).doesNotExist();
 
     bundle("--rungs", "leaky", "named").assertStatus(0);
-    assertThat(here.path("named/plugins").toFile().list()).containsExactly("leaky.jar");
+    assertThat(here.path("named/plugins").toFile().list())
+        .containsExactlyInAnyOrder("leaky.jar", "aegis-secrets-" + Distribution.VERSION + ".jar");
   }
 
   @Test

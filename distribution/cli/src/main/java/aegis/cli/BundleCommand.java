@@ -3,6 +3,7 @@ package aegis.cli;
 import aegis.host.Aegis;
 import aegis.host.RungReport;
 import aegis.host.config.ConfigException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,6 +54,11 @@ final class BundleCommand extends Subcommand {
         if (rejection != null) {
           throw new ConfigException(jar + " was rejected: " + rejection);
         }
+      }
+      Path secrets =
+          Installation.home().resolve("plugins/aegis-secrets-" + Aegis.version() + ".jar");
+      if (Files.exists(secrets)) {
+        jars.add(secrets);
       }
       DistributionCopier.write(Installation.home(), jars, target);
       System.out.println("Wrote " + target + ", with " + namesOf(chosen));

@@ -1,6 +1,6 @@
 package aegis.secrets;
 
-import aegis.host.intercept.Interceptor;
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Stands between tools and their secrets' hosts, for HTTP/1 with or without TLS. */
-public final class HttpInterceptor implements Interceptor {
+public final class HttpInterceptor implements SecretInterceptor {
   private final TrustedRoots roots;
 
   /** Trusts what this JVM and this system trust. */
@@ -21,12 +21,12 @@ public final class HttpInterceptor implements Interceptor {
   }
 
   @Override
-  public Interceptor trusting(Path authorities) throws IOException {
+  public SecretInterceptor trusting(Path authorities) throws IOException {
     return new HttpInterceptor(roots.and(authorities));
   }
 
   @Override
-  public Shield shield(List<String> secrets, Optional<Duration> life) {
+  public ForSandbox forSandbox(List<String> secrets, Optional<Duration> life) {
     return new SandboxInterceptor(
         roots, new CertificateAuthority(life), SecretEncodings.of(secrets));
   }

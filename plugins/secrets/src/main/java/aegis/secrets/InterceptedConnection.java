@@ -2,8 +2,8 @@ package aegis.secrets;
 
 import static java.util.Objects.requireNonNull;
 
-import aegis.host.intercept.Interceptor;
 import aegis.spi.Connection;
+import aegis.spi.secrets.SecretInterceptor;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
@@ -30,7 +30,7 @@ final class InterceptedConnection {
   }
 
   private final SandboxInterceptor shield;
-  private final Interceptor.Terms terms;
+  private final SecretInterceptor.ConnectionPolicy terms;
   private final ToolConnection toolEnd;
   private final StreamSocket wire;
   private final PendingReplies turns = new PendingReplies();
@@ -40,7 +40,8 @@ final class InterceptedConnection {
 
   private volatile boolean spoken;
 
-  InterceptedConnection(SandboxInterceptor shield, Connection server, Interceptor.Terms terms)
+  InterceptedConnection(
+      SandboxInterceptor shield, Connection server, SecretInterceptor.ConnectionPolicy terms)
       throws IOException {
     this.shield = shield;
     this.terms = terms;

@@ -2,7 +2,7 @@ package aegis.secrets;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import aegis.host.intercept.Interceptor;
+import aegis.spi.secrets.SecretInterceptor;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -23,13 +23,13 @@ final class RequestRewriter {
   /** The codec remembers the method of each unanswered request. */
   private static final int MAX_METHOD_LENGTH = 64;
 
-  private final Interceptor.Terms terms;
+  private final SecretInterceptor.ConnectionPolicy terms;
   private final boolean encrypted;
 
   /** How many bytes of secrets have been put into the current request. */
   private long insertedBytes;
 
-  RequestRewriter(Interceptor.Terms terms, boolean encrypted) {
+  RequestRewriter(SecretInterceptor.ConnectionPolicy terms, boolean encrypted) {
     this.terms = terms;
     this.encrypted = encrypted;
   }
@@ -125,7 +125,7 @@ final class RequestRewriter {
 
   private String replaced(String value, Set<String> used) throws HttpDenial {
     String text = value;
-    for (Map.Entry<String, String> swap : terms.swaps().entrySet()) {
+    for (Map.Entry<String, String> swap : terms.replacements().entrySet()) {
       if (text.contains(swap.getKey())) {
         used.add(swap.getKey());
         int count =

@@ -2,8 +2,8 @@ package aegis.secrets;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import aegis.host.intercept.Interceptor;
 import aegis.spi.Connection;
+import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.security.cert.Certificate;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import java.util.Map;
 /** One sandbox's authority, the files that make its clients trust that, and what to mask. */
 record SandboxInterceptor(
     TrustedRoots roots, CertificateAuthority authority, SecretEncodings spellings)
-    implements Interceptor.Shield {
+    implements SecretInterceptor.ForSandbox {
   private static final String ALONE = ".aegis-authority.pem";
   private static final String BUNDLE = ".aegis-bundle.pem";
   private static final String STORE = ".aegis-bundle.jks";
@@ -51,7 +51,8 @@ record SandboxInterceptor(
   }
 
   @Override
-  public Connection intercept(Connection server, Interceptor.Terms terms) throws IOException {
+  public Connection intercept(Connection server, SecretInterceptor.ConnectionPolicy terms)
+      throws IOException {
     return new InterceptedConnection(this, server, terms).start();
   }
 }

@@ -79,12 +79,12 @@ abstract class SecretFixture {
   @BeforeEach
   void listen() throws IOException {
     listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-    Workers workers = new Workers(Timeouts.USUAL);
+    Workers workers = new Workers(Timeouts.DEFAULT);
     Notices unheard = new Notices(workers, (tool, text) -> {});
     journal =
         new AuditWriter(
             folder.resolve("audit"),
-            AuditWriter.Rotation.USUAL,
+            AuditWriter.Rotation.DEFAULT,
             Duration.ofMinutes(1),
             workers,
             unheard);
@@ -137,7 +137,8 @@ abstract class SecretFixture {
         };
     List<Endpoint> granted =
         Stream.of(API, OTHER, "localhost").map(host -> Endpoint.of(host, 443)).toList();
-    gate = new SandboxNetwork(new NetworkPolicy(granted, true), outside, trail, custody);
+    gate = new SandboxNetwork(new NetworkPolicy(granted, true), outside, trail);
+    gate.useSecrets(custody);
     undo.push(gate::close);
   }
 

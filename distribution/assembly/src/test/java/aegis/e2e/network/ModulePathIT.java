@@ -4,7 +4,8 @@ import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.Workspace;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Netty and Bouncy Castle can fail as named modules in ways that the class path never shows. */
 class ModulePathIT {
@@ -26,8 +27,9 @@ class ModulePathIT {
       }
       """;
 
-  @Test
-  void anApplicationOnTheModulePathUsesASecret() throws Exception {
+  @ParameterizedTest(name = "as a dependency: {0}")
+  @ValueSource(booleans = {true, false})
+  void anApplicationOnTheModulePathUsesASecret(boolean asDependency) throws Exception {
     Live.program("curl");
     Workspace here = Workspace.of(User.leastPrivileged()).require("process");
     Path home = here.distribution().home();
@@ -39,13 +41,16 @@ class ModulePathIT {
               .formatted(api.grants()));
       String script =
           """
-          "$JAVA_HOME/bin/javac" -proc:none -cp "$0/lib/*" Application.java &&
-            "$JAVA_HOME/bin/java" $AEGIS_JAVA_OPTS -p "$0/lib:$0/lib/secrets" -cp . \\
-              --add-modules aegis.host,ALL-DEFAULT Application "$0/plugins"
+          mkdir rungs modules && cp "$0"/plugins/* rungs/ && if $1; then
+            mv rungs/aegis-secrets-* modules/ && "$JAVA_HOME/bin/jar" xf modules/* META-INF/lib
+          fi &&
+            "$JAVA_HOME/bin/javac" -proc:none -cp "$0/lib/*" Application.java &&
+            "$JAVA_HOME/bin/java" $AEGIS_JAVA_OPTS -p "$0/lib:modules:META-INF/lib" -cp . \\
+              --add-modules aegis.host,ALL-DEFAULT Application rungs
           """;
-      Api.trusting(here.shell(script).with(home.toString()))
+      Api.trusting(here.shell(script).with(home.toString(), "" + asDependency))
           .run()
-          .assertPrinted("true\n" + Api.ECHO);
+          .assertPrinted(asDependency + "\n" + Api.ECHO);
     }
   }
 }

@@ -1,11 +1,7 @@
-package aegis.host.call;
+package aegis.host.outcome;
 
-import aegis.api.Label;
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.api.Outcome;
-import aegis.api.mint.MintedOutcome;
-import aegis.host.resolve.ResolvedTool;
 import aegis.host.rung.ProbedRung;
 import aegis.spi.Exit;
 import aegis.spi.ProgramException;
@@ -14,7 +10,7 @@ import java.io.IOException;
 import java.util.Locale;
 
 /**
- * How a call ends, in two wordings.
+ * How a call ends, worded for each of its three readers.
  *
  * @param message for the agent; it never holds a rung's name or a rung's own words
  * @param detail for the operator
@@ -28,10 +24,10 @@ public record Verdict(
   private static final int NOT_EXECUTABLE = 126;
   private static final int NOT_FOUND = 127;
   private static final int SIGNALLED = 128;
-  private static final String UNFIT = "the arguments do not fit the tool's parameters";
+  private static final String INVALID_ARGUMENTS = "the arguments do not fit the tool's parameters";
 
   /** The sandbox died although the host had not asked for that. */
-  public static final Verdict KILLED = severed("the sandbox was killed");
+  private static final Verdict KILLED = severed("the sandbox was killed");
 
   /** One for each kind of outcome. */
   public enum Kind {
@@ -51,9 +47,9 @@ public record Verdict(
     this(kind, exit, message, detail, message, status);
   }
 
-  /** Refuses arguments, in words that may quote them. */
-  public static Verdict unfit(String message) {
-    return new Verdict(Kind.REFUSED, Exit.killed(), message, message, UNFIT, NOT_RUN);
+  /** Refuses arguments. The message may quote them. */
+  public static Verdict invalidArguments(String message) {
+    return new Verdict(Kind.REFUSED, Exit.killed(), message, message, INVALID_ARGUMENTS, NOT_RUN);
   }
 
   public static Verdict unaudited(IOException cause) {
@@ -82,7 +78,7 @@ public record Verdict(
     return new Verdict(Kind.FAILED, Exit.killed(), message, detail, status);
   }
 
-  static Verdict of(Throwable failure, ProbedRung rung) {
+  public static Verdict of(Throwable failure, ProbedRung rung) {
     if (failure instanceof OutOfMemoryError) {
       return failed(
           "the host ran out of memory or threads (%s). Lower the output limit, or make fewer calls at once"
@@ -97,7 +93,7 @@ public record Verdict(
         : failed(rung + " failed: " + text);
   }
 
-  static Verdict of(Exit exit, Limits limits) {
+  public static Verdict of(Exit exit, Limits limits) {
     if (exit.limit().isPresent()) {
       Limit limit = exit.limit().get();
       String message = "the tool was ended at its " + limit + " limit of " + limits.describe(limit);
@@ -113,25 +109,11 @@ public record Verdict(
 
   /** Returns the words for the operator's log. Unlike {@link #detail}, they quote no argument. */
   public String notice() {
-    return reason.equals(UNFIT) ? reason : detail;
+    return reason.equals(INVALID_ARGUMENTS) ? reason : detail;
   }
 
-  /** Labels the output and seals it, with the operator's facts out of the agent's reach. */
-  Outcome toOutcome(ResolvedTool plan, CallDetails receipt, byte[] stdout, byte[] stderr) {
-    boolean silent = kind == Kind.REFUSED || kind == Kind.SEVERED;
-    MintedOutcome.Body body =
-        new MintedOutcome.Body(
-            kind == Kind.REFUSED ? Label.empty() : plan.label(),
-            message,
-            silent ? new byte[0] : stdout,
-            silent ? new byte[0] : stderr,
-            receipt);
-    return switch (kind) {
-      case COMPLETED -> new MintedOutcome.Completed(body, exit.code(), exit.signal());
-      case REFUSED -> new MintedOutcome.Refused(body);
-      case LIMIT_EXCEEDED -> new MintedOutcome.LimitExceeded(body, exit.limit().orElseThrow());
-      case SEVERED -> new MintedOutcome.Severed(body);
-      case FAILED -> new MintedOutcome.Failed(body);
-    };
+  /** Tells whether a call that had started ended in a way that the operator should hear of. */
+  public boolean isUnexpected() {
+    return kind == Kind.FAILED || kind == Kind.LIMIT_EXCEEDED || equals(KILLED);
   }
 }

@@ -1,4 +1,4 @@
-package aegis.host.resolve;
+package aegis.host.program;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,11 +9,13 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Reads what the kernel does when it starts a program. A file that cannot be read says nothing. */
-final class ProgramHeader {
+public final class ProgramHeader {
   /** The kernel reads no more of a #! line (BINPRM_BUF_SIZE). */
   private static final int BINPRM_BUF_SIZE = 256;
 
@@ -31,7 +33,7 @@ final class ProgramHeader {
   private ProgramHeader() {}
 
   /** Returns the kind of machine that an ELF file is built for. */
-  static Optional<String> machine(Path program) {
+  private static Optional<String> machine(Path program) {
     try (FileChannel file = FileChannel.open(program)) {
       ByteBuffer header = read(file, 0, 20);
       if (header.getInt(0) != ELF_MAGIC) {
@@ -49,7 +51,7 @@ final class ProgramHeader {
   }
 
   /** Returns what follows the {@code #!} of a script. */
-  static Optional<String> shebang(Path program) {
+  public static Optional<String> shebang(Path program) {
     try (InputStream in = Files.newInputStream(program)) {
       String line = new String(in.readNBytes(BINPRM_BUF_SIZE), UTF_8).split("\n", 2)[0];
       return line.startsWith("#!") ? Optional.of(line.substring(2)) : Optional.empty();
@@ -58,9 +60,20 @@ final class ProgramHeader {
     }
   }
 
-  /** Tells whether the program is a script or is dynamically linked. */
-  static boolean needsOthers(Path program) {
-    return shebang(program).isPresent() || namesLoader(program);
+  /**
+   * Returns what keeps a program from running on a kind of machine, each to follow "which is".
+   *
+   * @param mustBeStatic whether that machine has no libraries or interpreters
+   */
+  public static List<String> mismatches(Path program, String machine, boolean mustBeStatic) {
+    List<String> found = new ArrayList<>();
+    if (mustBeStatic && (shebang(program).isPresent() || namesLoader(program))) {
+      found.add("not a statically linked program");
+    }
+    machine(program)
+        .filter(built -> !built.equals(machine))
+        .ifPresent(built -> found.add("built for " + built));
+    return found;
   }
 
   private static boolean namesLoader(Path program) {

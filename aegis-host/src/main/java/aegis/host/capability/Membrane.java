@@ -1,0 +1,78 @@
+package aegis.host.capability;
+
+import aegis.api.Restriction;
+import aegis.host.admission.DelegationNode;
+import aegis.host.admission.InFlightCall;
+import aegis.host.call.HostServices;
+import aegis.host.outcome.Verdict;
+import aegis.host.pool.PoolBudget;
+import aegis.host.pool.SandboxPool;
+import aegis.host.resolve.ResolvedTool;
+import aegis.spi.Rung;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+
+/** The root of all of one host's capabilities. It can revoke them all, or all on one rung. */
+public final class Membrane {
+  private final DelegationNode root = DelegationNode.root();
+  private final Map<Rung, DelegationNode> rungNodes = new WeakHashMap<>();
+  private final HostServices host;
+  private final PoolBudget pools;
+
+  public Membrane(HostServices host, PoolBudget pools) {
+    this.host = host;
+    this.pools = pools;
+  }
+
+  public HostServices host() {
+    return host;
+  }
+
+  public DelegationNode newConversationNode() {
+    return root.child(Restriction.none());
+  }
+
+  /** Binds a tool for all conversations, and starts to fill its pool. */
+  public ToolBinding bind(ResolvedTool tool) {
+    return bind(tool, root);
+  }
+
+  /** Binds a tool so that revoking {@code parent} revokes it, and starts to fill its pool. */
+  public ToolBinding bind(ResolvedTool tool, DelegationNode parent) {
+    DelegationNode node = parent.childWith(nodeOf(tool.rung().loaded().rung()));
+    SandboxPool pool = new SandboxPool(tool, pools, () -> node.severance().isEmpty());
+    pool.fill();
+    return new ToolBinding(tool, node, pool, host);
+  }
+
+  private synchronized DelegationNode nodeOf(Rung rung) {
+    return rungNodes.computeIfAbsent(rung, key -> root.child(Restriction.none()));
+  }
+
+  /** Severs every capability on a rung. The result completes when its sandboxes have been freed. */
+  public CompletableFuture<Void> revokeAllOn(Rung rung) {
+    List<InFlightCall> killed =
+        nodeOf(rung).revoke(Verdict.severed("the tool is no longer offered"));
+    return allReleased(killed, pools.drain(tool -> tool.rung().loaded().rung().equals(rung)));
+  }
+
+  /** Severs every capability. The result completes when all sandboxes have been freed. */
+  public CompletableFuture<Void> revokeAll() {
+    List<InFlightCall> killed = root.revoke(Verdict.severed("the host was closed"));
+    return allReleased(killed, pools.close());
+  }
+
+  /** Each of these completes in bounded time, since the host gives up on a rung that hangs. */
+  private static CompletableFuture<Void> allReleased(
+      List<InFlightCall> calls, List<CompletableFuture<Void>> warmSandboxes) {
+    List<CompletableFuture<?>> all = new ArrayList<>(warmSandboxes);
+    for (InFlightCall call : calls) {
+      all.add(call.outcome());
+      all.add(call.released());
+    }
+    return CompletableFuture.allOf(all.toArray(new CompletableFuture<?>[0]));
+  }
+}
