@@ -6,6 +6,7 @@ module aegis.host {
   requires transitive aegis.api;
   requires static org.jspecify;
   requires com.fasterxml.jackson.databind;
+  requires com.google.common;
   requires com.networknt.schema;
   requires org.pf4j;
   requires org.slf4j;

@@ -61,7 +61,7 @@ public final class Aegis implements AutoCloseable {
             ? builder.concurrency
             : EnvironmentSettings.number("AEGIS_CONCURRENCY", DEFAULT_CONCURRENCY);
     Duration auditTimeout = builder.auditTimeout.multipliedBy(Timeouts.factor());
-    Workers workers = builder.workers.apply(builder.patience.times(Timeouts.factor()));
+    Workers workers = builder.workers.apply(builder.timeouts.times(Timeouts.factor()));
     Consumer<Notice> listener = builder.notices;
     Notices notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
     AuditWriter audit =
@@ -74,7 +74,7 @@ public final class Aegis implements AutoCloseable {
                 Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList(),
                 builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList(),
                 state,
-                List.copyOf(builder.guarded),
+                List.copyOf(builder.protectedPaths),
                 builder.outside),
             new RungServices(folder.cache(), workers, builder.progress, notices),
             membrane);
@@ -173,9 +173,9 @@ public final class Aegis implements AutoCloseable {
    * @throws IllegalArgumentException if another host made the outcome
    */
   public CallReport report(Outcome outcome) {
-    if (MintedOutcome.receiptOf(outcome) instanceof CallDetails receipt
-        && plugins.rungs().owns(receipt.rung())) {
-      return new CallReport(receipt);
+    if (MintedOutcome.receiptOf(outcome) instanceof CallDetails details
+        && plugins.rungs().owns(details.rung())) {
+      return new CallReport(details);
     }
     throw new IllegalArgumentException("this outcome is from another host");
   }
@@ -198,11 +198,11 @@ public final class Aegis implements AutoCloseable {
     private @Nullable Path plugins = StateFolder.variable("AEGIS_PLUGINS").orElse(null);
     private Path state = StateFolder.byDefault();
     private final List<Rung> rungs = new ArrayList<>();
-    private final List<Path> guarded = new ArrayList<>();
+    private final List<Path> protectedPaths = new ArrayList<>();
 
-    private Timeouts patience = Timeouts.DEFAULT;
+    private Timeouts timeouts = Timeouts.DEFAULT;
 
-    private Consumer<String> progress = words -> {};
+    private Consumer<String> progress = message -> {};
 
     private Consumer<Notice> notices =
         notice -> LoggerFactory.getLogger(Aegis.class).warn("{}", notice.text());
@@ -220,23 +220,23 @@ public final class Aegis implements AutoCloseable {
      * Sets the most sandboxes to keep ready, for all tools together, in place of 32. A host that
      * makes one call wants 0.
      */
-    public Builder maxWarm(int most) {
-      if (most < 0) {
-        throw new IllegalArgumentException("a count cannot be negative: " + most);
+    public Builder maxWarm(int max) {
+      if (max < 0) {
+        throw new IllegalArgumentException("a count cannot be negative: " + max);
       }
-      return reserve(reserve.withCount(most));
+      return reserve(reserve.withCount(max));
     }
 
     /**
      * Sets the most calls that run at once, in place of {@code AEGIS_CONCURRENCY} or 64. Others
-     * wait their turn.
+     * wait in a queue.
      */
-    public Builder concurrency(int most) {
-      if (most < 1 || most > EnvironmentSettings.MAX_VALUE) {
+    public Builder concurrency(int max) {
+      if (max < 1 || max > EnvironmentSettings.MAX_VALUE) {
         throw new IllegalArgumentException(
-            "concurrency is from 1 to " + EnvironmentSettings.MAX_VALUE + ", not " + most);
+            "concurrency is from 1 to " + EnvironmentSettings.MAX_VALUE + ", not " + max);
       }
-      concurrency = most;
+      concurrency = max;
       return this;
     }
 
@@ -304,8 +304,8 @@ public final class Aegis implements AutoCloseable {
       return this;
     }
 
-    Builder patience(Timeouts other) {
-      patience = other;
+    Builder timeouts(Timeouts other) {
+      timeouts = other;
       return this;
     }
 
@@ -314,7 +314,7 @@ public final class Aegis implements AutoCloseable {
      * holds for each tool that is granted while the path exists.
      */
     public Builder protect(Path path) {
-      guarded.add(requireNonNull(path));
+      protectedPaths.add(requireNonNull(path));
       return this;
     }
 

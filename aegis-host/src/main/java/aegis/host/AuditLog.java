@@ -12,27 +12,27 @@ import java.util.function.Consumer;
 
 /** The audit log that a host shares with all others of the same user and state folder. */
 public final class AuditLog {
-  private final AuditWriter journal;
+  private final AuditWriter audit;
 
-  AuditLog(AuditWriter journal) {
-    this.journal = journal;
+  AuditLog(AuditWriter audit) {
+    this.audit = audit;
   }
 
   /** Returns the folder of the log's files. It does not exist before the first record. */
   public Path folder() {
-    return journal.folder();
+    return audit.folder();
   }
 
   /** Gives each record, oldest first, as one line of JSON. This does not check them. */
   public void read(Consumer<String> reader) throws IOException {
-    journal.catchUp();
+    audit.catchUp();
     ChainReader.lines(folder(), (file, number, line) -> reader.accept(new String(line, UTF_8)));
   }
 
   /** Checks each record against its hash and against the one before it. */
   public Verification verify() throws IOException {
-    journal.catchUp();
-    return new Verification(ChainReader.verify(folder(), journal.timeout()));
+    audit.catchUp();
+    return new Verification(ChainReader.verify(folder(), audit.timeout()));
   }
 
   /** What a check of the log found. */
@@ -43,12 +43,12 @@ public final class AuditLog {
       this.reading = reading;
     }
 
-    /** Returns the place and kind of the first 100 breaks; nothing if the chain is whole. */
+    /** Returns the place and kind of the first 100 breaks; nothing if the chain is intact. */
     public List<String> faults() {
       return reading.faults();
     }
 
-    /** Returns the number of sound records. */
+    /** Returns the number of intact records. */
     public long records() {
       return reading.records();
     }

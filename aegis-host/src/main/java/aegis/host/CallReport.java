@@ -6,30 +6,30 @@ import java.util.List;
 
 /** The operator's view of one call. */
 public final class CallReport {
-  private final CallDetails receipt;
+  private final CallDetails details;
 
-  CallReport(CallDetails receipt) {
-    this.receipt = receipt;
+  CallReport(CallDetails details) {
+    this.details = details;
   }
 
   /** Returns the name of the rung that the tool was bound to. */
   public String rung() {
-    return receipt.rung().descriptor().name();
+    return details.rung().descriptor().name();
   }
 
   /** Returns the provenance of the output, such as {@code isolated-process}. */
   public String provenance() {
-    return receipt.rung().descriptor().provenance();
+    return details.rung().descriptor().provenance();
   }
 
   /** Returns the time from the call to its outcome. */
   public Duration elapsed() {
-    return receipt.elapsed();
+    return details.elapsed();
   }
 
   /** Tells whether the sandbox had been prepared ahead of the call. */
   public boolean wasWarm() {
-    return receipt.warm();
+    return details.warm();
   }
 
   /**
@@ -37,12 +37,12 @@ public final class CallReport {
    * with the fix.
    */
   public List<String> notes() {
-    return receipt.notes();
+    return details.notes();
   }
 
   /** Returns how the call ended; for a failure, with the rung's own cause and fix. */
   public String detail() {
-    return receipt.verdict().detail();
+    return details.verdict().detail();
   }
 
   /**
@@ -50,6 +50,6 @@ public final class CallReport {
    * at a limit, 126 or 127 for a program that is not executable or not found, and otherwise 125.
    */
   public int exitStatus() {
-    return receipt.verdict().status();
+    return details.verdict().status();
   }
 }

@@ -19,42 +19,43 @@ import org.jspecify.annotations.Nullable;
 /** How a tool would be bound on this machine, or why it cannot be. */
 public final class ToolReport {
   private final Tool tool;
-  private final @Nullable ResolvedTool plan;
+  private final @Nullable ResolvedTool resolved;
   private final @Nullable ConfigException problem;
   private final List<String> notes = new ArrayList<>();
 
   private List<String> warnings = List.of();
 
-  private ToolReport(Tool tool, @Nullable ResolvedTool plan, @Nullable ConfigException problem) {
+  private ToolReport(
+      Tool tool, @Nullable ResolvedTool resolved, @Nullable ConfigException problem) {
     this.tool = tool;
-    this.plan = plan;
+    this.resolved = resolved;
     this.problem = problem;
   }
 
-  static List<ToolReport> of(List<Tool> tools, ToolResolver binder) {
-    List<ToolReport> reports = tools.stream().map(tool -> bind(tool, binder)).toList();
-    List<ResolvedTool> plans =
-        reports.stream().flatMap(report -> Stream.ofNullable(report.plan)).toList();
-    SharedPathAnalysis sharing = new SharedPathAnalysis(plans);
+  static List<ToolReport> of(List<Tool> tools, ToolResolver resolver) {
+    List<ToolReport> reports = tools.stream().map(tool -> bind(tool, resolver)).toList();
+    List<ResolvedTool> resolvedTools =
+        reports.stream().flatMap(report -> Stream.ofNullable(report.resolved)).toList();
+    SharedPathAnalysis sharing = new SharedPathAnalysis(resolvedTools);
     reports.forEach(report -> report.addNotes(sharing));
     return reports;
   }
 
-  private static ToolReport bind(Tool tool, ToolResolver binder) {
+  private static ToolReport bind(Tool tool, ToolResolver resolver) {
     try {
-      return new ToolReport(tool, binder.resolve(tool), null);
+      return new ToolReport(tool, resolver.resolve(tool), null);
     } catch (ConfigException e) {
       return new ToolReport(tool, null, e);
     }
   }
 
   private void addNotes(SharedPathAnalysis sharing) {
-    if (plan == null) {
+    if (resolved == null) {
       return;
     }
-    warnings = List.copyOf(sharing.warningsFor(plan));
-    notes.addAll(plan.notes());
-    for (Path link : plan.links()) {
+    warnings = List.copyOf(sharing.warningsFor(resolved));
+    notes.addAll(resolved.notes());
+    for (Path link : resolved.links()) {
       sharing
           .writerOf(link)
           .ifPresent(
@@ -77,32 +78,33 @@ public final class ToolReport {
 
   /** Returns the rung that the tool would run on, unless there is a problem. */
   public Optional<RungReport> rung() {
-    return Optional.ofNullable(plan).map(bound -> new RungReport(bound.rung()));
+    return Optional.ofNullable(resolved).map(bound -> new RungReport(bound.rung()));
   }
 
   /** Returns the command that would run on that rung. */
   public List<String> command() {
-    return plan == null ? tool.command() : plan.command();
+    return resolved == null ? tool.command() : resolved.command();
   }
 
   /** Returns the files that the tool would see, the system's and its own program included. */
   public List<FileGrant> files() {
-    return plan == null ? List.of() : plan.spec().files();
+    return resolved == null ? List.of() : resolved.spec().files();
   }
 
   /** Returns the limits of a one-shot call, defaults included. */
   public Limits limits() {
-    return plan == null ? tool.limits() : plan.limits(false);
+    return resolved == null ? tool.limits() : resolved.limits(false);
   }
 
   /** Tells whether the tool can keep or send what it is given: it has a write or network grant. */
   public boolean canLeak() {
-    return plan != null && plan.canLeak();
+    return resolved != null && resolved.canLeak();
   }
 
   /** Tells whether a conversation that holds this label may call the tool. */
   public boolean accepts(Label held) {
-    return plan != null && FlowRules.violation(plan, held.secrecy(), held.taints()).isEmpty();
+    return resolved != null
+        && FlowRules.violation(resolved, held.secrecy(), held.taints()).isEmpty();
   }
 
   /**

@@ -158,7 +158,8 @@ final class ToolTable {
     slots.forEach(
         (name, slot) ->
             slot.bound()
-                .filter(bound -> bound.tool().isAroundSource() && bound.node().pollRecentUse())
+                .filter(
+                    bound -> bound.tool().mayWriteBesideConfig() && bound.node().pollRecentUse())
                 .ifPresent(bound -> names.add(name)));
     return names;
   }
@@ -180,25 +181,25 @@ final class ToolTable {
   }
 
   /** Takes a tool's new plan. The tool keeps its capabilities if the plan is what it has. */
-  synchronized void bound(Batch batch, ResolvedTool plan) {
-    String name = plan.definition().name();
+  synchronized void bound(Batch batch, ResolvedTool resolved) {
+    String name = resolved.definition().name();
     Slot slot = slots.get(name);
-    if (!isCurrent(batch) || (batch.isRetry() && (slot != null || isRedirectable(plan)))) {
+    if (!isCurrent(batch) || (batch.isRetry() && (slot != null || isRedirectable(resolved)))) {
       return;
     }
     problems.remove(name);
     if (slot != null && !slot.binding().isDone()) {
-      slot.binding().complete(Optional.of(membrane.bind(plan)));
-    } else if (slot == null || slot.bound().filter(old -> old.tool().sameAs(plan)).isEmpty()) {
-      Slot next = Slot.pending(plan.definition());
-      next.binding().complete(Optional.of(membrane.bind(plan)));
+      slot.binding().complete(Optional.of(membrane.bind(resolved)));
+    } else if (slot == null || slot.bound().filter(old -> old.tool().sameAs(resolved)).isEmpty()) {
+      Slot next = Slot.pending(resolved.definition());
+      next.binding().complete(Optional.of(membrane.bind(resolved)));
       replace(name, next, CHANGED);
     }
   }
 
   /** A tool could make a missing path a link to any file. Only the operator's reload follows it. */
-  private boolean isRedirectable(ResolvedTool plan) {
-    List<Path> links = plan.links();
+  private boolean isRedirectable(ResolvedTool resolved) {
+    List<Path> links = resolved.links();
     return slots.values().stream()
         .flatMap(slot -> slot.bound().stream())
         .anyMatch(other -> links.stream().anyMatch(other.tool()::mayWrite));

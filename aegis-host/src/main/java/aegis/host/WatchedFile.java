@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a file that was written in place from one that another took the place of. */
+/** Detects changes to a file, and tells a write in place from a replacement by another file. */
 final class WatchedFile {
   enum Change {
     NONE,
@@ -32,7 +32,7 @@ final class WatchedFile {
     return path;
   }
 
-  /** Returns what has happened since the last look. */
+  /** Returns what has happened since the last call. */
   Change look() {
     String now = FileStamps.of(path);
     if (now.equals(stamp)) {

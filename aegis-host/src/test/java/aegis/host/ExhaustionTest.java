@@ -55,7 +55,7 @@ class ExhaustionTest extends HostFixture {
 
   private Aegis hostWithOwnThreads() {
     return start(
-        builder().rung(rung).workers(patience -> workers = new Workers(patience, this::newThread)));
+        builder().rung(rung).workers(timeouts -> workers = new Workers(timeouts, this::newThread)));
   }
 
   /** Refuses new threads, and keeps each worker busy from the moment that it is idle. */
@@ -136,8 +136,8 @@ class ExhaustionTest extends HostFixture {
       case "await" -> stuck.onAwait = never;
       default -> stuck.onClose = never;
     }
-    Timeouts patience = new Timeouts(LONG, LONG, Duration.ofSeconds(4), BRIEF);
-    Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).patience(patience));
+    Timeouts timeouts = new Timeouts(LONG, LONG, Duration.ofSeconds(4), BRIEF);
+    Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).timeouts(timeouts));
     Capability hanging =
         host.grant(tool("true").rung(ScriptedRung.NAME).limit(Limit.TIME, "2s").build())
             .capability();
@@ -152,8 +152,8 @@ class ExhaustionTest extends HostFixture {
   void aCallThatIsRevokedWhileItsRungHangsCostsNoPlaceForGood() throws Exception {
     ScriptedRung stuck = new ScriptedRung();
     stuck.onPrepare = ScriptedRung.deafUntil(testEnded);
-    Timeouts patience = new Timeouts(LONG, LONG, LONG, BRIEF);
-    Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).patience(patience));
+    Timeouts timeouts = new Timeouts(LONG, LONG, LONG, BRIEF);
+    Aegis host = start(builder().concurrency(1).rung(rung).rung(stuck).timeouts(timeouts));
     Grant grant = host.grant(tool("true").rung(ScriptedRung.NAME).build());
     Future<Outcome> call = inBackground(() -> grant.capability().invoke(Request.empty()));
     eventually(() -> stuck.prepared.get() == 1);
@@ -175,7 +175,7 @@ class ExhaustionTest extends HostFixture {
                 .reserve(PoolBudget.Bounds.DEFAULT.withCount(1))
                 .rung(rung)
                 .rung(stuck)
-                .patience(new Timeouts(LONG, LONG, LONG, BRIEF)));
+                .timeouts(new Timeouts(LONG, LONG, LONG, BRIEF)));
     Grant grant = host.grant(tool("true").rung(ScriptedRung.NAME).warm(1).build());
     eventually(() -> stuck.prepared.get() == 1);
     Capability other = host.grant(tool("true").warm(1).build()).capability();

@@ -38,8 +38,8 @@ class FaultyRungTest extends HostFixture {
   private final ScriptedRung faulty = new ScriptedRung();
   private Aegis aegis;
 
-  private Grant bind(Timeouts patience, Tool.Builder tool) {
-    aegis = start(builder().rung(faulty).patience(patience));
+  private Grant bind(Timeouts timeouts, Tool.Builder tool) {
+    aegis = start(builder().rung(faulty).timeouts(timeouts));
     return aegis.grant(tool.rung(ScriptedRung.NAME).build());
   }
 
@@ -184,9 +184,9 @@ class FaultyRungTest extends HostFixture {
   @Test
   void theTimeToPrepareDoesNotBoundARunningTool() throws Exception {
     faulty.untilKilled();
-    Timeouts patience = new Timeouts(LONG, LONG, Duration.ofSeconds(2), LONG);
+    Timeouts timeouts = new Timeouts(LONG, LONG, Duration.ofSeconds(2), LONG);
 
-    Grant grant = bind(patience, tool("true").limit(Limit.TIME, "2200ms"));
+    Grant grant = bind(timeouts, tool("true").limit(Limit.TIME, "2200ms"));
 
     assertThat(grant.capability().invoke(Request.empty()))
         .isInstanceOf(Outcome.LimitExceeded.class);

@@ -388,7 +388,7 @@ class PluginTest extends HostFixture {
       late.compile(scratch, true).writeTo(path(late.rung));
     }
     Duration brief = Duration.ofSeconds(3);
-    Aegis host = start(builder().patience(new Timeouts(brief, brief, brief, brief)));
+    Aegis host = start(builder().timeouts(new Timeouts(brief, brief, brief, brief)));
 
     Map<String, String> reasons = rejections(host);
 

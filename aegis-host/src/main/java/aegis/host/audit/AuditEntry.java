@@ -4,9 +4,12 @@ import aegis.api.Label;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.util.Collection;
 
-/** The fields of one record, as JSON. Every text is bounded, since much of it is an agent's. */
+/**
+ * The fields of one record, as JSON. Every string is cut to a fixed length, since an agent chooses
+ * some of them.
+ */
 public final class AuditEntry {
-  private static final int LONGEST_TEXT = 512;
+  private static final int MAX_TEXT_LENGTH = 512;
 
   private final StringBuilder json = new StringBuilder(512);
 
@@ -66,7 +69,7 @@ public final class AuditEntry {
   private void quote(String text) {
     json.append('"');
     JsonStringEncoder.getInstance()
-        .quoteAsString(text.substring(0, Math.min(text.length(), LONGEST_TEXT)), json);
+        .quoteAsString(text.substring(0, Math.min(text.length(), MAX_TEXT_LENGTH)), json);
     json.append('"');
   }
 

@@ -105,9 +105,7 @@ public final class AuditWriter implements AutoCloseable {
     scheduleRetry();
   }
 
-  /**
-   * Writes what this host, and hosts that have closed, still owe the log, if it can be done now.
-   */
+  /** Writes the waiting records of this host and of closed hosts, if the log allows that now. */
   public void catchUp() {
     try {
       if (!PendingFiles.list(folder).isEmpty()) {

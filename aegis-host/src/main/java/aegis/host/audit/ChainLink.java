@@ -11,8 +11,8 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /**
- * A record's place in the chain, and the frame that carries it. The hash is the SHA-256 of the line
- * up to the comma before {@code "hash"}.
+ * A record's place in the chain, and the format of its line. The hash is the SHA-256 of the line up
+ * to the comma before {@code "hash"}.
  */
 record ChainLink(long seq, String hash) {
   static final ChainLink START = new ChainLink(0, "0".repeat(64));
@@ -24,7 +24,7 @@ record ChainLink(long seq, String hash) {
   private static final int OWN_LENGTH = OWN.length() + 64 + 2;
   private static final int PREVIOUS_LENGTH = PREVIOUS.length() + 64 + 1;
 
-  /** A line without its end, the link that it makes, and the hash that it follows. */
+  /** A line without its newline, its own link, and the previous record's hash. */
   @SuppressWarnings("ArrayRecordComponent") // It is never compared or shared.
   record Line(byte[] bytes, ChainLink link, String previous) {}
 
@@ -61,7 +61,7 @@ record ChainLink(long seq, String hash) {
     return text.append(Integer.toString(bound + value).substring(1));
   }
 
-  /** Reads a line, unless it is no record or does not match its own hash. */
+  /** Parses a line. Returns nothing if it is malformed or does not match its own hash. */
   static Optional<Line> parse(byte[] bytes, MessageDigest digest) {
     String text = new String(bytes, ISO_8859_1);
     int own = text.length() - OWN_LENGTH;
@@ -81,7 +81,7 @@ record ChainLink(long seq, String hash) {
         .map(link -> new Line(bytes, link, text.substring(previous + PREVIOUS.length(), own - 1)));
   }
 
-  /** Reads what {@link #toHead} wrote, or else gives the start. */
+  /** Reads what {@link #toHead} wrote, or returns {@link #START} if it is malformed. */
   static ChainLink fromHead(byte[] bytes) {
     String[] words = new String(bytes, ISO_8859_1).strip().split(" ", -1);
     return words.length == 3 && words[0].equals(HEAD_VERSION)
@@ -95,8 +95,8 @@ record ChainLink(long seq, String hash) {
 
   private static Optional<ChainLink> of(String seq, String hash) {
     try {
-      boolean sound = HexFormat.of().parseHex(hash).length == 32;
-      return sound ? Optional.of(new ChainLink(Long.parseLong(seq), hash)) : Optional.empty();
+      boolean valid = HexFormat.of().parseHex(hash).length == 32;
+      return valid ? Optional.of(new ChainLink(Long.parseLong(seq), hash)) : Optional.empty();
     } catch (IllegalArgumentException malformed) {
       return Optional.empty();
     }

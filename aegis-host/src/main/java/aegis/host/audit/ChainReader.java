@@ -16,9 +16,9 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a log, which hosts may be writing meanwhile. */
+/** Reads a log and verifies its chain. Hosts may be writing to it meanwhile. */
 public final class ChainReader {
-  /** Takes a whole line, without its end. */
+  /** Takes a whole line, without its newline. */
   public interface Visitor {
     void visit(Path file, long lineNumber, byte[] line) throws IOException;
   }
@@ -27,27 +27,28 @@ public final class ChainReader {
 
   private final MessageDigest digest = ChainLink.digest();
   private final List<String> faults = new ArrayList<>();
-  private final LogFiles segments;
-  private final ChainLink noted;
+  private final LogFiles logFiles;
+  private final ChainLink inHead;
   private @Nullable ChainLink last;
   private long first;
   private long records;
 
   /** Whether the next record may follow something other than {@link #last}. */
-  private boolean adrift;
+  private boolean afterBadLine;
 
-  private ChainReader(LogFiles segments, ChainLink noted) {
-    this.segments = segments;
-    this.noted = noted;
+  private ChainReader(LogFiles logFiles, ChainLink inHead) {
+    this.logFiles = logFiles;
+    this.inHead = inHead;
   }
 
   /**
-   * Visits each line, oldest first. A last line with no end is still being written, or was torn.
+   * Visits each line, oldest first. A last line with no newline is skipped: it is being written, or
+   * a crash cut it short.
    */
   public static void lines(Path folder, Visitor visitor) throws IOException {
-    LogFiles segments = new LogFiles(folder);
-    for (long number : Files.notExists(folder) ? Set.<Long>of() : segments.numbers()) {
-      Path file = segments.file(number);
+    LogFiles logFiles = new LogFiles(folder);
+    for (long number : Files.notExists(folder) ? Set.<Long>of() : logFiles.numbers()) {
+      Path file = logFiles.file(number);
       try (InputStream in = Files.newInputStream(file)) {
         split(in, file, visitor);
       } catch (NoSuchFileException rotatedAway) {
@@ -76,26 +77,26 @@ public final class ChainReader {
 
   /** Checks the whole chain. */
   public static ChainReader verify(Path folder, Duration timeout) throws IOException {
-    LogFiles segments = new LogFiles(folder);
-    ChainReader reading = new ChainReader(segments, noted(segments, timeout));
-    lines(folder, reading::check);
-    long reached = reading.last == null ? 0 : reading.last.seq();
-    if (reached < reading.noted.seq() && !reading.adrift) {
-      reading.fault(
+    LogFiles logFiles = new LogFiles(folder);
+    ChainReader reader = new ChainReader(logFiles, inHead(logFiles, timeout));
+    lines(folder, reader::check);
+    long reached = reader.last == null ? 0 : reader.last.seq();
+    if (reached < reader.inHead.seq() && !reader.afterBadLine) {
+      reader.fault(
           "%s: the log ends at record %d, but %d were written"
-              .formatted(folder, reached, reading.noted.seq()));
+              .formatted(folder, reached, reader.inHead.seq()));
     }
-    return reading;
+    return reader;
   }
 
-  private static ChainLink noted(LogFiles segments, Duration timeout) throws IOException {
-    if (Files.notExists(segments.head())) {
+  private static ChainLink inHead(LogFiles logFiles, Duration timeout) throws IOException {
+    if (Files.notExists(logFiles.head())) {
       return ChainLink.START;
     }
     long began = System.nanoTime();
     for (long waited = 0; waited < timeout.toNanos(); waited = System.nanoTime() - began) {
       synchronized (HeadFile.monitor()) {
-        try (HeadFile head = new HeadFile(segments, false);
+        try (HeadFile head = new HeadFile(logFiles, false);
             FileLock lock = head.tryLock()) {
           if (lock != null) {
             return head.read();
@@ -111,23 +112,23 @@ public final class ChainReader {
     Optional<ChainLink.Line> line = ChainLink.parse(bytes, digest);
     if (line.isEmpty()) {
       fault(file + ":" + lineNumber + ": the line does not match its hash, or is no record");
-      adrift = true;
+      afterBadLine = true;
       return;
     }
     ChainLink link = line.get().link();
-    boolean afterRotation = last == null && lineNumber == 1 && !file.equals(segments.file(1));
+    boolean afterRotation = last == null && lineNumber == 1 && !file.equals(logFiles.file(1));
     ChainLink before = last == null ? ChainLink.START : last;
     boolean follows = link.seq() == before.seq() + 1 && line.get().previous().equals(before.hash());
-    if (!follows && !adrift && !afterRotation) {
+    if (!follows && !afterBadLine && !afterRotation) {
       fault(
           "%s:%d: record %d does not follow from record %d: some were removed, moved or rewritten"
               .formatted(file, lineNumber, link.seq(), before.seq()));
-    } else if (link.seq() == noted.seq() && !link.hash().equals(noted.hash())) {
+    } else if (link.seq() == inHead.seq() && !link.hash().equals(inHead.hash())) {
       fault("%s:%d: record %d was rewritten".formatted(file, lineNumber, link.seq()));
     }
     first = last == null ? link.seq() : first;
     last = link;
-    adrift = false;
+    afterBadLine = false;
     records++;
   }
 

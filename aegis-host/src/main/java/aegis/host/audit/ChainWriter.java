@@ -26,13 +26,13 @@ import org.slf4j.LoggerFactory;
 final class ChainWriter {
   private static final Logger LOG = LoggerFactory.getLogger(ChainWriter.class);
 
-  private final LogFiles segments;
+  private final LogFiles logFiles;
   private final AuditWriter.Rotation rotation;
   private final String host;
   private @Nullable Position position;
 
-  ChainWriter(LogFiles segments, AuditWriter.Rotation rotation, String host) {
-    this.segments = segments;
+  ChainWriter(LogFiles logFiles, AuditWriter.Rotation rotation, String host) {
+    this.logFiles = logFiles;
     this.rotation = rotation;
     this.host = host;
   }
@@ -55,7 +55,7 @@ final class ChainWriter {
           }
           closeFiles();
         }
-        StateFolder.makePrivate(segments.folder());
+        StateFolder.makePrivate(logFiles.folder());
         position = new Position();
         try (FileLock lock = position.head.tryLock()) {
           if (lock == null) {
@@ -91,9 +91,9 @@ final class ChainWriter {
 
   /** Where this host last left the log. It is used only under the head's lock. */
   private final class Position {
-    final HeadFile head = new HeadFile(segments, true);
+    final HeadFile head = new HeadFile(logFiles, true);
     final MessageDigest digest = ChainLink.digest();
-    File file = segments.file(1).toFile();
+    File file = logFiles.file(1).toFile();
     OutputStream out = OutputStream.nullOutputStream();
     ChainLink last = ChainLink.START;
 
@@ -109,18 +109,18 @@ final class ChainWriter {
 
     /** Finds the end of the chain, and appends what earlier hosts left unfinished. */
     void find() throws IOException {
-      NavigableSet<Long> numbers = segments.numbers();
+      NavigableSet<Long> numbers = logFiles.numbers();
       long number = numbers.isEmpty() ? 1 : numbers.last();
       LogTail tail = new LogTail(Optional.empty(), new byte[0]);
       size = 0;
       if (!numbers.isEmpty()) {
-        tail = LogTail.of(segments.file(number), digest);
-        size = Files.size(segments.file(number)) - tail.torn().length;
+        tail = LogTail.of(logFiles.file(number), digest);
+        size = Files.size(logFiles.file(number)) - tail.torn().length;
       }
-      // Going on from a head that is ahead of the file keeps the loss of records visible.
-      ChainLink noted = head.read();
-      last = tail.last().filter(link -> link.seq() > noted.seq()).orElse(noted);
-      file = segments.file(number).toFile();
+      // If the head is ahead of the file, records were removed. Continuing from it keeps that gap.
+      ChainLink inHead = head.read();
+      last = tail.last().filter(link -> link.seq() > inHead.seq()).orElse(inHead);
+      file = logFiles.file(number).toFile();
       if (tail.torn().length > 0) {
         truncate();
       }
@@ -128,10 +128,10 @@ final class ChainWriter {
       // also reserves its room on the disk.
       head.write(last);
       if (size >= rotation.bytes()) {
-        file = segments.file(++number).toFile();
+        file = logFiles.file(++number).toFile();
         size = 0;
         for (long old : numbers.headSet(number - rotation.files(), true)) {
-          Files.deleteIfExists(segments.file(old));
+          Files.deleteIfExists(logFiles.file(old));
         }
       }
       out = new FileOutputStream(file, true);
@@ -140,7 +140,7 @@ final class ChainWriter {
         repair.put("fragment", new String(tail.torn(), UTF_8));
         write(List.of(new PendingRecord(System.currentTimeMillis(), host, repair.fields())));
       }
-      for (Path pending : PendingFiles.list(segments.folder())) {
+      for (Path pending : PendingFiles.list(logFiles.folder())) {
         Optional<List<PendingRecord>> records = PendingFiles.read(pending);
         if (records.isPresent()) {
           write(records.get());

@@ -9,10 +9,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lock that all hosts of a log share, and the note of its last record.
+ * The file that all hosts lock to write to a log. It holds the number and hash of the last record.
  *
  * <p>A POSIX lock belongs to the process, and closing any descriptor of the file drops it. So all
- * use of this class must hold {@link #monitor}. It uses no call that an interrupt would close.
+ * use of this class must hold {@link #monitor}. It avoids channel I/O, since an interrupt would
+ * close the file.
  */
 final class HeadFile implements Closeable {
   private static final long MIN_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
@@ -21,8 +22,8 @@ final class HeadFile implements Closeable {
   private final RandomAccessFile file;
   private final boolean writing;
 
-  HeadFile(LogFiles segments, boolean writing) throws IOException {
-    file = new RandomAccessFile(segments.head().toFile(), writing ? "rw" : "r");
+  HeadFile(LogFiles logFiles, boolean writing) throws IOException {
+    file = new RandomAccessFile(logFiles.head().toFile(), writing ? "rw" : "r");
     this.writing = writing;
   }
 

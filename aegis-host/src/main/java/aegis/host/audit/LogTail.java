@@ -12,18 +12,18 @@ import java.util.Optional;
 /**
  * The end of one file of the log.
  *
- * @param last its last whole line, if that is a sound record
+ * @param last its last whole line, if that is a valid record
  * @param torn what follows its last line end: a record that a crash cut short
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared or shared.
 record LogTail(Optional<ChainLink> last, byte[] torn) {
-  private static final int FIRST_LOOK = 4096;
+  private static final int INITIAL_READ_BYTES = 4096;
 
   static LogTail of(Path path, MessageDigest digest) throws IOException {
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
       long size = file.length();
-      for (long look = FIRST_LOOK; ; look *= 8) {
-        byte[] bytes = new byte[Math.toIntExact(Math.min(look, size))];
+      for (long length = INITIAL_READ_BYTES; ; length *= 8) {
+        byte[] bytes = new byte[Math.toIntExact(Math.min(length, size))];
         file.seek(size - bytes.length);
         file.readFully(bytes);
         String text = new String(bytes, ISO_8859_1);

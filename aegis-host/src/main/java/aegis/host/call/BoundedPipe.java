@@ -9,15 +9,15 @@ import java.util.Objects;
  * A bounded buffer from a tool to a session's reader. Unlike the JDK's, it is tied to no thread.
  */
 final class BoundedPipe extends OutputSink {
-  private static final int WHILE_RUNNING = 512 << 10;
+  private static final int MAX_BYTES_WHILE_RUNNING = 512 << 10;
 
-  /** More than any rung still has in flight when its tool dies, and a bound if one lies. */
-  private static final int WHILE_DRAINING = 8 << 20;
+  /** More than a rung has in flight when its tool dies. It still bounds a faulty rung. */
+  private static final int MAX_BYTES_WHILE_DRAINING = 8 << 20;
 
   private byte[] ring = new byte[0];
   private int head;
   private int size;
-  private int room = WHILE_RUNNING;
+  private int maxSize = MAX_BYTES_WHILE_RUNNING;
   private boolean finished;
 
   private final InputStream reader =
@@ -54,14 +54,14 @@ final class BoundedPipe extends OutputSink {
   @Override
   public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
     for (int done = 0; done < length; ) {
-      while (!finished && size >= room) {
+      while (!finished && size >= maxSize) {
         pause();
       }
       if (finished) {
         throw new IOException("the reader has gone");
       }
       if (size == ring.length) {
-        grow(Math.min(room, Math.max(2 * size, size + length - done)));
+        grow(Math.min(maxSize, Math.max(2 * size, size + length - done)));
       }
       int tail = (head + size) % ring.length;
       int count = Math.min(length - done, Math.min(ring.length - size, ring.length - tail));
@@ -107,7 +107,7 @@ final class BoundedPipe extends OutputSink {
 
   @Override
   synchronized void drain() {
-    room = WHILE_DRAINING;
+    maxSize = MAX_BYTES_WHILE_DRAINING;
     notifyAll();
   }
 

@@ -186,7 +186,7 @@ public final class Call implements InFlightCall {
     Verdict own = Verdict.of(failure, tool.rung());
     state.end(own);
     sandbox.stopInterrupts();
-    timers.after(timeouts.toDie(), this::abandon);
+    timers.after(timeouts.toKill(), this::abandon);
     sandbox.kill(Runnable::run);
     // When a sandbox breaks, its streams often fail first. The rung's own cause is the useful one.
     boolean explainsStreamFailure =
@@ -219,7 +219,7 @@ public final class Call implements InFlightCall {
     }
     outcome.complete(labelled);
     running.complete(Optional.empty());
-    releaseAfter(timeouts.toDie());
+    releaseAfter(timeouts.toKill());
   }
 
   private Outcome label(Verdict verdict, Duration elapsed, byte[] stdout, byte[] stderr) {
@@ -236,7 +236,7 @@ public final class Call implements InFlightCall {
       return;
     }
     if (sandbox.kill(workers::executeUrgently)) {
-      timers.after(timeouts.toDie(), this::abandon);
+      timers.after(timeouts.toKill(), this::abandon);
     } else {
       workers.executeUrgently(() -> labelAndRecord(reason));
     }

@@ -25,7 +25,7 @@ abstract class OutputSink extends OutputStream {
   @Override
   public abstract void write(byte[] bytes, int offset, int length) throws IOException;
 
-  /** Returns a sink that keeps all for the outcome. */
+  /** Returns a sink that keeps everything for the outcome. */
   static OutputSink collecting() {
     return new OutputSink() {
       private ByteArrayOutputStream all = new ByteArrayOutputStream();

@@ -1,14 +1,19 @@
 package aegis.host.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.core.ErrorReportConfiguration;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamWriteConstraints;
+import com.fasterxml.jackson.core.io.ContentReference;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
+import com.fasterxml.jackson.core.util.BufferRecycler;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.stream.Stream;
 
-/** Turns a config's bytes into nodes, however an editor saved them. */
+/** Turns a config's bytes into nodes, whatever their encoding and line ends. */
 final class ConfigDocument {
   static final int MAX_BYTES = 1 << 20;
 
@@ -56,17 +61,23 @@ final class ConfigDocument {
     return decoded.startsWith("\uFEFF") ? decoded.substring(1) : decoded;
   }
 
-  /** Windows PowerShell and Notepad write UTF-16, which its mark or its zero bytes give away. */
+  /** Windows PowerShell and Notepad write UTF-16. Jackson knows how to recognize it. */
   private static Charset charsetOf(byte[] bytes) {
-    if (bytes.length < 2) {
-      return UTF_8;
+    IOContext context =
+        new IOContext(
+            StreamReadConstraints.defaults(),
+            StreamWriteConstraints.defaults(),
+            ErrorReportConfiguration.defaults(),
+            new BufferRecycler(),
+            ContentReference.unknown(),
+            false);
+    try {
+      return Charset.forName(
+          new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length)
+              .detectEncoding()
+              .getJavaName());
+    } catch (IOException e) {
+      throw new ConfigLineException(1, "this is not text. Save the file as UTF-8");
     }
-    if (bytes[1] == 0 || (bytes[0] == (byte) 0xFF && bytes[1] == (byte) 0xFE)) {
-      return StandardCharsets.UTF_16LE;
-    }
-    if (bytes[0] == 0 || (bytes[0] == (byte) 0xFE && bytes[1] == (byte) 0xFF)) {
-      return StandardCharsets.UTF_16BE;
-    }
-    return UTF_8;
   }
 }

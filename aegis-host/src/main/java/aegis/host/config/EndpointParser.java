@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads network grants, and says what to write in place of what is not one. */
+/** Parses network grants. Each error says what to write instead. */
 final class EndpointParser {
   private static final Pattern URL =
       Pattern.compile("(?i)([a-z][a-z0-9+]*)://(?:[^/]*@)?(\\[[^]/]*]|[^/:?#]*)(?::(\\d+))?.*");
@@ -49,7 +49,7 @@ final class EndpointParser {
     return Endpoint.of(host(host), port);
   }
 
-  /** Returns the one spelling of a host that may have a port. */
+  /** Returns the canonical form of a host that may have a port. */
   static String hostOrEndpoint(String written) {
     String text = written.strip();
     if (text.contains(":") && HostNames.canonical(text).isEmpty()) {

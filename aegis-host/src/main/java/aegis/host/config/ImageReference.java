@@ -4,7 +4,7 @@ import java.util.regex.Pattern;
 
 /** The grammar of an OCI image's name: {@code [REGISTRY[:PORT]/]PATH[:TAG][@DIGEST]}. */
 final class ImageReference {
-  private static final int LONGEST = 512;
+  private static final int MAX_LENGTH = 512;
   private static final String REGISTRY =
       "(?:[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?|\\[[0-9A-Fa-f:]+\\])(?::\\d{1,5})?";
   private static final String PART = "[a-z0-9]++(?:(?:__|[._]|-++)[a-z0-9]++)*+";
@@ -19,7 +19,7 @@ final class ImageReference {
 
   /** Returns the reference if it is well formed, and so cannot pass for an engine's option. */
   static String checked(String reference) {
-    if (reference.length() > LONGEST || !WHOLE.matcher(reference).matches()) {
+    if (reference.length() > MAX_LENGTH || !WHOLE.matcher(reference).matches()) {
       throw new ConfigException(
           "\"%s\" cannot be an image's name. Write [REGISTRY/]NAME[:TAG][@DIGEST] with the name in lower case, as in python:3.12-slim"
               .formatted(reference));

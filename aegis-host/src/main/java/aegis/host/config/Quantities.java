@@ -20,7 +20,7 @@ final class Quantities {
       Pattern.compile(
           "\\G(\\d{1,20}(?:\\.\\d{1,12})?|\\.\\d{1,12})(e[-+]?\\d\\d?)?\\h*([a-z]*)\\h*");
   private static final Set<String> NONE = Set.of("none", "unlimited");
-  private static final long LEAST_MEMORY = 4L << 20;
+  private static final long MIN_MEMORY = 4L << 20;
 
   /** The kernel's PID_MAX_LIMIT, less a little for the sandbox's own tasks. */
   private static final long MAX_PROCESSES = 4_000_000;
@@ -67,7 +67,7 @@ final class Quantities {
     }
     if (limit == Limit.MEMORY) {
       long bytes = sum(text, BYTES, 1);
-      require(bytes >= LEAST_MEMORY, limit, written, "a size of 4MiB or more, such as 512MiB");
+      require(bytes >= MIN_MEMORY, limit, written, "a size of 4MiB or more, such as 512MiB");
       return unset.withMemory(bytes);
     }
     if (limit == Limit.OUTPUT) {
@@ -114,7 +114,7 @@ final class Quantities {
     return end == text.length() && whole.bitLength() < Long.SIZE - 1 ? whole.longValue() : -1;
   }
 
-  /** Programs write a count as 64.0, but a person who writes 1.000 may mean a thousand. */
+  /** Accepts 64.0, as programs write it, but not 1.000, which may mean a thousand. */
   private static boolean isCount(BigDecimal number) {
     return number.scale() != 3 && number.stripTrailingZeros().scale() <= 0;
   }

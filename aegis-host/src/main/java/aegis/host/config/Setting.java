@@ -17,15 +17,15 @@ import java.util.function.UnaryOperator;
  * @param line where its key stands
  */
 record Setting(String subject, int line, ConfigNode node) {
-  ConfigLineException wrong(String complaint) {
-    return new ConfigLineException(line, subject + " " + complaint);
+  ConfigLineException wrong(String problem) {
+    return new ConfigLineException(line, subject + " " + problem);
   }
 
   Setting named(String newSubject) {
     return new Setting(newSubject, line, node);
   }
 
-  /** Runs a step that may refuse the value, and puts the place before its complaint. */
+  /** Runs a step that may refuse the value, and puts the place before its error message. */
   void apply(Runnable step) {
     try {
       step.run();

@@ -402,7 +402,10 @@ public final class Tool {
       return this;
     }
 
-    /** Sets the rungs, best first. The tool runs on the first that can hold it, and on no other. */
+    /**
+     * Sets the rungs, best first. The tool runs on the first that can enforce all it asks, and on
+     * no other.
+     */
     public Builder rung(String... names) {
       if (names.length == 0) {
         throw new ConfigException("the list of rungs is empty. Name one, such as process");
@@ -494,7 +497,7 @@ public final class Tool {
       return this;
     }
 
-    /** Sets or lifts the limits that these do, and keeps the others. */
+    /** Applies each limit that the argument sets or lifts, and keeps the others. */
     public Builder limits(Limits more) {
       limits = more.or(limits);
       return this;

@@ -24,7 +24,10 @@ import org.snakeyaml.engine.v2.scanner.StreamReader;
 
 /** Reads YAML event by event, so that depth and aliases are bounded before they cost anything. */
 final class YamlReader {
-  /** The most that a document may weigh with its aliases spelt out: characters, plus 8 a value. */
+  /**
+   * The largest size of a document with its aliases expanded: its characters, plus 8 for each
+   * value.
+   */
   private static final long MAX_WEIGHT = 8L * ConfigDocument.MAX_BYTES;
 
   private record Anchored(ConfigNode node, long weight, int height) {}

@@ -9,10 +9,10 @@ public final class EnvironmentSettings {
 
   private EnvironmentSettings() {}
 
-  public static int number(String variable, int usual) {
+  public static int number(String variable, int byDefault) {
     String text = Objects.requireNonNullElse(System.getenv(variable), "").strip();
     if (text.isEmpty()) {
-      return usual;
+      return byDefault;
     }
     if (!text.matches("[1-9]\\d{0,3}")) {
       throw new ConfigException(

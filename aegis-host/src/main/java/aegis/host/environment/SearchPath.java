@@ -9,7 +9,10 @@ import java.util.stream.Collectors;
 
 /** The folders of a {@code PATH}. */
 public record SearchPath(List<Path> folders) {
-  /** Returns the host's own, less relative entries, which would search wherever it was started. */
+  /**
+   * Returns the host's own. Relative entries are dropped, since they depend on the working
+   * directory.
+   */
   public static SearchPath ofHost() {
     return parse(Objects.requireNonNullElse(System.getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
   }

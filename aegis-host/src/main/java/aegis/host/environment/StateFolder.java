@@ -10,7 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
 
-/** Where the host keeps what outlives it. */
+/** The folder that holds the audit log and the cache. */
 public record StateFolder(Path root, Path cache, Path audit) {
   private static final String FIX = ". Set AEGIS_STATE to a folder of your own";
 

@@ -8,7 +8,7 @@ import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Optional;
 
-/** The host's ways to the world, which a test replaces. */
+/** The host's access to DNS, sockets and environment variables. Tests replace it. */
 public interface SystemAccess {
   SystemAccess REAL = new SystemAccess() {};
 

@@ -2,7 +2,7 @@ package aegis.host.network;
 
 import java.io.IOException;
 
-/** The host will not make a connection, as opposed to failing to. */
+/** The host refuses a connection by policy. Other exceptions mean that connecting failed. */
 final class ConnectionRefusal extends IOException {
   private static final long serialVersionUID = 1L;
 

@@ -23,7 +23,7 @@ final class CountedConnection implements Connection, Dialer.Sockets {
   private boolean closed;
   private boolean tapped;
 
-  /** The reader's own. Java asks the kernel for it each time. */
+  /** Cached, since Java asks the kernel each time. Only the reading thread uses it. */
   private @Nullable InetSocketAddress local;
 
   private final InputStream input =
@@ -96,30 +96,30 @@ final class CountedConnection implements Connection, Dialer.Sockets {
 
   @Override
   public int read(Tap tap) throws IOException {
-    Socket lent = lend();
+    Socket open = beginTap();
     int count;
     try {
       if (local == null) {
-        local = (InetSocketAddress) lent.getLocalSocketAddress();
+        local = (InetSocketAddress) open.getLocalSocketAddress();
       }
-      count = tap.take(local, (InetSocketAddress) lent.getRemoteSocketAddress());
+      count = tap.take(local, (InetSocketAddress) open.getRemoteSocketAddress());
     } finally {
-      takeBack(lent);
+      endTap(open);
     }
     received.addAndGet(Math.max(0, count));
     return count;
   }
 
-  private synchronized Socket lend() throws IOException {
+  private synchronized Socket beginTap() throws IOException {
     Socket open = socket();
     tapped = true;
     return open;
   }
 
-  private synchronized void takeBack(Socket lent) throws IOException {
+  private synchronized void endTap(Socket open) throws IOException {
     tapped = false;
     if (closed) {
-      lent.close();
+      open.close();
       throw new SocketException("the connection is closed");
     }
   }
@@ -132,15 +132,18 @@ final class CountedConnection implements Connection, Dialer.Sockets {
   @Override
   public void close() {
     try {
-      hangUp();
+      closeSocket();
     } catch (IOException alreadyBroken) {
       // The descriptor is freed all the same.
     }
     onClose.accept(this);
   }
 
-  /** Under a tap the descriptor is kept, or its number could come to mean another's socket. */
-  private synchronized void hangUp() throws IOException {
+  /**
+   * While a tap uses the descriptor it stays open, or its number could be reused for another
+   * socket.
+   */
+  private synchronized void closeSocket() throws IOException {
     Socket open = socket;
     socket = null;
     closed = true;

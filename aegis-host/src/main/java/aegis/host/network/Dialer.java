@@ -13,10 +13,11 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Finds the addresses that a granted host may stand for, and connects to one of those very ones.
+ * Resolves a granted host, checks its addresses, and connects to a checked one without resolving it
+ * again.
  */
 final class Dialer {
-  /** Makes each socket, so that its owner can close it while it dials. */
+  /** Supplies each socket, so that the owner can close it to abort the connection attempt. */
   interface Sockets {
     Socket next() throws IOException;
   }
@@ -25,18 +26,18 @@ final class Dialer {
   private static final int EACH_MILLIS = 4_000;
 
   private final NetworkPolicy policy;
-  private final SystemAccess outside;
+  private final SystemAccess system;
 
-  Dialer(NetworkPolicy policy, SystemAccess outside) {
+  Dialer(NetworkPolicy policy, SystemAccess system) {
     this.policy = policy;
-    this.outside = outside;
+    this.system = system;
   }
 
   Socket dial(Endpoint target, Sockets sockets) throws IOException {
     Optional<UpstreamProxy> proxy =
         HostNames.isLoopback(target.host())
             ? Optional.empty()
-            : UpstreamProxy.toward(target, outside);
+            : UpstreamProxy.toward(target, system);
     if (proxy.isEmpty()) {
       return first(permitted(target), target.port(), sockets);
     }
@@ -57,7 +58,7 @@ final class Dialer {
     if (literal.isPresent()) {
       return List.of(literal.get());
     }
-    return HostNames.isLoopback(host) ? HostNames.LOOPBACK : outside.resolve(host);
+    return HostNames.isLoopback(host) ? HostNames.LOOPBACK : system.resolve(host);
   }
 
   private List<InetAddress> permitted(Endpoint target) throws IOException {
@@ -91,7 +92,7 @@ final class Dialer {
       Socket socket = sockets.next();
       try {
         int millis = i == addresses.size() - 1 ? left : Math.min(left, EACH_MILLIS);
-        outside.dial(socket, new InetSocketAddress(addresses.get(i), port), millis);
+        system.dial(socket, new InetSocketAddress(addresses.get(i), port), millis);
         socket.setTcpNoDelay(true);
         return socket;
       } catch (IOException e) {

@@ -9,21 +9,26 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** What one sandbox's network tells the audit log and the operator. A tool cannot flood either. */
+/**
+ * Reports one sandbox's network events to the audit log and the operator. A tool cannot flood
+ * either.
+ */
 public final class NetworkAudit {
-  private static final int MAX_COMPLAINTS = 64;
+  private static final int MAX_NOTES = 64;
 
-  private final AuditWriter journal;
+  private final AuditWriter audit;
   private final Function<String, AuditEntry> entries;
   private final Consumer<String> operator;
   private final Set<String> notes = new LinkedHashSet<>();
   private long unrecorded;
 
-  /** Takes a maker of records that name the call, and who is told of each new fault at once. */
+  /**
+   * {@code entries} starts a record about the call. {@code operator} gets each new fault at once.
+   */
   public NetworkAudit(
-      AuditWriter journal, Function<String, AuditEntry> entries, Consumer<String> operator) {
+      AuditWriter audit, Function<String, AuditEntry> entries, Consumer<String> operator) {
     this.operator = operator;
-    this.journal = journal;
+    this.audit = audit;
     this.entries = entries;
   }
 
@@ -31,14 +36,13 @@ public final class NetworkAudit {
     return entries.apply(event).put("endpoint", target.toString());
   }
 
-  AuditWriter journal() {
-    return journal;
+  AuditWriter audit() {
+    return audit;
   }
 
   void refused(String what, String reason, String fix) {
     if (isNew("refused " + what + ": " + reason + (fix.isEmpty() ? "" : ". " + fix))) {
-      journal.noteLater(
-          entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
+      audit.noteLater(entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
     }
   }
 
@@ -48,7 +52,7 @@ public final class NetworkAudit {
 
   @SuppressWarnings("UnusedReturnValue")
   private synchronized boolean isNew(String note) {
-    boolean added = notes.size() < MAX_COMPLAINTS && notes.add(note);
+    boolean added = notes.size() < MAX_NOTES && notes.add(note);
     unrecorded += added ? 0 : 1;
     if (added) {
       operator.accept(note);

@@ -10,7 +10,7 @@ import java.util.List;
  * @param configured whether the tool is from a config, which decides how a fix is worded
  */
 public record NetworkPolicy(List<Endpoint> endpoints, boolean configured) {
-  /** Tells whether a grant covers the target as it is spelt. */
+  /** Tells whether a grant covers the target exactly as it is written. */
   public boolean names(Endpoint target) {
     return endpoints.stream().anyMatch(e -> e.port() == target.port() && e.covers(target.host()));
   }

@@ -1,48 +1,49 @@
 package aegis.host.network;
 
+import com.google.common.net.InetAddresses;
+import java.net.Inet6Address;
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** Tells the internet's addresses from those of this machine and its neighbours. */
+/** Tells addresses on the internet from those of this machine and its local networks. */
 final class PublicAddresses {
-  /** Each is a network's first address and its prefix length. */
-  private static final int[][] NOT_PUBLIC = {
-    {0x00000000, 8}, // this network
-    {0x0A000000, 8}, // private
-    {0x64400000, 10}, // carriers' and overlay networks
-    {0x7F000000, 8}, // loopback
-    {0xA83F8110, 32}, // Azure's platform services
-    {0xA9FE0000, 16}, // link-local, with the clouds' metadata services
-    {0xAC100000, 12}, // private
-    {0xC0000000, 24}, // protocol assignments
-    {0xC0A80000, 16}, // private
-    {0xC6120000, 15}, // benchmarking
-    {0xE0000000, 3}, // multicast, reserved and broadcast
-  };
+  private static final List<AddressRange> NOT_PUBLIC =
+      Stream.of(
+              "0.0.0.0/8", // this network
+              "10.0.0.0/8", // private
+              "100.64.0.0/10", // carriers' and overlay networks
+              "127.0.0.0/8", // loopback
+              "168.63.129.16/32", // Azure's platform services
+              "169.254.0.0/16", // link-local, with the clouds' metadata services
+              "172.16.0.0/12", // private
+              "192.0.0.0/24", // protocol assignments
+              "192.168.0.0/16", // private
+              "198.18.0.0/15", // benchmarking
+              "224.0.0.0/3") // multicast, reserved and broadcast
+          .map(PublicAddresses::range)
+          .toList();
 
-  private static final long NAT64 = 0x0064FF9B_00000000L;
-  private static final int TEREDO = 0x20010000;
-  private static final int SIX_TO_FOUR = 0x2002;
+  private static final AddressRange NAT64 = range("64:ff9b::/96");
+  private static final AddressRange GLOBAL_UNICAST = range("2000::/3");
 
   private PublicAddresses() {}
 
-  static boolean isPublic(InetAddress address) {
-    ByteBuffer bytes = ByteBuffer.wrap(address.getAddress());
-    if (bytes.capacity() == 4) {
-      return isPublic(bytes.getInt(0));
-    }
-    if (bytes.getLong(0) == NAT64 && bytes.getInt(8) == 0) {
-      return isPublic(bytes.getInt(12));
-    }
-    if (bytes.getChar(0) == SIX_TO_FOUR) {
-      return isPublic(bytes.getInt(2));
-    }
-    boolean globalUnicast = (bytes.get(0) & 0xE0) == 0x20;
-    return globalUnicast && bytes.getInt(0) != TEREDO;
+  private static AddressRange range(String text) {
+    return AddressRange.parse(text).orElseThrow();
   }
 
-  private static boolean isPublic(int address) {
-    return Arrays.stream(NOT_PUBLIC).noneMatch(net -> (address ^ net[0]) >>> (32 - net[1]) == 0);
+  /** An IPv6 address that leads to an IPv4 address is judged by that one. */
+  static boolean isPublic(InetAddress address) {
+    if (!(address instanceof Inet6Address v6)) {
+      return NOT_PUBLIC.stream().noneMatch(range -> range.contains(address));
+    }
+    if (NAT64.contains(v6)) {
+      return isPublic(InetAddresses.fromInteger(InetAddresses.toBigInteger(v6).intValue()));
+    }
+    if (InetAddresses.is6to4Address(v6)) {
+      return isPublic(InetAddresses.get6to4IPv4Address(v6));
+    }
+    return GLOBAL_UNICAST.contains(v6) && !InetAddresses.isTeredoAddress(v6);
   }
 }

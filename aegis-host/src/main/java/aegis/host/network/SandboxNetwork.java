@@ -14,33 +14,36 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The network of one sandbox. All that it is asked comes from the tool, and is hostile. */
+/**
+ * The network of one sandbox. Every name and port that it gets comes from the tool, and is
+ * untrusted.
+ */
 public final class SandboxNetwork implements Network {
   static final int MAX_CONNECTIONS = 128;
 
-  /** A connection that counts against the bound. */
-  private static final class Open {
+  /** A connection that counts towards {@link #MAX_CONNECTIONS}. */
+  private static final class OpenConnection {
     final Endpoint target;
     final long began = System.nanoTime();
     volatile long record;
-    volatile @Nullable Connection shielded;
+    volatile @Nullable Connection exposed;
 
-    Open(Endpoint target) {
+    OpenConnection(Endpoint target) {
       this.target = target;
     }
   }
 
   private final NetworkPolicy policy;
-  private final SystemAccess outside;
-  private final NetworkAudit trail;
+  private final SystemAccess system;
+  private final NetworkAudit networkAudit;
   private volatile @Nullable SecretInjector injector;
-  private final Map<CountedConnection, Open> open = new HashMap<>();
+  private final Map<CountedConnection, OpenConnection> open = new HashMap<>();
   private boolean closed;
 
-  public SandboxNetwork(NetworkPolicy policy, SystemAccess outside, NetworkAudit trail) {
+  public SandboxNetwork(NetworkPolicy policy, SystemAccess system, NetworkAudit networkAudit) {
     this.policy = policy;
-    this.outside = outside;
-    this.trail = trail;
+    this.system = system;
+    this.networkAudit = networkAudit;
   }
 
   /** Has connections to the secrets' hosts intercepted. Call this before the tool starts. */
@@ -52,7 +55,7 @@ public final class SandboxNetwork implements Network {
   public boolean resolves(String text) {
     Optional<String> name = canonical(text);
     if (name.isPresent() && !policy.knows(name.get())) {
-      trail.refused(
+      networkAudit.refused(
           name.get(),
           "the tool has no grant for that name",
           policy.howToGrant(name.get() + ":443") + ", with the port that it needs");
@@ -64,7 +67,7 @@ public final class SandboxNetwork implements Network {
   private Optional<String> canonical(String text) {
     Optional<String> host = HostNames.canonical(text);
     if (host.isEmpty()) {
-      trail.refused("a malformed name", "it is no host", "");
+      networkAudit.refused("a malformed name", "it is no host", "");
     }
     return host;
   }
@@ -76,43 +79,46 @@ public final class SandboxNetwork implements Network {
       throw new ConnectException("that is no host and port");
     }
     Endpoint target = Endpoint.of(name.get(), port);
-    CountedConnection wire = new CountedConnection(this::leave);
+    CountedConnection counted = new CountedConnection(this::leave);
     try {
-      return connect(target, wire);
+      return connect(target, counted);
     } catch (ConnectionRefusal e) {
-      wire.close();
-      trail.refused(target.toString(), String.valueOf(e.getMessage()), e.fix());
+      counted.close();
+      networkAudit.refused(target.toString(), String.valueOf(e.getMessage()), e.fix());
       throw e;
     } catch (IOException | RuntimeException e) {
-      wire.close();
+      counted.close();
       if (!isClosed()) {
         boolean unknown = e instanceof UnknownHostException;
-        trail.failed(target, (unknown ? "no address was found for " : "") + e.getMessage());
+        networkAudit.failed(target, (unknown ? "no address was found for " : "") + e.getMessage());
       }
       throw e;
     }
   }
 
-  private Connection connect(Endpoint target, CountedConnection wire) throws IOException {
+  private Connection connect(Endpoint target, CountedConnection counted) throws IOException {
     if (!policy.allows(target)) {
       throw new ConnectionRefusal(
           "the tool has no grant for it", policy.howToGrant(target.toString()));
     }
-    Open state = enter(wire, target);
-    // Before the look-up, since that already tells the world something.
-    long record = trail.journal().append(trail.entry("connect", target), () -> !isClosed());
-    recorded(wire, state, record);
-    new Dialer(policy, outside).dial(target, wire);
+    OpenConnection state = enter(counted, target);
+    // This comes before the DNS lookup, since the name alone can leak data.
+    long record =
+        networkAudit.audit().append(networkAudit.entry("connect", target), () -> !isClosed());
+    recorded(counted, state, record);
+    new Dialer(policy, system).dial(target, counted);
     SecretInjector secrets = injector;
-    Connection connection = secrets == null ? wire : secrets.intercept(wire, target, trail);
-    state.shielded = connection;
+    Connection connection =
+        secrets == null ? counted : secrets.intercept(counted, target, networkAudit);
+    state.exposed = connection;
     if (isClosed()) {
       connection.close();
     }
     return connection;
   }
 
-  private synchronized Open enter(CountedConnection wire, Endpoint target) throws IOException {
+  private synchronized OpenConnection enter(CountedConnection counted, Endpoint target)
+      throws IOException {
     if (closed) {
       throw new ConnectException("the call has ended");
     }
@@ -120,15 +126,15 @@ public final class SandboxNetwork implements Network {
       throw new ConnectionRefusal(
           "the tool already has " + MAX_CONNECTIONS + " connections open", "Make it open fewer");
     }
-    Open state = new Open(target);
-    open.put(wire, state);
+    OpenConnection state = new OpenConnection(target);
+    open.put(counted, state);
     return state;
   }
 
-  private synchronized void recorded(CountedConnection wire, Open state, long record) {
+  private synchronized void recorded(CountedConnection counted, OpenConnection state, long record) {
     state.record = record;
-    if (!open.containsKey(wire)) {
-      recordEnd(wire, state);
+    if (!open.containsKey(counted)) {
+      recordEnd(counted, state);
     }
   }
 
@@ -137,37 +143,37 @@ public final class SandboxNetwork implements Network {
   }
 
   /** Under the lock, so that every connection's record comes before that of its call. */
-  private synchronized void leave(CountedConnection wire) {
-    Open state = open.remove(wire);
+  private synchronized void leave(CountedConnection counted) {
+    OpenConnection state = open.remove(counted);
     if (state != null && state.record > 0) {
-      recordEnd(wire, state);
+      recordEnd(counted, state);
     }
   }
 
-  private void recordEnd(CountedConnection wire, Open state) {
+  private void recordEnd(CountedConnection counted, OpenConnection state) {
     AuditEntry entry =
-        trail
+        networkAudit
             .entry("disconnect", state.target)
             .put("connect", state.record)
-            .put("outcome", state.shielded == null ? "failed" : "completed")
-            .put("sent", wire.sent())
-            .put("received", wire.received());
-    trail.journal().noteLater(entry.millis(System.nanoTime() - state.began));
+            .put("outcome", state.exposed == null ? "failed" : "completed")
+            .put("sent", counted.sent())
+            .put("received", counted.received());
+    networkAudit.audit().noteLater(entry.millis(System.nanoTime() - state.began));
   }
 
   /** Closes every connection, and refuses new ones. */
   public void close() {
-    Map<CountedConnection, Open> all;
+    Map<CountedConnection, OpenConnection> all;
     synchronized (this) {
       closed = true;
       all = Map.copyOf(open);
     }
     all.forEach(
-        (wire, state) -> {
-          wire.close();
-          Connection shielded = state.shielded;
-          if (shielded != null) {
-            shielded.close();
+        (counted, state) -> {
+          counted.close();
+          Connection exposed = state.exposed;
+          if (exposed != null) {
+            exposed.close();
           }
         });
   }

@@ -40,7 +40,10 @@ public final class SecretInjector {
     }
   }
 
-  /** Returns the launch with the placeholders of these secrets, and trust in the shield. */
+  /**
+   * Returns the launch with the placeholders of these secrets, and with what makes its TLS clients
+   * trust the interceptor.
+   */
   public Launch equip(Launch launch, Set<String> secrets, String home) {
     Map<String, String> environment = new HashMap<>(launch.environment());
     placeholders.forEach(
@@ -55,23 +58,26 @@ public final class SecretInjector {
     }
   }
 
-  /** Returns the connection as the tool gets it. */
-  Connection intercept(Connection server, Endpoint target, NetworkAudit trail) throws IOException {
+  /** Returns the connection for the tool, which is intercepted if the target is a secret's host. */
+  Connection intercept(Connection server, Endpoint target, NetworkAudit networkAudit)
+      throws IOException {
     List<Credential> due = placeholders.keySet().stream().filter(c -> c.isFor(target)).toList();
     try (ContextLoader context = new ContextLoader(loader)) {
-      return due.isEmpty() ? server : sandbox.intercept(server, new Policy(target, due, trail));
+      return due.isEmpty()
+          ? server
+          : sandbox.intercept(server, new Policy(target, due, networkAudit));
     }
   }
 
   private final class Policy implements SecretInterceptor.ConnectionPolicy {
     private final Endpoint target;
     private final List<Credential> due;
-    private final NetworkAudit trail;
+    private final NetworkAudit networkAudit;
 
-    Policy(Endpoint target, List<Credential> due, NetworkAudit trail) {
+    Policy(Endpoint target, List<Credential> due, NetworkAudit networkAudit) {
       this.target = target;
       this.due = due;
-      this.trail = trail;
+      this.networkAudit = networkAudit;
     }
 
     @Override
@@ -114,10 +120,10 @@ public final class SecretInjector {
               .map(credential -> credential.secret().name())
               .toList();
       try {
-        trail.journal().append(trail.entry("request", target).put("secrets", names));
+        networkAudit.audit().append(networkAudit.entry("request", target).put("secrets", names));
       } catch (IOException e) {
         due.forEach(Credential::refund);
-        trail.failed(target, String.valueOf(e.getMessage()));
+        networkAudit.failed(target, String.valueOf(e.getMessage()));
         throw e;
       }
       return Optional.empty();
@@ -125,7 +131,7 @@ public final class SecretInjector {
 
     @Override
     public void refused(String reason, String fix) {
-      trail.refused(target.toString(), reason, fix);
+      networkAudit.refused(target.toString(), reason, fix);
     }
   }
 }

@@ -8,8 +8,6 @@ import aegis.host.text.HostNames;
 import aegis.spi.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
-import java.math.BigInteger;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URL;
 import java.net.URLDecoder;
@@ -29,7 +27,7 @@ final class UpstreamProxy {
   private static final Pattern BYPASS =
       Pattern.compile("(?:\\*?\\.)?(\\[[^]]+]|[^:]+|.*:.*:.*?)(?::(\\d{1,5}))??");
   private static final Pattern STATUS = Pattern.compile("HTTP/1\\.\\d (\\d{3})");
-  private static final int LONGEST_REPLY = 16 << 10;
+  private static final int MAX_REPLY_BYTES = 16 << 10;
 
   private final String host;
   private final int port;
@@ -42,13 +40,13 @@ final class UpstreamProxy {
   }
 
   /** Returns the proxy for a target, if the operator has one for it. */
-  static Optional<UpstreamProxy> toward(Endpoint target, SystemAccess outside) throws IOException {
-    String bypass = setting("no_proxy", outside).orElse("");
+  static Optional<UpstreamProxy> toward(Endpoint target, SystemAccess system) throws IOException {
+    String bypass = setting("no_proxy", system).orElse("");
     if (Arrays.stream(bypass.split("[,\\s]+", -1)).anyMatch(item -> bypasses(item, target))) {
       return Optional.empty();
     }
     for (String name : List.of(target.port() == 80 ? "http_proxy" : "https_proxy", "all_proxy")) {
-      Optional<String> url = setting(name, outside);
+      Optional<String> url = setting(name, system);
       if (url.isPresent()) {
         return Optional.of(parse(name, url.get()));
       }
@@ -56,8 +54,8 @@ final class UpstreamProxy {
     return Optional.empty();
   }
 
-  private static Optional<String> setting(String name, SystemAccess outside) {
-    return outside.variable(name).or(() -> outside.variable(name.toUpperCase(Locale.ROOT)));
+  private static Optional<String> setting(String name, SystemAccess system) {
+    return system.variable(name).or(() -> system.variable(name.toUpperCase(Locale.ROOT)));
   }
 
   private static UpstreamProxy parse(String name, String text) throws IOException {
@@ -75,9 +73,10 @@ final class UpstreamProxy {
   }
 
   private static boolean bypasses(String item, Endpoint target) {
-    int slash = item.indexOf('/');
-    if (slash > 0) {
-      return inNetwork(target.host(), item.substring(0, slash), item.substring(slash + 1));
+    if (item.contains("/")) {
+      return AddressRange.parse(item)
+          .flatMap(range -> HostNames.literal(target.host()).filter(range::contains))
+          .isPresent();
     }
     Matcher parts = BYPASS.matcher(item);
     if (!parts.matches()
@@ -88,16 +87,6 @@ final class UpstreamProxy {
         || HostNames.canonical(parts.group(1))
             .filter(name -> target.host().equals(name) || target.host().endsWith("." + name))
             .isPresent();
-  }
-
-  private static boolean inNetwork(String host, String first, String prefix) {
-    byte[] address = HostNames.literal(host).map(InetAddress::getAddress).orElse(new byte[0]);
-    byte[] network = HostNames.literal(first).map(InetAddress::getAddress).orElse(new byte[1]);
-    if (address.length != network.length || !prefix.matches("\\d{1,3}")) {
-      return false;
-    }
-    int differing = new BigInteger(1, address).xor(new BigInteger(1, network)).bitLength();
-    return differing <= 8 * address.length - Integer.parseInt(prefix);
   }
 
   String host() {
@@ -120,7 +109,7 @@ final class UpstreamProxy {
     StringBuilder reply = new StringBuilder();
     while (reply.indexOf("\r\n\r\n", Math.max(0, reply.length() - 4)) < 0) {
       int next = in.read();
-      if (next < 0 || reply.length() > LONGEST_REPLY) {
+      if (next < 0 || reply.length() > MAX_REPLY_BYTES) {
         throw new IOException("the proxy " + host + " gave no whole answer");
       }
       reply.append((char) next);

@@ -9,7 +9,9 @@ import java.lang.module.ModuleReference;
 import java.util.Optional;
 import java.util.Set;
 
-/** The parent of every plugin's class loader: it shows the JDK and the API, and not the host. */
+/**
+ * The parent of every plugin's class loader: it exposes the JDK and the API, and hides the host.
+ */
 final class ApiClassLoader extends ClassLoader {
   static final String MODULE = "aegis.api";
   private static final Set<String> PACKAGES = Set.of("aegis.api", "aegis.spi", "aegis.spi.secrets");

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.concurrent.TimeUnit;
 
-/** Tells one state of a file from the next without reading it. */
+/** Detects that a file has changed, from its metadata alone. */
 public final class FileStamps {
   private FileStamps() {}
 

@@ -85,7 +85,10 @@ record PluginJar(
     }
   }
 
-  /** A bare version is the one that the plugin was built for, and every later API keeps to it. */
+  /**
+   * A bare version is the one that the plugin was built for, and every later API is compatible with
+   * it.
+   */
   private static String atLeast(String constraint) {
     return constraint.matches("\\d+\\.\\d+\\.\\d+") ? ">=" + constraint : constraint;
   }

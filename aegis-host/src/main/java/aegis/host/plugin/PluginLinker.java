@@ -82,7 +82,8 @@ final class PluginLinker {
     ModuleLayer.Controller controller =
         ModuleLayer.defineModulesWithOneLoader(configuration, parents, apiLoader);
     for (Module module : controller.layer().modules()) {
-      // On the class path the API's classes are in an unnamed module, which nothing reads unasked.
+      // On the class path the API's classes are in an unnamed module, which no module reads by
+      // default.
       controller.addReads(module, Rung.class.getModule());
       shareNativeAccess(controller, module);
       if (jar.listsInterceptor()) {
@@ -92,7 +93,7 @@ final class PluginLinker {
     return new Linked(jar, controller.layer(), controller.layer().findLoader(roots.get(0)));
   }
 
-  /** No flag can name a module of a plugin's layer, so it gets what the host was allowed. */
+  /** No flag can name a module of a plugin's layer, so it gets native access if the host has it. */
   private static void shareNativeAccess(ModuleLayer.Controller controller, Module module) {
     try {
       if (Runtime.version().feature() >= 22

@@ -23,8 +23,8 @@ public final class PoolBudget {
 
   private final Bounds bounds;
   private final Workers workers;
-  private final Set<WarmSandbox> spares = new HashSet<>();
-  private final Set<SandboxPool> stocked = new HashSet<>();
+  private final Set<WarmSandbox> sandboxes = new HashSet<>();
+  private final Set<SandboxPool> filledPools = new HashSet<>();
   private long bytes;
   private boolean closed;
 
@@ -43,31 +43,31 @@ public final class PoolBudget {
 
   /** Starts to prepare a sandbox for a pool, if there is room. */
   @SuppressWarnings("FutureReturnValueIgnored") // Leaving cannot fail.
-  synchronized Optional<WarmSandbox> order(SandboxPool pool, ResolvedTool plan) {
-    long cost = plan.rung().descriptor().idleMemory();
-    if (closed || spares.size() >= bounds.count() || cost > bounds.bytes() - bytes) {
+  synchronized Optional<WarmSandbox> order(SandboxPool pool, ResolvedTool resolved) {
+    long cost = resolved.rung().descriptor().idleMemory();
+    if (closed || sandboxes.size() >= bounds.count() || cost > bounds.bytes() - bytes) {
       return Optional.empty();
     }
-    WarmSandbox spare = new WarmSandbox(plan, workers);
+    WarmSandbox warm = new WarmSandbox(resolved, workers);
     try {
-      workers.execute(spare::prepare);
+      workers.execute(warm::prepare);
     } catch (OutOfMemoryError noThread) {
       return Optional.empty();
     }
-    spares.add(spare);
-    stocked.add(pool);
+    sandboxes.add(warm);
+    filledPools.add(pool);
     bytes += cost;
-    spare.gone().thenRun(() -> leave(spare, cost));
-    return Optional.of(spare);
+    warm.gone().thenRun(() -> leave(warm, cost));
+    return Optional.of(warm);
   }
 
-  private synchronized void leave(WarmSandbox spare, long cost) {
-    spares.remove(spare);
+  private synchronized void leave(WarmSandbox warm, long cost) {
+    sandboxes.remove(warm);
     bytes -= cost;
   }
 
   synchronized void emptied(SandboxPool pool) {
-    stocked.remove(pool);
+    filledPools.remove(pool);
   }
 
   /** Drains the pools of some tools. Each result completes when one sandbox has been freed. */
@@ -75,8 +75,8 @@ public final class PoolBudget {
     List<SandboxPool> pools;
     List<CompletableFuture<Void>> freed;
     synchronized (this) {
-      pools = stocked.stream().filter(pool -> chosen.test(pool.tool())).toList();
-      freed = spares.stream().filter(s -> chosen.test(s.tool())).map(WarmSandbox::gone).toList();
+      pools = filledPools.stream().filter(pool -> chosen.test(pool.tool())).toList();
+      freed = sandboxes.stream().filter(s -> chosen.test(s.tool())).map(WarmSandbox::gone).toList();
     }
     pools.forEach(SandboxPool::drain);
     return freed;

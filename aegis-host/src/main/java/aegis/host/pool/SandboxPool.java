@@ -12,32 +12,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Sandboxes prepared ahead for one tool. Each serves one call; none is ever reused. */
 public final class SandboxPool {
-  /** What a tool gets that says nothing, once a second call shows that it is in use. */
+  /** The size for a tool that does not set {@code warm}, from its second call on. */
   private static final int DEFAULT_SIZE = 2;
 
-  private final ResolvedTool plan;
-  private final PoolBudget reserve;
+  private final ResolvedTool resolved;
+  private final PoolBudget budget;
   private final BooleanSupplier wanted;
-  private final Deque<WarmSandbox> spares = new ArrayDeque<>();
+  private final Deque<WarmSandbox> sandboxes = new ArrayDeque<>();
   private long calls;
   private long lastUse = System.nanoTime();
   private @Nullable Future<?> expiry;
 
-  /** Takes a test of whether the tool can still be called. */
-  public SandboxPool(ResolvedTool plan, PoolBudget reserve, BooleanSupplier wanted) {
-    this.plan = plan;
-    this.reserve = reserve;
+  /** {@code wanted} tells whether the tool can still be called. */
+  public SandboxPool(ResolvedTool resolved, PoolBudget budget, BooleanSupplier wanted) {
+    this.resolved = resolved;
+    this.budget = budget;
     this.wanted = wanted;
   }
 
   ResolvedTool tool() {
-    return plan;
+    return resolved;
   }
 
-  /** Returns the oldest sound sandbox, if there is one. It may have to be waited for. */
+  /** Returns the oldest usable sandbox, if there is one. Waits if that is still being prepared. */
   public Optional<Sandbox> take() throws InterruptedException {
-    for (WarmSandbox spare = first(); spare != null; spare = next()) {
-      Optional<Sandbox> sandbox = spare.claim();
+    for (WarmSandbox warm = first(); warm != null; warm = next()) {
+      Optional<Sandbox> sandbox = warm.claim();
       if (sandbox.isPresent()) {
         return sandbox;
       }
@@ -52,42 +52,43 @@ public final class SandboxPool {
   }
 
   private synchronized @Nullable WarmSandbox next() {
-    return spares.poll();
+    return sandboxes.poll();
   }
 
-  /** Orders what is missing. It does not wait. */
+  /** Starts to prepare the missing sandboxes, and does not wait. */
   public synchronized void fill() {
-    int size = plan.definition().warm().orElse(calls < 2 || plan.isServer() ? 0 : DEFAULT_SIZE);
-    while (spares.size() < size && wanted.getAsBoolean()) {
-      Optional<WarmSandbox> spare = reserve.order(this, plan);
-      if (spare.isEmpty()) {
+    int size =
+        resolved.definition().warm().orElse(calls < 2 || resolved.isServer() ? 0 : DEFAULT_SIZE);
+    while (sandboxes.size() < size && wanted.getAsBoolean()) {
+      Optional<WarmSandbox> warm = budget.order(this, resolved);
+      if (warm.isEmpty()) {
         break;
       }
-      spares.add(spare.get());
+      sandboxes.add(warm.get());
       if (expiry == null) {
-        expiry = reserve.workers().after(reserve.bounds().idle(), this::expire);
+        expiry = budget.workers().after(budget.bounds().idle(), this::expire);
       }
     }
   }
 
   private synchronized void expire() {
-    Duration left = reserve.bounds().idle().minusNanos(System.nanoTime() - lastUse);
+    Duration left = budget.bounds().idle().minusNanos(System.nanoTime() - lastUse);
     if (left.isNegative()) {
       drain();
     } else if (expiry != null) {
       expiry.cancel(false);
-      expiry = reserve.workers().after(left, this::expire);
+      expiry = budget.workers().after(left, this::expire);
     }
   }
 
-  /** Frees all that waits, in the background. */
+  /** Frees all waiting sandboxes, in the background. */
   public synchronized void drain() {
-    spares.forEach(WarmSandbox::discard);
-    spares.clear();
+    sandboxes.forEach(WarmSandbox::discard);
+    sandboxes.clear();
     if (expiry != null) {
       expiry.cancel(false);
       expiry = null;
     }
-    reserve.emptied(this);
+    budget.emptied(this);
   }
 }

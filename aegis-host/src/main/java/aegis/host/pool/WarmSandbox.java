@@ -24,24 +24,24 @@ import org.slf4j.LoggerFactory;
 final class WarmSandbox {
   private static final Logger LOG = LoggerFactory.getLogger(WarmSandbox.class);
 
-  private final ResolvedTool plan;
+  private final ResolvedTool resolved;
   private final Workers workers;
   private final CompletableFuture<Optional<Sandbox>> prepared = new CompletableFuture<>();
   private final CompletableFuture<Void> gone = new CompletableFuture<>();
-  private volatile List<Object> shown = List.of();
-  private @Nullable Thread maker;
+  private volatile List<Object> filesAtPrepare = List.of();
+  private @Nullable Thread preparingThread;
   private boolean discarded;
 
-  WarmSandbox(ResolvedTool plan, Workers workers) {
-    this.plan = plan;
+  WarmSandbox(ResolvedTool resolved, Workers workers) {
+    this.resolved = resolved;
     this.workers = workers;
   }
 
   ResolvedTool tool() {
-    return plan;
+    return resolved;
   }
 
-  /** Completes once the sandbox is a call's, or has been freed, or could not be made. */
+  /** Completes once a call has taken the sandbox, or has been freed, or could not be made. */
   CompletableFuture<Void> gone() {
     return gone;
   }
@@ -49,37 +49,37 @@ final class WarmSandbox {
   void prepare() {
     Sandbox sandbox = null;
     try {
-      if (takeOver()) {
-        shown = identities();
-        sandbox = plan.rung().prepare(plan.spec());
+      if (beginPreparing()) {
+        filesAtPrepare = identities();
+        sandbox = resolved.rung().prepare(resolved.spec());
       }
     } catch (Throwable failure) {
-      LOG.debug("{} could not prepare a sandbox ahead", plan.rung(), failure);
+      LOG.debug("{} could not prepare a sandbox ahead", resolved.rung(), failure);
     }
-    stepDown();
+    endPreparing();
     prepared.complete(Optional.ofNullable(sandbox));
     if (sandbox == null) {
       gone.complete(null);
     }
   }
 
-  private synchronized boolean takeOver() {
-    maker = Thread.currentThread();
+  private synchronized boolean beginPreparing() {
+    preparingThread = Thread.currentThread();
     return !discarded;
   }
 
-  private synchronized void stepDown() {
-    maker = null;
+  private synchronized void endPreparing() {
+    preparingThread = null;
     Thread.interrupted();
   }
 
   /**
-   * A sandbox holds on to the very files that it was made with, so it is of no use once one has
-   * been replaced. The system's folders never are, but a package manager replaces its files.
+   * A sandbox has mounted the inodes that existed when it was made, so it is stale once a file has
+   * been replaced. System folders are never replaced, but single system files are.
    */
   private List<Object> identities() {
     List<Object> identities = new ArrayList<>();
-    for (FileGrant file : plan.spec().files()) {
+    for (FileGrant file : resolved.spec().files()) {
       if (!file.isSystem() || !file.isDirectory()) {
         try {
           identities.add(
@@ -93,33 +93,36 @@ final class WarmSandbox {
     return identities;
   }
 
-  /** Waits for the sandbox, and hands it over if it is as good as a new one. */
+  /** Waits for the sandbox, and returns it if it is alive and its files are unchanged. */
   Optional<Sandbox> claim() throws InterruptedException {
-    Optional<Sandbox> sound = Optional.empty();
+    Optional<Sandbox> usable = Optional.empty();
     try {
-      sound = prepared.get().filter(sandbox -> sandbox.isAlive() && shown.equals(identities()));
+      usable =
+          prepared
+              .get()
+              .filter(sandbox -> sandbox.isAlive() && filesAtPrepare.equals(identities()));
     } catch (ExecutionException | RuntimeException | LinkageError e) {
-      LOG.debug("{} could not vouch for a sandbox", plan.rung(), e);
+      LOG.debug("{} could not vouch for a sandbox", resolved.rung(), e);
     } finally {
-      if (sound.isEmpty()) {
+      if (usable.isEmpty()) {
         discard();
       } else {
         gone.complete(null);
       }
     }
-    return sound;
+    return usable;
   }
 
   /** Frees the sandbox in the background. */
   @SuppressWarnings("FutureReturnValueIgnored") // Freeing catches all that the rung throws.
   synchronized void discard() {
     discarded = true;
-    if (maker != null) {
-      maker.interrupt();
+    if (preparingThread != null) {
+      preparingThread.interrupt();
     }
     prepared.thenAcceptAsync(this::free, workers::executeEventually);
     // A rung that hangs must not keep its share of the reserve for good.
-    Future<?> timer = workers.after(workers.timeouts().toDie(), () -> gone.complete(null));
+    Future<?> timer = workers.after(workers.timeouts().toKill(), () -> gone.complete(null));
     gone.thenRun(() -> timer.cancel(false));
   }
 
@@ -127,7 +130,7 @@ final class WarmSandbox {
     try {
       sandbox.ifPresent(Sandbox::close);
     } catch (Throwable failure) {
-      plan.rung().reportFailure("close a sandbox", failure);
+      resolved.rung().reportFailure("close a sandbox", failure);
     } finally {
       gone.complete(null);
     }

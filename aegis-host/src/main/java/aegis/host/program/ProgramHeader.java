@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads what the kernel does when it starts a program. A file that cannot be read says nothing. */
+/**
+ * Reads a program's ELF header or #! line, to explain beforehand why it would not start. An
+ * unreadable file gives no result.
+ */
 public final class ProgramHeader {
   /** The kernel reads no more of a #! line (BINPRM_BUF_SIZE). */
   private static final int BINPRM_BUF_SIZE = 256;

@@ -14,7 +14,9 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A command with places for arguments. A value stays inside its word, and is never an option. */
+/**
+ * A command with placeholders for arguments. A value stays inside its word, and is never an option.
+ */
 final class CommandTemplate {
   private static final Pattern PLACE = Pattern.compile("\\{([A-Za-z_][A-Za-z0-9_-]*)\\}");
 
@@ -50,7 +52,7 @@ final class CommandTemplate {
     return words;
   }
 
-  /** Returns the words that look like a parameter's place but name none. */
+  /** Returns the words that look like a placeholder but name no parameter. */
   List<String> undeclared() {
     return words.stream()
         .map(PLACE::matcher)
@@ -59,7 +61,10 @@ final class CommandTemplate {
         .toList();
   }
 
-  /** Fills in the arguments, or throws {@link IllegalArgumentException} with words for an agent. */
+  /**
+   * Fills in the arguments, or throws {@link IllegalArgumentException} with a message for the
+   * agent.
+   */
   List<String> expand(Map<String, String> arguments) {
     for (String name : arguments.keySet()) {
       if (!parameters.containsKey(name)) {

@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** Checks a tool's file grants against this machine. */
 final class FileGrantResolver {
-  /** The kernel's interfaces are authority over the machine, not files. */
+  /** These give control of the machine, so they cannot be granted as files. */
   private static final List<String> KERNEL = List.of("/proc", "/sys", "/dev");
 
   private FileGrantResolver() {}
@@ -20,10 +20,10 @@ final class FileGrantResolver {
   static List<Access> resolve(Tool tool) {
     List<Access> grants = new ArrayList<>();
     for (int i = 0; i < tool.readable().size(); i++) {
-      grants.add(new Access(route(tool, "read." + i, tool.readable().get(i)), false));
+      grants.add(new Access(resolvedPath(tool, "read." + i, tool.readable().get(i)), false));
     }
     for (int i = 0; i < tool.writable().size(); i++) {
-      grants.add(new Access(route(tool, "write." + i, tool.writable().get(i)), true));
+      grants.add(new Access(resolvedPath(tool, "write." + i, tool.writable().get(i)), true));
     }
     return List.copyOf(grants);
   }
@@ -33,10 +33,10 @@ final class FileGrantResolver {
    * otherwise choose any file of the user's for the next.
    */
   static void refuseRedirectable(Tool tool, FileView view) {
-    FileView settled = view.settled();
+    FileView settled = view.withoutRedirectable();
     for (int i = 0; i < view.grants().size(); i++) {
       Access grant = view.grants().get(i);
-      Optional<Path> link = view.changeableLink(grant.route());
+      Optional<Path> link = view.changeableLink(grant.resolvedPath());
       boolean addsNothing =
           grant.writable() ? settled.isWritable(grant.path()) : settled.shows(grant.path());
       if (link.isPresent() && !addsNothing) {
@@ -50,11 +50,11 @@ final class FileGrantResolver {
     }
   }
 
-  private static ResolvedPath route(Tool tool, String key, Path path) {
+  private static ResolvedPath resolvedPath(Tool tool, String key, Path path) {
     String subject = key.substring(0, key.indexOf('.')) + ": " + path;
-    ResolvedPath route;
+    ResolvedPath resolvedPath;
     try {
-      route = ResolvedPath.to(path);
+      resolvedPath = ResolvedPath.to(path);
     } catch (NoSuchFileException e) {
       throw ToolErrors.about(tool, key, subject + " does not exist. " + fixForMissing(path));
     } catch (AccessDeniedException e) {
@@ -64,7 +64,7 @@ final class FileGrantResolver {
       throw ToolErrors.about(
           tool, key, subject + " cannot be followed (" + e.getMessage() + "). Correct the path");
     }
-    Path real = route.real();
+    Path real = resolvedPath.real();
     boolean sharedMemory = real.startsWith("/dev/shm") && real.getNameCount() > 2;
     if (real.getNameCount() == 0 || (!sharedMemory && KERNEL.stream().anyMatch(real::startsWith))) {
       throw ToolErrors.about(
@@ -72,11 +72,11 @@ final class FileGrantResolver {
           key,
           subject + " would hand over the machine's /proc, /sys or /dev. Grant ordinary folders");
     }
-    if (!route.isDirectory() && !route.attributes().isRegularFile()) {
+    if (!resolvedPath.isDirectory() && !resolvedPath.attributes().isRegularFile()) {
       throw ToolErrors.about(
           tool, key, subject + " is a socket, pipe or device. Grant only files and folders");
     }
-    return route;
+    return resolvedPath;
   }
 
   private static String fixForMissing(Path path) {

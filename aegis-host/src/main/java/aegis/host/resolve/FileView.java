@@ -14,33 +14,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The host's files as one tool sees them. All is decided on real paths, and the links that led
- * there are made again in the sandbox, so no file has a second name with other rights. Immutable.
+ * The host's files as one tool sees them. Every decision uses real paths, and the links that led
+ * there are recreated in the sandbox, so no file has a second name with other rights. Immutable.
  *
- * @param guarded what no tool may change: the config, the plugins and the state
+ * @param protectedPaths what no tool may change: the config, the plugins and the state
  * @param program the tool's own command file, which it sees without a grant
  */
 record FileView(
     List<ResolvedPath> system,
     List<Access> grants,
-    List<ResolvedPath> guarded,
+    List<ResolvedPath> protectedPaths,
     List<ResolvedPath> program) {
-  record Access(ResolvedPath route, boolean writable) {
+  record Access(ResolvedPath resolved, boolean writable) {
     Path path() {
-      return route.real();
+      return resolved.real();
     }
   }
 
   FileView withProgram(Optional<ResolvedPath> file) {
-    return new FileView(system, grants, guarded, file.stream().toList());
+    return new FileView(system, grants, protectedPaths, file.stream().toList());
   }
 
   FileView withoutSystem() {
-    return new FileView(List.of(), grants, guarded, program);
+    return new FileView(List.of(), grants, protectedPaths, program);
   }
 
-  /** Returns the innermost grant that holds a real path. Where two are one, writing wins. */
-  Optional<Access> cover(Path path) {
+  /**
+   * Returns the innermost grant that holds a real path. Of two grants of one path, the write grant
+   * wins.
+   */
+  Optional<Access> innermostGrant(Path path) {
     return grants.stream()
         .filter(grant -> path.startsWith(grant.path()))
         .max(
@@ -49,15 +52,15 @@ record FileView(
   }
 
   boolean isWritable(Path path) {
-    return cover(path).filter(Access::writable).isPresent();
+    return innermostGrant(path).filter(Access::writable).isPresent();
   }
 
-  /** Tells whether a grant lets the tool change a real path, and no guard forbids it. */
+  /** Tells whether a grant lets the tool change a real path, and the path is not protected. */
   boolean mayChange(Path path) {
-    return isWritable(path) && !isGuarded(path);
+    return isWritable(path) && !isProtected(path);
   }
 
-  /** Tells whether the tool could make a path that leads nowhere lead to a file of its own. */
+  /** Tells whether the tool could create a missing path, or redirect it to a file of its own. */
   boolean mayCreate(Path absent) {
     try {
       ResolvedPath partial = ResolvedPath.towards(absent);
@@ -67,52 +70,55 @@ record FileView(
     }
   }
 
-  /** Returns a link on the route that the tool could point elsewhere, if there is one. */
-  Optional<Path> changeableLink(ResolvedPath route) {
-    return route.links().keySet().stream().filter(this::mayChange).findFirst();
+  /** Returns a link on the way to the path that the tool could point elsewhere, if there is one. */
+  Optional<Path> changeableLink(ResolvedPath resolved) {
+    return resolved.links().keySet().stream().filter(this::mayChange).findFirst();
   }
 
   /** Returns the view without the grants that the tool could redirect. */
-  FileView settled() {
-    List<Access> fixed = grants.stream().filter(g -> changeableLink(g.route()).isEmpty()).toList();
-    return new FileView(system, fixed, guarded, program);
+  FileView withoutRedirectable() {
+    List<Access> fixed =
+        grants.stream().filter(g -> changeableLink(g.resolved()).isEmpty()).toList();
+    return new FileView(system, fixed, protectedPaths, program);
   }
 
   boolean shows(Path path) {
-    return cover(path).isPresent() || system.stream().anyMatch(s -> path.startsWith(s.real()));
+    return innermostGrant(path).isPresent()
+        || system.stream().anyMatch(s -> path.startsWith(s.real()));
   }
 
-  /** Returns a sentence on how the tool could change a guarded file, if it could. */
-  Optional<String> breach() {
-    for (ResolvedPath route : guarded) {
+  /** Returns a sentence on how the tool could change a protected file, if it could. */
+  Optional<String> violation() {
+    for (ResolvedPath resolved : protectedPaths) {
       for (Access grant : grants) {
-        if (grant.writable() && grant.path().startsWith(route.real())) {
+        if (grant.writable() && grant.path().startsWith(resolved.real())) {
           return Optional.of(
               "%s cannot be writable, since Aegis's config, plugins or state lie at %s. Grant another path"
-                  .formatted(grant.path(), route.real()));
+                  .formatted(grant.path(), resolved.real()));
         }
       }
-      Optional<Path> link = changeableLink(route);
+      Optional<Path> link = changeableLink(resolved);
       if (link.isPresent()) {
         return Optional.of(
             "the tool could redirect the link %s, which leads to Aegis's config, plugins or state. Name %s directly, or grant less"
-                .formatted(link.get(), route.real()));
+                .formatted(link.get(), resolved.real()));
       }
     }
     return Optional.empty();
   }
 
-  /** Returns what the rung must show, outer before inner, with nothing that adds nothing. */
+  /** Returns what the rung must show, outer paths first, without redundant grants. */
   List<FileGrant> files() {
     Map<Path, FileGrant> wanted = new TreeMap<>();
-    for (ResolvedPath route : system) {
-      if (cover(route.real()).isEmpty()) {
-        wanted.put(route.real(), FileGrant.system(route.real().toString(), route.isDirectory()));
+    for (ResolvedPath resolved : system) {
+      if (innermostGrant(resolved.real()).isEmpty()) {
+        wanted.put(
+            resolved.real(), FileGrant.system(resolved.real().toString(), resolved.isDirectory()));
       }
     }
-    grants.forEach(grant -> want(wanted, grant.route(), isWritable(grant.path())));
+    grants.forEach(grant -> want(wanted, grant.resolved(), isWritable(grant.path())));
     program.stream().filter(r -> !shows(r.real())).forEach(r -> want(wanted, r, false));
-    guarded.stream().filter(r -> isWritable(r.real())).forEach(r -> want(wanted, r, false));
+    protectedPaths.stream().filter(r -> isWritable(r.real())).forEach(r -> want(wanted, r, false));
 
     Map<Path, FileGrant> shown = new TreeMap<>();
     wanted.forEach(
@@ -135,11 +141,11 @@ record FileView(
     return List.copyOf(shown.values());
   }
 
-  private static void want(Map<Path, FileGrant> wanted, ResolvedPath route, boolean writable) {
-    String path = route.real().toString();
-    boolean directory = route.isDirectory();
+  private static void want(Map<Path, FileGrant> wanted, ResolvedPath resolved, boolean writable) {
+    String path = resolved.real().toString();
+    boolean directory = resolved.isDirectory();
     wanted.put(
-        route.real(),
+        resolved.real(),
         writable ? FileGrant.write(path, directory) : FileGrant.read(path, directory));
   }
 
@@ -163,9 +169,9 @@ record FileView(
   /** Returns the links that the rung must make: those that no shown folder already holds. */
   Map<String, String> links() {
     Map<String, String> links = new TreeMap<>();
-    Stream.of(system.stream(), grants.stream().map(Access::route), program.stream())
-        .flatMap(routes -> routes)
-        .flatMap(route -> route.links().entrySet().stream())
+    Stream.of(system.stream(), grants.stream().map(Access::resolved), program.stream())
+        .flatMap(paths -> paths)
+        .flatMap(resolved -> resolved.links().entrySet().stream())
         .filter(link -> !shows(link.getKey()))
         .forEach(link -> links.put(link.getKey().toString(), link.getValue()));
     return links;
@@ -181,23 +187,23 @@ record FileView(
     List<Access> kept = new ArrayList<>();
     readable.forEach(path -> kept.add(within(path, false)));
     writable.forEach(path -> kept.add(within(path, true)));
-    FileView asked = new FileView(system, List.copyOf(kept), guarded, program);
+    FileView asked = new FileView(system, List.copyOf(kept), protectedPaths, program);
     // What was read-only inside a folder that stays writable must stay read-only.
     grants.stream().filter(grant -> asked.isWritable(grant.path())).forEach(kept::add);
-    return new FileView(system, List.copyOf(kept), guarded, program);
+    return new FileView(system, List.copyOf(kept), protectedPaths, program);
   }
 
   private Access within(Path path, boolean writing) {
     Map<String, String> known = links();
     return ResolvedPath.ifAny(path.normalize())
-        .filter(route -> route.isDirectory() || route.attributes().isRegularFile())
-        .filter(route -> cover(route.real()).isPresent())
+        .filter(resolved -> resolved.isDirectory() || resolved.attributes().isRegularFile())
+        .filter(resolved -> innermostGrant(resolved.real()).isPresent())
         .filter(
-            route ->
-                route.links().keySet().stream()
+            resolved ->
+                resolved.links().keySet().stream()
                     .allMatch(link -> shows(link) || known.containsKey(link.toString())))
-        .filter(route -> !writing || mayChange(route.real()))
-        .map(route -> new Access(route, writing))
+        .filter(resolved -> !writing || mayChange(resolved.real()))
+        .map(resolved -> new Access(resolved, writing))
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
@@ -205,7 +211,7 @@ record FileView(
                         .formatted(path, writing ? "write" : "read")));
   }
 
-  private boolean isGuarded(Path path) {
-    return guarded.stream().anyMatch(route -> path.startsWith(route.real()));
+  private boolean isProtected(Path path) {
+    return protectedPaths.stream().anyMatch(resolved -> path.startsWith(resolved.real()));
   }
 }

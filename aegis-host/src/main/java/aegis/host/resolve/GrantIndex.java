@@ -10,15 +10,15 @@ import java.util.Map;
 /** The file grants of many tools, by path, so that no tool is compared with every other. */
 final class GrantIndex {
   /** A tool with one of its granted paths. */
-  record Holder(ResolvedTool plan, Path path) {}
+  record Holder(ResolvedTool resolved, Path path) {}
 
   private final Map<Path, List<Holder>> exact = new HashMap<>();
   private final Map<Path, List<Holder>> inside = new HashMap<>();
 
-  GrantIndex(List<ResolvedTool> plans) {
+  GrantIndex(List<ResolvedTool> resolvedTools) {
     List<Holder> all = new ArrayList<>();
-    for (ResolvedTool plan : plans) {
-      new LinkedHashSet<>(plan.granted()).forEach(path -> all.add(new Holder(plan, path)));
+    for (ResolvedTool resolved : resolvedTools) {
+      new LinkedHashSet<>(resolved.granted()).forEach(path -> all.add(new Holder(resolved, path)));
     }
     all.forEach(holder -> add(exact, holder.path(), holder));
     for (Holder holder : all) {

@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /**
  * A capability's limits. Those of the tool replace the defaults; those of delegations only tighten
- * the result, so that a delegate cannot climb above a default by naming a larger value.
+ * the result, so that a delegate cannot exceed a default by naming a larger value.
  */
 record LimitPolicy(Limits own, Limits delegated) {
   static final Map<Limit, Feature> RUNG_ENFORCED =

@@ -21,37 +21,42 @@ import java.util.function.Supplier;
 /**
  * A capability's network and secrets.
  *
- * @param vault all the tool's secrets; one that was given up is still masked and still counted
+ * @param resolvedSecrets all the tool's secrets; one that was given up is still masked and still
+ *     counted
  * @param secrets the names of those whose placeholders the tool gets
  */
 public record NetworkGrant(
-    NetworkPolicy policy, Optional<ResolvedSecrets> vault, Set<String> secrets) {
+    NetworkPolicy policy, Optional<ResolvedSecrets> resolvedSecrets, Set<String> secrets) {
   static NetworkGrant of(
       Tool tool,
       FileView view,
-      SystemAccess outside,
+      SystemAccess system,
       Supplier<Optional<SecretInterceptor>> interceptors) {
     Set<String> names = new HashSet<>();
     tool.secrets().forEach(secret -> names.add(secret.name()));
     return new NetworkGrant(
         new NetworkPolicy(tool.network(), tool.source().isPresent()),
-        ResolvedSecrets.open(tool, view, outside, interceptors),
+        ResolvedSecrets.open(tool, view, system, interceptors),
         names);
   }
 
   /** Returns the launch with its sandbox's network, and with placeholders for its secrets. */
   public Launch attach(
       SandboxNetwork network, Launch launch, String home, Optional<Duration> timeLimit) {
-    if (vault.isEmpty()) {
+    if (resolvedSecrets.isEmpty()) {
       return launch.withNetwork(network);
     }
     SecretInjector injector =
-        new SecretInjector(vault.get().credentials(), vault.get().interceptor(), timeLimit);
+        new SecretInjector(
+            resolvedSecrets.get().credentials(), resolvedSecrets.get().interceptor(), timeLimit);
     network.useSecrets(injector);
     return injector.equip(launch, secrets, home).withNetwork(network);
   }
 
-  /** Returns less, or throws {@link IllegalArgumentException} with words for an agent. */
+  /**
+   * Returns a narrower grant, or throws {@link IllegalArgumentException} with a message for the
+   * agent.
+   */
   NetworkGrant narrowed(Restriction restriction) {
     Set<String> kept = new HashSet<>(secrets);
     restriction.variables().ifPresent(kept::retainAll);
@@ -60,7 +65,8 @@ public record NetworkGrant(
             .network()
             .map(texts -> texts.stream().map(this::within).toList())
             .orElse(policy.endpoints());
-    return new NetworkGrant(new NetworkPolicy(endpoints, policy.configured()), vault, kept);
+    return new NetworkGrant(
+        new NetworkPolicy(endpoints, policy.configured()), resolvedSecrets, kept);
   }
 
   private Endpoint within(String text) {
@@ -76,7 +82,10 @@ public record NetworkGrant(
                     "this capability has no endpoint " + text + ", and delegation only narrows"));
   }
 
-  List<?> terms() {
-    return vault.stream().flatMap(v -> v.credentials().stream()).map(Credential::terms).toList();
+  List<?> identity() {
+    return resolvedSecrets.stream()
+        .flatMap(v -> v.credentials().stream())
+        .map(Credential::identity)
+        .toList();
   }
 }

@@ -37,13 +37,13 @@ final class ParameterSchema {
   private final JsonNode source;
   private final Schema schema;
 
-  /** Throws {@link IllegalArgumentException} if the text is not a sound JSON Schema. */
+  /** Throws {@link IllegalArgumentException} if the text is not a valid JSON Schema. */
   ParameterSchema(String name, String json) {
     this.name = name;
     try {
       // A default reaches the tool as text, so 1.10 must not become 1.1.
       source = JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).readTree(json);
-      complaint(META, source)
+      violation(META, source)
           .ifPresent(
               text -> {
                 throw new IllegalArgumentException(text);
@@ -51,7 +51,7 @@ final class ParameterSchema {
       refuseMisspeltKeywords(source);
       schema = SCHEMAS.getSchema(source);
       schema.initializeValidators();
-      // Only a trial finds a reference that leads back to itself.
+      // Only a trial validation finds a reference that leads back to itself.
       schema.validate(JSON.nullNode());
     } catch (StackOverflowError e) {
       throw new IllegalArgumentException("it refers to itself without end", e);
@@ -61,7 +61,7 @@ final class ParameterSchema {
     fallback().ifPresent(this::check);
   }
 
-  /** JSON Schema ignores unknown keywords, so a slip would silently drop a constraint. */
+  /** JSON Schema ignores unknown keywords, so a typo would silently drop a constraint. */
   private static void refuseMisspeltKeywords(JsonNode schema) {
     Set<String> known =
         new HashSet<>(
@@ -79,7 +79,7 @@ final class ParameterSchema {
     }
   }
 
-  private static Optional<String> complaint(Schema schema, JsonNode value) {
+  private static Optional<String> violation(Schema schema, JsonNode value) {
     return schema.validate(value).stream()
         .findFirst()
         .map(error -> (error.getInstanceLocation() + " " + error.getMessage()).strip());
@@ -91,7 +91,7 @@ final class ParameterSchema {
         .map(value -> value.isTextual() ? value.asText() : value.toString());
   }
 
-  /** Tells whether the operator wrote this very value into the schema. */
+  /** Tells whether the operator wrote exactly this value into the schema. */
   boolean lists(String value) {
     List<JsonNode> listed = new ArrayList<>(List.of(source.path("const"), source.path("default")));
     source.path("enum").forEach(listed::add);
@@ -100,24 +100,24 @@ final class ParameterSchema {
 
   /** Accepts a value that fits as a string, or as the JSON that it spells. */
   void check(String value) {
-    Optional<String> complaint;
+    Optional<String> violation;
     try {
-      complaint = misfit(value);
+      violation = mismatch(value);
     } catch (StackOverflowError | RuntimeException e) {
-      complaint = Optional.of("it is too large to be checked");
+      violation = Optional.of("it is too large to be checked");
     }
-    if (complaint.isPresent()) {
+    if (violation.isPresent()) {
       throw new IllegalArgumentException(
-          "the argument \"" + name + "\" does not fit its schema: " + complaint.get());
+          "the argument \"" + name + "\" does not fit its schema: " + violation.get());
     }
   }
 
-  private Optional<String> misfit(String value) {
+  private Optional<String> mismatch(String value) {
     JsonNode text = JSON.getNodeFactory().textNode(value);
     // A pattern or length says nothing of an array, so ["anything"] would slip past it as JSON.
     boolean wantsOtherType =
         schema.validate(text).stream().anyMatch(error -> TYPING.contains(error.getKeyword()));
-    return complaint(schema, wantsOtherType ? typed(value).orElse(text) : text);
+    return violation(schema, wantsOtherType ? typed(value).orElse(text) : text);
   }
 
   private static Optional<JsonNode> typed(String value) {

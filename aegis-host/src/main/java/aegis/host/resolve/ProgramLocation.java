@@ -43,7 +43,7 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
 
   /**
    * Finds the command as the caller's shell would, but prefers what the tool can see: a version
-   * manager's shim is no use without the tree behind it.
+   * manager's shim does not work without the rest of its installation.
    */
   static ProgramLocation onHost(
       Tool tool, String name, FileView view, @Nullable String grantedPath, SearchPath hosts) {
@@ -74,41 +74,44 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
                 .formatted(name, file, callers.get(), grantFor(tool, callers.get())));
       }
     }
-    ResolvedPath route = executable(tool, view, name, file);
+    ResolvedPath resolvedPath = executable(tool, view, name, file);
     SearchPath inside = new SearchPath(List.copyOf(folders));
-    checkInterpreter(tool, view, route.real(), inside, outside);
-    if (!view.shows(route.real()) && InstallLayouts.rootOf(route.real()).isPresent()) {
+    checkInterpreter(tool, view, resolvedPath.real(), inside, outside);
+    if (!view.shows(resolvedPath.real())
+        && InstallLayouts.rootOf(resolvedPath.real()).isPresent()) {
       hints.add(
           "%s lives outside the system's folders, and the tool sees only that one file. %s"
-              .formatted(route.real(), grantFor(tool, route.real())));
+              .formatted(resolvedPath.real(), grantFor(tool, resolvedPath.real())));
     }
-    return new ProgramLocation(Optional.of(route), inside, List.copyOf(hints));
+    return new ProgramLocation(Optional.of(resolvedPath), inside, List.copyOf(hints));
   }
 
   private static ResolvedPath executable(Tool tool, FileView view, String name, Path file) {
     String advice = name.contains(" ") ? "Give each argument as a word of its own" : "Check it";
-    ResolvedPath route =
+    ResolvedPath resolvedPath =
         ResolvedPath.ifAny(file)
             .orElseThrow(
                 () ->
                     missing(tool, name + " does not exist, or is closed to this user. " + advice));
-    if (!SearchPath.isProgram(route.real())) {
-      String fix = route.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
+    if (!SearchPath.isProgram(resolvedPath.real())) {
+      String fix = resolvedPath.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
       throw new CommandException(
           ToolErrors.place(tool, "command") + name + " is not executable. " + fix, true);
     }
     // A tool that can write the link could otherwise choose which host file its next run sees.
-    if (!view.shows(route.real()) && view.changeableLink(route).isPresent()) {
+    if (!view.shows(resolvedPath.real()) && view.changeableLink(resolvedPath).isPresent()) {
       throw missing(
           tool,
           "%s is a link in a writable grant, and leads outside the grants. %s"
-              .formatted(name, grantFor(tool, route.real())));
+              .formatted(name, grantFor(tool, resolvedPath.real())));
     }
-    if (ProgramHeader.shebang(route.real()).filter(line -> line.endsWith("\r")).isPresent()) {
+    if (ProgramHeader.shebang(resolvedPath.real())
+        .filter(line -> line.endsWith("\r"))
+        .isPresent()) {
       throw missing(
           tool, name + " has Windows line ends, which spoil its #! line. Save it with LF ends");
     }
-    return route;
+    return resolvedPath;
   }
 
   private static void checkInterpreter(
@@ -141,10 +144,10 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
   private static boolean isReachable(FileView view, Path path) {
     Map<String, String> made = view.links();
     return ResolvedPath.ifAny(path)
-        .filter(route -> view.shows(route.real()))
+        .filter(resolvedPath -> view.shows(resolvedPath.real()))
         .filter(
-            route ->
-                route.links().keySet().stream()
+            resolvedPath ->
+                resolvedPath.links().keySet().stream()
                     .allMatch(link -> view.shows(link) || made.containsKey(link.toString())))
         .isPresent();
   }

@@ -13,10 +13,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A path followed to its end.
+ * A path with all its symbolic links resolved.
  *
  * @param real the file, with no link in its path
- * @param links each link on the way, by its own real place, with its target as written
+ * @param links each link on the way, by its own real path, with its target as written
  */
 record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attributes) {
   private static final Path ROOT = Path.of("/");
@@ -24,12 +24,15 @@ record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attr
   /** As the kernel's MAXSYMLINKS. */
   private static final int MAX_LINKS = 40;
 
-  /** Walks an absolute path as the kernel does, which {@link Path#toRealPath} hides. */
+  /**
+   * Walks an absolute path as the kernel does, and keeps the links, which {@link Path#toRealPath}
+   * does not report.
+   */
   static ResolvedPath to(Path path) throws IOException {
     return walk(path, false);
   }
 
-  /** Walks as far as the path exists. The route ends in the folder that lacks the next name. */
+  /** Walks as far as the path exists. The result is the folder that lacks the next name. */
   static ResolvedPath towards(Path path) throws IOException {
     return walk(path, true);
   }

@@ -19,16 +19,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** A tool's secrets with their values, and the means to use them. */
+/** A tool's secrets with their values, and the interceptor that applies them. */
 public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor interceptor) {
-  private static final int LONGEST = 8192;
-  private static final int SHORTEST = 4;
+  private static final int MAX_LENGTH = 8192;
+  private static final int MIN_LENGTH = 4;
 
-  /** Reads each value now, once. The module is loaded only for a tool that has secrets. */
+  /** Reads each value now, once. The plugin is linked only for a tool that has secrets. */
   static Optional<ResolvedSecrets> open(
       Tool tool,
       FileView view,
-      SystemAccess outside,
+      SystemAccess system,
       Supplier<Optional<SecretInterceptor>> interceptors) {
     if (tool.secrets().isEmpty()) {
       return Optional.empty();
@@ -51,27 +51,27 @@ public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor in
       String value =
           secret.file().isPresent()
               ? fromFile(tool.directory().resolve(secret.file().get()), view, wrong)
-              : fromVariable(secret.variable().orElseThrow(), tool, outside, wrong);
+              : fromVariable(secret.variable().orElseThrow(), tool, system, wrong);
       credentials.add(new Credential(secret, checked(value.strip(), wrong)));
     }
     return Optional.of(
         new ResolvedSecrets(
-            List.copyOf(credentials), interceptor(tool, outside, interceptors.get())));
+            List.copyOf(credentials), interceptor(tool, system, interceptors.get())));
   }
 
   private static String fromVariable(
-      String name, Tool tool, SystemAccess outside, Function<String, ConfigException> wrong) {
+      String name, Tool tool, SystemAccess system, Function<String, ConfigException> wrong) {
     if (tool.hostVariables().containsValue(name)) {
       throw wrong.apply("env hands the tool " + name + " itself. Remove it from env");
     }
-    return outside
+    return system
         .variable(name)
         .orElseThrow(() -> wrong.apply(name + " is not set. Set it where Aegis starts"));
   }
 
   private static String fromFile(
       Path file, FileView view, Function<String, ConfigException> wrong) {
-    ResolvedPath route =
+    ResolvedPath resolvedPath =
         ResolvedPath.ifAny(file)
             .filter(found -> found.attributes().isRegularFile())
             .orElseThrow(
@@ -80,21 +80,21 @@ public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor in
                         file
                             + " is no file that this user can reach. Create it, or correct the"
                             + " path"));
-    if (view.shows(route.real()) || view.changeableLink(route).isPresent()) {
+    if (view.shows(resolvedPath.real()) || view.changeableLink(resolvedPath).isPresent()) {
       throw wrong.apply("the tool could read or redirect " + file + ". Move it out of the grants");
     }
-    try (InputStream in = Files.newInputStream(route.real())) {
-      return new String(in.readNBytes(2 * LONGEST), UTF_8).replaceFirst("^\uFEFF", "");
+    try (InputStream in = Files.newInputStream(resolvedPath.real())) {
+      return new String(in.readNBytes(2 * MAX_LENGTH), UTF_8).replaceFirst("^\uFEFF", "");
     } catch (IOException e) {
       throw wrong.apply(file + " cannot be read. Check its mode");
     }
   }
 
   private static String checked(String value, Function<String, ConfigException> wrong) {
-    if (value.length() < SHORTEST || value.length() > LONGEST) {
+    if (value.length() < MIN_LENGTH || value.length() > MAX_LENGTH) {
       throw wrong.apply(
           "its value has %d characters. Give one of %d to %d"
-              .formatted(value.length(), SHORTEST, LONGEST));
+              .formatted(value.length(), MIN_LENGTH, MAX_LENGTH));
     }
     if (value.chars().anyMatch(c -> c < ' ' || c > '~')) {
       throw wrong.apply(
@@ -104,7 +104,7 @@ public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor in
   }
 
   private static SecretInterceptor interceptor(
-      Tool tool, SystemAccess outside, Optional<SecretInterceptor> found) {
+      Tool tool, SystemAccess system, Optional<SecretInterceptor> found) {
     SecretInterceptor interceptor =
         found.orElseThrow(
             () ->
@@ -113,7 +113,7 @@ public record ResolvedSecrets(List<Credential> credentials, SecretInterceptor in
                     "secrets",
                     "secrets need the plugin dev.aegis:aegis-secrets, which is missing. Add it"
                         + " to the application, or put its jar in the plugin folder"));
-    Optional<String> authorities = outside.variable("SSL_CERT_FILE");
+    Optional<String> authorities = system.variable("SSL_CERT_FILE");
     try (ContextLoader context = new ContextLoader(interceptor.getClass().getClassLoader())) {
       return authorities.isEmpty() ? interceptor : interceptor.trusting(Path.of(authorities.get()));
     } catch (IOException e) {

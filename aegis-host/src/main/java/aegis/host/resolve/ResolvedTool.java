@@ -34,30 +34,30 @@ public final class ResolvedTool {
   private final Fixed fixed;
   private final FileView view;
   private final Map<String, String> variables;
-  private final NetworkGrant reach;
+  private final NetworkGrant network;
   private final LimitPolicy bounds;
   private final Limits callLimits;
   private final SandboxSpec spec;
-  private final boolean aroundSource;
+  private final boolean mayWriteBesideConfig;
 
   ResolvedTool(
       Fixed fixed,
       FileView view,
       Map<String, String> variables,
-      NetworkGrant reach,
+      NetworkGrant network,
       LimitPolicy bounds) {
-    this.reach = reach;
+    this.network = network;
     this.fixed = fixed;
     this.view = view;
     this.variables = variables;
     this.bounds = bounds;
     callLimits = bounds.inForce(fixed.rung(), false);
-    aroundSource =
+    mayWriteBesideConfig =
         fixed
             .tool()
             .source()
             .flatMap(file -> ResolvedPath.ifAny(file.toAbsolutePath()))
-            .filter(route -> view.isWritable(route.real()))
+            .filter(resolvedPath -> view.isWritable(resolvedPath.real()))
             .isPresent();
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
@@ -66,7 +66,7 @@ public final class ResolvedTool {
             .workingDirectory(fixed.directory().toString())
             .files(view.files())
             .links(view.links())
-            .network(reach.policy().endpoints())
+            .network(network.policy().endpoints())
             .limits(
                 (isServer() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
                 bounds.asked())
@@ -91,7 +91,7 @@ public final class ResolvedTool {
   }
 
   public NetworkGrant network() {
-    return reach;
+    return network;
   }
 
   /** Returns the real paths of the tool's grants. */
@@ -100,11 +100,11 @@ public final class ResolvedTool {
   }
 
   /** Tells whether the tool's own config lies inside one of its write grants. */
-  public boolean isAroundSource() {
-    return aroundSource;
+  public boolean mayWriteBesideConfig() {
+    return mayWriteBesideConfig;
   }
 
-  /** Tells whether a narrowed plan can run in the sandboxes of the one that it came from. */
+  /** Tells whether this narrowed tool can run in the sandboxes of the one that it came from. */
   @SuppressWarnings("ReferenceEquality")
   public boolean canUseSandboxesOf(ResolvedTool wider) {
     return view == wider.view
@@ -137,7 +137,7 @@ public final class ResolvedTool {
   private List<Object> resolvedValues() {
     return List.of(
         command(),
-        reach.terms(),
+        network.identity(),
         variables,
         fixed.path().toString(),
         callLimits,
@@ -173,13 +173,13 @@ public final class ResolvedTool {
   /** Returns the links that were followed on the way to the tool's grants and program. */
   public List<Path> links() {
     return Stream.concat(
-            view.grants().stream().map(FileView.Access::route), view.program().stream())
-        .flatMap(route -> route.links().keySet().stream())
+            view.grants().stream().map(FileView.Access::resolvedPath), view.program().stream())
+        .flatMap(resolvedPath -> resolvedPath.links().keySet().stream())
         .distinct()
         .toList();
   }
 
-  /** Returns what to start, or throws {@link IllegalArgumentException} for unfit arguments. */
+  /** Returns what to start, or throws {@link IllegalArgumentException} for invalid arguments. */
   public Launch launch(Request request) {
     Map<String, String> environment = new HashMap<>();
     environment.put("PATH", fixed.path().toString());
@@ -190,7 +190,8 @@ public final class ResolvedTool {
   }
 
   /**
-   * Returns a plan with less, or throws {@link IllegalArgumentException} with words for an agent.
+   * Returns the tool with less authority, or throws {@link IllegalArgumentException} with a message
+   * for the agent.
    */
   public ResolvedTool narrowed(Restriction restriction) {
     LimitPolicy tighter = bounds.tightened(restriction.limits());
@@ -202,7 +203,7 @@ public final class ResolvedTool {
     Map<String, String> kept = new TreeMap<>(variables);
     Set<String> names = restriction.variables().orElse(variables.keySet());
     for (String name : names) {
-      if (!variables.containsKey(name) && !reach.secrets().contains(name)) {
+      if (!variables.containsKey(name) && !network.secrets().contains(name)) {
         throw new IllegalArgumentException(
             "this capability has no variable " + name + ", and delegation only narrows");
       }
@@ -216,7 +217,7 @@ public final class ResolvedTool {
             "a read-only path inside a writable one cannot be enforced for this tool");
       }
     }
-    return new ResolvedTool(fixed, fewer, kept, reach.narrowed(restriction), tighter);
+    return new ResolvedTool(fixed, fewer, kept, network.narrowed(restriction), tighter);
   }
 
   private List<Path> absolute(Optional<List<Path>> paths) {

@@ -119,10 +119,10 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     }
     return ProgramLocation.locate(tool, command.get().get(0), view, grantedPath)
         .file()
-        .flatMap(file -> misfit(file.real(), rung));
+        .flatMap(file -> mismatch(file.real(), rung));
   }
 
-  private static Optional<Obstacle> misfit(Path program, ProbedRung rung) {
+  private static Optional<Obstacle> mismatch(Path program, ProbedRung rung) {
     List<String> faults =
         ProgramHeader.mismatches(program, rung.machine(), !rung.offers(Feature.SYSTEM_PROGRAMS));
     if (faults.isEmpty()) {
@@ -138,11 +138,11 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
   }
 
   private static Optional<Obstacle> lacks(
-      ProbedRung rung, Feature feature, String key, String deed) {
-    return Optional.of(new Obstacle(key, rung + " cannot " + deed + ". " + rung.whyNot(feature)));
+      ProbedRung rung, Feature feature, String key, String action) {
+    return Optional.of(new Obstacle(key, rung + " cannot " + action + ". " + rung.whyNot(feature)));
   }
 
-  /** Options of a rung that is not installed are let be, so one config can serve many machines. */
+  /** Options of a rung that is not installed are ignored, so one config can serve many machines. */
   private static void checkOptions(Tool tool, RungRegistry rungs) {
     tool.options()
         .forEach(

@@ -23,8 +23,8 @@ public final class SharedPathAnalysis {
   private static final int MAX_SAMPLE = MAX_NAMES + 2;
 
   private record Tag(String name, boolean isTaint) {
-    boolean isOn(ResolvedTool plan) {
-      return (isTaint ? plan.label().taints() : plan.label().secrecy()).contains(name);
+    boolean isOn(ResolvedTool resolved) {
+      return (isTaint ? resolved.label().taints() : resolved.label().secrecy()).contains(name);
     }
   }
 
@@ -39,12 +39,13 @@ public final class SharedPathAnalysis {
   private final Map<ResolvedTool, Set<SharedPathWarning>> bySource = new HashMap<>();
   private final Map<Path, Optional<Tool>> linkWriters = new HashMap<>();
 
-  public SharedPathAnalysis(List<ResolvedTool> plans) {
-    grants = new GrantIndex(plans);
+  public SharedPathAnalysis(List<ResolvedTool> resolvedTools) {
+    grants = new GrantIndex(resolvedTools);
     writers =
-        new GrantIndex(plans.stream().filter(p -> !p.definition().writable().isEmpty()).toList());
-    plans.forEach(plan -> refused.addAll(plan.definition().refusedTaints()));
-    for (ResolvedTool source : plans) {
+        new GrantIndex(
+            resolvedTools.stream().filter(p -> !p.definition().writable().isEmpty()).toList());
+    resolvedTools.forEach(resolved -> refused.addAll(resolved.definition().refusedTaints()));
+    for (ResolvedTool source : resolvedTools) {
       List<Tag> tags = tagsOf(source);
       for (Path path : tags.isEmpty() ? Set.<Path>of() : new LinkedHashSet<>(source.granted())) {
         findLosses(source, path, tags);
@@ -73,7 +74,7 @@ public final class SharedPathAnalysis {
       if (!isInFiles && !writes) {
         continue;
       }
-      Predicate<Holder> isOther = holder -> holder.plan() != source;
+      Predicate<Holder> isOther = holder -> holder.resolved() != source;
       List<Holder> readers = new ArrayList<>();
       around.forEach(outer -> readers.addAll(find(new Query(outer, false, tag), isOther)));
       readers.addAll(
@@ -82,7 +83,7 @@ public final class SharedPathAnalysis {
               isOther.and(holder -> isInFiles || source.mayWrite(holder.path()))));
       for (Holder reader : readers) {
         SharedPathWarning warning = byPath.computeIfAbsent(path, SharedPathWarning::new);
-        warning.add(source.definition(), reader.plan().definition(), tag.name(), tag.isTaint());
+        warning.add(source.definition(), reader.resolved().definition(), tag.name(), tag.isTaint());
         bySource.computeIfAbsent(source, unused -> new LinkedHashSet<>()).add(warning);
       }
     }
@@ -91,7 +92,7 @@ public final class SharedPathAnalysis {
   /** Returns a few of the wanted holders if there are any, mostly from a remembered sample. */
   private List<Holder> find(Query query, Predicate<Holder> wanted) {
     List<Holder> all = query.inside() ? grants.inside(query.path()) : grants.at(query.path());
-    Predicate<Holder> lacksTag = holder -> !query.tag().isOn(holder.plan());
+    Predicate<Holder> lacksTag = holder -> !query.tag().isOn(holder.resolved());
     if (all.size() > MAX_SAMPLE) {
       List<Holder> sample = samples.computeIfAbsent(query, unused -> first(all, lacksTag));
       List<Holder> found = first(sample, wanted);
@@ -117,7 +118,7 @@ public final class SharedPathAnalysis {
       secret
           .file()
           .flatMap(file -> ResolvedPath.ifAny(source.definition().directory().resolve(file)))
-          .flatMap(route -> exposure(secret, route.real()))
+          .flatMap(resolvedPath -> exposure(secret, resolvedPath.real()))
           .ifPresent(warnings::add);
     }
     return warnings;
@@ -127,7 +128,7 @@ public final class SharedPathAnalysis {
     Set<Tool> readers = new LinkedHashSet<>();
     for (Path outer : grants.grantsAround(file)) {
       first(grants.at(outer), any -> true)
-          .forEach(holder -> readers.add(holder.plan().definition()));
+          .forEach(holder -> readers.add(holder.resolved().definition()));
     }
     return readers.isEmpty()
         ? Optional.empty()
@@ -144,8 +145,8 @@ public final class SharedPathAnalysis {
   private Optional<Tool> findWriter(Path link) {
     for (Path outer : writers.grantsAround(link)) {
       for (Holder holder : writers.at(outer)) {
-        if (holder.plan().mayWrite(link)) {
-          return Optional.of(holder.plan().definition());
+        if (holder.resolved().mayWrite(link)) {
+          return Optional.of(holder.resolved().definition());
         }
       }
     }

@@ -9,7 +9,7 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The system's programs and libraries, and the little of {@code /etc} that they need. */
+/** The system's programs and libraries, and the few parts of {@code /etc} that they need. */
 final class SystemFiles {
   static final SearchPath PATH =
       SearchPath.parse("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");

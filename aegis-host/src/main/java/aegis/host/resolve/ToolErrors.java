@@ -3,7 +3,7 @@ package aegis.host.resolve;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 
-/** Words an error about one of a tool's settings. */
+/** Builds an error about one of a tool's settings. */
 final class ToolErrors {
   private ToolErrors() {}
 

@@ -17,27 +17,27 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Checks tools against this machine, and settles all that can be settled before a call. */
+/** Checks tools against this machine, and resolves their rungs, paths, variables and secrets. */
 public final class ToolResolver {
   private final RungRegistry rungs;
-  private final SystemAccess outside;
+  private final SystemAccess access;
   private final Supplier<Optional<SecretInterceptor>> interceptors;
   private final List<Path> trusted;
-  private final List<Path> guarded;
+  private final List<Path> protectedPaths;
   private final List<ResolvedPath> system = SystemFiles.find();
 
   /** Takes the paths that no tool may change or create, and those that none may change. */
   public ToolResolver(
       RungRegistry rungs,
       List<Path> trusted,
-      List<Path> guarded,
-      SystemAccess outside,
+      List<Path> protectedPaths,
+      SystemAccess access,
       Supplier<Optional<SecretInterceptor>> interceptors) {
     this.interceptors = interceptors;
-    this.outside = outside;
+    this.access = access;
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
-    this.guarded = List.copyOf(guarded);
+    this.protectedPaths = List.copyOf(protectedPaths);
   }
 
   /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
@@ -53,10 +53,11 @@ public final class ToolResolver {
   private ResolvedTool resolveOrFail(Tool tool) {
     Map<String, String> variables = variables(tool);
     Path directory = directory(tool);
-    FileView view = new FileView(system, FileGrantResolver.resolve(tool), guarded(tool), List.of());
-    Optional<String> breach = view.breach().or(() -> creatable(view));
-    if (breach.isPresent()) {
-      throw ToolErrors.about(tool, "write", "write: " + breach.get());
+    FileView view =
+        new FileView(system, FileGrantResolver.resolve(tool), protectedPaths(tool), List.of());
+    Optional<String> violation = view.violation().or(() -> creatable(view));
+    if (violation.isPresent()) {
+      throw ToolErrors.about(tool, "write", "write: " + violation.get());
     }
     FileGrantResolver.refuseRedirectable(tool, view);
     RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
@@ -77,18 +78,18 @@ public final class ToolResolver {
             tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
         shown.withProgram(program.file()),
         variables,
-        NetworkGrant.of(tool, view, outside, interceptors),
+        NetworkGrant.of(tool, view, access, interceptors),
         new LimitPolicy(tool.limits(), Limits.unset()));
   }
 
-  private List<ResolvedPath> guarded(Tool tool) {
-    return Stream.of(trusted.stream(), guarded.stream(), tool.source().stream())
+  private List<ResolvedPath> protectedPaths(Tool tool) {
+    return Stream.of(trusted.stream(), protectedPaths.stream(), tool.source().stream())
         .flatMap(paths -> paths)
         .flatMap(path -> ResolvedPath.ifAny(path.toAbsolutePath()).stream())
         .toList();
   }
 
-  /** What does not exist cannot be made read-only, and a tool could put its own plugin there. */
+  /** A missing path cannot be mounted read-only, so a tool could create it and add a plugin. */
   private Optional<String> creatable(FileView view) {
     return trusted.stream()
         .filter(path -> !Files.exists(path) && view.mayCreate(path))

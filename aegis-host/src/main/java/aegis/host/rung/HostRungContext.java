@@ -11,22 +11,22 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the host lends a rung under one set of options. */
+/** The {@link RungContext} of one rung under one set of options. */
 public final class HostRungContext implements RungContext {
   private final String name;
   private final Map<String, String> options;
-  private final RungServices loan;
-  private final AtomicReference<String> lastWords = new AtomicReference<>("");
+  private final RungServices services;
+  private final AtomicReference<String> lastMessage = new AtomicReference<>("");
   private volatile long busyUntil = System.nanoTime();
 
-  HostRungContext(String name, Map<String, String> options, RungServices loan) {
+  HostRungContext(String name, Map<String, String> options, RungServices services) {
     this.name = name;
     this.options = options;
-    this.loan = loan;
+    this.services = services;
   }
 
-  RungServices loan() {
-    return loan;
+  RungServices services() {
+    return services;
   }
 
   @Override
@@ -36,7 +36,7 @@ public final class HostRungContext implements RungContext {
 
   @Override
   public Path cache() {
-    return loan.cache();
+    return services.cache();
   }
 
   @Override
@@ -48,10 +48,10 @@ public final class HostRungContext implements RungContext {
   }
 
   @Override
-  public void progress(String words) {
-    busyUntil = System.nanoTime() + loan.workers().timeouts().toPrepare().toNanos();
-    if (!words.isEmpty() && !words.equals(lastWords.getAndSet(words))) {
-      loan.progress().accept(words);
+  public void progress(String message) {
+    busyUntil = System.nanoTime() + services.workers().timeouts().toPrepare().toNanos();
+    if (!message.isEmpty() && !message.equals(lastMessage.getAndSet(message))) {
+      services.progress().accept(message);
     }
   }
 
@@ -59,7 +59,7 @@ public final class HostRungContext implements RungContext {
   public void log(System.Logger.Level level, String message) {
     Logger log = LoggerFactory.getLogger("aegis.rung." + name);
     switch (level) {
-      case ERROR, WARNING -> loan.notices().throttled("", "rung \"" + name + "\": " + message);
+      case ERROR, WARNING -> services.notices().throttled("", "rung \"" + name + "\": " + message);
       case INFO -> log.info("{}", message);
       case DEBUG -> log.debug("{}", message);
       case TRACE, ALL -> log.trace("{}", message);
@@ -68,12 +68,13 @@ public final class HostRungContext implements RungContext {
   }
 
   @Override
-  public Duration patience(Duration usual) {
-    return usual.multipliedBy(Timeouts.factor());
+  public Duration patience(Duration normal) {
+    return normal.multipliedBy(Timeouts.factor());
   }
 
   /**
-   * Returns how much longer the rung's last sign of progress entitles it to. It may be negative.
+   * Returns how much more time the rung has because of its last progress report. It may be
+   * negative.
    */
   public Duration extension() {
     return Duration.ofNanos(busyUntil - System.nanoTime());

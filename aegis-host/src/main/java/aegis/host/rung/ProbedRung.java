@@ -40,7 +40,7 @@ public record ProbedRung(LoadedRung loaded, HostRungContext context, Probe probe
 
   /** Tells the operator that the rung failed at something that no call's outcome shows. */
   public void reportFailure(String action, Throwable failure) {
-    context.loan().notices().throttled("", this + " could not " + action + ": " + failure);
+    context.services().notices().throttled("", this + " could not " + action + ": " + failure);
   }
 
   /** Returns a sentence on why a feature is not offered, with the fix. */

@@ -33,29 +33,34 @@ public final class RungRegistry {
 
   private final Map<Path, String> rejected;
   private final String source;
-  private final RungServices loan;
+  private final RungServices services;
   private final Workers workers;
 
-  /** Takes, as {@code source}, words for where rung jars belong. */
+  /** {@code source} says where rung jars belong, for error messages. */
   public RungRegistry(
-      List<LoadedRung> rungs, Map<Path, String> rejectedJars, String source, RungServices loan) {
+      List<LoadedRung> rungs,
+      Map<Path, String> rejectedJars,
+      String source,
+      RungServices services) {
     for (LoadedRung rung : rungs) {
       claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
     }
     rejected = new TreeMap<>(rejectedJars);
     claims.values().stream()
-        .filter(rivals -> rivals.size() > 1)
+        .filter(sameName -> sameName.size() > 1)
         .forEach(
-            rivals ->
-                rivals.stream()
+            sameName ->
+                sameName.stream()
                     .flatMap(rival -> rival.jars().stream().limit(1))
-                    .forEach(jar -> rejected.putIfAbsent(jar, conflict(rivals) + ". Keep one")));
+                    .forEach(jar -> rejected.putIfAbsent(jar, conflict(sameName) + ". Keep one")));
     this.source = source;
-    this.loan = loan;
-    workers = loan.workers();
+    this.services = services;
+    workers = services.workers();
   }
 
-  /** Takes over what was found of each rung that is still the only one of its name. */
+  /**
+   * Reuses the probe results of each rung that is unchanged, and is still the only one of its name.
+   */
   @SuppressWarnings("ReferenceEquality")
   public void keepProbesOf(RungRegistry before) {
     before.probed.forEach(
@@ -77,7 +82,7 @@ public final class RungRegistry {
   }
 
   public Optional<RungDescriptor> descriptor(String name) {
-    return Optional.ofNullable(claims.get(name)).map(rivals -> rivals.get(0).descriptor());
+    return Optional.ofNullable(claims.get(name)).map(sameName -> sameName.get(0).descriptor());
   }
 
   /** Returns sentences on why there is no rung of this name, with the fix. */
@@ -105,18 +110,18 @@ public final class RungRegistry {
   }
 
   private ProbeCache cacheOf(String name, Map<String, String> options) {
-    List<LoadedRung> rivals = requireNonNull(claims.get(name));
+    List<LoadedRung> sameName = requireNonNull(claims.get(name));
     // The cache outlives this object, and must not keep it and its removed rungs reachable.
-    RungServices services = loan;
+    RungServices services = services;
     return probed.computeIfAbsent(
         Map.entry(name, Map.copyOf(options)),
-        key -> new ProbeCache(name, () -> run(rivals, key.getValue(), services), workers));
+        key -> new ProbeCache(name, () -> run(sameName, key.getValue(), services), workers));
   }
 
   /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
   @SuppressWarnings("ReferenceEquality")
   public boolean owns(ProbedRung rung) {
-    return rung.context().loan() == loan;
+    return rung.context().services() == services;
   }
 
   /** Probes every rung at once, with no options. */
@@ -126,13 +131,13 @@ public final class RungRegistry {
   }
 
   private static ProbedRung run(
-      List<LoadedRung> rivals, Map<String, String> options, RungServices loan) {
-    Workers workers = loan.workers();
-    LoadedRung rung = rivals.get(0);
-    HostRungContext context = new HostRungContext(rung.descriptor().name(), options, loan);
+      List<LoadedRung> sameName, Map<String, String> options, RungServices services) {
+    Workers workers = services.workers();
+    LoadedRung rung = sameName.get(0);
+    HostRungContext context = new HostRungContext(rung.descriptor().name(), options, services);
     Probe probe;
-    if (rivals.size() > 1) {
-      probe = Probe.unusable(conflict(rivals), "Remove all but one");
+    if (sameName.size() > 1) {
+      probe = Probe.unusable(conflict(sameName), "Remove all but one");
     } else {
       try {
         probe =
@@ -148,10 +153,10 @@ public final class RungRegistry {
     return new ProbedRung(rung, context, probe);
   }
 
-  private static String conflict(List<LoadedRung> rivals) {
-    return rivals.stream().map(LoadedRung::origin).collect(Collectors.joining(" and "))
+  private static String conflict(List<LoadedRung> sameName) {
+    return sameName.stream().map(LoadedRung::origin).collect(Collectors.joining(" and "))
         + " each claim the rung \""
-        + rivals.get(0).descriptor().name()
+        + sameName.get(0).descriptor().name()
         + "\"";
   }
 }

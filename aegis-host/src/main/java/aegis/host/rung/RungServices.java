@@ -5,6 +5,6 @@ import aegis.host.thread.Workers;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 
-/** What one host lends all its rungs. */
+/** The services that one host offers to all its rungs. */
 public record RungServices(
     Path cache, Workers workers, Consumer<String> progress, Notices notices) {}

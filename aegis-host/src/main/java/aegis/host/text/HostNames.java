@@ -1,23 +1,26 @@
 package aegis.host.text;
 
+import com.google.common.net.InetAddresses;
 import java.net.IDN;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Gives each host one spelling, so that a grant and a request can be compared as text. */
+/**
+ * Gives each host name or address one canonical form, so that a grant and a request can be compared
+ * as text.
+ */
 public final class HostNames {
-  private static final int LONGEST_NAME = 253;
-  private static final String OCTET = "(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
-  private static final Pattern IPV4 = Pattern.compile(OCTET + "(\\." + OCTET + "){3}");
-  private static final Pattern IPV6 = Pattern.compile("[0-9a-f]*:[0-9a-f:.]+");
+  private static final int MAX_NAME_LENGTH = 253;
   private static final Pattern LABEL = Pattern.compile("[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9_])?");
 
-  /** A C resolver reads a name that ends so as an address, such as 0x7f.1 or 2130706433. */
+  /**
+   * A C resolver reads a name whose last label is a number as an address, such as 0x7f.1 or
+   * 2130706433.
+   */
   private static final Pattern NUMBER = Pattern.compile("\\d+|0x[0-9a-f]*");
 
   public static final List<InetAddress> LOOPBACK =
@@ -42,9 +45,9 @@ public final class HostNames {
         || literal(host).filter(InetAddress::isLoopbackAddress).isPresent();
   }
 
-  /** Returns the spelling of an ASCII name or a literal address, unless the text is neither. */
+  /** Returns the canonical form of an ASCII name or an IP address, or nothing for other text. */
   public static Optional<String> canonical(String text) {
-    if (text.length() > LONGEST_NAME + 1 || text.chars().anyMatch(c -> c > '~')) {
+    if (text.length() > MAX_NAME_LENGTH + 1 || text.chars().anyMatch(c -> c > '~')) {
       return Optional.empty();
     }
     String host = text.toLowerCase(Locale.ROOT);
@@ -55,26 +58,22 @@ public final class HostNames {
     String name = host.endsWith(".") ? host.substring(0, host.length() - 1) : host;
     String[] labels = name.split("\\.", -1);
     boolean sound =
-        name.length() <= LONGEST_NAME
+        name.length() <= MAX_NAME_LENGTH
             && Arrays.stream(labels).allMatch(label -> LABEL.matcher(label).matches())
             && !NUMBER.matcher(labels[labels.length - 1]).matches();
     return sound ? Optional.of(name) : Optional.empty();
   }
 
-  /** Returns the address that a lower-case text spells, if any. It asks no name server. */
+  /** Parses an IP address, which may be in brackets. It makes no DNS lookup. */
   public static Optional<InetAddress> literal(String host) {
-    boolean bracketed = host.startsWith("[") && host.endsWith("]");
-    String bare = bracketed ? host.substring(1, host.length() - 1) : host;
-    try {
-      if (IPV6.matcher(bare).matches()) {
-        return Optional.of(InetAddress.getByName("[" + bare + "]"));
-      }
-      return IPV4.matcher(host).matches()
-          ? Optional.of(InetAddress.getByName(host))
-          : Optional.empty();
-    } catch (UnknownHostException malformed) {
+    // A zone, as in fe80::1%eth0, names an interface of this machine.
+    if (host.chars().anyMatch(c -> c == '%' || c > '~')) {
       return Optional.empty();
     }
+    if (InetAddresses.isUriInetAddress(host)) {
+      return Optional.of(InetAddresses.forUriString(host));
+    }
+    return Optional.of(host).filter(InetAddresses::isInetAddress).map(InetAddresses::forString);
   }
 
   /** As {@link #canonical}, for what an operator wrote: it may be a wildcard, or not ASCII. */

@@ -19,12 +19,12 @@ public final class Suggestions {
         .orElseGet(() -> "Choose from: " + String.join(", ", new TreeSet<>(known)) + ".");
   }
 
-  /** Returns the known word that is within a slip or two of this one. */
+  /** Returns the known word that is within one or two edits of this one. */
   public static Optional<String> nearest(String word, Collection<String> known) {
-    int slips = word.length() <= 4 ? 1 : 2;
+    int maxEdits = word.length() <= 4 ? 1 : 2;
     return known.stream()
-        .filter(candidate -> Math.abs(candidate.length() - word.length()) <= slips)
-        .filter(candidate -> distance(word, candidate) <= slips)
+        .filter(candidate -> Math.abs(candidate.length() - word.length()) <= maxEdits)
+        .filter(candidate -> distance(word, candidate) <= maxEdits)
         .min(Comparator.comparingInt(candidate -> distance(word, candidate)));
   }
 

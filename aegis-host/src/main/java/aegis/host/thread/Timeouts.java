@@ -4,7 +4,7 @@ import aegis.host.environment.EnvironmentSettings;
 import java.time.Duration;
 
 /** How long the host waits for a plugin's code at each step, before it counts it as hung. */
-public record Timeouts(Duration toLoad, Duration toProbe, Duration toPrepare, Duration toDie) {
+public record Timeouts(Duration toLoad, Duration toProbe, Duration toPrepare, Duration toKill) {
   public static final Timeouts DEFAULT =
       new Timeouts(
           Duration.ofSeconds(10),
@@ -24,6 +24,6 @@ public record Timeouts(Duration toLoad, Duration toProbe, Duration toPrepare, Du
         toLoad.multipliedBy(factor),
         toProbe.multipliedBy(factor),
         toPrepare.multipliedBy(factor),
-        toDie.multipliedBy(factor));
+        toKill.multipliedBy(factor));
   }
 }

@@ -119,8 +119,8 @@ public final class Workers implements Executor {
   }
 
   /**
-   * As {@link #callWithTimeout(Duration, Callable)}, but past the timeout it waits on for each
-   * extension.
+   * As {@link #callWithTimeout(Duration, Callable)}, but at the timeout it waits longer for as long
+   * as {@code extension} is positive.
    */
   public <T> T callWithTimeout(Duration timeout, Supplier<Duration> extension, Callable<T> code)
       throws ExecutionException {

@@ -45,13 +45,13 @@ final class CertificateAuthority {
   private static final X500Name NAME = new X500Name("CN=Aegis authority for one sandbox");
   private static final X500Name SERVER = new X500Name("CN=Aegis");
 
-  /** For a guest's clock, and for the time that a sandbox takes to start. */
+  /** Allows for a guest's clock skew, and for the time that a sandbox takes to start. */
   private static final Duration SLACK = Duration.ofHours(1);
 
   /** Some clients refuse a server's certificate that lasts much longer. */
   private static final Duration LONGEST = Duration.ofDays(365);
 
-  /** A wildcard lets a tool name any number of hosts. */
+  /** Bounds the cache, since a wildcard grant lets a tool name any number of hosts. */
   private static final int MOST_REMEMBERED = 64;
 
   private final Instant from = Instant.now().minus(SLACK);
@@ -81,7 +81,7 @@ final class CertificateAuthority {
     return certificate;
   }
 
-  /** Answers a tool's TLS as the server of these canonical names and addresses. */
+  /** Terminates a tool's TLS connection as the server of these canonical names and addresses. */
   SSLSocket secure(Socket tool, List<String> hosts) throws IOException {
     SSLSocket tls =
         (SSLSocket)

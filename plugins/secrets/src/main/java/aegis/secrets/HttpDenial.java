@@ -8,7 +8,7 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 
-/** Why a request or a reply goes no further. The reason holds nothing that either side sent. */
+/** Why a request or a reply is not passed on. The reason holds nothing that either side sent. */
 final class HttpDenial extends Exception {
   private static final long serialVersionUID = 1L;
 
@@ -27,7 +27,7 @@ final class HttpDenial extends Exception {
     return reason;
   }
 
-  /** Returns words for the operator alone. */
+  /** Returns the fix, which only the operator sees. */
   String fix() {
     return fix;
   }

@@ -20,9 +20,14 @@ import java.net.Socket;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of HTTP messages, on a blocking socket. One thread may read while another writes. */
+/**
+ * Reads and writes the parts of HTTP messages on a blocking socket. One thread may read while
+ * another writes.
+ */
 final class HttpPeer {
-  /** On the heap and not pooled, so that what a broken connection drops is plain garbage. */
+  /**
+   * On the heap and not pooled, so that the garbage collector frees a broken connection's buffers.
+   */
   static final ByteBufAllocator HEAP = new UnpooledByteBufAllocator(false, true);
 
   private static final int BLOCK = 16 << 10;

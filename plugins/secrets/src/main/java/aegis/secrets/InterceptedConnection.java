@@ -29,8 +29,8 @@ final class InterceptedConnection {
     void run() throws IOException, InterruptedException;
   }
 
-  private final SandboxInterceptor shield;
-  private final SecretInterceptor.ConnectionPolicy terms;
+  private final SandboxInterceptor sandbox;
+  private final SecretInterceptor.ConnectionPolicy policy;
   private final ToolConnection toolEnd;
   private final StreamSocket wire;
   private final PendingReplies turns = new PendingReplies();
@@ -41,10 +41,10 @@ final class InterceptedConnection {
   private volatile boolean spoken;
 
   InterceptedConnection(
-      SandboxInterceptor shield, Connection server, SecretInterceptor.ConnectionPolicy terms)
+      SandboxInterceptor sandbox, Connection server, SecretInterceptor.ConnectionPolicy policy)
       throws IOException {
-    this.shield = shield;
-    this.terms = terms;
+    this.sandbox = sandbox;
+    this.policy = policy;
     toolEnd = new ToolConnection(server);
     wire = new StreamSocket(server.input(), server.output());
   }
@@ -86,7 +86,7 @@ final class InterceptedConnection {
       peers.complete(Optional.empty());
     }
     if (denial != null) {
-      terms.refused(denial.reason(), denial.fix());
+      policy.refused(denial.reason(), denial.fix());
       if (turns.takeLast()) {
         tool.write(denial.reply());
         tool.endOutput();
@@ -97,19 +97,19 @@ final class InterceptedConnection {
 
   private Socket greet() throws IOException {
     try {
-      return shield.authority().secure(toolEnd.socket(), terms.names());
+      return sandbox.authority().secure(toolEnd.socket(), policy.names());
     } catch (SSLException e) {
-      terms.refused(
+      policy.refused(
           "the tool broke off TLS with the host, which stands in for a secret's server",
           "Make it trust the file that its SSL_CERT_FILE names, and speak HTTP/1.1");
       throw e;
     }
   }
 
-  /** Passes requests on until the tool or the server has done, or one is denied. */
+  /** Passes requests on until the tool or the server has finished, or one is denied. */
   private Optional<HttpDenial> forward(HttpPeer tool, boolean encrypted)
       throws IOException, InterruptedException {
-    RequestRewriter rules = new RequestRewriter(terms, encrypted);
+    RequestRewriter rules = new RequestRewriter(policy, encrypted);
     HttpPeer server = null;
     for (HttpObject part = tool.read(); part != null; part = tool.read()) {
       if (part instanceof HttpRequest request) {
@@ -119,7 +119,7 @@ final class InterceptedConnection {
         try {
           Set<String> used = rules.apply(request);
           server = server == null ? reach(tool, encrypted) : server;
-          Optional<String> spent = terms.charge(used);
+          Optional<String> spent = policy.charge(used);
           if (spent.isPresent()) {
             throw new HttpDenial(429, spent.get(), "Raise its requests");
           }
@@ -149,7 +149,7 @@ final class InterceptedConnection {
     spoken = true;
     try {
       HttpPeer server =
-          HttpPeer.server(encrypted ? shield.roots().secure(wire, terms.target()) : wire);
+          HttpPeer.server(encrypted ? sandbox.roots().secure(wire, policy.target()) : wire);
       peers.complete(Optional.of(new Peers(tool, server)));
       return server;
     } catch (SSLException e) {
@@ -167,7 +167,7 @@ final class InterceptedConnection {
       if (first >= 0) {
         // Its client would wait for a greeting that is never passed on.
         HttpDenial denial = RequestRewriter.notHttp();
-        terms.refused(denial.reason(), denial.fix());
+        policy.refused(denial.reason(), denial.fix());
       }
       throw new ProtocolException("the server spoke, or hung up, before it was asked");
     }
@@ -178,7 +178,7 @@ final class InterceptedConnection {
   }
 
   private void relay(ReplyDecompressor server, HttpPeer tool) throws IOException {
-    ReplyMasker rules = new ReplyMasker(shield.spellings());
+    ReplyMasker rules = new ReplyMasker(sandbox.encodings());
     boolean inReply = false;
     boolean interim = false;
     for (HttpObject part = next(server); part != null; part = next(server)) {
@@ -191,7 +191,7 @@ final class InterceptedConnection {
         try {
           tool.write(rules.head(head));
         } catch (HttpDenial denial) {
-          terms.refused(denial.reason(), denial.fix());
+          policy.refused(denial.reason(), denial.fix());
           tool.write(denial.reply());
           inReply = false;
           break;
@@ -215,7 +215,10 @@ final class InterceptedConnection {
     }
   }
 
-  /** A reset is passed on only within a reply. After one, it could overtake the reply's end. */
+  /**
+   * A reset is passed on only in the middle of a reply. After a complete reply it could overtake
+   * the reply's end.
+   */
   private static @Nullable HttpObject next(ReplyDecompressor server) {
     try {
       return server.read();

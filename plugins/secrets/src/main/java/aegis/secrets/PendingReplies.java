@@ -37,7 +37,9 @@ final class PendingReplies {
     return end();
   }
 
-  /** Tells whether the caller is the one to have the last word. */
+  /**
+   * Ends the exchange, and tells whether the caller was the first to do so and may send a denial.
+   */
   synchronized boolean end() {
     boolean first = !ended;
     ended = true;

@@ -17,11 +17,11 @@ import java.util.Map;
 final class ReplyMasker {
   private final SecretMask mask;
 
-  ReplyMasker(SecretEncodings spellings) {
-    mask = new SecretMask(spellings);
+  ReplyMasker(SecretEncodings encodings) {
+    mask = new SecretMask(encodings);
   }
 
-  /** Refuses a reply in whose body a secret could not be found. */
+  /** Refuses a reply whose body is encoded so that it cannot be searched for secrets. */
   HttpResponse head(HttpResponse reply) throws HttpDenial {
     if (HeadLimits.areExceededBy(reply)) {
       throw new HttpDenial(502, "the server's reply" + HeadLimits.EXCEEDED, "");

@@ -23,14 +23,14 @@ final class RequestRewriter {
   /** The codec remembers the method of each unanswered request. */
   private static final int MAX_METHOD_LENGTH = 64;
 
-  private final SecretInterceptor.ConnectionPolicy terms;
+  private final SecretInterceptor.ConnectionPolicy policy;
   private final boolean encrypted;
 
   /** How many bytes of secrets have been put into the current request. */
   private long insertedBytes;
 
-  RequestRewriter(SecretInterceptor.ConnectionPolicy terms, boolean encrypted) {
-    this.terms = terms;
+  RequestRewriter(SecretInterceptor.ConnectionPolicy policy, boolean encrypted) {
+    this.policy = policy;
     this.encrypted = encrypted;
   }
 
@@ -62,7 +62,7 @@ final class RequestRewriter {
     for (Map.Entry<String, String> header : given) {
       headers.add(header.getKey(), swapped(header.getValue(), used));
     }
-    if (!used.isEmpty() && !encrypted && !terms.isLoopback()) {
+    if (!used.isEmpty() && !encrypted && !policy.isLoopback()) {
       throw new HttpDenial(
           403, "a secret leaves this machine only over HTTPS", "Use an https:// address");
     }
@@ -89,7 +89,7 @@ final class RequestRewriter {
     // One address often serves many sites, and then the Host header chooses among them.
     Matcher host = HOST.matcher(String.join(",", headers.getAll("Host")));
     boolean relative = request.uri().startsWith("/") || request.uri().equals("*");
-    if (!relative || !host.matches() || terms.asTarget(host.group(1)).isEmpty()) {
+    if (!relative || !host.matches() || policy.asTarget(host.group(1)).isEmpty()) {
       throw new HttpDenial(
           421,
           "a request must name the host that it was sent to",
@@ -125,7 +125,7 @@ final class RequestRewriter {
 
   private String replaced(String value, Set<String> used) throws HttpDenial {
     String text = value;
-    for (Map.Entry<String, String> swap : terms.replacements().entrySet()) {
+    for (Map.Entry<String, String> swap : policy.replacements().entrySet()) {
       if (text.contains(swap.getKey())) {
         used.add(swap.getKey());
         int count =

@@ -10,9 +10,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** One sandbox's authority, the files that make its clients trust that, and what to mask. */
+/**
+ * One sandbox's certificate authority, the files that make its clients trust it, and the secrets to
+ * mask.
+ */
 record SandboxInterceptor(
-    TrustedRoots roots, CertificateAuthority authority, SecretEncodings spellings)
+    TrustedRoots roots, CertificateAuthority authority, SecretEncodings encodings)
     implements SecretInterceptor.ForSandbox {
   private static final String ALONE = ".aegis-authority.pem";
   private static final String BUNDLE = ".aegis-bundle.pem";
@@ -51,8 +54,8 @@ record SandboxInterceptor(
   }
 
   @Override
-  public Connection intercept(Connection server, SecretInterceptor.ConnectionPolicy terms)
+  public Connection intercept(Connection server, SecretInterceptor.ConnectionPolicy policy)
       throws IOException {
-    return new InterceptedConnection(this, server, terms).start();
+    return new InterceptedConnection(this, server, policy).start();
   }
 }

@@ -9,7 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The texts that give some secrets away, before any escaping: each as it is, and in Base64. */
+/** The texts that would reveal some secrets, before any escaping: each as it is, and in Base64. */
 final class SecretEncodings {
   private final String[][] byFirstCharacter = new String['~' + 1][];
   private final int shortest;

@@ -5,17 +5,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
-/** Stars out secrets in a stream, however it is cut. The length stays the same. */
+/**
+ * Replaces secrets with asterisks in a stream, however it is split into chunks. The length stays
+ * the same.
+ */
 final class SecretMask {
-  private final SecretEncodings spellings;
+  private final SecretEncodings encodings;
   private final SecretMatcher matcher;
 
   /** The bytes that were not passed on yet, with the secrets found so far already starred. */
   private final ByteBuf held = Unpooled.buffer();
 
-  SecretMask(SecretEncodings spellings) {
-    this.spellings = spellings;
-    matcher = new SecretMatcher(spellings);
+  SecretMask(SecretEncodings encodings) {
+    this.encodings = encodings;
+    matcher = new SecretMatcher(encodings);
   }
 
   /** Masks a text that stands alone. No stream may be under way. */
@@ -31,14 +34,14 @@ final class SecretMask {
     int offset = held.writerIndex();
     held.writeBytes(more.getBytes(ISO_8859_1));
     for (int start = 0, end = 0; start <= more.length(); start = ++end) {
-      while (end < more.length() && spellings.isPossible(more.charAt(end))) {
+      while (end < more.length() && encodings.isPossible(more.charAt(end))) {
         end++;
       }
       boolean ended = last || end < more.length();
       // Most of a binary file, and most words, are too short a run to hold a secret.
-      if (start == 0 || !ended || end - start >= spellings.shortest()) {
+      if (start == 0 || !ended || end - start >= encodings.shortest()) {
         for (int at = start; at < end; at++) {
-          star(offset + at + 1, matcher.next(more.charAt(at)));
+          mask(offset + at + 1, matcher.next(more.charAt(at)));
         }
         if (ended) {
           matcher.reset();
@@ -50,7 +53,7 @@ final class SecretMask {
     return settled;
   }
 
-  private void star(int end, int length) {
+  private void mask(int end, int length) {
     for (int at = end - length; at < end; at++) {
       held.setByte(at, '*');
     }

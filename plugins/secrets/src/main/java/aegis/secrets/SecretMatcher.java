@@ -11,7 +11,7 @@ final class SecretMatcher {
   /** The first {@code matched} characters of a spelling, which were found from {@code start} on. */
   private record Prefix(String spelling, int matched, long start) {}
 
-  private final SecretEncodings spellings;
+  private final SecretEncodings encodings;
   private final EscapeDecoder decoder = new EscapeDecoder(this::advance);
 
   /** For each recent position, the prefixes that end there. */
@@ -27,9 +27,9 @@ final class SecretMatcher {
   private long lastReset;
   private long matchStart;
 
-  SecretMatcher(SecretEncodings spellings) {
-    this.spellings = spellings;
-    firstWithCount = new long[spellings.longest() + 2 * WINDOW];
+  SecretMatcher(SecretEncodings encodings) {
+    this.encodings = encodings;
+    firstWithCount = new long[encodings.longest() + 2 * WINDOW];
     for (int i = 0; i < WINDOW; i++) {
       prefixes.add(new ArrayList<>());
     }
@@ -67,7 +67,7 @@ final class SecretMatcher {
     for (long at = decoder.earliestOpen(); at <= decoder.position(); at++) {
       fewest = Math.min(fewest, counts[slot(at)]);
     }
-    long count = fewest - (spellings.longest() - 1);
+    long count = fewest - (encodings.longest() - 1);
     long start = count <= 0 ? lastReset : firstWithCount[(int) (count % firstWithCount.length)];
     return (int) (decoder.position() - start);
   }
@@ -77,7 +77,7 @@ final class SecretMatcher {
     counts[here] = Math.min(counts[here], counts[slot(start)] + 1);
     List<Prefix> found = prefixes.get(here);
     int ofOtherReadings = found.size();
-    for (String spelling : spellings.startingWith(c)) {
+    for (String spelling : encodings.startingWith(c)) {
       add(found, ofOtherReadings, new Prefix(spelling, 1, start));
     }
     List<Prefix> before = prefixes.get(slot(start));

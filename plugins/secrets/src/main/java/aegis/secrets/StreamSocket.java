@@ -9,8 +9,8 @@ import java.net.Proxy;
 import java.net.Socket;
 
 /**
- * Two streams in the shape on which the JDK's TLS can be layered. It opens no socket, and closing
- * it closes nothing: the streams are their owner's.
+ * Presents two streams as a socket, so that the JDK's TLS can be layered on them. It opens no
+ * socket, and closing it closes nothing: the caller owns the streams.
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // It has no state of the base class.
 final class StreamSocket extends Socket {

@@ -25,7 +25,7 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** The authorities that may vouch for a real server. Immutable. */
+/** The certificate authorities that are trusted for real servers. Immutable. */
 final class TrustedRoots {
   /** Where Debian and Red Hat keep theirs. A JVM that is not the system's has other ones. */
   private static final List<String> SYSTEM_BUNDLES =
@@ -61,7 +61,7 @@ final class TrustedRoots {
       try {
         all.addAll(read(Path.of(bundle)));
       } catch (IOException absent) {
-        // It is another system's.
+        // That path belongs to another distribution.
       }
     }
     return new TrustedRoots(all);
@@ -99,7 +99,10 @@ final class TrustedRoots {
     return pem;
   }
 
-  /** Starts TLS, and throws unless one of these vouches that the server is the target. */
+  /**
+   * Starts TLS, and throws unless the server's certificate is valid for the target under these
+   * authorities.
+   */
   SSLSocket secure(Socket server, Endpoint target) throws IOException {
     SSLSocket tls =
         (SSLSocket)

@@ -45,7 +45,7 @@ class MemoryLimitsTest extends SecretFixture {
   @Test
   void placeholdersCannotInflateARequest() throws Exception {
     value = "k".repeat(8192);
-    openGate();
+    openNetwork();
     Line line = plain("localhost");
     line.tool().send(get("localhost", "X-Keys: " + placeholder.repeat(17)));
 

@@ -77,7 +77,7 @@ class RequestTest extends SecretFixture {
     Line local = plain("localhost");
     local.tool().send(get("127.0.0.1:443", bearer()));
     assertThat(local.server().head()).contains(VALUE);
-    gate.close();
+    sandboxNetwork.close();
     assertThat(remote.server().rest()).isEmpty();
   }
 
@@ -90,7 +90,7 @@ class RequestTest extends SecretFixture {
       assertThat(line.tool().send(get(API, bearer())).rest()).startsWith("HTTP/1.1 502");
       assertThatThrownBy(line::server).hasCauseInstanceOf(IOException.class);
     }
-    assertThat(trail.notes()).isNotEmpty().allMatch(note -> note.contains("SSL_CERT_FILE"));
+    assertThat(networkAudit.notes()).isNotEmpty().allMatch(note -> note.contains("SSL_CERT_FILE"));
     assertThat(log()).doesNotContain("\"event\":\"request\"");
   }
 
@@ -123,7 +123,7 @@ class RequestTest extends SecretFixture {
         .startsWith("HTTP/1.1 " + status)
         .contains("aegis: ")
         .doesNotContain(VALUE);
-    gate.close();
+    sandboxNetwork.close();
     assertThat(line.server().rest()).isEmpty();
     assertThat(log()).contains("network-refusal").doesNotContain("evil");
   }
@@ -146,7 +146,7 @@ class RequestTest extends SecretFixture {
   @Test
   void aBudgetCountsRequestsAcrossConnectionsAndItsDenialComesInTurn() throws Exception {
     secret = secret.withRequests(2);
-    openGate();
+    openNetwork();
     Line first = secure(API);
     first.tool().send(get(API, bearer()));
     first.server().head();
@@ -187,7 +187,7 @@ class RequestTest extends SecretFixture {
     line.server().send("220 ready\r\n");
 
     assertThatThrownBy(line.tool()::rest).isInstanceOf(IOException.class);
-    assertThat(trail.notes())
+    assertThat(networkAudit.notes())
         .singleElement()
         .asString()
         .contains("give the secret's hosts their ports");
@@ -196,12 +196,13 @@ class RequestTest extends SecretFixture {
   @Test
   void eachSandboxHasItsOwnShortLivedAuthorityAndPlaceholder() throws Exception {
     Launch earlier = launch;
-    openGate();
+    openNetwork();
 
     assertThat(placeholder).isNotEqualTo(earlier.environment().get("TOKEN"));
-    assertThatThrownBy(() -> handshake(gate.connect(API, 443), API, earlier))
+    assertThatThrownBy(() -> handshake(sandboxNetwork.connect(API, 443), API, earlier))
         .isInstanceOf(SSLException.class);
-    assertThat(handshake(gate.connect(API, 443), API, launch).getSession().isValid()).isTrue();
+    assertThat(handshake(sandboxNetwork.connect(API, 443), API, launch).getSession().isValid())
+        .isTrue();
     X509Certificate own = (X509Certificate) trustedBy(launch, "NODE_EXTRA_CA_CERTS").get(0);
     assertThat(own.getNotAfter()).isBefore(Instant.now().plus(Duration.ofHours(2)));
   }
@@ -223,7 +224,7 @@ class RequestTest extends SecretFixture {
     line.tool().send(get(API, bearer()));
     line.server().head();
 
-    gate.close();
+    sandboxNetwork.close();
 
     assertThatThrownBy(line.tool()::rest).isInstanceOf(IOException.class);
     assertThat(line.server().rest()).isEmpty();

@@ -66,33 +66,33 @@ abstract class SecretFixture {
   private static final HttpInterceptor MACHINE = new HttpInterceptor();
 
   @TempDir Path folder;
-  NetworkAudit trail;
+  NetworkAudit networkAudit;
   Launch launch;
   String placeholder;
   String value = VALUE;
   Secret secret = Secret.fromEnv("TOKEN", "UNUSED").withHost(API).withHost("localhost");
   private final Deque<AutoCloseable> undo = new ArrayDeque<>();
   private ServerSocket listener;
-  private AuditWriter journal;
-  SandboxNetwork gate;
+  private AuditWriter audit;
+  SandboxNetwork sandboxNetwork;
 
   @BeforeEach
   void listen() throws IOException {
     listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     Workers workers = new Workers(Timeouts.DEFAULT);
     Notices unheard = new Notices(workers, (tool, text) -> {});
-    journal =
+    audit =
         new AuditWriter(
             folder.resolve("audit"),
             AuditWriter.Rotation.DEFAULT,
             Duration.ofMinutes(1),
             workers,
             unheard);
-    trail = new NetworkAudit(journal, AuditEntry::new, text -> {});
+    networkAudit = new NetworkAudit(audit, AuditEntry::new, text -> {});
     undo.push(workers::retire);
     undo.push(listener);
-    undo.push(journal);
-    openGate();
+    undo.push(audit);
+    openNetwork();
   }
 
   @AfterEach
@@ -102,17 +102,17 @@ abstract class SecretFixture {
     }
   }
 
-  void openGate() throws IOException {
+  void openNetwork() throws IOException {
     Path roots =
         Files.writeString(
             folder.resolve("roots.pem"), CertificateFormats.pem(List.of(REAL.certificate())));
-    SecretInjector custody =
+    SecretInjector injector =
         new SecretInjector(
             List.of(new Credential(secret, value)),
             MACHINE.trusting(roots),
             Optional.of(Duration.ofMinutes(1)));
     launch =
-        custody.equip(
+        injector.equip(
             Launch.of(List.of("tool"), Map.of("JAVA_TOOL_OPTIONS", "-Xmx1g")),
             Set.of("TOKEN"),
             "/home/tool");
@@ -137,9 +137,9 @@ abstract class SecretFixture {
         };
     List<Endpoint> granted =
         Stream.of(API, OTHER, "localhost").map(host -> Endpoint.of(host, 443)).toList();
-    gate = new SandboxNetwork(new NetworkPolicy(granted, true), outside, trail);
-    gate.useSecrets(custody);
-    undo.push(gate::close);
+    sandboxNetwork = new SandboxNetwork(new NetworkPolicy(granted, true), outside, networkAudit);
+    sandboxNetwork.useSecrets(injector);
+    undo.push(sandboxNetwork::close);
   }
 
   /** The two ends of one connection. The server's is set up when it is first used. */
@@ -151,7 +151,7 @@ abstract class SecretFixture {
 
   /** Connects without TLS. */
   Line plain(String host) throws IOException {
-    Connection connection = gate.connect(host, 443);
+    Connection connection = sandboxNetwork.connect(host, 443);
     return new Line(
         new End(new StreamSocket(connection.input(), connection.output())),
         CompletableFuture.completedFuture(new End(accept())));
@@ -163,7 +163,7 @@ abstract class SecretFixture {
 
   /** Connects as a client that trusts the sandbox's bundle, to a server with this certificate. */
   Line secure(String host, CertificateAuthority signer, String certified) throws Exception {
-    Connection connection = gate.connect(host, 443);
+    Connection connection = sandboxNetwork.connect(host, 443);
     Socket accepted = accept();
     FutureTask<End> server =
         new FutureTask<>(() -> new End(signer.secure(accepted, List.of(certified))));
@@ -213,10 +213,10 @@ abstract class SecretFixture {
   }
 
   String log() throws IOException {
-    journal.catchUp();
+    audit.catchUp();
     StringBuilder all = new StringBuilder();
     ChainReader.lines(
-        journal.folder(), (file, number, line) -> all.append(new String(line, UTF_8)).append('\n'));
+        audit.folder(), (file, number, line) -> all.append(new String(line, UTF_8)).append('\n'));
     return all.toString();
   }
 

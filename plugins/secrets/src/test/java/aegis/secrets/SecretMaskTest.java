@@ -17,8 +17,8 @@ class SecretMaskTest {
   void howAStreamIsCutMakesNoDifference(
       @ForAll @CharRange(from = 'a', to = 'b') @StringLength(min = 4, max = 6) String secret,
       @ForAll List<@CharRange(from = 'a', to = 'c') @StringLength(max = 9) String> pieces) {
-    SecretEncodings spellings = SecretEncodings.of(List.of(secret, "bbab bbbb"));
-    SecretMask mask = new SecretMask(spellings);
+    SecretEncodings encodings = SecretEncodings.of(List.of(secret, "bbab bbbb"));
+    SecretMask mask = new SecretMask(encodings);
     StringBuilder out = new StringBuilder();
     pieces.forEach(
         piece -> out.append(new String(mask.next(piece.replace('c', ' '), false), ISO_8859_1)));
@@ -26,7 +26,7 @@ class SecretMaskTest {
 
     String text = String.join("", pieces).replace('c', ' ');
     assertThat(out.toString())
-        .isEqualTo(new SecretMask(spellings).whole(text))
+        .isEqualTo(new SecretMask(encodings).whole(text))
         .hasSameSizeAs(text)
         .doesNotContain(secret);
   }
@@ -44,20 +44,20 @@ class SecretMaskTest {
 
   @Test
   void aSecretIsFoundAsJsonAndAsAUrlSpellIt() {
-    SecretEncodings spellings = SecretEncodings.of(List.of("a/b \"c\"+d"));
+    SecretEncodings encodings = SecretEncodings.of(List.of("a/b \"c\"+d"));
 
     assertThat(
             List.of(
                 "a/b \\\"c\\\"+d", "a\\/b \\\"c\\\"+d", "a%2Fb+%22c%22%2Bd", "a/b%20%22c%22%2Bd"))
-        .allMatch(text -> new SecretMask(spellings).whole(text).matches("\\*+"));
-    assertThat(new SecretMask(spellings).whole("a/b ÿ")).isEqualTo("a/b ÿ");
+        .allMatch(text -> new SecretMask(encodings).whole(text).matches("\\*+"));
+    assertThat(new SecretMask(encodings).whole("a/b ÿ")).isEqualTo("a/b ÿ");
   }
 
   @Test
   void whatIsHeldBackDoesNotTellARightGuessFromAWrongOne() {
-    SecretEncodings spellings = SecretEncodings.of(List.of("sk-12345"));
+    SecretEncodings encodings = SecretEncodings.of(List.of("sk-12345"));
 
-    assertThat(new SecretMask(spellings).next("guess sk-1", false))
-        .isEqualTo(new SecretMask(spellings).next("guess sk-9", false));
+    assertThat(new SecretMask(encodings).next("guess sk-1", false))
+        .isEqualTo(new SecretMask(encodings).next("guess sk-9", false));
   }
 }
