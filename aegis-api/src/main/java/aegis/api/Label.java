@@ -8,8 +8,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about a piece of output: how secret it is, and whose influence it carries. All that
- * a tool gives has the taint {@code tool:NAME}. Immutable.
+ * What is known about a piece of output: how secret it is, and which sources have influenced it.
+ * All output of a tool has the taint {@code tool:NAME}. Immutable.
  */
 public final class Label {
   private static final Label EMPTY = of(Set.of(), Set.of());

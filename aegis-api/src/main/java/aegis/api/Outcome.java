@@ -15,7 +15,7 @@ public sealed interface Outcome
   /** Returns the label of all that this outcome holds. */
   Label label();
 
-  /** Returns one sentence on how the call ended. It is fit for the agent: it names no rung. */
+  /** Returns one sentence on how the call ended. It is safe to show the agent: it names no rung. */
   String message();
 
   /** Returns a copy of what the tool wrote to stdout; nothing if the call was severed. */
@@ -39,7 +39,7 @@ public sealed interface Outcome
     return this instanceof Completed completed && completed.exitCode().equals(OptionalInt.of(0));
   }
 
-  /** The tool ran to its own end, with either an exit code or a signal. */
+  /** The tool ended by itself, with either an exit code or a signal. */
   sealed interface Completed extends Outcome permits MintedOutcome.Completed {
     /** Returns the tool's exit code, or empty if a signal ended it. */
     OptionalInt exitCode();

@@ -23,7 +23,7 @@ public sealed interface Session extends AutoCloseable permits MintedSession {
   /** Returns the tool's standard error. */
   InputStream stderr();
 
-  /** Returns the label of every byte that the session gives. */
+  /** Returns the label of every byte that the session returns. */
   Label label();
 
   /**

@@ -24,8 +24,8 @@ public interface Connection extends Closeable {
   InputStream input();
 
   /**
-   * Reads once by a tap, in place of {@link #input}, so that a large reply need not be copied. No
-   * rung has to use this.
+   * Reads once through a {@link Tap}, in place of {@link #input}, so that a large reply need not be
+   * copied. No rung has to use this.
    *
    * @return what the tap returned, or 0 without calling it if the host has to see the bytes. After
    *     0, go on with {@link #input}.
@@ -35,7 +35,7 @@ public interface Connection extends Closeable {
     return 0;
   }
 
-  /** Returns the way to the server, unbuffered. Closing it closes only the sending half. */
+  /** Returns the stream to the server, unbuffered. Closing it closes only the sending half. */
   OutputStream output();
 
   /** Closes both halves, and fails a read or write that is waiting. Closing again does nothing. */

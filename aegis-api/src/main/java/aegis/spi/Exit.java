@@ -32,7 +32,10 @@ public final class Exit {
     return new Exit(Kind.CODE, code, null);
   }
 
-  /** The tool died of this signal. Needs {@link Feature#SIGNALS} to be told from an exit code. */
+  /**
+   * The tool died of this signal. Needs {@link Feature#SIGNALS} to be distinguished from an exit
+   * code.
+   */
   public static Exit bySignal(int number) {
     return new Exit(Kind.SIGNAL, number, null);
   }

@@ -36,7 +36,7 @@ public final class RungDescriptor {
   /**
    * Starts a descriptor.
    *
-   * @param name the word for the rung in a config: lower-case letters, digits and dashes
+   * @param name the rung's name in a config: lower-case letters, digits and dashes
    * @param mechanism a few words on what does the confining
    */
   public static Builder builder(String name, String mechanism) {
@@ -51,7 +51,7 @@ public final class RungDescriptor {
     return name;
   }
 
-  /** Returns the word for the rung in a config. */
+  /** Returns the rung's name in a config. */
   public String name() {
     return name;
   }
@@ -66,7 +66,7 @@ public final class RungDescriptor {
     return mechanism;
   }
 
-  /** Returns a few words on why the mechanism can be believed, such as {@code tested}. */
+  /** Returns a few words on why the mechanism can be trusted, such as {@code tested}. */
   public String assurance() {
     return assurance;
   }
@@ -109,7 +109,7 @@ public final class RungDescriptor {
       this.mechanism = mechanism;
     }
 
-    /** Says why the mechanism can be believed. Claim a proof only for what it covers. */
+    /** Says why the mechanism can be trusted. Claim a proof only for what it covers. */
     public Builder assurance(String words) {
       assurance = requireNonNull(words);
       return this;

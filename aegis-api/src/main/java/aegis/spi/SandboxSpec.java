@@ -95,7 +95,9 @@ public final class SandboxSpec {
     return network;
   }
 
-  /** Builds a {@link SandboxSpec}. Each method sets what its namesake there returns. */
+  /**
+   * Builds a {@link SandboxSpec}. Each method sets what the method of the same name there returns.
+   */
   public static final class Builder {
     private String workingDirectory = "/";
     private List<FileGrant> files = List.of();

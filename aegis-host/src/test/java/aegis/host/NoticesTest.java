@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** Closing a host delivers all of its notices, so each test closes it and then looks. */
@@ -72,9 +73,12 @@ class NoticesTest extends HostFixture {
         () -> {
           throw new RungException("no engine", "Install one");
         };
+    AtomicBoolean hasThrown = new AtomicBoolean();
     faulty.onClose =
         () -> {
-          throw new IllegalStateException("still mounted");
+          if (faulty.started.get() == 2 && !hasThrown.getAndSet(true)) {
+            throw new IllegalStateException("still mounted");
+          }
         };
     scripted.invoke(Request.empty());
 

@@ -9,7 +9,7 @@ import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.api.Session;
 
-/** The one kind of capability. */
+/** The only implementation of {@link Capability}. */
 public final class MintedCapability implements Capability {
   /** The host's side of a capability. */
   public interface Backing {

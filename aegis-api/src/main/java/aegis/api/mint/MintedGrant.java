@@ -3,7 +3,7 @@ package aegis.api.mint;
 import aegis.api.Capability;
 import aegis.api.Grant;
 
-/** The one kind of grant. */
+/** The only implementation of {@link Grant}. */
 public final class MintedGrant implements Grant {
   private final Capability capability;
   private final Runnable revocation;

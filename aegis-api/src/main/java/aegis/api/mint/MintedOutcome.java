@@ -15,7 +15,7 @@ public abstract sealed class MintedOutcome {
     private final byte[] stderr;
     private final Object receipt;
 
-    /** Takes, as {@code receipt}, the facts that only the operator may see. */
+    /** {@code receipt} holds the facts that only the operator may see. */
     public Body(Label label, String message, byte[] stdout, byte[] stderr, Object receipt) {
       this.label = label;
       this.message = message;

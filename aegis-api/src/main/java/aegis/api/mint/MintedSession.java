@@ -12,7 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** The one kind of session. */
+/** The only implementation of {@link Session}. */
 public final class MintedSession implements Session {
   /** The host's side of a session. */
   public interface Backing {

@@ -25,9 +25,9 @@ record FileView(
     List<Access> grants,
     List<ResolvedPath> protectedPaths,
     List<ResolvedPath> program) {
-  record Access(ResolvedPath resolved, boolean writable) {
+  record Access(ResolvedPath resolvedPath, boolean writable) {
     Path path() {
-      return resolved.real();
+      return resolvedPath.real();
     }
   }
 
@@ -78,7 +78,7 @@ record FileView(
   /** Returns the view without the grants that the tool could redirect. */
   FileView withoutRedirectable() {
     List<Access> fixed =
-        grants.stream().filter(g -> changeableLink(g.resolved()).isEmpty()).toList();
+        grants.stream().filter(g -> changeableLink(g.resolvedPath()).isEmpty()).toList();
     return new FileView(system, fixed, protectedPaths, program);
   }
 
@@ -116,7 +116,7 @@ record FileView(
             resolved.real(), FileGrant.system(resolved.real().toString(), resolved.isDirectory()));
       }
     }
-    grants.forEach(grant -> want(wanted, grant.resolved(), isWritable(grant.path())));
+    grants.forEach(grant -> want(wanted, grant.resolvedPath(), isWritable(grant.path())));
     program.stream().filter(r -> !shows(r.real())).forEach(r -> want(wanted, r, false));
     protectedPaths.stream().filter(r -> isWritable(r.real())).forEach(r -> want(wanted, r, false));
 
@@ -169,7 +169,7 @@ record FileView(
   /** Returns the links that the rung must make: those that no shown folder already holds. */
   Map<String, String> links() {
     Map<String, String> links = new TreeMap<>();
-    Stream.of(system.stream(), grants.stream().map(Access::resolved), program.stream())
+    Stream.of(system.stream(), grants.stream().map(Access::resolvedPath), program.stream())
         .flatMap(paths -> paths)
         .flatMap(resolved -> resolved.links().entrySet().stream())
         .filter(link -> !shows(link.getKey()))

@@ -112,10 +112,10 @@ public final class RungRegistry {
   private ProbeCache cacheOf(String name, Map<String, String> options) {
     List<LoadedRung> sameName = requireNonNull(claims.get(name));
     // The cache outlives this object, and must not keep it and its removed rungs reachable.
-    RungServices services = services;
+    RungServices captured = services;
     return probed.computeIfAbsent(
         Map.entry(name, Map.copyOf(options)),
-        key -> new ProbeCache(name, () -> run(sameName, key.getValue(), services), workers));
+        key -> new ProbeCache(name, () -> run(sameName, key.getValue(), captured), workers));
   }
 
   /** Tells whether a rung was probed by this host. Two hosts may share one rung and descriptor. */
