@@ -3,6 +3,7 @@ package aegis.host.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.host.outcome.Verdict;
+import java.util.EnumSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -13,9 +14,8 @@ class CallStateMachineTest {
   @ParameterizedTest
   @EnumSource(names = {"QUEUED", "PREPARING", "RUNNING"})
   void aKillIsValidInEachStateAndTheFirstCauseWins(CallState last) {
-    for (int next = 1; next <= last.ordinal(); next++) {
-      assertThat(state.moveTo(CallState.values()[next])).isTrue();
-    }
+    EnumSet.range(CallState.QUEUED, last).forEach(state::moveTo);
+    assertThat(state.hasReached(last)).isTrue();
     Verdict first = Verdict.severed("first");
 
     assertThat(state.end(first)).isTrue();
