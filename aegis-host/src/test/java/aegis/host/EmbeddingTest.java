@@ -71,7 +71,8 @@ class EmbeddingTest extends HostFixture {
                   .filter(
                       jar ->
                           String.valueOf(jar.getFileName())
-                              .matches("(jackson|pf4j|java-semver|slf4j|snakeyaml|json-schema).*")))
+                              .matches(
+                                  "(guava|failureaccess|jackson|pf4j|java-semver|slf4j|snakeyaml|json-schema).*")))
           .toList();
 
   private List<String> run(String pathOption, String... launch) throws Exception {
