@@ -1,6 +1,7 @@
 #!/bin/sh
-# build-c.sh SOURCES NAME [FLAGS]: builds a folder of C into NAME-MACHINE, for this machine and for
-# each other that has a compiler.
+# Usage: build-c.sh SOURCES NAME [FLAGS]
+# Compiles the C files in the folder SOURCES into NAME-MACHINE, for this machine and for each other
+# architecture whose cross compiler is installed. An output that is up to date is kept.
 set -eu
 sources=$1
 name=$2

@@ -8,7 +8,7 @@
     <relativePath>../parent</relativePath>
   </parent>
   <artifactId>aegis-lib-linux</artifactId>
-  <description>Library plugin: cgroups, and questions to the kernel.</description>
+  <description>Library plugin: cgroups, system calls and the files of /proc.</description>
 
   <properties>
     <plugin.libraries>jna-jpms</plugin.libraries>

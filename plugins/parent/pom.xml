@@ -8,7 +8,7 @@
   </parent>
   <artifactId>aegis-plugin-parent</artifactId>
   <packaging>pom</packaging>
-  <description>What makes a jar a plugin: the API, and a manifest.</description>
+  <description>The parent of each shipped plugin. It adds the API and the plugin manifest.</description>
 
   <properties>
     <!-- Library plugins are not a public API, so a jar asks for those of its own release. -->

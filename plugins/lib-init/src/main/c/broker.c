@@ -1,7 +1,8 @@
 /*
- * On a shared host, answers the calls that neither Landlock nor a filter can judge: those aimed at
- * a process, and changes to a file's mode, owner, times or size. A path is copied once and the change
- * is made here, so the tool cannot alter it after the check.
+ * When the tool shares the host's namespaces, this handles the system calls that neither Landlock
+ * nor seccomp can check: those aimed at a process, and changes to a file's mode, owner, times or
+ * size. A path is copied once and the change is made here, so the tool cannot alter the path after
+ * the check.
  */
 #include "init.h"
 
@@ -18,7 +19,8 @@ struct request {
   struct seccomp_notif call;
 };
 
-static ssize_t copy_in(const struct request *request, uint64_t address, void *to, size_t size) {
+static ssize_t read_tool_memory(const struct request *request, uint64_t address, void *to,
+                                size_t size) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%u/mem", request->call.pid);
   int memory = open(path, O_RDONLY | O_CLOEXEC);
@@ -31,7 +33,7 @@ static ssize_t copy_in(const struct request *request, uint64_t address, void *to
 static int resolve(const struct request *request, int folder, uint64_t address, int flags) {
   char path[PATH_MAX] = "", start[64];
   if (address) {
-    ssize_t count = copy_in(request, address, path, sizeof path);
+    ssize_t count = read_tool_memory(request, address, path, sizeof path);
     errno = EFAULT;
     if (count <= 0 || !memchr(path, 0, (size_t)count)) return -1;
     errno = ENOENT;
@@ -49,8 +51,9 @@ static int resolve(const struct request *request, int folder, uint64_t address, 
   int base = open(start, O_PATH | O_CLOEXEC);
   if (base < 0 || !rest[0]) return base;
   /* Through /proc/PID/root, a granted name could be another file, in another mount namespace. */
-  struct open_how how = {.flags = O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0),
-                         .resolve = RESOLVE_NO_MAGICLINKS};
+  struct open_how how = {
+      .flags = O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0),
+      .resolve = RESOLVE_NO_MAGICLINKS};
   int file = (int)syscall(SYS_openat2, base, rest, &how, sizeof how);
   close(base);
   return file;
@@ -61,7 +64,7 @@ static bool is_granted(const char *handle) {
   if (readlink(handle, path, PATH_MAX) < 0) return false;
   FOR_STEPS(step) {
     size_t length = strlen(step->first);
-    /* The second word marks a device, which is written to but is not the tool's. */
+    /* The second value marks a device. The tool may write to it, but not change its attributes. */
     if (step->kind == STEP_MAY_WRITE && !step->second[0] && !strncmp(path, step->first, length) &&
         (!path[length] || path[length] == '/')) {
       return true;
@@ -76,7 +79,7 @@ static int change(const struct request *request, enum change what, int folder, u
                   int flags, const __u64 *values) {
   struct timespec times[2];
   if (what == TIMES && values[0] &&
-      copy_in(request, values[0], times, sizeof times) != sizeof times) {
+      read_tool_memory(request, values[0], times, sizeof times) != sizeof times) {
     return -EFAULT;
   }
   int file = resolve(request, folder, path, flags);
@@ -84,7 +87,7 @@ static int change(const struct request *request, enum change what, int folder, u
   char handle[64];
   snprintf(handle, sizeof handle, "/proc/self/fd/%d", file);
   int result = -EPERM;
-  /* If the caller has died meanwhile, its pid may have been another's. */
+  /* If the caller has died meanwhile, its pid may have been reused by another process. */
   if (ioctl(request->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->call.id) == 0 &&
       is_granted(handle)) {
     result = what == MODE    ? chmod(handle, (mode_t)values[0])
@@ -97,11 +100,14 @@ static int change(const struct request *request, enum change what, int folder, u
   return result;
 }
 
-static int aim_at(pid_t pid) {
+static int check_target(pid_t pid) {
   return tool_owns(pid) ? PROCEED : -ESRCH;
 }
 
-/* There is one real group. Whoever believes it leads another is signalled alone. */
+/*
+ * setpgid() is faked, so there is only one real process group. A signal to any other group goes to
+ * its supposed leader alone.
+ */
 static int signal_group(const struct request *request, pid_t leader, pid_t group, int number) {
   if (group == 0) group = (pid_t)request->call.pid;
   if (group == leader) return PROCEED;
@@ -109,36 +115,37 @@ static int signal_group(const struct request *request, pid_t leader, pid_t group
   return group == (pid_t)request->call.pid || kill(group, number) == 0 ? 0 : -errno;
 }
 
-static int judge(const struct request *request, pid_t leader) {
-  const __u64 *word = request->call.data.args;
-  int first = (int)word[0];
+static int handle(const struct request *request, pid_t leader) {
+  const __u64 *args = request->call.data.args;
+  int first = (int)args[0];
   switch (request->call.data.nr) {
-    case SYS_fchmod: return change(request, MODE, first, 0, 0, word + 1);
-    case SYS_fchmodat: return change(request, MODE, first, word[1], 0, word + 2);
-    case SYS_fchown: return change(request, OWNER, first, 0, 0, word + 1);
-    case SYS_fchownat: return change(request, OWNER, first, word[1], (int)word[4], word + 2);
-    case SYS_truncate: return change(request, SIZE, AT_FDCWD, word[0], 0, word + 1);
-    case SYS_utimensat: return change(request, TIMES, first, word[1], (int)word[3], word + 2);
+    case SYS_fchmod: return change(request, MODE, first, 0, 0, args + 1);
+    case SYS_fchmodat: return change(request, MODE, first, args[1], 0, args + 2);
+    case SYS_fchown: return change(request, OWNER, first, 0, 0, args + 1);
+    case SYS_fchownat: return change(request, OWNER, first, args[1], (int)args[4], args + 2);
+    case SYS_truncate: return change(request, SIZE, AT_FDCWD, args[0], 0, args + 1);
+    case SYS_utimensat: return change(request, TIMES, first, args[1], (int)args[3], args + 2);
 #ifdef __x86_64__
-    case SYS_chmod: return change(request, MODE, AT_FDCWD, word[0], 0, word + 1);
-    case SYS_chown: return change(request, OWNER, AT_FDCWD, word[0], 0, word + 1);
-    case SYS_lchown: return change(request, OWNER, AT_FDCWD, word[0], AT_SYMLINK_NOFOLLOW, word + 1);
+    case SYS_chmod: return change(request, MODE, AT_FDCWD, args[0], 0, args + 1);
+    case SYS_chown: return change(request, OWNER, AT_FDCWD, args[0], 0, args + 1);
+    case SYS_lchown:
+      return change(request, OWNER, AT_FDCWD, args[0], AT_SYMLINK_NOFOLLOW, args + 1);
 #endif
-    case SYS_setpriority: return aim_at((pid_t)word[1]);
+    case SYS_setpriority: return check_target((pid_t)args[1]);
     case SYS_kill:
       if (first == INT_MIN) return -ESRCH;
-      return first > 0 ? aim_at(first) : signal_group(request, leader, -first, (int)word[1]);
-    default: return aim_at(first);
+      return first > 0 ? check_target(first) : signal_group(request, leader, -first, (int)args[1]);
+    default: return check_target(first);
   }
 }
 
 void broker_answer(int listener, pid_t leader) {
   struct request request = {.listener = listener};
   if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request.call) < 0) return;
-  int verdict = judge(&request, leader);
+  int result = handle(&request, leader);
   struct seccomp_notif_resp answer = {
       .id = request.call.id,
-      .error = verdict == PROCEED ? 0 : verdict,
-      .flags = verdict == PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
+      .error = result == PROCEED ? 0 : result,
+      .flags = result == PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

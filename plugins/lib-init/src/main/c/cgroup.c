@@ -4,7 +4,7 @@
 #include <linux/sched.h>
 #include <sys/eventfd.h>
 
-static bool born_inside;
+static bool cloned_into_cgroup;
 
 /* Forks, if possible straight into a v2 cgroup: moving later waits for an RCU grace period. */
 pid_t cgroup_clone(uint64_t namespaces) {
@@ -16,23 +16,26 @@ pid_t cgroup_clone(uint64_t namespaces) {
                              .cgroup = (uint64_t)folder};
     pid_t child = (pid_t)syscall(SYS_clone3, &how, sizeof how);
     close(folder);
-    born_inside = child >= 0;
-    if (born_inside) return child;
+    cloned_into_cgroup = child >= 0;
+    if (cloned_into_cgroup) return child;
   }
   return (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0);
 }
 
 void cgroup_join(void) {
   FOR_STEPS(step) {
-    if (step->kind == STEP_CGROUP && !born_inside) {
+    if (step->kind == STEP_CGROUP && !cloned_into_cgroup) {
       MUST(write_file(AT_FDCWD, step->first, "0"), "join the cgroup %s", step->first);
     }
   }
 }
 
-/* Opens the way into each cgroup for the init inside a container, so the runtime stays outside. */
+/*
+ * Opens each cgroup's join file for the init inside a container, so that the runtime itself stays
+ * outside the cgroup.
+ */
 void cgroup_pass(void) {
-  int next = FIRST_PASSED;
+  int next = FIRST_PASSED_FD;
   FOR_STEPS(step) {
     if (step->kind == STEP_PASS_CGROUP) {
       int fd = open(step->first, O_WRONLY | O_CLOEXEC);
@@ -45,8 +48,8 @@ void cgroup_pass(void) {
 
 void cgroup_join_passed(void) {
   for (int i = 0; i < (int)setting_number(STEP_PASSED_CGROUPS); i++) {
-    MUST(write(FIRST_PASSED + i, "0", 1), "join a cgroup from inside the container");
-    close(FIRST_PASSED + i);
+    MUST(write(FIRST_PASSED_FD + i, "0", 1), "join a cgroup from inside the container");
+    close(FIRST_PASSED_FD + i);
   }
 }
 
@@ -56,7 +59,10 @@ bool counts_oom_kill(const char *events) {
   return count && atoll(count + strlen("oom_kill ")) > 0;
 }
 
-/* Version 1 kills one process at the limit, not all. Returns what becomes readable then, or -1. */
+/*
+ * Version 1 kills only one process at the limit. Returns an eventfd that becomes readable when that
+ * happens, or -1.
+ */
 int cgroup_watch_memory(void) {
   const char *path = setting(STEP_WATCH_MEMORY);
   if (!path) return -1;

@@ -3,7 +3,10 @@
 #include <dirent.h>
 #include <linux/openat2.h>
 
-/* The host resolved every link already, so one that is there now was swapped in. Linux 5.6. */
+/*
+ * The host has resolved every link already, so a link that is there now was swapped in since. Needs
+ * Linux 5.6.
+ */
 int open_without_links(int folder, const char *path) {
   struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
   return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);

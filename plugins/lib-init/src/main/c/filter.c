@@ -27,14 +27,14 @@ static void load(size_t offset) {
   emit(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset, 0, 0);
 }
 
-static void decide(uint32_t action) {
+static void emit_return(uint32_t action) {
   emit(BPF_RET | BPF_K, action, 0, 0);
 }
 
 void filter_begin(void) {
   load(offsetof(struct seccomp_data, arch));
   emit(BPF_JMP | BPF_JEQ, NATIVE, 1, 0);
-  decide(SECCOMP_RET_KILL_PROCESS);
+  emit_return(SECCOMP_RET_KILL_PROCESS);
   load(offsetof(struct seccomp_data, nr));
 }
 
@@ -51,11 +51,14 @@ void filter_rule(int call, uint32_t action, const struct test tests[2]) {
     load(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * tests[i].argument);
     emit(BPF_JMP | jumps[comparison], tests[i].value, negated ? past : 0, negated ? 0 : past);
   }
-  decide(action);
+  emit_return(action);
   if (count) load(offsetof(struct seccomp_data, nr));
 }
 
-/* Allows runs of numbers, not single ones: the kernel's time to load a filter goes by its length. */
+/*
+ * Allows ranges of numbers, not single ones, because the kernel's time to load a filter grows with
+ * its length.
+ */
 int filter_install(const short *allowed, size_t count, unsigned flags) {
   bool listed[CALLS + 1] = {0};
   for (size_t i = 0; i < count; i++) listed[allowed[i]] = true;
@@ -65,11 +68,11 @@ int filter_install(const short *allowed, size_t count, unsigned flags) {
     while (listed[last + 1]) last++;
     emit(BPF_JMP | BPF_JGT, last, 2, 0);
     emit(BPF_JMP | BPF_JGE, first, 0, 1);
-    decide(SECCOMP_RET_ALLOW);
+    emit_return(SECCOMP_RET_ALLOW);
   }
   emit(BPF_JMP | BPF_JGE, FIRST_RECENT_CALL, 0, 1);
-  decide(DENY(ENOSYS));
-  decide(DENY(EPERM));
+  emit_return(DENY(ENOSYS));
+  emit_return(DENY(EPERM));
   struct sock_fprog whole = {length, program};
   return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &whole);
 }

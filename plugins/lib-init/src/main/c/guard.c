@@ -1,7 +1,8 @@
 /*
- * The process that the host started stays outside the sandbox and its limits. It ends everything
- * below it when told to, when the host goes, or when its child does, and exits only after the last
- * has died. So the end of the channel proves to the host that nothing is left.
+ * The guard is the process that the host started. It stays outside the sandbox and its limits. It
+ * kills every process below it when it is signalled, when the host goes away, or when its child
+ * exits. It exits only after the last has died, so the end of the channel proves to the host that
+ * nothing is left.
  */
 #include "init.h"
 
@@ -9,7 +10,10 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-/* A child stays ours until we reap it, so neither its pid nor its group's can be someone else's. */
+/*
+ * A child's pid and process group cannot be reused until we reap it, so this kills no other
+ * process.
+ */
 static void kill_if_child(pid_t pid, void *unused) {
   (void)unused;
   siginfo_t info;
@@ -33,7 +37,10 @@ static bool has_ended(pid_t child) {
   return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
 }
 
-/* PR_SET_PDEATHSIG follows the parent's thread, and the JVM retires threads: hence the hang-up. */
+/*
+ * The host's death is detected by the channel closing. PR_SET_PDEATHSIG would also fire when the
+ * JVM retires the thread that started us.
+ */
 static void watch(pid_t child, int signals, int memory) {
   struct pollfd events[] = {{channel_in, 0, 0}, {memory, POLLIN, 0}, {signals, POLLIN, 0}};
   struct signalfd_siginfo got;
@@ -50,7 +57,9 @@ static void watch(pid_t child, int signals, int memory) {
 
 /* Returns only in the child, which is in these new namespaces. */
 void guard_fork(uint64_t namespaces) {
-  /* Ctrl-C is for the host to pass on, and the terminal is not the tool's. */
+  /*
+   * Leave the terminal: the tool must not use it, and the host decides whether to pass on Ctrl-C.
+   */
   MUST(setsid(), "leave the host's session");
   MUST(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the sandbox's orphans");
   sigset_t wanted;

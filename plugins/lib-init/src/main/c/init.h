@@ -1,7 +1,7 @@
 /*
  * The one program that every shipped Linux rung starts. It does what must happen between clone and
- * exec, and then carries the tool's streams over the channel. The host decides everything, and says
- * so in the SETUP frame. main.c has the order of the steps.
+ * exec, and then relays the tool's streams over the channel. The host makes every decision, and
+ * sends them in the SETUP frame. main.c has the order of the steps.
  */
 #ifndef AEGIS_INIT_H
 #define AEGIS_INIT_H
@@ -33,9 +33,9 @@ extern int channel_in, channel_out;
 void channel_read(void *bytes, size_t length);
 struct frame channel_read_header(void);
 char *channel_read_payload(struct frame frame);
-char **channel_read_words(struct frame frame, enum frame_type type);
+char **channel_read_strings(struct frame frame, enum frame_type type);
 void channel_send(enum frame_type type, int stream, const void *payload, uint32_t length);
-ssize_t channel_forward(int stream, int fd, size_t most, bool bulk);
+ssize_t channel_forward(int stream, int fd, size_t max_bytes, bool bulk);
 void channel_send_number(enum frame_type type, int stream, uint32_t number);
 
 /* Each of these reports "cannot FORMAT: strerror(errno)" to the host with a code, and exits. */
@@ -72,8 +72,8 @@ int write_file(int folder, const char *path, const char *text);
 ssize_t read_file(const char *path, char *text, size_t size);
 void for_each_process(void (*visit)(pid_t pid, void *data), void *data);
 
-/* guard.c, cgroup.c, namespaces.c, root.c: the way in. */
-enum { FIRST_PASSED = 3 };
+/* guard.c, cgroup.c, namespaces.c, root.c: creating the sandbox. */
+enum { FIRST_PASSED_FD = 3 };
 void guard_fork(uint64_t namespaces);
 pid_t cgroup_clone(uint64_t namespaces);
 void cgroup_join(void);
@@ -82,8 +82,8 @@ void cgroup_join_passed(void);
 int cgroup_watch_memory(void);
 bool counts_oom_kill(const char *events);
 void namespaces_map(uid_t uid, gid_t gid);
-void namespaces_furnish(void);
-void namespaces_name(void);
+void namespaces_configure(void);
+void namespaces_set_hostname(void);
 void namespaces_raise_loopback(void);
 void root_detach(void);
 int root_build(const char *place);
@@ -94,7 +94,7 @@ void helper_listen(void);
 void helper_confine(void);
 __attribute__((noreturn)) void helper_execute(void);
 
-/* machine.c, remote.c: the way in, in a guest. */
+/* machine.c, remote.c: creating the sandbox inside a virtual machine. */
 void machine_boot(const char *link);
 void machine_enter(void);
 void machine_limit_tool(void);
@@ -107,7 +107,7 @@ bool readback_limits_memory(void);
 bool readback_limits_tasks(void);
 bool readback_ran_out_of_memory(void);
 
-/* privileges.c, landlock.c, policy.c: what the tool loses. */
+/* privileges.c, landlock.c, policy.c: confining the tool. */
 void privileges_drop(void);
 void privileges_limit(void);
 int landlock_abi(void);
@@ -130,17 +130,17 @@ bool meter_tripped(void);
 bool meter_is_strict(void);
 void broker_answer(int listener, pid_t leader);
 
-/* streams.c, network.c: what crosses the channel meanwhile. */
-int streams_vacancy(void);
+/* streams.c, network.c: relaying the tool's streams and connections. */
+int streams_free_id(void);
 void streams_open(int id, int fd);
-void streams_break(int id);
+void streams_close(int id);
 bool streams_receive(struct frame frame);
 int streams_watch(struct pollfd *events);
 void streams_serve(const struct pollfd *events, int count);
 void network_open(void);
 int network_resolver(void);
 int network_listeners(void);
-void network_ask(void);
+void network_forward_query(void);
 void network_accept(void);
 bool network_receive(struct frame frame);
 

@@ -26,10 +26,10 @@ enum {
 
 enum {
   READING = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
-  ON_FILES = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_WRITE_FILE |
+  FILE_RIGHTS = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_WRITE_FILE |
              LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_TRUNCATE,
   /* Sockets that the tool made itself need no right to resolve. */
-  NEVER = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK |
+  NEVER_GRANTED = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK |
           LANDLOCK_ACCESS_FS_RESOLVE_UNIX,
 };
 
@@ -46,14 +46,17 @@ static void allow(int ruleset, int file, const char *path, uint64_t rights) {
   struct __attribute__((packed)) {
     uint64_t allowed_access;
     int32_t parent_fd;
-  } rule = {S_ISDIR(kind.st_mode) ? rights : rights & ON_FILES, file};
+  } rule = {S_ISDIR(kind.st_mode) ? rights : rights & FILE_RIGHTS, file};
   MUST_AS(ERROR_LANDLOCK,
           syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
           "add a Landlock rule for %s", path);
   close(file);
 }
 
-/* On a shared host this is what guards the files. Elsewhere it stands behind the mounts. */
+/*
+ * When the tool shares the host's namespaces, Landlock alone protects the files. Otherwise it backs
+ * up the mounts.
+ */
 void landlock_apply(void) {
   bool shared = setting(STEP_SHARED_HOST);
   int abi = landlock_abi();
@@ -75,9 +78,10 @@ void landlock_apply(void) {
     if (step->kind == STEP_MAY_READ || step->kind == STEP_MAY_WRITE) {
       const char *path = step->first;
       /* Opened for writing, /dev/zero gives shared memory that no sample would show. */
-      bool reading = step->kind == STEP_MAY_READ || (!strcmp(path, "/dev/zero") && meter_is_strict());
+      bool reading =
+          step->kind == STEP_MAY_READ || (!strcmp(path, "/dev/zero") && meter_is_strict());
       allow(ruleset, shared ? open_without_links(AT_FDCWD, path) : open(path, O_PATH | O_CLOEXEC),
-            path, reading ? READING : how.handled_access_fs & ~(uint64_t)NEVER);
+            path, reading ? READING : how.handled_access_fs & ~(uint64_t)NEVER_GRANTED);
     } else if (step->kind == STEP_MAY_CONNECT && abi >= 9) {
       allow(ruleset, open(step->first, O_PATH | O_CLOEXEC), step->first,
             LANDLOCK_ACCESS_FS_RESOLVE_UNIX);

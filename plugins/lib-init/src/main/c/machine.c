@@ -1,6 +1,7 @@
 /*
- * The way in when the init is all that a guest kernel has. What is the same for every tool is done
- * before the host takes its snapshot, and the rest when a clone gets its SETUP.
+ * Creates the sandbox when the init is the first process of a guest kernel. Work that is the same
+ * for every tool is done before the host takes its snapshot. The rest is done when a restored guest
+ * gets its SETUP.
  */
 #include "init.h"
 
@@ -17,17 +18,17 @@
 
 /* As in VirtualMachine.java. Both are ports, of a virtio console or of the host on a vsock. */
 enum link { CHANNEL = 1, FILES = 2 };
-enum { GO = 'g', MOST_FILES = 1 << 19 };
+enum { GO = 'g', MAX_OPEN_FILES = 1 << 19 };
 
 static bool by_vsock;
-static int tool_entrance = -1, tool_events = -1;
+static int tool_cgroup_procs = -1, tool_events = -1;
 
 static void mount_new(const char *type, const char *path) {
   mkdir(path, 0755);
   MUST(mount(type, path, type, 0, NULL), "mount the guest's %s", path);
 }
 
-/* Their names sort in the order that they need. */
+/* The modules' names sort in the order in which they must be loaded. */
 static void load_modules(void) {
   glob_t found;
   if (glob("/modules/*", 0, NULL, &found)) return;
@@ -64,7 +65,10 @@ static int open_link(enum link link) {
   return fd;
 }
 
-/* Echoes bytes until the host says GO. The snapshot falls in here, and a vsock does not outlive it. */
+/*
+ * Echoes bytes until the host sends GO. The snapshot is taken during this loop, and breaks a vsock,
+ * so the loop reconnects.
+ */
 static int await_host(void) {
   for (int fd = open_link(CHANNEL);; usleep(1000)) {
     char byte;
@@ -87,22 +91,24 @@ void machine_boot(const char *link) {
   if (console < 0) console = open("/dev/null", O_RDWR);
   for (int fd = 0; fd < 3; fd++) dup2(console, fd);
   channel_out = -1;
-  if (!by_vsock && strcmp(link, "serial")) REFUSE("reach the host by the unknown link \"%s\"", link);
+  if (!by_vsock && strcmp(link, "serial")) {
+    REFUSE("reach the host by the unknown link \"%s\"", link);
+  }
   mount_new("cgroup2", "/cgroup");
   MUST(write_file(AT_FDCWD, "/cgroup/cgroup.subtree_control", "+memory +pids"),
        "have the guest's kernel limit memory and processes");
   MUST(mkdir("/cgroup/tool", 0755), "make the tool's cgroup");
   MUST(write_file(AT_FDCWD, "/cgroup/tool/memory.oom.group", "1"), "group the tool's processes");
-  tool_entrance = open("/cgroup/tool/cgroup.procs", O_WRONLY | O_CLOEXEC);
+  tool_cgroup_procs = open("/cgroup/tool/cgroup.procs", O_WRONLY | O_CLOEXEC);
   tool_events = open("/cgroup/tool/memory.events", O_RDONLY | O_CLOEXEC);
-  setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){MAX_OPEN_FILES, MAX_OPEN_FILES});
   load_modules();
   namespaces_raise_loopback();
   channel_in = channel_out = await_host();
 }
 
-/* Every clone wakes with the snapshot's random state and clock. */
-static void wake(void) {
+/* Every restored guest starts with the snapshot's random state and clock. */
+static void reset_seed_and_clock(void) {
   struct {
     struct rand_pool_info pool;
     char bytes[128];
@@ -119,7 +125,7 @@ static void wake(void) {
 }
 
 void machine_enter(void) {
-  wake();
+  reset_seed_and_clock();
   FOR_STEPS(step) {
     if (step->kind == STEP_GUEST_LIMIT) {
       char path[64];
@@ -127,7 +133,7 @@ void machine_enter(void) {
       MUST(write_file(AT_FDCWD, path, step->second), "set the guest's %s", step->first);
     }
   }
-  namespaces_name();
+  namespaces_set_hostname();
   remote_mount("/host", open_link(FILES));
   /* The first root cannot be unmounted, so it is covered. It holds nothing of the host's. */
   int root = root_build("/");
@@ -136,9 +142,9 @@ void machine_enter(void) {
   close(root);
 }
 
-/* Only the tool comes under the limits, so the init lives to say that they were reached. */
+/* Only the tool is limited, so the init survives to report that a limit was reached. */
 void machine_limit_tool(void) {
-  if (tool_entrance >= 0) MUST(write(tool_entrance, "0", 1), "join the tool's cgroup");
+  if (tool_cgroup_procs >= 0) MUST(write(tool_cgroup_procs, "0", 1), "join the tool's cgroup");
 }
 
 bool machine_ran_out_of_memory(void) {

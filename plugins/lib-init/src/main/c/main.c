@@ -3,7 +3,9 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
-enum { APART = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNET };
+enum {
+  ISOLATING_NAMESPACES = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNET
+};
 
 /* Returns in the sandbox's first process. The one that the host started may stay as its guard. */
 static void enter(enum role role) {
@@ -12,10 +14,10 @@ static void enter(enum role role) {
   switch (role) {
   case ROLE_JAIL:
     helper_listen();
-    guard_fork(CLONE_NEWUSER | APART);
+    guard_fork(CLONE_NEWUSER | ISOLATING_NAMESPACES);
     cgroup_join();
     namespaces_map(uid, gid);
-    namespaces_furnish();
+    namespaces_configure();
     root_enter(root_build("/"));
     if (setting(STEP_RUN)) helper_confine();
     break;
@@ -33,7 +35,7 @@ static void enter(enum role role) {
     root_build(setting(STEP_BUNDLE_ROOT));
     break;
   case ROLE_JAILER:
-    guard_fork(APART);
+    guard_fork(ISOLATING_NAMESPACES);
     cgroup_join();
     root_detach();
     root_build(setting(STEP_BUNDLE_ROOT));
@@ -42,7 +44,7 @@ static void enter(enum role role) {
     machine_enter();
     break;
   case ROLE_ENGINE:
-    /* An engine's client has no guard: what it starts is the engine's to end. */
+    /* An engine's client has no guard, because only the engine can kill the container. */
     MUST(setsid(), "leave the host's session");
     break;
   case ROLE_GUEST:
@@ -57,12 +59,15 @@ int main(void) {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
   signal(SIGCHLD, SIG_DFL);
-  /* A guest kernel turns this word of its command line into a variable. */
+  /* A guest kernel passes this parameter of its command line as an environment variable. */
   const char *link = getenv("aegis_link");
   if (link && getpid() == 1) machine_boot(link);
   enter(setup_read());
   if (setting(STEP_RUN)) helper_execute();
-  /* Ending the sandbox is kill(-1) unless it shares the host's pids, so be sure which it is. */
+  /*
+   * Unless the host's pids are shared, the sandbox is ended by kill(-1). That is safe only as pid 1
+   * of its own namespace.
+   */
   if (!setting(STEP_SHARED_HOST) && getpid() != 1) {
     errno = EPERM;
     fail("become the sandbox's first process");

@@ -1,5 +1,5 @@
 /*
- * Holds a sandbox to its memory limit where there is no cgroup: a thread adds up what the tool's
+ * Enforces a sandbox's memory limit where there is no cgroup: a thread adds up what the tool's
  * processes and private files use, and kills them all above the limit. It looks more often as the
  * limit nears, so a tool can overshoot only by what it touches in a few milliseconds.
  */
@@ -12,7 +12,8 @@
 #include <sys/statfs.h>
 #include <sys/sysinfo.h>
 
-enum { BYTES_PER_INODE = 1024, FASTEST_BYTES_PER_MS = 8 << 20, LEAST_MS = 4, MOST_MS = 200 };
+enum { BYTES_PER_INODE = 1024, FASTEST_BYTES_PER_MS = 8 << 20 };
+enum { MIN_INTERVAL_MS = 4, MAX_INTERVAL_MS = 200 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool stopped, tripped;
@@ -87,12 +88,14 @@ static void *watch(void *unused) {
   uint64_t limit = setting_number(STEP_METER), now = 0;
   while (now <= limit) {
     uint64_t ms = (limit - now) / FASTEST_BYTES_PER_MS;
-    usleep(1000 * (useconds_t)(ms < LEAST_MS ? LEAST_MS : ms > MOST_MS ? MOST_MS : ms));
+    if (ms < MIN_INTERVAL_MS) ms = MIN_INTERVAL_MS;
+    if (ms > MAX_INTERVAL_MS) ms = MAX_INTERVAL_MS;
+    usleep(1000 * (useconds_t)ms);
     now = used(false);
     if (now > limit) now = used(true);
   }
-  /* Again and again, since the tool may not have been forked yet. */
-  for (bool over = false; !over; usleep(1000 * LEAST_MS)) {
+  /* Kill repeatedly, because the tool may not have been forked yet. */
+  for (bool over = false; !over; usleep(1000 * MIN_INTERVAL_MS)) {
     pthread_mutex_lock(&lock);
     over = stopped;
     if (!over) {

@@ -20,15 +20,15 @@ void namespaces_map(uid_t uid, gid_t gid) {
   map("/proc/self/gid_map", STEP_GID, gid);
 }
 
-void namespaces_furnish(void) {
+void namespaces_configure(void) {
   /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
   MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWCGROUP),
           "use namespaces (hide the cgroups)");
-  namespaces_name();
+  namespaces_set_hostname();
   namespaces_raise_loopback();
 }
 
-void namespaces_name(void) {
+void namespaces_set_hostname(void) {
   const char *name = setting(STEP_HOSTNAME);
   MUST_AS(ERROR_NAMESPACES, sethostname(name, strlen(name)),
           "use namespaces (set the host name)");

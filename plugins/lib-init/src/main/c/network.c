@@ -72,8 +72,8 @@ static void listen_on(int port) {
 void network_open(void) {
   if (!setting(STEP_RESOLVER)) return;
   resolver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  struct sockaddr_in place = {AF_INET, htons(53), {htonl(INADDR_LOOPBACK)}, {0}};
-  MUST(bind(resolver, (struct sockaddr *)&place, sizeof place), "start the sandbox's resolver");
+  struct sockaddr_in address = {AF_INET, htons(53), {htonl(INADDR_LOOPBACK)}, {0}};
+  MUST(bind(resolver, (struct sockaddr *)&address, sizeof address), "start the sandbox's resolver");
   FOR_STEPS(step) {
     if (step->kind == STEP_ADDRESS) add_address(step->first);
     if (step->kind == STEP_PORT) listen_on(atoi(step->first));
@@ -84,22 +84,25 @@ int network_resolver(void) {
   return resolver;
 }
 
-/* While every stream is taken, callers wait in the kernel's backlog. */
+/* While every stream is in use, new connections wait in the kernel's backlog. */
 int network_listeners(void) {
-  return listeners >= 0 && streams_vacancy() >= 0 ? listeners : -1;
+  return listeners >= 0 && streams_free_id() >= 0 ? listeners : -1;
 }
 
-void network_ask(void) {
+void network_forward_query(void) {
   struct datagram query;
   socklen_t size = sizeof query.peer;
   ssize_t count = recvfrom(resolver, query.message, sizeof query.message, 0,
                            (struct sockaddr *)&query.peer, &size);
-  if (count > 0) channel_send(FRAME_DATAGRAM, 0, &query, (uint32_t)(sizeof query.peer + (size_t)count));
+  if (count > 0) {
+    channel_send(FRAME_DATAGRAM, 0, &query, (uint32_t)(sizeof query.peer + (size_t)count));
+  }
 }
 
 bool network_receive(struct frame frame) {
   struct datagram answer;
-  if (frame.type != FRAME_DATAGRAM || frame.length < sizeof answer.peer || frame.length > sizeof answer) {
+  if (frame.type != FRAME_DATAGRAM || frame.length < sizeof answer.peer ||
+      frame.length > sizeof answer) {
     return false;
   }
   channel_read(&answer, frame.length);
@@ -108,8 +111,8 @@ bool network_receive(struct frame frame) {
   return true;
 }
 
-/* Tells the host which address and port the tool dialled: 16 bytes of IPv6, and 2. */
-static void announce(int id, int fd) {
+/* Tells the host which address and port the tool dialled: an IPv6 address and a 2-byte port. */
+static void send_open(int id, int fd) {
   union {
     struct sockaddr any;
     struct sockaddr_in four;
@@ -133,8 +136,8 @@ void network_accept(void) {
     int fd = accept4(event.data.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0) return;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &YES, sizeof YES);
-    int id = streams_vacancy();
+    int id = streams_free_id();
     streams_open(id, fd);
-    announce(id, fd);
+    send_open(id, fd);
   }
 }

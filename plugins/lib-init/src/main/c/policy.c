@@ -33,10 +33,10 @@ static void forbid_set_id_files(void) {
 }
 
 /* The init must stay able to watch and end the tool, which runs as the same user. */
-static void shield_init(bool shared, int abi, uint32_t last_own_task) {
+static void protect_init(bool shared, int abi, uint32_t last_own_task) {
   static const struct {
     short call, argument;
-  } aimed[] = {{SYS_tkill, 0},          {SYS_tgkill, 0},
+  } targeted[] = {{SYS_tkill, 0},          {SYS_tgkill, 0},
                {SYS_rt_sigqueueinfo, 0}, {SYS_rt_tgsigqueueinfo, 0},
                {SYS_kill, 0},           {SYS_prlimit64, 0},
                {SYS_sched_setaffinity, 0}, {SYS_sched_setparam, 0},
@@ -47,16 +47,19 @@ static void shield_init(bool shared, int abi, uint32_t last_own_task) {
   /* A lease on a file that it may only read would hold up the host's own writers. */
   RULE(SYS_fcntl, DENY(EINVAL), {1, EQUALS, F_SETLEASE});
   if (shared) {
-    /* Landlock scopes signals from version 6, and runtimes send this one too often to broker. */
+    /*
+     * Landlock scopes signals from version 6, and runtimes send this one too often for broker.c to
+     * handle it.
+     */
     if (abi >= 6) RULE(SYS_tgkill, SECCOMP_RET_ALLOW);
     RULE(SYS_kill, SECCOMP_RET_USER_NOTIF);
   }
-  for (size_t i = 0; i < COUNT(aimed); i++) {
-    unsigned pid = (unsigned)aimed[i].argument;
+  for (size_t i = 0; i < COUNT(targeted); i++) {
+    unsigned pid = (unsigned)targeted[i].argument;
     if (shared) {
-      RULE(aimed[i].call, SECCOMP_RET_USER_NOTIF, {pid, DIFFERS, 0});
+      RULE(targeted[i].call, SECCOMP_RET_USER_NOTIF, {pid, DIFFERS, 0});
     } else {
-      RULE(aimed[i].call, DENY(EPERM), {pid, DIFFERS, 0}, {pid, AT_MOST, last_own_task});
+      RULE(targeted[i].call, DENY(EPERM), {pid, DIFFERS, 0}, {pid, AT_MOST, last_own_task});
     }
   }
 }
@@ -79,7 +82,7 @@ static void choose_sockets(bool shared, int abi) {
   RULE(SYS_socket, DENY(EAFNOSUPPORT));
 }
 
-/* These hold memory that no process's own figures show. */
+/* These calls allocate memory that no process's statistics in /proc show. */
 static void forbid_unmetered_memory(void) {
   ALL(DENY(ENOSYS), SYS_memfd_create, SYS_shmget, SYS_msgget, SYS_semget);
   RULE(SYS_mmap, DENY(EPERM), {3, HAS_ANY, MAP_SHARED}, {3, HAS_ANY, MAP_ANONYMOUS});
@@ -90,9 +93,12 @@ static void forbid_attributes(void) {
       SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
 }
 
-/* What namespaces would have kept apart, and Landlock does not. */
-static void stand_in_for_namespaces(int abi) {
-  /* All stay in one process group, which a single kill() ends however fast they fork. */
+/* Blocks what namespaces would have isolated and Landlock does not cover. */
+static void restrict_shared_host(int abi) {
+  /*
+   * These calls succeed without effect. All processes then stay in one group, which a single kill()
+   * ends however fast they fork.
+   */
   ALL(DENY(0), SYS_setsid, SYS_setpgid);
   ALL(DENY(ENOSYS), SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop,
       SYS_semctl, SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_pidfd_open);
@@ -129,10 +135,10 @@ int policy_apply(pid_t last_own_task) {
         CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |
             CLONE_NEWCGROUP});
   forbid_set_id_files();
-  shield_init(shared, abi, (uint32_t)last_own_task);
+  protect_init(shared, abi, (uint32_t)last_own_task);
   choose_sockets(shared, abi);
   if (meter_is_strict()) forbid_unmetered_memory();
-  if (shared) stand_in_for_namespaces(abi);
+  if (shared) restrict_shared_host(abi);
   if (setting(STEP_NO_ATTRIBUTES)) forbid_attributes();
   int listener =
       filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);

@@ -5,8 +5,11 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* Not through libc, so that the threads that carry files stay root's, and out of the tool's reach. */
-static void become(uint64_t uid, uint64_t gid) {
+/*
+ * Uses raw system calls, which affect only this thread. The FUSE threads stay root's, where the
+ * tool cannot reach them.
+ */
+static void switch_user(uint64_t uid, uint64_t gid) {
   MUST(syscall(SYS_setresgid, gid, gid, gid), "take the tool's group");
   MUST(syscall(SYS_setresuid, uid, uid, uid), "become the tool's user");
 }
@@ -14,9 +17,9 @@ static void become(uint64_t uid, uint64_t gid) {
 /* For the init and the tool alike. With no new privileges, not even uid 0 regains any by exec. */
 void privileges_drop(void) {
   MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
-  /* This needs CAP_SETPCAP. Without that, the line above has made the bounding set moot. */
+  /* This needs CAP_SETPCAP. Without that, the line above has made the bounding set irrelevant. */
   for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) capability++;
-  if (setting(STEP_BECOME)) become(setting_number(STEP_UID), setting_number(STEP_GID));
+  if (setting(STEP_BECOME)) switch_user(setting_number(STEP_UID), setting_number(STEP_GID));
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
   MUST(syscall(SYS_capset, &header, none), "drop capabilities");
@@ -26,7 +29,10 @@ static void limit(int resource, rlim_t soft, rlim_t hard) {
   MUST(setrlimit(resource, &(struct rlimit){soft, hard}), "set resource limit %d", resource);
 }
 
-/* RLIMIT_NPROC is ignored for the machine's root, under any number, so see that it bites. */
+/*
+ * RLIMIT_NPROC is ignored for the machine's root, whatever id it is mapped to, so check that the
+ * limit stops a fork.
+ */
 static void limit_tasks(rlim_t count) {
   struct rlimit now;
   MUST(getrlimit(RLIMIT_NPROC, &now), "read the process limit");

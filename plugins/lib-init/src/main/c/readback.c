@@ -1,4 +1,7 @@
-/* A container engine follows links in a mount's source, and may drop a limit without a word. */
+/*
+ * Checks what a container engine did. An engine follows links in a mount's source, and may drop a
+ * limit silently.
+ */
 #include "init.h"
 
 #include <inttypes.h>
@@ -7,7 +10,8 @@
 static bool memory_limited, tasks_limited;
 
 /* Reads a file of the container's own cgroup, by its name in version 2 or else in version 1. */
-static const char *own(const char *unified, const char *legacy, char text[static 512]) {
+static const char *read_cgroup_file(const char *unified, const char *legacy,
+                                    char text[static 512]) {
   char path[128];
   snprintf(path, sizeof path, "/sys/fs/cgroup/%s", unified);
   if (read_file(path, text, 512) > 0) return text;
@@ -30,15 +34,18 @@ void readback_check(void) {
     MUST(stat(step->first, &file), "find %s in the container", step->first);
     snprintf(text, sizeof text, "%" PRId64 ":%" PRId64, (int64_t)file.st_dev, (int64_t)file.st_ino);
     errno = ESTALE;
-    if (strcmp(text, step->second)) fail("trust %s, where the engine put another file", step->first);
+    if (strcmp(text, step->second)) {
+      fail("trust %s, where the engine put another file", step->first);
+    }
   }
-  memory_limited =
-      at_most(own("memory.max", "memory/memory.limit_in_bytes", text), setting_number(STEP_METER));
-  tasks_limited = at_most(own("pids.max", "pids/pids.max", text), setting_number(STEP_TASKS));
+  memory_limited = at_most(read_cgroup_file("memory.max", "memory/memory.limit_in_bytes", text),
+                           setting_number(STEP_METER));
+  tasks_limited =
+      at_most(read_cgroup_file("pids.max", "pids/pids.max", text), setting_number(STEP_TASKS));
   /* Engines use a period of 100 ms, so a thousandth of a core is a quota of 100 microseconds. */
   uint64_t quota = 100 * setting_number(STEP_MILLICORES);
   errno = EOPNOTSUPP;
-  if (quota && !at_most(own("cpu.max", "cpu/cpu.cfs_quota_us", text), quota)) {
+  if (quota && !at_most(read_cgroup_file("cpu.max", "cpu/cpu.cfs_quota_us", text), quota)) {
     fail("have the engine limit CPU time, for which it needs a delegated cgroup");
   }
 }
@@ -54,5 +61,5 @@ bool readback_limits_tasks(void) {
 bool readback_ran_out_of_memory(void) {
   if (!memory_limited) return false;
   char text[512];
-  return counts_oom_kill(own("memory.events", "memory/memory.oom_control", text));
+  return counts_oom_kill(read_cgroup_file("memory.events", "memory/memory.oom_control", text));
 }

@@ -1,4 +1,4 @@
-/* The init's loop while the tool runs: it serves all that is ready, and reports how the tool ended. */
+/* The init's loop while the tool runs. It serves ready descriptors and reports the exit. */
 #include "init.h"
 
 #include <sys/signalfd.h>
@@ -18,7 +18,10 @@ static void receive(void) {
   }
 }
 
-/* The tool stays unreaped until the rest are killed, so that its group's number is still its own. */
+/*
+ * The tool is not reaped until the rest are killed, so that its process group's id cannot be
+ * reused.
+ */
 static void reap(int signals) {
   struct signalfd_siginfo unused;
   if (read(signals, &unused, sizeof unused) < 0) return;
@@ -37,8 +40,9 @@ static void reap(int signals) {
                         : out_of_memory              ? TOOL_OUT_OF_MEMORY
                         : dead.si_code == CLD_EXITED ? TOOL_EXITED
                                                      : TOOL_SIGNALLED;
-  channel_send_number(FRAME_EXIT, kind, (uint32_t)(tool.exec_error ? tool.exec_error : dead.si_status));
-  streams_break(0);
+  channel_send_number(FRAME_EXIT, kind,
+                      (uint32_t)(tool.exec_error ? tool.exec_error : dead.si_status));
+  streams_close(0);
 }
 
 /* Ends when the host hangs up, so that the sandbox's cgroups can still be read after EXIT. */
@@ -51,13 +55,13 @@ void relay(struct tool started) {
   int signals = signalfd(-1, &child, SFD_NONBLOCK);
   MUST(signals, "watch the tool");
   for (reap(signals);;) {
-    enum { HOST, CHILDREN, BROKER, NAMES, CALLERS, FIRST_STREAM };
+    enum { HOST, CHILDREN, BROKER, RESOLVER, LISTENERS, FIRST_STREAM };
     static struct pollfd events[FIRST_STREAM + MAX_STREAMS];
     events[HOST] = (struct pollfd){channel_in, POLLIN, 0};
     events[CHILDREN] = (struct pollfd){ended ? -1 : signals, POLLIN, 0};
     events[BROKER] = (struct pollfd){ended ? -1 : tool.broker, POLLIN, 0};
-    events[NAMES] = (struct pollfd){network_resolver(), POLLIN, 0};
-    events[CALLERS] = (struct pollfd){network_listeners(), POLLIN, 0};
+    events[RESOLVER] = (struct pollfd){network_resolver(), POLLIN, 0};
+    events[LISTENERS] = (struct pollfd){network_listeners(), POLLIN, 0};
     int count = streams_watch(events + FIRST_STREAM);
     if (poll(events, (nfds_t)(FIRST_STREAM + count), -1) < 0) {
       if (errno != EINTR) fail("wait for the tool");
@@ -65,8 +69,8 @@ void relay(struct tool started) {
     }
     streams_serve(events + FIRST_STREAM, count);
     if (events[BROKER].revents & POLLIN) broker_answer(tool.broker, tool.pid);
-    if (events[NAMES].revents) network_ask();
-    if (events[CALLERS].revents) network_accept();
+    if (events[RESOLVER].revents) network_forward_query();
+    if (events[LISTENERS].revents) network_accept();
     if (events[CHILDREN].revents) reap(signals);
     if (events[HOST].revents) receive();
   }

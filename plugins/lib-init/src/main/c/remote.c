@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 /* Above the largest message that the server agrees to. */
-enum { ROOM = (256 + 8) << 10 };
+enum { BUFFER_SIZE = (256 + 8) << 10 };
 
 static int device, server;
 
@@ -25,8 +25,10 @@ static struct {
   struct message *first, **end;
 } queue = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, &queue.first};
 
-/* The server has gone, so the host is about to end this guest. Until then, files only wait. */
-static void *give_up(void) {
+/*
+ * The server has gone, so the host is about to end this guest. Until then, file operations block.
+ */
+static void *wait_forever(void) {
   for (;;) pause();
   return NULL;
 }
@@ -36,7 +38,7 @@ static void send_to_server(const char *request, size_t length) {
   pthread_mutex_lock(&sending);
   for (size_t done = 0; done < length;) {
     ssize_t count = write(server, request + done, length - done);
-    if (count <= 0) give_up();
+    if (count <= 0) wait_forever();
     done += (size_t)count;
   }
   pthread_mutex_unlock(&sending);
@@ -44,8 +46,8 @@ static void send_to_server(const char *request, size_t length) {
 
 /* The kernel takes each message whole, in one write. */
 static void send_to_kernel(const void *message, size_t length) {
-  /* It refuses a reply to a request that it has given up on, which is no matter. */
-  if (write(device, message, length) < 0 && errno == ENODEV) give_up();
+  /* It refuses a reply to a request that it has given up on, which is harmless. */
+  if (write(device, message, length) < 0 && errno == ENODEV) wait_forever();
 }
 
 static void defer(bool is_request, const char *bytes, size_t length) {
@@ -87,7 +89,7 @@ static void write_back_for(const struct message *message) {
 }
 
 /* Dropping a file's pages waits for reads and writes, so the other two threads must not do it. */
-static void *carry_locks(void *unused) {
+static void *relay_locks(void *unused) {
   for ((void)unused;;) {
     struct message *message = next_deferred();
     if (message->is_request) {
@@ -104,11 +106,11 @@ static void *carry_locks(void *unused) {
 static void *send_requests(void *unused) {
   static union {
     struct fuse_in_header header;
-    char bytes[ROOM];
+    char bytes[BUFFER_SIZE];
   } request;
   for ((void)unused;;) {
     ssize_t length = read(device, request.bytes, sizeof request);
-    if (length < 0 && errno != EINTR && errno != ENOENT) return give_up();
+    if (length < 0 && errno != EINTR && errno != ENOENT) return wait_forever();
     if (length <= 0) continue;
     uint32_t opcode = request.header.opcode;
     /* An interrupt must not overtake the request that it is for. */
@@ -121,8 +123,8 @@ static void *send_requests(void *unused) {
 }
 
 /* The server grants a lock by notifications that drop pages, and then the reply that awaits them. */
-static void *take_replies(void *unused) {
-  static char replies[ROOM];
+static void *receive_replies(void *unused) {
+  static char replies[BUFFER_SIZE];
   size_t held = 0;
   bool follows_notification = false;
   for ((void)unused;;) {
@@ -140,7 +142,7 @@ static void *take_replies(void *unused) {
       memmove(replies, replies + header.len, held);
     } else {
       ssize_t count = read(server, replies + held, sizeof replies - held);
-      if (count <= 0) return give_up();
+      if (count <= 0) return wait_forever();
       held += (size_t)count;
     }
   }
@@ -156,7 +158,7 @@ void remote_mount(const char *path, int link) {
   MUST(mount("host", path, "fuse", MS_NOSUID | MS_NODEV, options), "mount the host's files");
   pthread_t unused;
   errno = pthread_create(&unused, NULL, send_requests, NULL);
-  if (!errno) errno = pthread_create(&unused, NULL, take_replies, NULL);
-  if (!errno) errno = pthread_create(&unused, NULL, carry_locks, NULL);
+  if (!errno) errno = pthread_create(&unused, NULL, receive_replies, NULL);
+  if (!errno) errno = pthread_create(&unused, NULL, relay_locks, NULL);
   if (errno) fail("start carrying the host's files");
 }

@@ -11,7 +11,7 @@
 #define MNT_DETACH 2
 #endif
 
-enum { INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
+enum { NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
 static int root;
 
@@ -23,15 +23,15 @@ static void restrict_mount(int mount, unsigned depth, uint64_t attributes, const
 }
 
 /* Opens a path in the new root, and makes what is missing of it: a folder, or an empty file. */
-static int make(const char *path, bool folder) {
+static int open_or_create(const char *path, bool folder) {
   int found = open_without_links(root, path[0] && path[1] ? path + 1 : ".");
   if (found >= 0) return found;
   if (errno != ENOENT) fail("reach %s in the sandbox", path);
   const char *name = strrchr(path, '/') + 1;
-  char *above = strndup(path, (size_t)(name - 1 - path));
-  if (!above) fail("allocate a path");
-  int parent = make(above, true);
-  free(above);
+  char *parent_path = strndup(path, (size_t)(name - 1 - path));
+  if (!parent_path) fail("allocate a path");
+  int parent = open_or_create(parent_path, true);
+  free(parent_path);
   MUST(folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0),
        "make %s in the sandbox", path);
   found = open_without_links(parent, name);
@@ -43,7 +43,7 @@ static int make(const char *path, bool folder) {
 static void attach(int mount, const char *path) {
   struct stat kind;
   MUST(fstat(mount, &kind), "examine %s", path);
-  int target = make(path, S_ISDIR(kind.st_mode));
+  int target = open_or_create(path, S_ISDIR(kind.st_mode));
   MUST(syscall(SYS_move_mount, mount, "", target, "",
                MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
        "mount %s", path);
@@ -51,7 +51,7 @@ static void attach(int mount, const char *path) {
   close(mount);
 }
 
-static int copy(const char *source, const char *path, uint64_t attributes) {
+static int clone_mount(const char *source, const char *path, uint64_t attributes) {
   int file = open_without_links(AT_FDCWD, source);
   MUST(file, errno == ELOOP ? "show %s, which has been replaced by a link" : "show %s", source);
   int mount = (int)syscall(SYS_open_tree, file, "",
@@ -63,20 +63,20 @@ static int copy(const char *source, const char *path, uint64_t attributes) {
 }
 
 static void bind(const char *source, const char *path, uint64_t attributes) {
-  attach(copy(source, path, attributes), path);
+  attach(clone_mount(source, path, attributes), path);
 }
 
 /* Returns a new, unattached file system. Its options are written as for mount(8). */
-static int create(const char *type, const char *options, unsigned attributes) {
+static int create_file_system(const char *type, const char *options, unsigned attributes) {
   int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
   MUST_AS(ERROR_NAMESPACES, context, "use namespaces (create a %s)", type);
-  char *words = strdup(options), *rest = words;
+  char *option_list = strdup(options), *rest = option_list;
   for (char *value; (value = strsep(&rest, ",")) && *value;) {
     char *key = strsep(&value, "=");
     MUST(syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0), "set %s on a %s", key,
          type);
   }
-  free(words);
+  free(option_list);
   MUST_AS(ERROR_NAMESPACES, syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0),
           "mount a new %s", type);
   int mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
@@ -86,38 +86,39 @@ static int create(const char *type, const char *options, unsigned attributes) {
 }
 
 static void link_to(const char *path, const char *target) {
-  char *above = strndup(path, (size_t)(strrchr(path, '/') - path));
-  if (!above) fail("allocate a path");
-  int parent = make(above, true);
-  MUST(symlinkat(target, parent, path + strlen(above) + 1), "make the link %s", path);
+  char *parent_path = strndup(path, (size_t)(strrchr(path, '/') - path));
+  if (!parent_path) fail("allocate a path");
+  int parent = open_or_create(parent_path, true);
+  MUST(symlinkat(target, parent, path + strlen(parent_path) + 1), "make the link %s", path);
   close(parent);
-  free(above);
+  free(parent_path);
 }
 
-static void take(const struct step *step) {
+static void apply_step(const struct step *step) {
   const char *path = step->first, *detail = step->second;
   if (step->kind == STEP_BIND_READ) {
-    bind(detail, path, INERT | MOUNT_ATTR_RDONLY);
+    bind(detail, path, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
   } else if (step->kind == STEP_BIND_WRITE) {
-    bind(detail, path, INERT);
+    bind(detail, path, NOSUID_NODEV);
   } else if (step->kind == STEP_BIND_DEVICE) {
     /* Read-only still lets data through, but keeps root from changing the host's node. */
     bind(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
   } else if (step->kind == STEP_TMPFS) {
-    attach(create("tmpfs", detail, INERT), path);
+    attach(create_file_system("tmpfs", detail, NOSUID_NODEV), path);
   } else if (step->kind == STEP_DEVPTS) {
-    attach(create("devpts", detail, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC), path);
+    attach(create_file_system("devpts", detail, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC), path);
   } else if (step->kind == STEP_PROC) {
-    attach(create("proc", detail, INERT | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY), path);
+    unsigned attributes = NOSUID_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY;
+    attach(create_file_system("proc", detail, attributes), path);
   } else if (step->kind == STEP_FOLDER) {
-    close(make(path, true));
+    close(open_or_create(path, true));
   } else if (step->kind == STEP_FILE) {
-    close(make(path, false));
+    close(open_or_create(path, false));
     MUST(write_file(root, path + 1, detail), "write %s", path);
   } else if (step->kind == STEP_LINK) {
     link_to(path, detail);
   } else if (step->kind == STEP_SEAL) {
-    int mount = make(path, true);
+    int mount = open_or_create(path, true);
     restrict_mount(mount, 0, MOUNT_ATTR_RDONLY, path);
     close(mount);
   } else if (step->kind == STEP_FREEZE_OUTSIDE) {
@@ -127,21 +128,25 @@ static void take(const struct step *step) {
     syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | AT_RECURSIVE, &how, sizeof how);
     close(mount);
   } else if (step->kind == STEP_HIDE_OUTSIDE) {
-    int cover = create("tmpfs", "", INERT | MOUNT_ATTR_RDONLY);
+    int cover = create_file_system("tmpfs", "", NOSUID_NODEV | MOUNT_ATTR_RDONLY);
     syscall(SYS_move_mount, cover, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
     close(cover);
   }
 }
 
-/* Builds the root on top of a folder of the host, whose own files stay in reach meanwhile. */
+/*
+ * Builds the root on top of a folder of the host, whose own files stay accessible until
+ * root_enter().
+ */
 int root_build(const char *place) {
   const char *source = setting(STEP_ROOT_FROM);
   /* A jailer makes the devices that its VMM needs. */
-  unsigned attributes = setting(STEP_ROOT_TAKES_DEVICES) ? MOUNT_ATTR_NOSUID : INERT;
-  root = source ? copy(source, "/", INERT) : create("tmpfs", "mode=755", attributes);
+  unsigned attributes = setting(STEP_ROOT_TAKES_DEVICES) ? MOUNT_ATTR_NOSUID : NOSUID_NODEV;
+  root = source ? clone_mount(source, "/", NOSUID_NODEV)
+                : create_file_system("tmpfs", "mode=755", attributes);
   MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
        "mount the sandbox's root");
-  FOR_STEPS(step) take(step);
+  FOR_STEPS(step) apply_step(step);
   return root;
 }
 

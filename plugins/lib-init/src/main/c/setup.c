@@ -5,17 +5,17 @@ const struct step *steps;
 /* Returns only if the whole setup is understood, so nothing is done for one that is not. */
 enum role setup_read(void) {
   struct frame frame = channel_read_header();
-  char **words = channel_read_words(frame, FRAME_SETUP);
+  char **fields = channel_read_strings(frame, FRAME_SETUP);
   size_t count = 0;
-  while (words[3 * count] && words[3 * count + 2]) count++;
+  while (fields[3 * count] && fields[3 * count + 2]) count++;
   struct step *read = calloc(count + 1, sizeof *read);
   if (!read) fail("allocate the setup");
   for (size_t i = 0; i < count; i++) {
-    read[i] = (struct step){step_named(words[3 * i]), words[3 * i], words[3 * i + 1],
-                            words[3 * i + 2]};
+    read[i] = (struct step){step_named(fields[3 * i]), fields[3 * i], fields[3 * i + 1],
+                            fields[3 * i + 2]};
   }
-  bool is_whole = !words[3 * count];
-  free(words);
+  bool is_whole = !fields[3 * count];
+  free(fields);
   steps = read;
   if (setting(STEP_NO_CHANNEL)) channel_out = -1;
   if (frame.stream != VERSION) {

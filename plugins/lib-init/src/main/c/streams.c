@@ -1,29 +1,32 @@
-/* Carries descriptors over the channel, under credit: the tool's three, and then its connections. */
+/*
+ * Relays streams over the channel with flow control: the tool's stdin, stdout and stderr, and its
+ * TCP connections.
+ */
 #include "init.h"
 
 #include <sys/socket.h>
 
-enum { WIDE_PIPE = WINDOW / 2 };
+enum { BUSY_PIPE_SIZE = WINDOW / 2 };
 
 static struct stream {
   int fd;
   bool taken, reading, writing, complete, released, reset;
-  uint32_t credit, owed;
+  uint32_t credit, consumed;
   /* What the tool has not read yet. The host sends no more than its credit, which is WINDOW. */
   char *ring;
   size_t start, size;
   /* Counted only until the stream is known to be busy. */
-  size_t carried;
+  size_t transferred;
 } streams[MAX_STREAMS];
 
 /* No stream from this number on has ever been taken. */
 static int used;
 
-static size_t least(size_t one, size_t other) {
+static size_t smaller(size_t one, size_t other) {
   return one < other ? one : other;
 }
 
-int streams_vacancy(void) {
+int streams_free_id(void) {
   for (int id = 0; id < MAX_STREAMS; id++) {
     if (!streams[id].taken) return id;
   }
@@ -45,8 +48,11 @@ static void drop(struct stream *stream) {
   stream->reading = stream->writing = false;
 }
 
-/* The tool's end has gone. A connection keeps its number until the host releases it. */
-void streams_break(int id) {
+/*
+ * Closes a stream whose end in the tool has gone. A connection keeps its id until the host releases
+ * it.
+ */
+void streams_close(int id) {
   if (streams[id].fd < 0) return;
   drop(&streams[id]);
   if (id < FIRST_CONNECTION) {
@@ -57,39 +63,42 @@ void streams_break(int id) {
 }
 
 static bool is_busy(const struct stream *stream) {
-  return stream->carried >= WINDOW;
+  return stream->transferred >= WINDOW;
 }
 
-/* Wider pipes wake each side less often. All of a user's share one quota, so most stay narrow. */
+/*
+ * Larger pipes wake each side less often. All pipes of a user share one quota, so only busy streams
+ * get them.
+ */
 static void count_bytes(struct stream *stream, int channel, size_t count) {
   if (is_busy(stream)) return;
-  stream->carried += count;
+  stream->transferred += count;
   if (is_busy(stream)) {
-    fcntl(stream->fd, F_SETPIPE_SZ, WIDE_PIPE);
-    fcntl(channel, F_SETPIPE_SZ, WIDE_PIPE);
+    fcntl(stream->fd, F_SETPIPE_SZ, BUSY_PIPE_SIZE);
+    fcntl(channel, F_SETPIPE_SZ, BUSY_PIPE_SIZE);
   }
 }
 
-static void repay(int id, size_t count) {
+static void return_credit(int id, size_t count) {
   struct stream *stream = &streams[id];
   count_bytes(stream, channel_in, count);
-  stream->owed += (uint32_t)count;
-  if (stream->owed >= WINDOW / 4 && !stream->released) {
-    channel_send_number(FRAME_CREDIT, id, stream->owed);
-    stream->owed = 0;
+  stream->consumed += (uint32_t)count;
+  if (stream->consumed >= WINDOW / 4 && !stream->released) {
+    channel_send_number(FRAME_CREDIT, id, stream->consumed);
+    stream->consumed = 0;
   }
 }
 
-static void feed(int id) {
+static void write_to_tool(int id) {
   struct stream *stream = &streams[id];
   if (stream->writing && stream->size) {
-    ssize_t count =
-        write(stream->fd, stream->ring + stream->start, least(stream->size, WINDOW - stream->start));
-    if (count < 0 && errno != EAGAIN) streams_break(id);
+    ssize_t count = write(stream->fd, stream->ring + stream->start,
+                          smaller(stream->size, WINDOW - stream->start));
+    if (count < 0 && errno != EAGAIN) streams_close(id);
     if (count > 0) {
       stream->size -= (size_t)count;
       stream->start = stream->size ? (stream->start + (size_t)count) % WINDOW : 0;
-      repay(id, (size_t)count);
+      return_credit(id, (size_t)count);
     }
   }
   if (stream->writing && stream->size) return;
@@ -101,7 +110,7 @@ static void feed(int id) {
     free(stream->ring);
     *stream = (struct stream){.fd = -1};
   } else if (stream->complete && id < FIRST_CONNECTION) {
-    streams_break(id);
+    streams_close(id);
   } else if (stream->complete && stream->writing) {
     shutdown(stream->fd, SHUT_WR);
     stream->writing = false;
@@ -110,7 +119,8 @@ static void feed(int id) {
 
 static void forward(int id) {
   struct stream *stream = &streams[id];
-  ssize_t count = channel_forward(id, stream->fd, least(MAX_DATA, stream->credit), is_busy(stream));
+  ssize_t count =
+      channel_forward(id, stream->fd, smaller(MAX_DATA, stream->credit), is_busy(stream));
   if (count > 0) {
     stream->credit -= (uint32_t)count;
     count_bytes(stream, channel_out, (size_t)count);
@@ -118,47 +128,52 @@ static void forward(int id) {
     stream->reading = false;
     channel_send(FRAME_END, id, NULL, 0);
   } else if (count == 0 || errno != EAGAIN) {
-    streams_break(id);
+    streams_close(id);
   }
 }
 
 /* Moves pages without copying them, as far as the tool has room and the channel is a pipe. */
-static size_t pass_through(int id, size_t length) {
-  static int may = -1;
-  if (may < 0) may = !setting(STEP_OWN_KERNEL);
-  if (!may || !streams[id].writing || streams[id].size) return 0;
+static size_t splice_to_tool(int id, size_t length) {
+  static int can_splice = -1;
+  if (can_splice < 0) can_splice = !setting(STEP_OWN_KERNEL);
+  if (!can_splice || !streams[id].writing || streams[id].size) return 0;
   size_t passed = 0;
-  /* The host may still be writing the frame, and its end is waited for in any case. */
+  /*
+   * The host may still be writing the frame. Blocking is fine, since the whole frame has to be read
+   * anyway.
+   */
   while (passed < length && poll(&(struct pollfd){channel_in, POLLIN, 0}, 1, -1) > 0) {
     ssize_t count =
         splice(channel_in, NULL, streams[id].fd, NULL, length - passed, SPLICE_F_NONBLOCK);
-    if (count < 0 && errno == EINVAL) may = false;
+    if (count < 0 && errno == EINVAL) can_splice = false;
     if (count <= 0) break;
     passed += (size_t)count;
   }
   return passed;
 }
 
-static void take_data(int id, size_t length) {
+static void receive_data(int id, size_t length) {
   struct stream *stream = &streams[id];
-  size_t passed = pass_through(id, length);
+  size_t passed = splice_to_tool(id, length);
   length -= passed;
   if (!stream->ring && !(stream->ring = malloc(WINDOW))) fail("allocate a stream");
-  size_t tail = (stream->start + stream->size) % WINDOW, first = least(length, WINDOW - tail);
+  size_t tail = (stream->start + stream->size) % WINDOW, first = smaller(length, WINDOW - tail);
   channel_read(stream->ring + tail, first);
   channel_read(stream->ring, length - first);
   stream->size += length;
-  if (passed) repay(id, passed);
+  if (passed) return_credit(id, passed);
 }
 
-/* Takes the rest of a frame that is about a stream. Returns false for any other. */
+/*
+ * Reads the payload of a frame about a stream, and acts on it. Returns false for any other frame.
+ */
 bool streams_receive(struct frame frame) {
   int id = frame.stream;
   if (id >= MAX_STREAMS || !streams[id].taken) return false;
   struct stream *stream = &streams[id];
   uint32_t number;
   if (frame.type == FRAME_DATA && frame.length <= WINDOW - stream->size) {
-    take_data(id, frame.length);
+    receive_data(id, frame.length);
   } else if (frame.type == FRAME_END && frame.length == 0) {
     stream->complete = true;
   } else if (frame.type == FRAME_CREDIT && frame.length == sizeof number) {
@@ -172,7 +187,7 @@ bool streams_receive(struct frame frame) {
   } else {
     return false;
   }
-  feed(id);
+  write_to_tool(id);
   return true;
 }
 
@@ -191,8 +206,8 @@ int streams_watch(struct pollfd *events) {
 void streams_serve(const struct pollfd *events, int count) {
   for (int id = 0; id < count; id++) {
     if (!events[id].revents) continue;
-    if (id == 0 && events[id].revents & (POLLERR | POLLHUP)) streams_break(id);
+    if (id == 0 && events[id].revents & (POLLERR | POLLHUP)) streams_close(id);
     if (events[id].events & POLLIN) forward(id);
-    feed(id);
+    write_to_tool(id);
   }
 }

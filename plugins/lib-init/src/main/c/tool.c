@@ -44,27 +44,27 @@ static void write_home_file(struct frame frame) {
   free(path);
 }
 
-/* The words are the variables, an empty word, and the command. */
+/* The strings are the environment variables, an empty string, and the command. */
 static int launch(void) {
   struct frame frame;
   while (frame = channel_read_header(), frame.type == FRAME_HOME_FILE) write_home_file(frame);
-  char **environment = channel_read_words(frame, FRAME_LAUNCH), **gap = environment;
-  while (*gap && **gap) gap++;
-  if (!gap[0] || !gap[1]) return EINVAL;
-  *gap = NULL;
+  char **environment = channel_read_strings(frame, FRAME_LAUNCH), **separator = environment;
+  while (*separator && **separator) separator++;
+  if (!separator[0] || !separator[1]) return EINVAL;
+  *separator = NULL;
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
-  return execute(gap + 1, environment);
+  return execute(separator + 1, environment);
 }
 
 union rights {
   struct cmsghdr header;
-  char room[CMSG_SPACE(sizeof(int))];
+  char buffer[CMSG_SPACE(sizeof(int))];
 };
 
 /* Sends or receives one number, and with it a descriptor unless that is -1. */
-static ssize_t exchange(int line, bool sending, int *number, int *fd) {
+static ssize_t exchange(int control, bool sending, int *number, int *fd) {
   union rights rights = {
       .header = {.cmsg_len = CMSG_LEN(sizeof *fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
   struct iovec part = {number, sizeof *number};
@@ -74,7 +74,8 @@ static ssize_t exchange(int line, bool sending, int *number, int *fd) {
     message.msg_controllen = sizeof rights;
   }
   memcpy(CMSG_DATA(&rights.header), fd, sizeof *fd);
-  ssize_t count = sending ? sendmsg(line, &message, 0) : recvmsg(line, &message, MSG_CMSG_CLOEXEC);
+  ssize_t count =
+      sending ? sendmsg(control, &message, 0) : recvmsg(control, &message, MSG_CMSG_CLOEXEC);
   memcpy(fd, CMSG_DATA(&rights.header), sizeof *fd);
   return count;
 }
@@ -92,7 +93,7 @@ static bool close_listed_at_exec(void) {
   return whole;
 }
 
-/* Whatever a runtime left open. CLOSE_RANGE_CLOEXEC, Linux 5.11. */
+/* Closes whatever a runtime left open. The flag is CLOSE_RANGE_CLOEXEC, from Linux 5.11. */
 static void close_others_at_exec(void) {
   if (syscall(SYS_close_range, 3, ~0U, 1U << 2) == 0 || close_listed_at_exec()) return;
   for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -113,7 +114,7 @@ static void die_with_init(int pipe[2]) {
 }
 
 /* Until it executes the tool, this process has the channel, and the init waits. */
-__attribute__((noreturn)) static void become_tool(int ends[3], int line, int tie[2],
+__attribute__((noreturn)) static void become_tool(int ends[3], int control, int death_pipe[2],
                                                   pid_t last_own_task) {
   int channel[] = {fcntl(channel_in, F_DUPFD_CLOEXEC, 3), fcntl(channel_out, F_DUPFD_CLOEXEC, 3)};
   MUST(channel[0] | channel[1], "move the channel");
@@ -124,23 +125,23 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int line, int tie
   close_others_at_exec();
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   MUST(setsid(), "give the tool a session");
-  if (tie[0] >= 0) die_with_init(tie);
+  if (death_pipe[0] >= 0) die_with_init(death_pipe);
   umask((mode_t)setting_number(STEP_UMASK));
   MUST(chdir(setting(STEP_DIRECTORY)), "enter the working directory %s", setting(STEP_DIRECTORY));
   privileges_limit();
   landlock_apply();
   int error = 0, broker = policy_apply(last_own_task), none = -1;
-  if (broker >= 0) MUST(exchange(line, true, &error, &broker), "hand over the seccomp listener");
+  if (broker >= 0) MUST(exchange(control, true, &error, &broker), "hand over the seccomp listener");
   channel_send_number(FRAME_READY, VERSION, (uint32_t)landlock_abi());
   error = launch();
-  exchange(line, true, &error, &none);
+  exchange(control, true, &error, &none);
   _exit(1);
 }
 
 /* Returns once the tool has been executed, or has failed to be. */
 struct tool tool_start(pid_t last_own_task) {
   struct tool tool = {.broker = -1};
-  int ends[3], line[2];
+  int ends[3], control[2];
   for (int stream = 0; stream < 3; stream++) {
     int pipe[2];
     MUST(pipe2(pipe, O_CLOEXEC), "make a pipe");
@@ -148,17 +149,17 @@ struct tool tool_start(pid_t last_own_task) {
     tool.streams[stream] = pipe[stream == 0];
     fcntl(tool.streams[stream], F_SETFL, O_NONBLOCK);
   }
-  MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line), "make a socket pair");
-  int tie[2] = {-1, -1};
-  if (setting(STEP_SHARED_HOST)) MUST(pipe2(tie, O_CLOEXEC), "make a pipe");
+  MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control), "make a socket pair");
+  int death_pipe[2] = {-1, -1};
+  if (setting(STEP_SHARED_HOST)) MUST(pipe2(death_pipe, O_CLOEXEC), "make a pipe");
   tool.pid = fork();
   MUST(tool.pid, "fork the tool's process");
-  if (tool.pid == 0) become_tool(ends, line[1], tie, last_own_task);
+  if (tool.pid == 0) become_tool(ends, control[1], death_pipe, last_own_task);
   leader = tool.pid;
   for (int stream = 0; stream < 3; stream++) close(ends[stream]);
-  close(line[1]);
-  while (exchange(line[0], false, &tool.exec_error, &tool.broker) > 0 && !tool.exec_error) {}
-  close(line[0]);
+  close(control[1]);
+  while (exchange(control[0], false, &tool.exec_error, &tool.broker) > 0 && !tool.exec_error) {}
+  close(control[0]);
   return tool;
 }
 
@@ -167,7 +168,7 @@ bool tool_owns(pid_t pid) {
   return pid > 1;
 }
 
-/* Kills the tool and all that it started, at one stroke. */
+/* Kills the tool and all that it started, with one system call. */
 void tool_kill(void) {
   if (leader) kill(setting(STEP_SHARED_HOST) ? -leader : -1, SIGKILL);
 }

@@ -1,4 +1,7 @@
-/* Old releases of gVisor refuse AT_NO_AUTOMOUNT, which ls and stat pass, and which is moot there. */
+/*
+ * Old releases of gVisor refuse AT_NO_AUTOMOUNT, which ls and stat pass. It has no effect there, so
+ * it is removed.
+ */
 #define _GNU_SOURCE
 #include <linux/fcntl.h>
 #include <sys/syscall.h>

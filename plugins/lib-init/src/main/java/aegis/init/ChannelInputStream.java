@@ -13,16 +13,18 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A stream from the tool. It holds no more than the credit that it gave. */
+/** Reads a stream that the tool writes. It buffers no more than the credit that it has given. */
 final class ChannelInputStream extends InputStream {
-  /** Smaller frames are joined, so that a flood of them costs no more than their bytes. */
-  private static final int LEAST_CHUNK = 2048;
+  /**
+   * Smaller frames share a buffer, so that many tiny frames use no more memory than their bytes.
+   */
+  private static final int MIN_CHUNK = 2048;
 
   private final int stream;
   private final Consumer<Frame> reply;
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
   private int credit = Protocol.WINDOW;
-  private int owed;
+  private int consumed;
   private boolean ended;
   private boolean closed;
 
@@ -44,8 +46,8 @@ final class ChannelInputStream extends InputStream {
       int end = last.limit();
       last.limit(end + bytes.length).put(end, bytes);
     } else {
-      byte[] room = bytes.length < LEAST_CHUNK ? Arrays.copyOf(bytes, LEAST_CHUNK) : bytes;
-      chunks.add(ByteBuffer.wrap(room, 0, bytes.length));
+      byte[] buffer = bytes.length < MIN_CHUNK ? Arrays.copyOf(bytes, MIN_CHUNK) : bytes;
+      chunks.add(ByteBuffer.wrap(buffer, 0, bytes.length));
     }
     notifyAll();
   }
@@ -73,7 +75,7 @@ final class ChannelInputStream extends InputStream {
     return count;
   }
 
-  /** Hands on each frame's own array, which spares a copy. */
+  /** Writes each frame's own array to the target, which avoids a copy. */
   @Override
   public long transferTo(OutputStream target) throws IOException {
     long total = 0;
@@ -86,9 +88,9 @@ final class ChannelInputStream extends InputStream {
     return total;
   }
 
-  private @Nullable ByteBuffer take(int most) throws InterruptedIOException {
+  private @Nullable ByteBuffer take(int maxBytes) throws InterruptedIOException {
     ByteBuffer taken;
-    int repaid = 0;
+    int newCredit = 0;
     synchronized (this) {
       while (chunks.isEmpty() && !ended && !closed) {
         InterruptibleWait.await(this);
@@ -97,34 +99,34 @@ final class ChannelInputStream extends InputStream {
       if (first == null) {
         return null;
       }
-      taken = first.slice(first.position(), Math.min(most, first.remaining()));
+      taken = first.slice(first.position(), Math.min(maxBytes, first.remaining()));
       if (!first.position(first.position() + taken.remaining()).hasRemaining()) {
         chunks.remove();
       }
-      owed += taken.remaining();
-      if (owed >= Protocol.WINDOW / 4) {
-        repaid = owed;
-        credit += owed;
-        owed = 0;
+      consumed += taken.remaining();
+      if (consumed >= Protocol.WINDOW / 4) {
+        newCredit = consumed;
+        credit += consumed;
+        consumed = 0;
       }
     }
     // Outside the lock: sending may wait for the init, which may be waiting for offer().
-    if (repaid > 0) {
-      reply.accept(Frame.number(FrameType.CREDIT, stream, repaid));
+    if (newCredit > 0) {
+      reply.accept(Frame.number(FrameType.CREDIT, stream, newCredit));
     }
     return taken;
   }
 
   @Override
   public void close() {
-    boolean early;
+    boolean closedEarly;
     synchronized (this) {
-      early = !closed && !ended;
+      closedEarly = !closed && !ended;
       closed = true;
       chunks.clear();
       notifyAll();
     }
-    if (early) {
+    if (closedEarly) {
       reply.accept(Frame.end(stream));
     }
   }

@@ -6,7 +6,10 @@ import java.net.ProtocolException;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** A stream to the tool. It sends only what the init has room for, so other frames never queue. */
+/**
+ * Writes a stream that the tool reads. It sends only what the init has given credit for, so its
+ * data never blocks other frames.
+ */
 final class ChannelOutputStream extends OutputStream {
   private final int stream;
   private final Consumer<Frame> send;
@@ -26,7 +29,7 @@ final class ChannelOutputStream extends OutputStream {
     notifyAll();
   }
 
-  /** Fails all further writes, and tells whether they would have worked. */
+  /** Makes all further writes fail, and tells whether the stream was still open. */
   synchronized boolean end() {
     boolean wasOpen = !ended;
     ended = true;

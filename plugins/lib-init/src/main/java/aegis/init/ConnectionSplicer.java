@@ -7,38 +7,50 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 
-/** Carries a busy connection's bytes into the channel inside the kernel, past the JVM's heap. */
+/**
+ * Moves a busy connection's bytes into the channel with splice(2), without copying them through the
+ * JVM.
+ */
 final class ConnectionSplicer {
-  /** The first one loads JNA, which only a large reply repays. */
-  static final long WORTHWHILE = 16L << 20;
+  /**
+   * Splicing starts after this many bytes. Its first use loads JNA, which only pays off for a large
+   * reply.
+   */
+  static final long THRESHOLD_BYTES = 16L << 20;
 
-  /** For one sandbox. Each takes a wide pipe, and all of a user's share one quota. */
-  private static final int MOST_AT_ONCE = 4;
+  /**
+   * The limit for one sandbox. Each splice needs a large pipe, and all pipes of a user share one
+   * quota.
+   */
+  private static final int MAX_CONCURRENT = 4;
 
-  private final Semaphore places = new Semaphore(MOST_AT_ONCE);
+  private final Semaphore permits = new Semaphore(MAX_CONCURRENT);
   private final InitChannel channel;
-  private final Supplier<Optional<SplicePipe>> sidings;
+  private final Supplier<Optional<SplicePipe>> splicePipes;
 
-  ConnectionSplicer(InitChannel channel, Supplier<Optional<SplicePipe>> sidings) {
+  ConnectionSplicer(InitChannel channel, Supplier<Optional<SplicePipe>> splicePipes) {
     this.channel = channel;
-    this.sidings = sidings;
+    this.splicePipes = splicePipes;
   }
 
-  /** Returns at the end of the server's bytes, or as soon as they must go the usual way. */
-  void carry(Connection server, ChannelOutputStream toTool, int stream) throws IOException {
-    if (!places.tryAcquire()) {
+  /**
+   * Returns at the end of the server's bytes, or as soon as they cannot be spliced and must be
+   * copied.
+   */
+  void splice(Connection server, ChannelOutputStream toTool, int stream) throws IOException {
+    if (!permits.tryAcquire()) {
       return;
     }
-    try (SplicePipe siding = sidings.get().orElse(null)) {
-      for (int left; siding != null && (left = server.read(siding::fill)) > 0; ) {
+    try (SplicePipe splicePipe = splicePipes.get().orElse(null)) {
+      for (int left; splicePipe != null && (left = server.read(splicePipe::fill)) > 0; ) {
         while (left > 0) {
           int count = toTool.reserve(left);
-          channel.send(stream, siding, count);
+          channel.send(stream, splicePipe, count);
           left -= count;
         }
       }
     } finally {
-      places.release();
+      permits.release();
     }
   }
 }

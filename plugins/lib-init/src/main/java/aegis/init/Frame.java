@@ -13,8 +13,8 @@ import java.util.Optional;
 
 /**
  * One message on the channel: a type byte, a stream byte, two zero bytes, and a little-endian
- * 32-bit length of the payload that follows. One that is to be sent may carry only a part of its
- * array, which spares a copy.
+ * 32-bit length of the payload that follows. An outgoing frame may use only a part of its array,
+ * which avoids a copy.
  */
 @SuppressWarnings("ArrayRecordComponent") // The payload is handed on, never compared or shared.
 record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
@@ -34,13 +34,13 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
     return new Frame(FrameType.END, stream, new byte[0]);
   }
 
-  static Frame words(FrameType type, List<String> words) {
+  static Frame strings(FrameType type, List<String> strings) {
     StringBuilder text = new StringBuilder();
-    for (String word : words) {
-      if (word.indexOf('\0') >= 0) {
-        throw new IllegalArgumentException("a NUL cannot cross the channel");
+    for (String string : strings) {
+      if (string.indexOf('\0') >= 0) {
+        throw new IllegalArgumentException("a string for the init cannot contain a NUL");
       }
-      text.append(word).append('\0');
+      text.append(string).append('\0');
     }
     return new Frame(type, 0, text.toString().getBytes(UTF_8));
   }
@@ -83,19 +83,22 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
   }
 
   /** Returns an array that starts with this frame: the given one, if that has room. */
-  byte[] encodedIn(byte[] room) {
-    byte[] bytes = room.length < size() ? new byte[size()] : room;
+  byte[] encodedIn(byte[] target) {
+    byte[] bytes = target.length < size() ? new byte[size()] : target;
     header(bytes, type, stream, to - from).put(payload, from, to - from);
     return bytes;
   }
 
-  /** Returns the start of a frame whose data is sent some other way. Only credit bounds it. */
+  /**
+   * Returns the header of a DATA frame whose payload is spliced. Its length is bounded only by
+   * credit.
+   */
   static byte[] dataHeader(int stream, int length) {
     return header(new byte[Protocol.HEADER_SIZE], FrameType.DATA, stream, length).array();
   }
 
-  private static ByteBuffer header(byte[] room, FrameType type, int stream, int length) {
-    return buffer(room)
+  private static ByteBuffer header(byte[] target, FrameType type, int stream, int length) {
+    return buffer(target)
         .put((byte) type.code())
         .put((byte) stream)
         .putShort((short) 0)

@@ -18,43 +18,53 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The init as the host starts it: a process whose death proves that all below it are dead. */
+/**
+ * The init process that the host starts. It stays outside the sandbox, and exits only after every
+ * process below it has died.
+ */
 public final class GuardProcess implements InitTransport, Closeable {
-  private static final Duration TO_HANG_UP = Duration.ofSeconds(3);
-  private static final Duration TO_DIE = Duration.ofSeconds(15);
+  private static final Duration DISCONNECT_TIMEOUT = Duration.ofSeconds(3);
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(15);
 
-  private static final int MOST_COMPLAINT = 1 << 16;
+  private static final int MAX_ERROR_OUTPUT = 1 << 16;
 
   private final Process process;
-  private final InputStream words;
-  private final @Nullable Runnable killer;
+  private final InputStream errorOutput;
+  private final @Nullable Runnable engineKill;
   private final RungContext context;
   private final AtomicBoolean killed = new AtomicBoolean();
 
   private GuardProcess(
-      Process process, InputStream words, @Nullable Runnable killer, RungContext context) {
+      Process process,
+      InputStream errorOutput,
+      @Nullable Runnable engineKill,
+      RungContext context) {
     this.process = process;
-    this.words = words;
-    this.killer = killer;
+    this.errorOutput = errorOutput;
+    this.engineKill = engineKill;
     this.context = context;
   }
 
   /**
-   * Starts one that waits for its setup on the channel.
+   * Starts a guard that waits for its setup on the channel.
    *
-   * @param killer for a sandbox that is an engine's, what ends it if hanging up has not
+   * @param engineKill for a sandbox that a container engine runs, kills it if closing the channel
+   *     does not
    */
-  static GuardProcess start(RungContext context, @Nullable Runnable killer)
+  static GuardProcess start(RungContext context, @Nullable Runnable engineKill)
       throws IOException, RungException {
     ProcessBuilder builder = builder(context);
-    if (killer == null) {
+    if (engineKill == null) {
       builder.environment().clear();
     }
     Process process = builder.start();
-    return new GuardProcess(process, process.getErrorStream(), killer, context);
+    return new GuardProcess(process, process.getErrorStream(), engineKill, context);
   }
 
-  /** Starts one whose child becomes a helper program. All that it prints is its complaint. */
+  /**
+   * Starts a guard whose child executes a helper program. The helper's stdout and stderr are
+   * available from {@link #complaint}.
+   */
   public static GuardProcess over(InitSetup helper, RungContext context)
       throws IOException, RungException {
     ProcessBuilder builder = builder(context).redirectErrorStream(true);
@@ -75,7 +85,7 @@ public final class GuardProcess implements InitTransport, Closeable {
         .directory(new File("/"));
   }
 
-  /** Has an action run once this has died, for whatever reason. */
+  /** Runs an action after the guard has exited, for whatever reason. */
   public void onDeath(Runnable action) {
     ChannelThreads.POOL.execute(
         () -> {
@@ -92,7 +102,10 @@ public final class GuardProcess implements InitTransport, Closeable {
     return killed.get();
   }
 
-  /** Returns, once it is dead, its child's exit code, or 128 and a signal. */
+  /**
+   * Returns the child's exit code, or 128 plus the signal that killed it. The guard must have
+   * exited.
+   */
   public int status() {
     return process.exitValue();
   }
@@ -111,19 +124,22 @@ public final class GuardProcess implements InitTransport, Closeable {
     return process.getOutputStream();
   }
 
-  /** An engine's client is ended by a hang-up, which a second writer would hold back. */
+  /**
+   * Returns nothing for an engine's client. That exits when its stdin is closed, which a second
+   * writer would prevent.
+   */
   @Override
-  public Optional<SplicePipe> siding() {
-    if (killer != null) {
+  public Optional<SplicePipe> splicePipe() {
+    if (engineKill != null) {
       return Optional.empty();
     }
-    Optional<SplicePipe> siding =
+    Optional<SplicePipe> splicePipe =
         SplicePipe.toward(Path.of("/proc/" + process.pid() + "/fd/0"), Protocol.WINDOW / 2);
-    // Only if it is alive afterwards was the number still its own.
+    // The pid was certainly the guard's only if the guard is still alive after the open.
     if (process.toHandle().isAlive()) {
-      return siding;
+      return splicePipe;
     }
-    siding.ifPresent(SplicePipe::close);
+    splicePipe.ifPresent(SplicePipe::close);
     return Optional.empty();
   }
 
@@ -132,29 +148,30 @@ public final class GuardProcess implements InitTransport, Closeable {
     if (killed.getAndSet(true)) {
       return;
     }
-    Runnable engine = killer;
-    if (engine == null) {
-      // First, since a writer may hold the channel while the init is starved of CPU.
+    Runnable killThroughEngine = engineKill;
+    if (killThroughEngine == null) {
+      // Signal before closing: a blocked writer may hold the channel while the init gets no CPU
+      // time.
       process.toHandle().destroy();
     } else {
       Runnable escalation =
           () -> {
-            if (!hasExitedWithin(TO_HANG_UP)) {
-              engine.run();
+            if (!hasExitedWithin(DISCONNECT_TIMEOUT)) {
+              killThroughEngine.run();
               process.toHandle().destroyForcibly();
             }
           };
       try {
         ChannelThreads.POOL.execute(escalation);
       } catch (OutOfMemoryError noThread) {
-        hangUp();
+        closeChannel();
         escalation.run();
       }
     }
-    hangUp();
+    closeChannel();
   }
 
-  private void hangUp() {
+  private void closeChannel() {
     try {
       out().close();
     } catch (IOException gone) {
@@ -165,18 +182,18 @@ public final class GuardProcess implements InitTransport, Closeable {
   @Override
   public void awaitDeath() throws RungException {
     kill();
-    if (!hasExitedWithin(TO_DIE)) {
+    if (!hasExitedWithin(EXIT_TIMEOUT)) {
       throw new RungException("the sandbox is stuck in the kernel, and has not died yet", "");
     }
   }
 
-  private boolean hasExitedWithin(Duration usual) {
+  private boolean hasExitedWithin(Duration timeout) {
     boolean interrupted = Thread.interrupted();
     try {
-      return process.waitFor(context.patience(usual).toSeconds(), TimeUnit.SECONDS);
+      return process.waitFor(context.patience(timeout).toSeconds(), TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       interrupted = true;
-      return hasExitedWithin(usual);
+      return hasExitedWithin(timeout);
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -191,15 +208,19 @@ public final class GuardProcess implements InitTransport, Closeable {
 
   @Override
   public String complaint() {
-    String said;
+    String output;
     try {
-      said = new String(words.readNBytes(Math.min(words.available(), MOST_COMPLAINT)), UTF_8);
+      output =
+          new String(
+              errorOutput.readNBytes(Math.min(errorOutput.available(), MAX_ERROR_OUTPUT)), UTF_8);
     } catch (IOException e) {
-      said = "";
+      output = "";
     }
-    // A guest's console ends in a trace if the init gave up, and the init's own line says more.
+    // If the init exits, a guest's console ends in a kernel trace. The init's own message comes
+    // before it.
     List<String> lines =
-        said.lines()
+        output
+            .lines()
             .filter(line -> !line.isBlank())
             .takeWhile(line -> !ExternalMessages.startsKernelPanic(line))
             .toList();

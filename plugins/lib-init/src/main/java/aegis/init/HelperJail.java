@@ -7,8 +7,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The process rung's jail around a program that serves a sandbox, such as a VMM. The program sees
- * the system's programs and libraries, and what is shown to it here.
+ * Confines a helper program that serves a sandbox, such as a VMM, as the process rung confines a
+ * tool. The helper sees only the system's programs and libraries, and the paths that are added
+ * here.
  */
 public final class HelperJail {
   private static final List<String> SYSTEM =
@@ -20,7 +21,7 @@ public final class HelperJail {
     this.setup = setup;
   }
 
-  /** Starts a jail that has the system's files. */
+  /** Returns a jail that contains the system's programs and libraries. */
   public static HelperJail create() throws IOException {
     HelperJail jail =
         new HelperJail(InitSetup.jail(NamespaceSandbox.uid(), NamespaceSandbox.gid()).mayRead("/"));
@@ -38,12 +39,18 @@ public final class HelperJail {
     return jail;
   }
 
-  /** Starts with nothing, for a program that needs root to make a jail of this folder itself. */
+  /**
+   * Returns an empty jail for a jailer: a program that runs as root and makes this folder the root
+   * of a VMM.
+   */
   public static HelperJail forJailer(Path root) {
     return new HelperJail(InitSetup.jailer(root));
   }
 
-  /** Shows a program where it is, with those of these siblings of its folder that exist. */
+  /**
+   * Makes a program visible at its own path, with the named folders beside its folder, if they
+   * exist.
+   */
   public HelperJail program(Path real, String... siblings) throws IOException {
     if (!real.startsWith("/usr")) {
       read(real.toString(), real);
@@ -62,7 +69,7 @@ public final class HelperJail {
     return this;
   }
 
-  /** Shows a folder in which the program may write, and connect to the host's sockets. */
+  /** Adds a folder in which the program may write, and connect to the host's sockets. */
   public HelperJail share(String inside, Path source) throws IOException {
     setup.add(Step.BIND_WRITE, inside, source.toRealPath()).mayWrite(inside);
     setup.add(Step.MAY_CONNECT, inside);
@@ -70,11 +77,11 @@ public final class HelperJail {
   }
 
   public HelperJail device(String path) {
-    setup.add(Step.BIND_DEVICE, path, path).mayUse(path);
+    setup.add(Step.BIND_DEVICE, path, path).mayUseDevice(path);
     return this;
   }
 
-  /** Gives the program a file that it can see as its descriptor 3, for reading. */
+  /** Opens a file inside the jail for reading, and passes it to the program as descriptor 3. */
   public HelperJail passFile(String inside) {
     setup.add(Step.PASS_FILE, inside);
     return this;

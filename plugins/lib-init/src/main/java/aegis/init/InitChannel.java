@@ -24,17 +24,20 @@ final class InitChannel {
   private final CompletableFuture<Optional<Frame>> ready = new CompletableFuture<>();
   private final CompletableFuture<Optional<Frame>> last = new CompletableFuture<>();
 
-  /** Used again for each frame, since new memory is slower to fill than the pipe is. */
-  private byte[] room = new byte[0];
+  /**
+   * Reused for each frame, because filling newly allocated memory is slower than writing to the
+   * pipe.
+   */
+  private byte[] sendBuffer = new byte[0];
 
   InitChannel(
       InputStream in,
       OutputStream out,
-      Supplier<Optional<SplicePipe>> sidings,
+      Supplier<Optional<SplicePipe>> splicePipes,
       List<Endpoint> granted) {
     this.in = in;
     this.out = out;
-    tunnels = new TunnelTable(granted, this::send, new ConnectionSplicer(this, sidings));
+    tunnels = new TunnelTable(granted, this::send, new ConnectionSplicer(this, splicePipes));
   }
 
   TunnelTable tunnels() {
@@ -63,12 +66,15 @@ final class InitChannel {
     return last;
   }
 
-  /** Sends a frame, unless the sandbox has gone, which {@link #listen} finds out. */
+  /**
+   * Sends a frame. If the sandbox has gone, the frame is dropped and {@link #listen} reports the
+   * end.
+   */
   void send(Frame frame) {
     synchronized (out) {
-      room = frame.encodedIn(room);
+      sendBuffer = frame.encodedIn(sendBuffer);
       try {
-        out.write(room, 0, frame.size());
+        out.write(sendBuffer, 0, frame.size());
         out.flush();
       } catch (IOException gone) {
         stdin.end();
@@ -76,13 +82,16 @@ final class InitChannel {
     }
   }
 
-  /** Sends a frame of data that waits in a siding. Half a frame ends the channel. */
-  void send(int stream, SplicePipe siding, int count) throws IOException {
+  /**
+   * Sends a DATA frame whose bytes are in a splice pipe. If that fails partway, it closes the
+   * channel.
+   */
+  void send(int stream, SplicePipe splicePipe, int count) throws IOException {
     synchronized (out) {
       try {
         out.write(Frame.dataHeader(stream, count));
         out.flush();
-        siding.drain(count);
+        splicePipe.drain(count);
       } catch (IOException e) {
         out.close();
         throw e;
@@ -95,12 +104,15 @@ final class InitChannel {
     stdin.end();
   }
 
-  /** Takes frames until the channel ends, or one is an error. It never waits for a reader. */
+  /**
+   * Reads frames until the channel ends or an ERROR arrives. It never waits for the readers of the
+   * streams.
+   */
   void listen() {
     try (in) {
       Optional<Frame> frame = Frame.read(in);
       while (frame.isPresent() && frame.get().type() != FrameType.ERROR) {
-        take(frame.get());
+        receive(frame.get());
         frame = Frame.read(in);
       }
       last.complete(frame);
@@ -117,7 +129,7 @@ final class InitChannel {
     }
   }
 
-  private void take(Frame frame) throws ProtocolException {
+  private void receive(Frame frame) throws ProtocolException {
     if (ready.isDone() == (frame.type() == FrameType.READY)) {
       throw new ProtocolException(frame.type() + " out of turn");
     }
@@ -132,19 +144,19 @@ final class InitChannel {
     }
     if (frame.type() == FrameType.DATAGRAM
         || (frame.stream() >= Protocol.FIRST_CONNECTION && frame.type() != FrameType.EXIT)) {
-      tunnels.take(frame);
+      tunnels.receive(frame);
       return;
     }
-    ChannelInputStream inbox = frame.stream() == 1 ? stdout : stderr;
+    ChannelInputStream output = frame.stream() == 1 ? stdout : stderr;
     switch (frame.type()) {
-      case DATA -> inbox.offer(frame.payload());
+      case DATA -> output.offer(frame.payload());
       case CREDIT -> stdin.credit(frame.number());
       case EXIT -> last.complete(Optional.of(frame));
       case END -> {
         if (frame.stream() == 0) {
           stdin.end();
         } else {
-          inbox.end();
+          output.end();
         }
       }
       default -> throw new ProtocolException(frame.type() + " out of turn");

@@ -22,58 +22,62 @@ import org.jspecify.annotations.Nullable;
 
 /** A sandbox whose first process is the init. Rungs differ only in the setups that they give it. */
 public final class InitSandbox implements Sandbox {
-  /** Takes what a sandbox needs of the host, and returns the setups in the order they are read. */
-  public interface Recipe {
-    List<InitSetup> make(SandboxResources holdings) throws IOException, RungException;
+  /**
+   * Acquires the host's resources for a sandbox, and returns the setups in the order in which the
+   * inits read them.
+   */
+  public interface SetupFactory {
+    List<InitSetup> make(SandboxResources resources) throws IOException, RungException;
   }
 
-  private static final Duration TO_GET_READY = Duration.ofSeconds(100);
-  private static final Duration TO_DELIVER = Duration.ofSeconds(2);
+  private static final Duration READY_TIMEOUT = Duration.ofSeconds(100);
+  private static final Duration DELIVERY_TIMEOUT = Duration.ofSeconds(2);
 
   private final SandboxSpec spec;
   private final RungContext context;
-  private final InitTransport carrier;
-  private final SandboxResources holdings;
+  private final InitTransport transport;
+  private final SandboxResources resources;
   private final InitChannel channel;
   private volatile boolean killed;
   private int landlockAbi;
 
   private InitSandbox(
-      SandboxSpec spec, RungContext context, InitTransport carrier, SandboxResources holdings) {
+      SandboxSpec spec, RungContext context, InitTransport transport, SandboxResources resources) {
     this.spec = spec;
     this.context = context;
-    this.carrier = carrier;
-    this.holdings = holdings;
-    channel = new InitChannel(carrier.in(), carrier.out(), carrier::siding, spec.network());
+    this.transport = transport;
+    this.resources = resources;
+    channel =
+        new InitChannel(transport.in(), transport.out(), transport::splicePipe, spec.network());
   }
 
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */
-  public static InitSandbox open(SandboxSpec spec, RungContext context, Recipe recipe)
+  public static InitSandbox open(SandboxSpec spec, RungContext context, SetupFactory factory)
       throws RungException {
-    SandboxResources holdings = new SandboxResources();
+    SandboxResources resources = new SandboxResources();
     InitSandbox sandbox = null;
     boolean ready = false;
     try {
-      List<InitSetup> setups = recipe.make(holdings);
-      sandbox = new InitSandbox(spec, context, holdings.carrier(context), holdings);
-      sandbox.getReady(setups);
+      List<InitSetup> setups = factory.make(resources);
+      sandbox = new InitSandbox(spec, context, resources.transport(context), resources);
+      sandbox.awaitReady(setups);
       ready = true;
       return sandbox;
     } catch (IOException e) {
       throw new RungException(String.valueOf(e.getMessage()), "", e);
     } finally {
       if (!ready) {
-        free(sandbox, holdings);
+        free(sandbox, resources);
       }
     }
   }
 
-  private void getReady(List<InitSetup> setups) throws RungException {
+  private void awaitReady(List<InitSetup> setups) throws RungException {
     ChannelThreads.POOL.execute(channel::listen);
     setups.forEach(setup -> channel.send(setup.frame()));
     try {
       Optional<Frame> ready =
-          channel.ready().get(context.patience(TO_GET_READY).toSeconds(), TimeUnit.SECONDS);
+          channel.ready().get(context.patience(READY_TIMEOUT).toSeconds(), TimeUnit.SECONDS);
       if (ready.isEmpty()) {
         Optional<Frame> error = channel.last().get();
         awaitDeath();
@@ -82,7 +86,7 @@ public final class InitSandbox implements Sandbox {
         }
         throw error.isPresent()
             ? error.get().error()
-            : new InitException(InitError.NO_REPORT, 0, carrier.complaint());
+            : new InitException(InitError.NO_REPORT, 0, transport.complaint());
       }
       landlockAbi = ready.get().number();
     } catch (InterruptedException e) {
@@ -94,7 +98,7 @@ public final class InitSandbox implements Sandbox {
     }
   }
 
-  /** Returns the version of Landlock that holds the tool, or 0. */
+  /** Returns the version of Landlock that confines the tool, or 0. */
   public int landlockAbi() {
     return landlockAbi;
   }
@@ -106,16 +110,18 @@ public final class InitSandbox implements Sandbox {
 
   @Override
   public Running start(Launch launch) {
-    List<String> words = new ArrayList<>();
-    holdings.adjusted(launch.environment()).forEach((name, value) -> words.add(name + "=" + value));
-    words.add("");
-    words.addAll(launch.command());
-    channel.tunnels().leadTo(launch.network());
+    List<String> strings = new ArrayList<>();
+    resources
+        .adjustedVariables(launch.environment())
+        .forEach((name, value) -> strings.add(name + "=" + value));
+    strings.add("");
+    strings.addAll(launch.command());
+    channel.tunnels().useNetwork(launch.network());
     if (!killed) {
       launch
           .homeFiles()
           .forEach((name, content) -> channel.send(Frame.file(spec.home() + "/" + name, content)));
-      channel.send(Frame.words(FrameType.LAUNCH, words));
+      channel.send(Frame.strings(FrameType.LAUNCH, strings));
     }
     return new Running() {
       @Override
@@ -148,51 +154,51 @@ public final class InitSandbox implements Sandbox {
   private Exit awaitExit(String program) throws InterruptedException, RungException {
     Optional<Frame> last = channel.last().join();
     if (last.isPresent() && last.get().type() == FrameType.EXIT && !killed) {
-      carrier.toolEnded();
-      channel.tunnels().awaitDelivery(context.patience(TO_DELIVER));
-      // The kernel may have killed only a helper, whose parent then gave up.
-      return holdings.ranOutOfMemory()
+      transport.toolEnded();
+      channel.tunnels().awaitDelivery(context.patience(DELIVERY_TIMEOUT));
+      // The kernel may have killed only a child process, whose parent then exited by itself.
+      return resources.ranOutOfMemory()
           ? Exit.atLimit(Limit.MEMORY)
           : ExitDecoder.of(last.get(), program);
     }
-    boolean asked = killed;
+    boolean killedByHost = killed;
     awaitDeath();
     if (ranOutOfMemory()) {
       return Exit.atLimit(Limit.MEMORY);
     }
-    if (last.isPresent() && last.get().type() == FrameType.ERROR && !asked) {
+    if (last.isPresent() && last.get().type() == FrameType.ERROR && !killedByHost) {
       throw last.get().error();
     }
     return Exit.killed();
   }
 
   private boolean ranOutOfMemory() {
-    return carrier.ranOutOfMemory() || holdings.ranOutOfMemory();
+    return transport.ranOutOfMemory() || resources.ranOutOfMemory();
   }
 
   @Override
   public void kill() {
     killed = true;
     channel.endInput();
-    carrier.kill();
+    transport.kill();
   }
 
   private void awaitDeath() throws RungException {
     kill();
-    carrier.awaitDeath();
+    transport.awaitDeath();
   }
 
   @Override
   public void close() {
-    free(this, holdings);
+    free(this, resources);
   }
 
-  private static void free(@Nullable InitSandbox sandbox, SandboxResources holdings) {
+  private static void free(@Nullable InitSandbox sandbox, SandboxResources resources) {
     try {
       if (sandbox != null) {
         sandbox.awaitDeath();
       }
-      holdings.close();
+      resources.close();
     } catch (IOException | RungException e) {
       throw new IllegalStateException("a sandbox was not freed: " + e.getMessage(), e);
     }

@@ -16,11 +16,11 @@ public final class InitSetup {
   public static final String HOSTNAME = "sandbox";
 
   private final Set<Step> steps = new HashSet<>();
-  private final List<String> words = new ArrayList<>();
+  private final List<String> fields = new ArrayList<>();
 
   private InitSetup() {}
 
-  /** For an init that makes all namespaces itself, in which the caller has these numbers. */
+  /** For an init that makes all namespaces itself, in which the caller has this uid and gid. */
   public static InitSetup jail(long uid, long gid) {
     return role(Role.JAIL).add(Step.UID, uid).add(Step.GID, gid).add(Step.HOSTNAME, HOSTNAME);
   }
@@ -40,7 +40,10 @@ public final class InitSetup {
     return role(Role.JAILER).add(Step.BUNDLE_ROOT, root).add(Step.ROOT_TAKES_DEVICES);
   }
 
-  /** For the init of a guest kernel, which must be told the time and a secret seed on waking. */
+  /**
+   * For the init of a guest kernel, which must be told the time and a secret seed when it is
+   * restored from a snapshot.
+   */
   public static InitSetup machine(Instant now, String seed) {
     return role(Role.MACHINE)
         .add(Step.OWN_KERNEL)
@@ -68,7 +71,7 @@ public final class InitSetup {
 
   /** Sets the command of the runtime or the engine. */
   public InitSetup run(List<String> command) {
-    command.forEach(word -> add(Step.RUN, word));
+    command.forEach(argument -> add(Step.RUN, argument));
     return this;
   }
 
@@ -77,25 +80,25 @@ public final class InitSetup {
     return add(Step.FREEZE_OUTSIDE, path);
   }
 
-  /** Covers a folder of the host, if it is there, for the runtime. */
+  /** Hides a folder of the host from the runtime, if the folder exists. */
   public InitSetup hideOutside(String path) {
     return add(Step.HIDE_OUTSIDE, path);
   }
 
-  /** Has the init make sure that an engine mounted this very file, and not one swapped in. */
+  /** Has the init check that an engine mounted exactly this file, and not one that replaced it. */
   public InitSetup expect(String path, String deviceAndInode) {
     return add(Step.EXPECT, path, deviceAndInode);
   }
 
-  /** Gives a helper a socket in this folder as its descriptor 3, listening. */
+  /** Creates a listening socket in this folder, and passes it to the helper as descriptor 3. */
   public InitSetup listenIn(Path folder, String name) {
     return add(Step.LISTEN, folder, name);
   }
 
-  /** Has the init resolve names, and take connections to these endpoints. */
+  /** Has the init resolve names, and accept connections to these endpoints. */
   public InitSetup network(List<Endpoint> granted) {
     granted.stream().map(Endpoint::port).distinct().forEach(port -> add(Step.PORT, port));
-    LoopbackAddresses.foreign(granted).forEach(address -> add(Step.ADDRESS, address));
+    LoopbackAddresses.nonLoopback(granted).forEach(address -> add(Step.ADDRESS, address));
     return add(Step.RESOLVER);
   }
 
@@ -115,16 +118,22 @@ public final class InitSetup {
   }
 
   /** Has Landlock allow reading and writing a device. */
-  public InitSetup mayUse(String device) {
+  public InitSetup mayUseDevice(String device) {
     return add(Step.MAY_WRITE, device, "device");
   }
 
-  /** Says that a path could lead to a socket of the host. Old kernels then allow no Unix socket. */
+  /**
+   * Declares that a path in the sandbox could lead to a Unix socket of the host. Before Landlock 9,
+   * the tool may then create no Unix socket.
+   */
   public InitSetup hostSocketsInSight() {
     return add(Step.HOST_SOCKETS_IN_SIGHT);
   }
 
-  /** Has files seem to lack extended attributes, where asking for them gives odd errors. */
+  /**
+   * Reports extended attributes as unsupported, for a kernel that answers those calls with
+   * unexpected errors.
+   */
   public InitSetup withoutAttributes() {
     return add(Step.NO_ATTRIBUTES);
   }
@@ -139,7 +148,7 @@ public final class InitSetup {
 
   InitSetup add(Step step, Object first, Object second) {
     steps.add(step);
-    Collections.addAll(words, step.wireName(), first.toString(), second.toString());
+    Collections.addAll(fields, step.wireName(), first.toString(), second.toString());
     return this;
   }
 
@@ -149,6 +158,6 @@ public final class InitSetup {
 
   Frame frame() {
     return new Frame(
-        FrameType.SETUP, Protocol.VERSION, Frame.words(FrameType.SETUP, words).payload());
+        FrameType.SETUP, Protocol.VERSION, Frame.strings(FrameType.SETUP, fields).payload());
   }
 }

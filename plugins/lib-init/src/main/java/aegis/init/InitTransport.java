@@ -6,29 +6,40 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Optional;
 
-/** What holds a sandbox on the host, and carries its channel: a guard, or a virtual machine. */
+/**
+ * The host's side of a sandbox, which carries its channel: a guard process or a virtual machine.
+ */
 public interface InitTransport {
   InputStream in();
 
   OutputStream out();
 
-  /** Opens a second way into {@link #out}, if that is a pipe. */
-  default Optional<SplicePipe> siding() {
+  /** Opens a pipe for splicing data into {@link #out}, if that is a pipe too. */
+  default Optional<SplicePipe> splicePipe() {
     return Optional.empty();
   }
 
-  /** Starts to end all that it holds, without waiting. Any thread may call this, many times. */
+  /** Starts to kill the sandbox, without waiting. Any thread may call this, any number of times. */
   void kill();
 
-  /** Kills it and waits, even if interrupted, since nothing can be freed before it is dead. */
+  /**
+   * Kills the sandbox and waits, even if interrupted, because its resources cannot be freed before
+   * it is dead.
+   */
   void awaitDeath() throws RungException;
 
-  /** The init says that the tool is dead. If it could be lying, this makes that harmless. */
+  /**
+   * Called when the init reports that the tool has ended. If the init may be compromised, this must
+   * make sure that the tool can do no more.
+   */
   default void toolEnded() throws RungException {}
 
-  /** Tells, once it is dead, whether it died at its memory limit. */
+  /** Tells whether the sandbox died at its memory limit. It must be dead. */
   boolean ranOutOfMemory();
 
-  /** Returns, once it is dead, the last that it said. No tool can write there. */
+  /**
+   * Returns the last lines of diagnostic output, which no tool can write to. The sandbox must be
+   * dead.
+   */
   String complaint();
 }

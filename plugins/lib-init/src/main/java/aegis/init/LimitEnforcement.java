@@ -46,7 +46,10 @@ public final class LimitEnforcement {
     return describeCpu(probe);
   }
 
-  /** The same for a sandbox with a kernel of its own, whose memory is limited in this way. */
+  /**
+   * As {@link #describe}, for a sandbox with its own kernel. {@code memory} says how that kernel
+   * limits memory.
+   */
   public static Probe describeOwnKernel(Probe usable, String memory) {
     CgroupFactory cgroups = CgroupFactory.here();
     String outside =
@@ -79,17 +82,20 @@ public final class LimitEnforcement {
     return spec.limits().bounds(Limit.MEMORY) && !cgroups.enforces(Limit.MEMORY);
   }
 
-  /** The init is one task, and has a second thread while it meters. */
+  /** The init is one task, and has a second thread while it samples memory. */
   private Limits withOwnTasks(boolean metering) {
     Limits limits = spec.limits();
     return limits.processes().map(n -> limits.withProcesses(n + (metering ? 2 : 1))).orElse(limits);
   }
 
-  /** Has the init enforce what no cgroup does. These private folders count as memory. */
+  /**
+   * Has the init enforce what no cgroup does. The files in the given private folders count as
+   * memory.
+   */
   public void addFallbacks(InitSetup setup, List<String> memoryFolders) {
     if (isMetered()) {
       addMeter(setup, memoryFolders);
-      addStrictness(setup);
+      forbidUnmeteredMemory(setup);
     }
     if (!cgroups.enforces(Limit.PROCESSES)) {
       withInit().processes().ifPresent(count -> setup.add(Step.TASKS, count));
@@ -102,20 +108,21 @@ public final class LimitEnforcement {
     withMeteringInit().processes().ifPresent(count -> setup.add(Step.TASKS, count));
   }
 
-  /** Has a guest's kernel hold the tool, and not the init, to its limits. */
+  /** Has a guest's kernel apply the limits to the tool, and not to the init. */
   public void addInGuest(InitSetup setup) {
     spec.limits().memory().ifPresent(bytes -> setup.add(Step.GUEST_LIMIT, "memory.max", bytes));
     spec.limits().processes().ifPresent(count -> setup.add(Step.GUEST_LIMIT, "pids.max", count));
   }
 
   /**
-   * Has the init read back the limits that an engine was given, which it may have dropped without a
-   * word, and enforce or refuse those that are missing. Returns what to give the engine.
+   * Has the init read back the limits that an engine was given, because an engine may drop one
+   * silently. The init then enforces a missing limit itself, or refuses to start. Returns the
+   * limits to give the engine.
    */
   public Limits addReadBack(InitSetup setup, List<String> memoryFolders) {
     Limits limits = withMeteringInit();
     addMeter(setup.add(Step.READ_BACK), memoryFolders);
-    addStrictness(setup);
+    forbidUnmeteredMemory(setup);
     limits.processes().ifPresent(count -> setup.add(Step.TASKS, count));
     limits.cpus().ifPresent(cores -> setup.add(Step.MILLICORES, Math.round(cores * 1000)));
     return limits;
@@ -126,8 +133,11 @@ public final class LimitEnforcement {
     memoryFolders.forEach(path -> setup.add(Step.METER_FILES, path));
   }
 
-  /** A limit that someone asked for must have no way round it. A default must break nothing. */
-  private void addStrictness(InitSetup setup) {
+  /**
+   * A limit that was asked for must be impossible to evade. A default limit must not break any
+   * program.
+   */
+  private void forbidUnmeteredMemory(InitSetup setup) {
     if (spec.isAsked(Limit.MEMORY)) {
       setup.add(Step.ONLY_METERED_MEMORY);
     }
@@ -136,18 +146,18 @@ public final class LimitEnforcement {
   /** Has the guard's child join a cgroup. */
   public static void join(Cgroup cgroup, InitSetup guard) {
     cgroup.unifiedFolder().ifPresent(folder -> guard.add(Step.CGROUP2, folder));
-    cgroup.entrances().forEach(file -> guard.add(Step.CGROUP, file));
-    watch(cgroup, guard);
+    cgroup.joinFiles().forEach(file -> guard.add(Step.CGROUP, file));
+    watchMemory(cgroup, guard);
   }
 
   /** Has the init inside a container join a cgroup, by descriptors from 3 up that it inherits. */
   public static void joinFromInside(Cgroup cgroup, InitSetup guard, InitSetup guest) {
-    cgroup.entrances().forEach(file -> guard.add(Step.PASS_CGROUP, file));
-    guest.add(Step.PASSED_CGROUPS, cgroup.entrances().size());
-    watch(cgroup, guard);
+    cgroup.joinFiles().forEach(file -> guard.add(Step.PASS_CGROUP, file));
+    guest.add(Step.PASSED_CGROUPS, cgroup.joinFiles().size());
+    watchMemory(cgroup, guard);
   }
 
-  private static void watch(Cgroup cgroup, InitSetup guard) {
+  private static void watchMemory(Cgroup cgroup, InitSetup guard) {
     cgroup.memoryToWatch().ifPresent(folder -> guard.add(Step.WATCH_MEMORY, folder));
   }
 }

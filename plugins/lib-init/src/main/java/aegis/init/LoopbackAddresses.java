@@ -17,8 +17,9 @@ final class LoopbackAddresses {
   /** Names are numbered within 127.128.0.0/16. */
   private static final int FIRST = 0x7F80_0001;
 
-  private static final int MOST_NAMES = 0xFFFE;
-  private static final List<String> OWN = List.of("localhost", "127.0.0.1", "0:0:0:0:0:0:0:1");
+  private static final int MAX_NAMES = 0xFFFE;
+  private static final List<String> LOCAL_HOSTS =
+      List.of("localhost", "127.0.0.1", "0:0:0:0:0:0:0:1");
 
   private final List<Endpoint> granted;
   private final List<String> names = new ArrayList<>();
@@ -29,18 +30,18 @@ final class LoopbackAddresses {
   }
 
   /** Returns the literal addresses that a sandbox must be given, since loopback lacks them. */
-  static List<String> foreign(List<Endpoint> granted) {
+  static List<String> nonLoopback(List<Endpoint> granted) {
     return granted.stream()
         .filter(Endpoint::isAddress)
         .map(Endpoint::host)
-        .filter(host -> !host.startsWith("127.") && !OWN.contains(host))
+        .filter(host -> !host.startsWith("127.") && !LOCAL_HOSTS.contains(host))
         .distinct()
         .toList();
   }
 
-  /** Returns a name's IPv4 address, unless all are given out. */
+  /** Returns a name's IPv4 address, or nothing if all addresses are in use. */
   synchronized Optional<Integer> of(String name) {
-    if (!numbers.containsKey(name) && names.size() < MOST_NAMES) {
+    if (!numbers.containsKey(name) && names.size() < MAX_NAMES) {
       numbers.put(name, FIRST + names.size());
       names.add(name);
     }
@@ -48,7 +49,7 @@ final class LoopbackAddresses {
   }
 
   /** Returns the host that a tool means when it dials this IPv6, or mapped IPv4, address. */
-  synchronized String hostAt(byte[] dialled, int port) {
+  synchronized String hostFor(byte[] dialled, int port) {
     InetAddress address;
     try {
       address = InetAddress.getByAddress(dialled);
@@ -65,12 +66,13 @@ final class LoopbackAddresses {
     if (index >= 0 && index < names.size()) {
       return names.get(index);
     }
-    if (!OWN.contains(literal)) {
+    if (!LOCAL_HOSTS.contains(literal)) {
       return literal;
     }
-    // The tool's own resolver turns "localhost" into either address, and curl the names below it.
+    // The tool's resolver maps "localhost" to either loopback address, and curl does the same for
+    // "*.localhost".
     return Stream.concat(
-            hosts.stream().filter(OWN::contains),
+            hosts.stream().filter(LOCAL_HOSTS::contains),
             hosts.stream().filter(host -> host.endsWith(".localhost")))
         .map(host -> host.replace("*", "any"))
         .findFirst()

@@ -7,32 +7,35 @@ import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.util.List;
 
-/** A sandbox of namespaces. It is the process rung, and it holds other rungs' emulators. */
+/**
+ * A sandbox made of Linux namespaces. The process rung uses it for tools, and other rungs for their
+ * emulators.
+ */
 public final class NamespaceSandbox {
-  /** Root gets an ordinary number, so that programs do not try what only root can. */
-  private static final long IN_PLACE_OF_ROOT = 1000;
+  /** Root is mapped to an ordinary id, so that programs do not attempt what only root can do. */
+  private static final long ID_FOR_ROOT = 1000;
 
   private NamespaceSandbox() {}
 
   public static long uid() {
-    return CurrentProcess.uid() == 0 ? IN_PLACE_OF_ROOT : CurrentProcess.uid();
+    return CurrentProcess.uid() == 0 ? ID_FOR_ROOT : CurrentProcess.uid();
   }
 
   public static long gid() {
-    return CurrentProcess.gid() == 0 ? IN_PLACE_OF_ROOT : CurrentProcess.gid();
+    return CurrentProcess.gid() == 0 ? ID_FOR_ROOT : CurrentProcess.gid();
   }
 
   public static InitSandbox open(SandboxSpec spec, RungContext context) throws RungException {
     return InitSandbox.open(
         spec,
         context,
-        holdings -> {
-          holdings.startGuard(context);
-          return List.of(setup(spec, holdings));
+        resources -> {
+          resources.startGuard(context);
+          return List.of(setup(spec, resources));
         });
   }
 
-  private static InitSetup setup(SandboxSpec spec, SandboxResources holdings) throws IOException {
+  private static InitSetup setup(SandboxSpec spec, SandboxResources resources) throws IOException {
     InitSetup setup = InitSetup.jail(uid(), gid()).network(spec.network());
     RootLayout layout = new RootLayout(spec);
     RootLayout.addProc(setup);
@@ -43,9 +46,9 @@ public final class NamespaceSandbox {
     if (layout.hasGrantedFolders()) {
       setup.hostSocketsInSight();
     }
-    LimitEnforcement allowance = new LimitEnforcement(spec);
-    allowance.addFallbacks(setup, layout.scratch());
-    LimitEnforcement.join(holdings.cgroup(allowance.withInit()), setup);
+    LimitEnforcement enforcement = new LimitEnforcement(spec);
+    enforcement.addFallbacks(setup, layout.scratch());
+    LimitEnforcement.join(resources.cgroup(enforcement.withInit()), setup);
     return setup;
   }
 }

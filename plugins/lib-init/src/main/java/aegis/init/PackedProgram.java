@@ -18,9 +18,12 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A program that travels in a plugin's jar, as a file that can be executed. */
+/** A program that is packed in a plugin's jar, and unpacked to a file that can be executed. */
 public final class PackedProgram {
-  /** Where root may put a copy, for a security policy to name. Users cannot replace it there. */
+  /**
+   * The folder where root may install a copy for an AppArmor profile to name. Users cannot replace
+   * a file there.
+   */
   public static final Path INSTALLED = Path.of("/usr/local/libexec/aegis");
 
   private static final Map<Path, PackedProgram> UNPACKED = new HashMap<>();
@@ -70,12 +73,15 @@ public final class PackedProgram {
     }
   }
 
-  /** Returns the copy in the cache, whose name tells its content. */
+  /** Returns the copy in the cache, whose name includes a digest of its content. */
   public Path file() {
     return file;
   }
 
-  /** Returns what to run: the installed copy, the cache's, or on a noexec mount one in memory. */
+  /**
+   * Returns the file to execute: the installed copy, else the cached copy, or a copy in memory if
+   * the cache is mounted noexec.
+   */
   public Path executable() {
     return executable;
   }
@@ -83,21 +89,21 @@ public final class PackedProgram {
   private static PackedProgram unpack(String stem, byte[] content, Path cache) throws IOException {
     String name = stem + "-" + ContentDigest.of(content);
     Path file = cache.resolve(name);
-    if (!holds(file, content)) {
+    if (!hasContent(file, content)) {
       try (ScratchFolder scratch = ScratchFolder.in(Files.createDirectories(cache))) {
         Path partial = Files.write(scratch.path().resolve(name), content);
         Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString("r-xr-xr-x"));
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
       }
     }
-    if (holds(INSTALLED.resolve(name), content)) {
+    if (hasContent(INSTALLED.resolve(name), content)) {
       return new PackedProgram(file, INSTALLED.resolve(name));
     }
     return new PackedProgram(
         file, Files.isExecutable(file) ? file : LinuxSyscalls.programInMemory(name, content));
   }
 
-  private static boolean holds(Path file, byte[] content) throws IOException {
+  private static boolean hasContent(Path file, byte[] content) throws IOException {
     return Files.isReadable(file) && Arrays.equals(Files.readAllBytes(file), content);
   }
 }

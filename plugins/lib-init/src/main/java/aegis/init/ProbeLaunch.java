@@ -6,9 +6,9 @@ import aegis.spi.Probe;
 import aegis.spi.SandboxSpec;
 import java.util.List;
 
-/** What a probe needs to judge a rung by a real launch. */
+/** Helps a rung's probe to test the rung by preparing a real sandbox. */
 public final class ProbeLaunch {
-  /** What a rung offers if it gives the init a Linux of its own, or what looks like one. */
+  /** The features of a rung that gives the init a private Linux system, real or emulated. */
   public static final List<Feature> EVERY_LINUX_FEATURE =
       List.of(
           Feature.SYSTEM_PROGRAMS,
@@ -39,7 +39,10 @@ public final class ProbeLaunch {
     return SandboxSpec.builder().limits(limits, Limits.unset()).build();
   }
 
-  /** Adds to a probe what this version of Landlock leaves to other means. */
+  /**
+   * Adds a note on this version of Landlock, and on the restriction that an old version makes
+   * necessary.
+   */
   public static Probe withLandlock(Probe probe, int abi) {
     String version = abi == 0 ? "no Landlock" : "Landlock " + abi;
     return probe.withNote(

@@ -18,7 +18,7 @@ public final class RootLayout {
   public static final List<String> DEVICES =
       List.of("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
 
-  /** Files of /proc that tell the machine's root, or anyone, about the rest of the machine. */
+  /** Files of /proc that reveal the rest of the machine, to root or to any user. */
   public static final List<String> MASKED =
       Stream.of(
               "keys",
@@ -41,11 +41,11 @@ public final class RootLayout {
   public static final String RESOLVER = "nameserver 127.0.0.1\n";
 
   /** Without a memory limit, the private folders still have a size. */
-  private static final long UNLIMITED_SCRATCH = 8L << 30;
+  private static final long DEFAULT_SCRATCH_SIZE = 8L << 30;
 
   private final SandboxSpec spec;
-  private final Map<String, Path> ownFiles = new TreeMap<>();
-  private final Map<String, String> ownTexts = new TreeMap<>();
+  private final Map<String, Path> rungFiles = new TreeMap<>();
+  private final Map<String, String> rungTexts = new TreeMap<>();
 
   public RootLayout(SandboxSpec spec) {
     this.spec = spec;
@@ -56,9 +56,12 @@ public final class RootLayout {
     return Stream.of("/tmp", spec.home(), "/dev/shm").filter(path -> !isShown(path)).toList();
   }
 
-  /** Returns the mount options of each. A full one gives an error well before memory runs out. */
+  /**
+   * Returns the mount options of a private folder. Its size makes writes fail well before memory
+   * runs out.
+   */
   public List<String> scratchOptions() {
-    long bytes = spec.limits().memory().map(limit -> limit / 2).orElse(UNLIMITED_SCRATCH);
+    long bytes = spec.limits().memory().map(limit -> limit / 2).orElse(DEFAULT_SCRATCH_SIZE);
     return List.of("mode=1777", "size=" + bytes);
   }
 
@@ -66,8 +69,8 @@ public final class RootLayout {
    * Returns the folders to make read-only inside private ones. Otherwise a write to a working
    * directory such as /tmp/job, or beside a grant there, would seem to succeed and then vanish.
    */
-  public Set<String> covers() {
-    Set<String> covers = new TreeSet<>();
+  public Set<String> readOnlyFolders() {
+    Set<String> readOnlyFolders = new TreeSet<>();
     Stream.of(
             Stream.of(spec.workingDirectory() + "/"),
             spec.files().stream().map(FileGrant::path),
@@ -79,10 +82,10 @@ public final class RootLayout {
               int end =
                   path.indexOf('/', (path.startsWith("/tmp/") ? "/tmp/" : "/dev/shm/").length());
               if (end > 0 && !isShown(path.substring(0, end))) {
-                covers.add(path.substring(0, end));
+                readOnlyFolders.add(path.substring(0, end));
               }
             });
-    return covers;
+    return readOnlyFolders;
   }
 
   /** Tells whether a grant could hold a socket of the host. */
@@ -112,7 +115,7 @@ public final class RootLayout {
     setup.add(Step.LINK, "/dev/stderr", "fd/2");
   }
 
-  /** Adds the steps for all else, for a tool that has these numbers. */
+  /** Adds the steps for everything except /proc and /dev, for a tool with this uid and gid. */
   public void addFiles(InitSetup setup, long uid, long gid) {
     addScratch(setup);
     addShown(setup, uid, gid);
@@ -122,7 +125,10 @@ public final class RootLayout {
     scratch().forEach(path -> setup.add(Step.TMPFS, path, String.join(",", scratchOptions())));
   }
 
-  /** Adds the steps for the root of a guest's file server, with room for the guest's own mounts. */
+  /**
+   * Adds the steps for the root of a guest's file server, with mount points for the guest's own
+   * mounts.
+   */
   public void addServed(InitSetup setup) {
     Stream.concat(Stream.of("/proc", "/dev"), scratch().stream())
         .forEach(path -> addFolder(setup, path));
@@ -139,32 +145,33 @@ public final class RootLayout {
     setup.add(Step.TMPFS, "/dev", "mode=755");
     addDevices(setup);
     addScratch(setup);
-    // What those mounts cover is brought up again. The host's mounts decide what is writable.
-    Predicate<String> covered =
+    // Grants that those mounts hide are mounted again on top. The host's mounts decide what is
+    // writable.
+    Predicate<String> isHidden =
         path ->
             scratch().contains(path.substring(0, path.lastIndexOf('/'))) || path.equals("/dev/shm");
-    Stream.concat(covers().stream(), spec.files().stream().map(FileGrant::path))
-        .filter(covered)
+    Stream.concat(readOnlyFolders().stream(), spec.files().stream().map(FileGrant::path))
+        .filter(isHidden)
         .forEach(path -> setup.add(Step.BIND_WRITE, path, served + path));
     spec.links().entrySet().stream()
-        .filter(link -> covered.test(link.getKey()))
+        .filter(link -> isHidden.test(link.getKey()))
         .forEach(link -> setup.add(Step.LINK, link.getKey(), link.getValue()));
     setup.add(Step.SEAL, "/dev").startIn(spec.workingDirectory());
   }
 
   private void addShown(InitSetup setup, long uid, long gid) {
-    Set<String> covers = covers();
-    covers.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
+    Set<String> readOnlyFolders = readOnlyFolders();
+    readOnlyFolders.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
     for (FileGrant file : spec.files()) {
       setup.add(file.isWritable() ? Step.BIND_WRITE : Step.BIND_READ, file.path(), file.path());
     }
     spec.links().forEach((path, target) -> setup.add(Step.LINK, path, target));
-    ownFiles.forEach((path, source) -> setup.add(Step.BIND_READ, path, source));
-    settings(uid, gid).forEach((path, text) -> setup.add(Step.FILE, path, text));
+    rungFiles.forEach((path, source) -> setup.add(Step.BIND_READ, path, source));
+    etcFiles(uid, gid).forEach((path, text) -> setup.add(Step.FILE, path, text));
     if (!isShown(spec.workingDirectory())) {
       setup.add(Step.FOLDER, spec.workingDirectory());
     }
-    covers.forEach(path -> setup.add(Step.SEAL, path));
+    readOnlyFolders.forEach(path -> setup.add(Step.SEAL, path));
   }
 
   /** Adds a mount point for a runtime to use. */
@@ -174,12 +181,12 @@ public final class RootLayout {
 
   /** Has {@link #addFiles} show a file of the rung's own. */
   public void show(String path, Path source) {
-    ownFiles.put(path, source);
+    rungFiles.put(path, source);
   }
 
   /** Has {@link #addFiles} write a file of /etc, unless a grant covers it. */
   public void write(String path, String text) {
-    ownTexts.put(path, text);
+    rungTexts.put(path, text);
   }
 
   /** Returns the mounts below /dev, outer before inner. */
@@ -188,7 +195,7 @@ public final class RootLayout {
             DEVICES,
             List.of("/dev/pts"),
             scratch(),
-            covers(),
+            readOnlyFolders(),
             spec.files().stream().map(FileGrant::path).toList())
         .flatMap(Collection::stream)
         .filter(path -> path.startsWith("/dev/"))
@@ -203,8 +210,8 @@ public final class RootLayout {
   /** Adds the tool's Landlock rules, which repeat what the mounts say, and where it starts. */
   public void addRules(InitSetup setup) {
     setup.startIn(spec.workingDirectory()).mayRead("/");
-    DEVICES.forEach(setup::mayUse);
-    setup.mayUse("/dev/pts");
+    DEVICES.forEach(setup::mayUseDevice);
+    setup.mayUseDevice("/dev/pts");
     scratch().forEach(setup::mayWrite);
     addWriteRules(setup);
   }
@@ -213,10 +220,10 @@ public final class RootLayout {
     spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
   }
 
-  /** Stands in for the files of /etc that would tell of the host's users and network. */
-  private Map<String, String> settings(long uid, long gid) {
+  /** Returns replacements for the files of /etc that would reveal the host's users and network. */
+  private Map<String, String> etcFiles(long uid, long gid) {
     String nobody = "nobody:x:65534:65534::/:/bin/false\n";
-    Map<String, String> files = new TreeMap<>(ownTexts);
+    Map<String, String> files = new TreeMap<>(rungTexts);
     files.put(
         "/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + spec.home() + ":/bin/sh\n" + nobody);
     files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");

@@ -16,14 +16,21 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Finds the program that a rung runs, and asks it what it is. */
+/**
+ * Finds the external programs that a rung uses, and runs them to ask for facts such as their
+ * version.
+ */
 public final class RungPrograms {
-  private static final Duration TO_ANSWER = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private RungPrograms() {}
 
-  /** Returns the one that the option names, or else the first of the usual ones that is there. */
-  public static Path find(RungContext context, String option, String debianPackage, String... usual)
+  /**
+   * Returns the program that the option names, or else the first of the default names that is
+   * installed.
+   */
+  public static Path find(
+      RungContext context, String option, String debianPackage, String... defaultNames)
       throws RungException {
     Optional<String> named = context.option(option);
     if (named.isPresent()) {
@@ -35,27 +42,27 @@ public final class RungPrograms {
                       named.get() + " is not on PATH, or is not a program",
                       "Install it, or correct the option \"" + option + "\""));
     }
-    return Arrays.stream(usual)
+    return Arrays.stream(defaultNames)
         .flatMap(name -> Stream.of(name, "/usr/sbin/" + name))
         .flatMap(name -> context.findProgram(name).stream())
         .findFirst()
         .orElseThrow(
             () ->
                 new RungException(
-                    (usual.length == 1
-                            ? usual[0] + " is not"
-                            : "neither " + String.join(" nor ", usual) + " is")
+                    (defaultNames.length == 1
+                            ? defaultNames[0] + " is not"
+                            : "neither " + String.join(" nor ", defaultNames) + " is")
                         + " on PATH",
                     debianPackage.startsWith("https:")
                         ? "Get it from " + debianPackage
                         : "Install it: sudo apt-get install " + debianPackage));
   }
 
-  /** As {@link #find}, with every link followed, for a jail to show. */
+  /** As {@link #find}, with every link followed, so that it can be mounted in a jail. */
   public static Path findReal(
-      RungContext context, String option, String debianPackage, String... usual)
+      RungContext context, String option, String debianPackage, String... defaultNames)
       throws RungException {
-    Path program = find(context, option, debianPackage, usual);
+    Path program = find(context, option, debianPackage, defaultNames);
     try {
       return program.toRealPath();
     } catch (IOException e) {
@@ -63,17 +70,17 @@ public final class RungPrograms {
     }
   }
 
-  /** Runs a program to its end, and returns the little that it prints. */
-  public static String ask(Path program, String fix, String... words) throws RungException {
+  /** Runs a program to its end, and returns its output, which must fit in a pipe's buffer. */
+  public static String ask(Path program, String fix, String... arguments) throws RungException {
     List<String> command = new ArrayList<>(List.of(program.toString()));
-    Collections.addAll(command, words);
+    Collections.addAll(command, arguments);
     try {
       Process process =
           new ProcessBuilder(command)
               .redirectInput(ProcessBuilder.Redirect.from(new File("/dev/null")))
               .redirectErrorStream(true)
               .start();
-      if (!process.waitFor(TO_ANSWER.toSeconds(), TimeUnit.SECONDS)) {
+      if (!process.waitFor(TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
         process.destroyForcibly();
         throw new RungException(program + " does not answer", fix);
       }

@@ -18,14 +18,15 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a sandbox holds on the host. It is all freed once the sandbox is dead, or never came to be.
+ * The resources that a sandbox holds on the host. They are freed when the sandbox is dead, or has
+ * failed to start.
  */
 public final class SandboxResources implements Closeable {
   private final Deque<Closeable> held = new ArrayDeque<>();
   private BooleanSupplier outOfMemory = () -> false;
-  private @Nullable Runnable killer;
-  private @Nullable InitTransport carrier;
-  private CompletableFuture<Optional<GuardProcess>> early =
+  private @Nullable Runnable engineKill;
+  private @Nullable InitTransport transport;
+  private CompletableFuture<Optional<GuardProcess>> earlyGuard =
       CompletableFuture.completedFuture(Optional.empty());
 
   private Consumer<Map<String, String>> adjustment = variables -> {};
@@ -40,37 +41,46 @@ public final class SandboxResources implements Closeable {
     return cgroup;
   }
 
-  public <T extends Closeable> T hold(T thing) {
-    held.push(thing);
-    return thing;
+  public <T extends Closeable> T hold(T resource) {
+    held.push(resource);
+    return resource;
   }
 
-  /** For a sandbox whose processes are an engine's: takes what ends it if hanging up has not. */
-  public void unguarded(Runnable kill) {
-    killer = kill;
+  /**
+   * For a sandbox that a container engine runs: sets the action that kills it if closing the
+   * channel does not.
+   */
+  public void killThroughEngine(Runnable kill) {
+    engineKill = kill;
   }
 
-  /** For a sandbox whose private folders are not where the host expects them. */
+  /**
+   * Sets a change to the tool's environment, for a sandbox whose private folders are not where the
+   * host expects them.
+   */
   public void adjustVariables(Consumer<Map<String, String>> change) {
     adjustment = change;
   }
 
-  Map<String, String> adjusted(Map<String, String> variables) {
+  Map<String, String> adjustedVariables(Map<String, String> variables) {
     Map<String, String> copy = new TreeMap<>(variables);
     adjustment.accept(copy);
     return copy;
   }
 
-  /** For a sandbox whose init is running already, and not under a guard of its own. */
+  /** Sets the transport of an init that is running already, so that no guard is started. */
   public void carriedBy(InitTransport running) {
-    carrier = running;
+    transport = running;
   }
 
-  /** Has the guard start while the rest is made. It does nothing until it gets its setup. */
+  /**
+   * Starts the guard in the background while the setup is built. It does nothing until it gets the
+   * setup.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // Killing cannot fail.
   void startGuard(RungContext context) {
-    early = CompletableFuture.supplyAsync(() -> tryGuard(context), ChannelThreads.POOL);
-    hold(() -> early.thenAccept(guard -> guard.ifPresent(GuardProcess::kill)));
+    earlyGuard = CompletableFuture.supplyAsync(() -> tryGuard(context), ChannelThreads.POOL);
+    hold(() -> earlyGuard.thenAccept(guard -> guard.ifPresent(GuardProcess::kill)));
   }
 
   private static Optional<GuardProcess> tryGuard(RungContext context) {
@@ -81,12 +91,12 @@ public final class SandboxResources implements Closeable {
     }
   }
 
-  InitTransport carrier(RungContext context) throws IOException, RungException {
-    Optional<GuardProcess> guard = early.join();
+  InitTransport transport(RungContext context) throws IOException, RungException {
+    Optional<GuardProcess> guard = earlyGuard.join();
     if (guard.isPresent()) {
       return guard.get();
     }
-    return carrier != null ? carrier : GuardProcess.start(context, killer);
+    return transport != null ? transport : GuardProcess.start(context, engineKill);
   }
 
   boolean ranOutOfMemory() {

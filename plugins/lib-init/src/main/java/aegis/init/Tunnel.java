@@ -11,28 +11,28 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One connection of the tool's, joined to the one that the host made for it. */
+/** Joins one connection that the tool opened to the connection that the host made for it. */
 final class Tunnel {
   private final int stream;
   private final Consumer<Frame> channel;
-  private final ConnectionSplicer shortcut;
-  private final Runnable forget;
+  private final ConnectionSplicer splicer;
+  private final Runnable onClosed;
   private final ChannelInputStream fromTool;
   private final ChannelOutputStream toTool;
   private final CountDownLatch delivered = new CountDownLatch(1);
   private volatile @Nullable Connection connection;
   private volatile boolean toolGone;
 
-  Tunnel(int stream, Consumer<Frame> channel, ConnectionSplicer shortcut, Runnable forget) {
+  Tunnel(int stream, Consumer<Frame> channel, ConnectionSplicer splicer, Runnable onClosed) {
     this.stream = stream;
     this.channel = channel;
-    this.shortcut = shortcut;
-    this.forget = forget;
+    this.splicer = splicer;
+    this.onClosed = onClosed;
     fromTool = new ChannelInputStream(stream, channel);
     toTool = new ChannelOutputStream(stream, channel);
   }
 
-  synchronized void take(Frame frame) throws ProtocolException {
+  synchronized void receive(Frame frame) throws ProtocolException {
     if (toolGone) {
       return;
     }
@@ -40,38 +40,41 @@ final class Tunnel {
       case DATA -> fromTool.offer(frame.payload());
       case END -> fromTool.end();
       case CREDIT -> toTool.credit(frame.number());
-      default -> forgetTool();
+      default -> detachTool();
     }
   }
 
-  private synchronized void forgetTool() {
+  private synchronized void detachTool() {
     toolGone = true;
     fromTool.end();
     toTool.end();
   }
 
-  /** Carries both ways to their end. Only then is the number released, so it bounds the threads. */
+  /**
+   * Copies in both directions until both have ended. The stream number is released only then, so
+   * the number of streams also bounds the number of threads.
+   */
   void run(Network network, String host, int port) {
     boolean clean = false;
     try (Connection server = network.connect(host, port)) {
       connection = server;
-      CompletableFuture<Void> upward =
-          CompletableFuture.runAsync(() -> up(server), ChannelThreads.POOL);
-      clean = down(server);
+      CompletableFuture<Void> upload =
+          CompletableFuture.runAsync(() -> copyToServer(server), ChannelThreads.POOL);
+      clean = copyToTool(server);
       if (!clean && !toolGone) {
         abort();
       }
-      upward.join();
+      upload.join();
     } catch (IOException refused) {
       // The host has recorded why. The tool sees a reset.
     } finally {
       delivered.countDown();
-      forget.run();
+      onClosed.run();
       channel.accept(Frame.number(FrameType.CLOSE, stream, clean ? 0 : 1));
     }
   }
 
-  private void up(Connection server) {
+  private void copyToServer(Connection server) {
     try {
       fromTool.transferTo(server.output());
       if (toolGone) {
@@ -80,16 +83,16 @@ final class Tunnel {
         server.output().close();
       }
     } catch (IOException serverGone) {
-      // What it sent before that is still read, and the read then fails too.
+      // What the server sent earlier is still read, and then that read fails too.
     } finally {
       delivered.countDown();
     }
   }
 
-  private boolean down(Connection server) {
+  private boolean copyToTool(Connection server) {
     try {
-      if (copy(server.input(), ConnectionSplicer.WORTHWHILE)) {
-        shortcut.carry(server, toTool, stream);
+      if (copy(server.input(), ConnectionSplicer.THRESHOLD_BYTES)) {
+        splicer.splice(server, toTool, stream);
         copy(server.input(), Long.MAX_VALUE);
       }
       toTool.close();
@@ -99,10 +102,10 @@ final class Tunnel {
     }
   }
 
-  /** Copies at least this many bytes to the tool, and tells whether there were so many. */
-  private boolean copy(InputStream in, long enough) throws IOException {
+  /** Copies at least this many bytes to the tool. Returns false if the input ended first. */
+  private boolean copy(InputStream in, long minBytes) throws IOException {
     byte[] bytes = new byte[Protocol.MAX_DATA];
-    for (long left = enough; left > 0; ) {
+    for (long left = minBytes; left > 0; ) {
       int count = in.read(bytes);
       if (count < 0) {
         return false;
@@ -120,7 +123,7 @@ final class Tunnel {
   }
 
   void abort() {
-    forgetTool();
+    detachTool();
     Connection server = connection;
     if (server != null) {
       server.close();

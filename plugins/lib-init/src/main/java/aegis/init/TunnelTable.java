@@ -13,30 +13,30 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
-/** A sandbox's look-ups and connections, taken to the host's network. See network.c. */
+/** Passes a sandbox's DNS queries and TCP connections to the host's network. See network.c. */
 final class TunnelTable {
   /** More look-ups than this at once are dropped, as a busy name server would drop them. */
-  private static final int MOST_QUERIES = 64;
+  private static final int MAX_QUERIES = 64;
 
   private final Consumer<Frame> send;
-  private final ConnectionSplicer shortcut;
+  private final ConnectionSplicer splicer;
   private final LoopbackAddresses addresses;
   private final Map<Integer, Tunnel> open = new ConcurrentHashMap<>();
-  private final Semaphore queries = new Semaphore(MOST_QUERIES);
+  private final Semaphore queries = new Semaphore(MAX_QUERIES);
   private volatile Network network = Network.none();
 
-  TunnelTable(List<Endpoint> granted, Consumer<Frame> send, ConnectionSplicer shortcut) {
+  TunnelTable(List<Endpoint> granted, Consumer<Frame> send, ConnectionSplicer splicer) {
     this.send = send;
-    this.shortcut = shortcut;
+    this.splicer = splicer;
     addresses = new LoopbackAddresses(granted);
   }
 
-  void leadTo(Network hosts) {
-    network = hosts;
+  void useNetwork(Network hostNetwork) {
+    network = hostNetwork;
   }
 
-  /** Takes a datagram, or a frame about a connection. It never waits. */
-  void take(Frame frame) throws ProtocolException {
+  /** Handles a datagram, or a frame about a connection. It never blocks. */
+  void receive(Frame frame) throws ProtocolException {
     if (frame.type() == FrameType.DATAGRAM) {
       if (queries.tryAcquire()) {
         ChannelThreads.POOL.execute(() -> answer(frame.payload()));
@@ -44,10 +44,10 @@ final class TunnelTable {
     } else if (frame.type() == FrameType.OPEN) {
       connect(frame.stream(), frame.payload());
     } else {
-      // The init may not have heard yet that a connection is released.
+      // The init may still send frames for a connection that the host has just released.
       Tunnel tunnel = open.get(frame.stream());
       if (tunnel != null) {
-        tunnel.take(frame);
+        tunnel.receive(frame);
       }
     }
   }
@@ -70,18 +70,21 @@ final class TunnelTable {
   }
 
   private void connect(int stream, byte[] target) throws ProtocolException {
-    Tunnel tunnel = new Tunnel(stream, send, shortcut, () -> open.remove(stream));
+    Tunnel tunnel = new Tunnel(stream, send, splicer, () -> open.remove(stream));
     if (open.putIfAbsent(stream, tunnel) != null) {
       throw new ProtocolException("a connection under a number that is in use");
     }
     int port = ByteBuffer.wrap(target).getChar(Protocol.ADDRESS_SIZE);
-    String host = addresses.hostAt(Arrays.copyOf(target, Protocol.ADDRESS_SIZE), port);
+    String host = addresses.hostFor(Arrays.copyOf(target, Protocol.ADDRESS_SIZE), port);
     ChannelThreads.POOL.execute(() -> tunnel.run(network, host, port));
   }
 
-  /** Waits a while for what a tool wrote just before it ended, as a kernel would still send it. */
-  void awaitDelivery(Duration patience) throws InterruptedException {
-    long deadline = System.nanoTime() + patience.toNanos();
+  /**
+   * Waits until the data that a tool wrote just before it ended has been sent, as a kernel would
+   * still send it.
+   */
+  void awaitDelivery(Duration timeout) throws InterruptedException {
+    long deadline = System.nanoTime() + timeout.toNanos();
     for (Tunnel tunnel : open.values()) {
       tunnel.awaitDelivery(deadline - System.nanoTime());
     }

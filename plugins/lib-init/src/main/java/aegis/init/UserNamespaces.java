@@ -16,16 +16,16 @@ import java.nio.file.StandardCopyOption;
 /** Explains why a trial launch could not use namespaces. */
 public final class UserNamespaces {
   private static final int ENOSYS = 38;
-  private static final String OR_WITHOUT =
+  private static final String OR_USE_LANDLOCK =
       ". Or name the rung process-landlock, which needs no namespaces and hides less";
 
   private UserNamespaces() {}
 
-  /** Returns the verdict on a rung whose trial failed like this. */
+  /** Returns the probe result, with advice, for a rung whose trial launch failed in this way. */
   public static Probe explain(RungException failure, RungContext context) {
     String reason = failure.reason();
     if (lacksSystemCall(failure)) {
-      return Probe.unusable(reason, "It needs Linux 5.14 or later" + OR_WITHOUT);
+      return Probe.unusable(reason, "It needs Linux 5.14 or later" + OR_USE_LANDLOCK);
     }
     if (!wereRefused(failure)) {
       return Probe.unusable(
@@ -37,18 +37,18 @@ public final class UserNamespaces {
           refused + ", here by a container's or a service's own confinement",
           "Start this container with --security-opt seccomp=unconfined --security-opt"
               + " apparmor=unconfined --security-opt systempaths=unconfined"
-              + OR_WITHOUT);
+              + OR_USE_LANDLOCK);
     }
     if (sysctl("kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
-      return Probe.unusable(refused + ", here by AppArmor", appArmorFix(context) + OR_WITHOUT);
+      return Probe.unusable(refused + ", here by AppArmor", appArmorFix(context) + OR_USE_LANDLOCK);
     }
     if (sysctl("user/max_user_namespaces").equals("0")) {
-      return Probe.unusable(refused, "Raise the sysctl user.max_user_namespaces" + OR_WITHOUT);
+      return Probe.unusable(refused, "Raise the sysctl user.max_user_namespaces" + OR_USE_LANDLOCK);
     }
     if (sysctl("kernel/unprivileged_userns_clone").equals("0")) {
-      return Probe.unusable(refused, "Set kernel.unprivileged_userns_clone to 1" + OR_WITHOUT);
+      return Probe.unusable(refused, "Set kernel.unprivileged_userns_clone to 1" + OR_USE_LANDLOCK);
     }
-    return Probe.unusable(refused, "Run Aegis outside any chroot or sandbox" + OR_WITHOUT);
+    return Probe.unusable(refused, "Run Aegis outside any chroot or sandbox" + OR_USE_LANDLOCK);
   }
 
   private static boolean lacksSystemCall(RungException failure) {
@@ -65,7 +65,10 @@ public final class UserNamespaces {
     return KernelFiles.readOrEmpty(Path.of("/proc/sys", name));
   }
 
-  /** The profile names a path that only root can write, or any program could borrow its right. */
+  /**
+   * The profile names a path that only root can write. Otherwise any program could be put there and
+   * get the permission.
+   */
   static String appArmorFix(RungContext context) {
     Path profile = context.cache().resolve("aegis.apparmor");
     try (InputStream in =

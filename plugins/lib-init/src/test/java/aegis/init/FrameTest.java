@@ -88,14 +88,14 @@ class FrameTest {
 
   @Test
   void aSandboxCannotSendWhatOnlyTheHostSends() {
-    byte[] launch = Frame.words(FrameType.LAUNCH, List.of("", "sh")).encoded();
+    byte[] launch = Frame.strings(FrameType.LAUNCH, List.of("", "sh")).encoded();
     assertThatThrownBy(() -> Frame.read(new ByteArrayInputStream(launch)))
         .isInstanceOf(ProtocolException.class);
   }
 
   @Test
   void aWordCannotBeSplitByANul() {
-    assertThatThrownBy(() -> Frame.words(FrameType.SETUP, List.of("a\0may-write")))
+    assertThatThrownBy(() -> Frame.strings(FrameType.SETUP, List.of("a\0may-write")))
         .isInstanceOf(IllegalArgumentException.class);
   }
 }

@@ -17,12 +17,12 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 
-/** What a sandbox can do to the host by the channel, once its init is in hostile hands. */
+/** The host stays safe whatever frames a compromised init sends. */
 class InitChannelTest {
   private static final Frame READY = Frame.number(FrameType.READY, Protocol.VERSION, 0);
   private static final Frame EXIT = Frame.number(FrameType.EXIT, 0, 7);
 
-  private static InitChannel hearing(List<Frame> frames) {
+  private static InitChannel channelAfter(List<Frame> frames) {
     ByteArrayOutputStream sent = new ByteArrayOutputStream();
     frames.forEach(frame -> sent.writeBytes(frame.encoded()));
     InitChannel channel =
@@ -35,8 +35,8 @@ class InitChannelTest {
     return channel;
   }
 
-  private static String lastWords(Frame... frames) {
-    Frame last = hearing(List.of(frames)).last().join().orElseThrow();
+  private static String errorAfter(Frame... frames) {
+    Frame last = channelAfter(List.of(frames)).last().join().orElseThrow();
     assertThat(last.type()).isEqualTo(FrameType.ERROR);
     return last.error().reason();
   }
@@ -52,7 +52,7 @@ class InitChannelTest {
       expected.get(piece[0] & 1).writeBytes(piece);
     }
     frames.add(EXIT);
-    InitChannel channel = hearing(frames);
+    InitChannel channel = channelAfter(frames);
     assertThat(channel.stdout().readAllBytes()).isEqualTo(expected.get(0).toByteArray());
     assertThat(channel.stderr().readAllBytes()).isEqualTo(expected.get(1).toByteArray());
     assertThat(channel.last().join().orElseThrow().number()).isEqualTo(7);
@@ -68,7 +68,7 @@ class InitChannelTest {
       random.nextBytes(payload);
       frames.add(new Frame(types.get(random.nextInt(types.size())), random.nextInt(5), payload));
     }
-    InitChannel channel = hearing(frames);
+    InitChannel channel = channelAfter(frames);
     assertThat(channel.last()).isCompleted();
     assertThatThrownBy(() -> channel.stdin().write(0)).isInstanceOf(IOException.class);
   }
@@ -78,7 +78,7 @@ class InitChannelTest {
     List<Frame> frames = new ArrayList<>(List.of(READY));
     frames.addAll(
         Collections.nCopies(64, new Frame(FrameType.DATA, 1, new byte[Protocol.MAX_DATA])));
-    InitChannel channel = hearing(frames);
+    InitChannel channel = channelAfter(frames);
     assertThat(channel.last().join().orElseThrow().error().reason())
         .contains("more output than it had credit");
     assertThat(channel.stdout().readAllBytes()).hasSize(Protocol.WINDOW);
@@ -86,23 +86,23 @@ class InitChannelTest {
 
   @Test
   void creditThatWasNeverSpentIsRefused() {
-    assertThat(lastWords(READY, Frame.number(FrameType.CREDIT, 0, 1))).contains("credit");
+    assertThat(errorAfter(READY, Frame.number(FrameType.CREDIT, 0, 1))).contains("credit");
   }
 
   /** An init from before there were versions, as in an old snapshot, sends 0. */
   @Test
   void anInitOfAnotherVersionIsNeverReady() {
-    assertThat(hearing(List.of(READY)).ready().join()).isPresent();
+    assertThat(channelAfter(List.of(READY)).ready().join()).isPresent();
     for (int version : List.of(0, Protocol.VERSION + 1, 255)) {
       Frame other = Frame.number(FrameType.READY, version, 0);
-      assertThat(hearing(List.of(other)).ready().join()).isEmpty();
-      assertThat(lastWords(other)).contains("version " + version + " of the init's protocol");
+      assertThat(channelAfter(List.of(other)).ready().join()).isEmpty();
+      assertThat(errorAfter(other)).contains("version " + version + " of the init's protocol");
     }
   }
 
   @Test
   void framesOutOfTurnAreRefused() {
-    assertThat(lastWords(EXIT)).contains("EXIT out of turn");
-    assertThat(lastWords(READY, READY)).contains("READY out of turn");
+    assertThat(errorAfter(EXIT)).contains("EXIT out of turn");
+    assertThat(errorAfter(READY, READY)).contains("READY out of turn");
   }
 }

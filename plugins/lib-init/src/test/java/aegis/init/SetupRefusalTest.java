@@ -31,14 +31,14 @@ class SetupRefusalTest {
     return folder.resolve("started");
   }
 
-  /** Returns the steps that have the init become a program, which leaves a mark. */
+  /** Returns steps that make the init execute a program, which creates the marker file. */
   private List<String> marking(String role) {
     return new ArrayList<>(
         List.of("role", role, "", "run", "/usr/bin/touch", "", "run", mark().toString(), ""));
   }
 
   private static byte[] setup(int version, List<String> words) {
-    return new Frame(FrameType.SETUP, version, Frame.words(FrameType.SETUP, words).payload())
+    return new Frame(FrameType.SETUP, version, Frame.strings(FrameType.SETUP, words).payload())
         .encoded();
   }
 
@@ -143,7 +143,7 @@ class SetupRefusalTest {
     words.add("seal");
     assertRefused(setup(Protocol.VERSION, words), "last step is cut off");
 
-    byte[] payload = Frame.words(FrameType.SETUP, words).payload();
+    byte[] payload = Frame.strings(FrameType.SETUP, words).payload();
     byte[] unended = Arrays.copyOf(payload, payload.length - 1);
     assertRefused(
         new Frame(FrameType.SETUP, Protocol.VERSION, unended).encoded(), "last word is cut off");

@@ -2,7 +2,7 @@ package aegis.linux;
 
 import aegis.api.Limit;
 import aegis.api.Limits;
-import aegis.linux.CgroupFactory.Home;
+import aegis.linux.CgroupFactory.Parent;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,22 +18,25 @@ import java.util.concurrent.locks.LockSupport;
 /** One sandbox's limits: a folder in each hierarchy that holds one of them. */
 public final class Cgroup implements Closeable {
   private static final long PERIOD_MICROS = 100_000;
-  private static final Duration TO_EMPTY = Duration.ofSeconds(5);
+  private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(5);
 
   private final String name = StaleResources.newName();
-  private final Map<Limit, Home> homes;
+  private final Map<Limit, Parent> parents;
 
-  /** By folder. A record as the key would cost each start of the JVM 10 ms to link its hashCode. */
-  private final Map<Path, Home> made = new LinkedHashMap<>();
+  /**
+   * Keyed by folder. A record as the key would cost each start of the JVM 10 ms to link its
+   * hashCode.
+   */
+  private final Map<Path, Parent> created = new LinkedHashMap<>();
 
-  private Cgroup(Map<Limit, Home> homes) {
-    this.homes = homes;
+  private Cgroup(Map<Limit, Parent> parents) {
+    this.parents = parents;
   }
 
-  static Cgroup create(Map<Limit, Home> homes, Limits limits) throws IOException {
-    Cgroup cgroup = new Cgroup(homes);
+  static Cgroup create(Map<Limit, Parent> parents, Limits limits) throws IOException {
+    Cgroup cgroup = new Cgroup(parents);
     try {
-      for (Map.Entry<Limit, Home> entry : homes.entrySet()) {
+      for (Map.Entry<Limit, Parent> entry : parents.entrySet()) {
         cgroup.set(entry.getKey(), entry.getValue(), limits);
       }
       return cgroup;
@@ -43,19 +46,19 @@ public final class Cgroup implements Closeable {
     }
   }
 
-  private void set(Limit limit, Home home, Limits limits) throws IOException {
-    Path folder = folder(home);
-    if (!made.containsKey(folder)) {
+  private void set(Limit limit, Parent parent, Limits limits) throws IOException {
+    Path folder = folder(parent);
+    if (!created.containsKey(folder)) {
       Files.createDirectory(folder);
-      made.put(folder, home);
+      created.put(folder, parent);
     }
     if (limit == Limit.MEMORY) {
-      limitMemory(folder, home.unified(), limits.memory().orElseThrow());
+      limitMemory(folder, parent.unified(), limits.memory().orElseThrow());
     } else if (limit == Limit.PROCESSES) {
       KernelFiles.write(folder.resolve("pids.max"), limits.processes().orElseThrow());
     } else {
       long quota = Math.round(limits.cpus().orElseThrow() * PERIOD_MICROS);
-      if (home.unified()) {
+      if (parent.unified()) {
         KernelFiles.write(folder.resolve("cpu.max"), quota + " " + PERIOD_MICROS);
       } else {
         KernelFiles.write(folder.resolve("cpu.cfs_period_us"), PERIOD_MICROS);
@@ -77,51 +80,57 @@ public final class Cgroup implements Closeable {
         folder.resolve(unified ? "memory.oom.group" : "memory.oom_control"), unified ? 1 : 0);
   }
 
-  private Path folder(Home home) {
-    return home.folder().resolve(name);
+  private Path folder(Parent parent) {
+    return parent.folder().resolve(name);
   }
 
   /** Returns the files to which a single-threaded process writes 0 to come under the limits. */
-  public List<Path> entrances() {
+  public List<Path> joinFiles() {
     // Moving one thread by "tasks" takes no machine-wide lock, so it is a hundred times quicker.
-    return made.values().stream()
-        .map(at -> folder(at).resolve(at.unified() ? "cgroup.procs" : "tasks"))
+    return created.values().stream()
+        .map(parent -> folder(parent).resolve(parent.unified() ? "cgroup.procs" : "tasks"))
         .toList();
   }
 
-  /** Returns the one folder, if all is in version 2. A process can be born straight into that. */
+  /**
+   * Returns the cgroup's folder if all limits are in version 2. A process can be forked directly
+   * into it.
+   */
   public Optional<Path> unifiedFolder() {
-    return made.values().stream()
+    return created.values().stream()
         .findFirst()
-        .filter(at -> at.unified() && made.size() == 1)
+        .filter(parent -> parent.unified() && created.size() == 1)
         .map(this::folder);
   }
 
-  /** Returns a version 1 memory folder. There, someone must end the rest when one is killed. */
+  /**
+   * Returns the memory folder if it is version 1. That kills only one process at the limit, so the
+   * guard must watch it and kill the rest.
+   */
   public Optional<Path> memoryToWatch() {
-    return Optional.ofNullable(homes.get(Limit.MEMORY))
-        .filter(at -> !at.unified())
+    return Optional.ofNullable(parents.get(Limit.MEMORY))
+        .filter(parent -> !parent.unified())
         .map(this::folder);
   }
 
   /** Tells whether the kernel has killed a process here for want of memory. */
   public boolean ranOutOfMemory() {
-    Home home = homes.get(Limit.MEMORY);
-    return home != null
+    Parent parent = parents.get(Limit.MEMORY);
+    return parent != null
         && KernelFiles.readOrEmpty(
-                folder(home).resolve(home.unified() ? "memory.events" : "memory.oom_control"))
+                folder(parent).resolve(parent.unified() ? "memory.events" : "memory.oom_control"))
             .lines()
             .anyMatch(line -> line.startsWith("oom_kill ") && !line.equals("oom_kill 0"));
   }
 
-  /** Removes the folders. The kernel may need a moment to let go of the dead. */
+  /** Removes the folders. The kernel may need a moment to release processes that have just died. */
   @Override
   public void close() throws IOException {
-    long deadline = System.nanoTime() + TO_EMPTY.toNanos();
-    for (Home home : made.values()) {
-      while (!folder(home).toFile().delete() && Files.exists(folder(home))) {
+    long deadline = System.nanoTime() + REMOVAL_TIMEOUT.toNanos();
+    for (Parent parent : created.values()) {
+      while (!folder(parent).toFile().delete() && Files.exists(folder(parent))) {
         if (System.nanoTime() - deadline > 0) {
-          throw new IOException("the cgroup " + folder(home) + " is still in use");
+          throw new IOException("the cgroup " + folder(parent) + " is still in use");
         }
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(2));
       }

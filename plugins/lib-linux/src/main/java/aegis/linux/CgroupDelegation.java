@@ -12,41 +12,42 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Finds a version 2 cgroup that can have limited children. Except for the root, one that holds
- * processes cannot, and the host's own holds at least the host.
+ * Finds a version 2 cgroup under which children with limits can be created. Except for the root, a
+ * cgroup that contains processes cannot have such children, and the host's own cgroup contains at
+ * least the host.
  */
 final class CgroupDelegation {
   private static final String LEAF = "aegis-host";
 
   private CgroupDelegation() {}
 
-  static Optional<Path> homeNear(Path own, Set<String> wanted) {
+  static Optional<Path> findParent(Path own, Set<String> wanted) {
     Path parent = requireNonNull(own.getParent());
     if (own.endsWith(LEAF)) {
-      return Optional.of(parent).filter(CgroupDelegation::isOurs);
+      return Optional.of(parent).filter(CgroupDelegation::isDelegated);
     }
     Set<String> offered = words(own.resolve("cgroup.controllers"));
     offered.retainAll(wanted);
     if (offered.isEmpty()) {
       return Optional.empty();
     }
-    if (isOurs(own) && enable(own, offered)) {
+    if (isDelegated(own) && enable(own, offered)) {
       return Optional.of(own);
     }
-    // A desktop session shares its cgroup with a shell. Beside it, no limit of its own may be shed,
-    // but for pids.max, which systemd sets on every session.
+    // A desktop session shares its cgroup with a shell, so sandboxes go beside it. That must not
+    // escape a limit of the session's cgroup, except pids.max, which systemd sets on every session.
     boolean unlimited =
         Stream.of("memory.max", "memory.high", "memory.swap.max", "cpu.max", "io.max")
             .map(file -> KernelFiles.readOrEmpty(own.resolve(file)))
             .allMatch(value -> value.isEmpty() || value.startsWith("max"));
-    return Optional.of(parent).filter(home -> unlimited && isOurs(home));
+    return Optional.of(parent).filter(candidate -> unlimited && isDelegated(candidate));
   }
 
-  static Set<String> enabledIn(Path home) {
-    return words(home.resolve("cgroup.subtree_control"));
+  static Set<String> enabledIn(Path candidate) {
+    return words(candidate.resolve("cgroup.subtree_control"));
   }
 
-  private static boolean isOurs(Path cgroup) {
+  private static boolean isDelegated(Path cgroup) {
     return Files.isWritable(cgroup) && Files.isWritable(cgroup.resolve("cgroup.procs"));
   }
 

@@ -20,66 +20,69 @@ public final class CgroupFactory {
       Map.of(Limit.MEMORY, "memory", Limit.PROCESSES, "pids", Limit.CPUS, "cpu");
 
   /** The folder under which sandboxes' cgroups go. */
-  record Home(Path folder, boolean unified) {}
+  record Parent(Path folder, boolean unified) {}
 
-  private static final class Here {
-    static final CgroupFactory FOUND =
+  private static final class Holder {
+    static final CgroupFactory INSTANCE =
         find(KernelFiles.readOrEmpty(Path.of("/proc/self/cgroup")), MountInfo.all());
   }
 
-  private final Map<Limit, Home> homes;
+  private final Map<Limit, Parent> parents;
 
-  private CgroupFactory(Map<Limit, Home> homes) {
-    this.homes = homes;
+  private CgroupFactory(Map<Limit, Parent> parents) {
+    this.parents = parents;
   }
 
-  /** Returns this process's, found once. */
+  /** Returns the factory for this process. It is created on first use. */
   public static CgroupFactory here() {
-    return Here.FOUND;
+    return Holder.INSTANCE;
   }
 
-  /** Finds the homes from the two files of {@code /proc/self}, and clears dead hosts' cgroups. */
+  /**
+   * Finds the parent cgroups from {@code /proc/self/cgroup} and the mounts, and removes the cgroups
+   * of dead hosts.
+   */
   static CgroupFactory find(String membership, List<MountInfo> mounts) {
-    Map<Limit, Home> homes = new HashMap<>();
+    Map<Limit, Parent> parents = new HashMap<>();
     Set<String> wanted = new TreeSet<>();
     CONTROLLERS.forEach(
         (limit, controller) -> {
           Optional<Path> own = CgroupLocator.own(membership, mounts, controller);
-          own.filter(Files::isWritable).ifPresent(at -> homes.put(limit, new Home(at, false)));
+          own.filter(Files::isWritable).ifPresent(at -> parents.put(limit, new Parent(at, false)));
           if (own.isEmpty()) {
             wanted.add(controller);
           }
         });
     if (!wanted.isEmpty()) {
       CgroupLocator.own(membership, mounts, CgroupLocator.UNIFIED)
-          .flatMap(own -> CgroupDelegation.homeNear(own, wanted))
+          .flatMap(own -> CgroupDelegation.findParent(own, wanted))
           .ifPresent(
-              home ->
+              parent ->
                   CONTROLLERS.forEach(
                       (limit, controller) -> {
-                        if (CgroupDelegation.enabledIn(home).contains(controller)) {
-                          homes.put(limit, new Home(home, true));
+                        if (CgroupDelegation.enabledIn(parent).contains(controller)) {
+                          parents.put(limit, new Parent(parent, true));
                         }
                       }));
     }
-    for (Home home : homes.values()) {
-      StaleResources.in(home.folder()).forEach(left -> left.toFile().delete());
+    for (Parent parent : parents.values()) {
+      StaleResources.in(parent.folder()).forEach(stale -> stale.toFile().delete());
     }
-    return new CgroupFactory(homes);
+    return new CgroupFactory(parents);
   }
 
   public boolean enforces(Limit limit) {
-    return homes.containsKey(limit);
+    return parents.containsKey(limit);
   }
 
   /** Names the mechanism behind a limit that this enforces. */
   public String describe(Limit limit) {
-    return requireNonNull(homes.get(limit)).unified() ? "cgroup v2" : "cgroup v1";
+    return requireNonNull(parents.get(limit)).unified() ? "cgroup v2" : "cgroup v1";
   }
 
   /** Makes an empty cgroup with those of these limits that can be enforced. */
   public Cgroup create(Limits limits) throws IOException {
-    Map<Limit, Home> needed = new HashMap<>(homes);
+    Map<Limit, Parent> needed = new HashMap<>(parents);
     needed.keySet().removeIf(limit -> !limits.bounds(limit));
     return Cgroup.create(needed, limits);
   }

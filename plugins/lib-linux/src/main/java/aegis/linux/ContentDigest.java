@@ -7,8 +7,9 @@ import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 
 /**
- * Names things in the cache for their content. Only this user can write there, so a name has to
- * tell contents apart, and need not resist forgery. A cryptographic hash would slow each start.
+ * Computes names for cache entries from their content. Only this user can write to the cache, so a
+ * name must tell contents apart but need not resist forgery. A cryptographic hash would slow each
+ * start.
  */
 public final class ContentDigest {
   private ContentDigest() {}

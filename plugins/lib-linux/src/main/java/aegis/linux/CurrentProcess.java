@@ -20,12 +20,12 @@ public final class CurrentProcess {
     return field("Umask").isEmpty() ? 022 : Integer.parseInt(field("Umask"), 8);
   }
 
-  /** Tells whether a seccomp filter holds this process, as it does in most containers. */
+  /** Tells whether a seccomp filter confines this process, as it does in most containers. */
   public static boolean isFiltered() {
     return field("Seccomp").equals("2");
   }
 
-  /** Returns this machine's kind as {@code uname -m} spells it. */
+  /** Returns this machine's architecture as {@code uname -m} spells it. */
   public static String machine() {
     String arch = System.getProperty("os.arch");
     return arch.equals("amd64") ? "x86_64" : arch;

@@ -12,7 +12,9 @@ import java.nio.file.StandardOpenOption;
 public final class KernelFiles {
   private KernelFiles() {}
 
-  /** Returns the text without its last line break, or nothing if the file cannot be read. */
+  /**
+   * Returns the text without its last line break, or an empty string if the file cannot be read.
+   */
   public static String readOrEmpty(Path file) {
     // Not Files.readString, which starts with one byte: a sysctl gives nothing to a second read.
     try (InputStream in = Files.newInputStream(file)) {

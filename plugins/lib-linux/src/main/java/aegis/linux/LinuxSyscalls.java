@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** The system calls that Java lacks. JNA loads slowly, so a plain launch never comes here. */
+/** The system calls that Java lacks. JNA loads slowly, so a plain launch never uses this class. */
 public final class LinuxSyscalls {
   private static final long SYS_LANDLOCK_CREATE_RULESET = 444; // Linux 5.13, on every machine
   private static final long LANDLOCK_CREATE_RULESET_VERSION = 1;
@@ -36,7 +36,7 @@ public final class LinuxSyscalls {
   }
 
   /** From Java 24 on, loading JNA prints a warning unless the application has allowed it. */
-  static boolean isCalledWithoutWarning() {
+  static boolean isNativeAccessAllowed() {
     try {
       return Runtime.version().feature() < 24
           || (Boolean)

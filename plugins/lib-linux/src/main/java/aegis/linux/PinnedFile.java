@@ -9,7 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** The very file that a path with no link in it named at one instant, whatever is renamed later. */
+/**
+ * Holds open the file that a path without symbolic links named at one instant, so that later
+ * renames do not affect it.
+ */
 public final class PinnedFile implements Closeable {
   private static final long SYS_OPENAT2 = 437; // Linux 5.6
   private static final long SIZE_OF_OPEN_HOW = 24;
@@ -39,7 +42,7 @@ public final class PinnedFile implements Closeable {
     }
   }
 
-  /** Returns a link to the file, which is good until {@link #close}. */
+  /** Returns a link to the file, which is valid until {@link #close}. */
   public Path path() {
     return Path.of("/proc/self/fd/" + descriptor);
   }

@@ -27,10 +27,10 @@ public record ScratchFolder(Path path) implements Closeable {
 
   /** Removes what dead hosts left. */
   public static void sweep(Path cache) {
-    for (Path left : StaleResources.in(cache)) {
+    for (Path stale : StaleResources.in(cache)) {
       try {
-        new ScratchFolder(left).close();
-      } catch (IOException anotherHostIsAtIt) {
+        new ScratchFolder(stale).close();
+      } catch (IOException removedByAnotherHost) {
         // Whatever stays is tried again at the next start.
       }
     }

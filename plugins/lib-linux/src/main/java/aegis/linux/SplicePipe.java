@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A pipe by which the kernel moves one socket's pages into another pipe, copying nothing. They wait
- * here so that the caller can say how many are coming. One thread uses it.
+ * A pipe through which the kernel moves one socket's data into another pipe, without copying. The
+ * data waits here so that the caller can first announce its length. Only one thread may use it.
  */
 public final class SplicePipe implements Closeable {
   private static final int O_WRONLY = 1;
@@ -25,9 +25,9 @@ public final class SplicePipe implements Closeable {
   private static final int EAGAIN = 11;
 
   /** EPERM, EINVAL and ENOSYS: this kernel, or a filter, does not let the socket be spliced. */
-  private static final Set<Integer> UNABLE = Set.of(1, 22, 38);
+  private static final Set<Integer> UNSUPPORTED = Set.of(1, 22, 38);
 
-  /** The calls that are made for every frame. Bound this way, they cost a fraction. */
+  /** The calls that are made for every frame. Direct binding makes them several times faster. */
   private static final class Direct {
     static {
       Native.register(Direct.class, Platform.C_LIBRARY_NAME);
@@ -37,7 +37,8 @@ public final class SplicePipe implements Closeable {
 
     static native int poll(int[] events, long count, int millis);
 
-    static native long splice(int from, long noOffset, int to, long noPlace, long most, int flags);
+    static native long splice(
+        int from, long fromOffset, int to, long toOffset, long maxBytes, int flags);
   }
 
   private final int[] ends = {-1, -1};
@@ -49,26 +50,29 @@ public final class SplicePipe implements Closeable {
     this.capacity = capacity;
   }
 
-  /** Opens one toward the pipe at this path, or returns nothing where that cannot be done. */
+  /**
+   * Opens a splice pipe that drains into the pipe at this path, or returns nothing where that is
+   * not possible.
+   */
   public static Optional<SplicePipe> toward(Path pipe, int capacity) {
-    if (!LinuxSyscalls.isCalledWithoutWarning()) {
+    if (!LinuxSyscalls.isNativeAccessAllowed()) {
       return Optional.empty();
     }
-    SplicePipe siding = new SplicePipe(capacity);
+    SplicePipe splicePipe = new SplicePipe(capacity);
     try {
-      LinuxSyscalls.call("pipe2", siding.ends, O_CLOEXEC);
-      LinuxSyscalls.call("fcntl", siding.ends[0], F_SETPIPE_SZ, capacity);
-      siding.target =
+      LinuxSyscalls.call("pipe2", splicePipe.ends, O_CLOEXEC);
+      LinuxSyscalls.call("fcntl", splicePipe.ends[0], F_SETPIPE_SZ, capacity);
+      splicePipe.target =
           LinuxSyscalls.call("open", (pipe + "\0").getBytes(UTF_8), O_WRONLY | O_CLOEXEC);
-      return Optional.of(siding);
-    } catch (LastErrorException | LinkageError unable) {
-      siding.close();
+      return Optional.of(splicePipe);
+    } catch (LastErrorException | LinkageError unsupported) {
+      splicePipe.close();
       return Optional.empty();
     }
   }
 
   /**
-   * Waits for the socket with these ends, and takes what it has. The siding must be empty, and the
+   * Waits for the socket with these ends, and takes what it has. This pipe must be empty, and the
    * socket must be open until this returns.
    *
    * @return the number of bytes, -1 at their end, or 0 if the socket must be read in the usual way
@@ -83,33 +87,33 @@ public final class SplicePipe implements Closeable {
       if (count >= 0) {
         return count == 0 ? -1 : count;
       }
-      if (UNABLE.contains(Native.getLastError())) {
+      if (UNSUPPORTED.contains(Native.getLastError())) {
         break;
       }
-      requirePassing();
+      requireTransientError();
       // A struct pollfd is an int and two shorts, here little-endian.
       Direct.poll(new int[] {descriptor, POLLIN}, 1, -1);
     }
     return 0;
   }
 
-  /** Moves this many of the bytes that were taken into the pipe, and waits while that is full. */
+  /** Moves this many of the waiting bytes into the target pipe, and blocks while that is full. */
   public void drain(int count) throws IOException {
     for (int left = count; left > 0; ) {
       int moved = splice(ends[0], target, left);
       if (moved < 0) {
-        requirePassing();
+        requireTransientError();
       } else {
         left -= moved;
       }
     }
   }
 
-  private static int splice(int from, int to, int most) {
-    return (int) Direct.splice(from, 0, to, 0, most, 0);
+  private static int splice(int from, int to, int maxBytes) {
+    return (int) Direct.splice(from, 0, to, 0, maxBytes, 0);
   }
 
-  private static void requirePassing() throws IOException {
+  private static void requireTransientError() throws IOException {
     int error = Native.getLastError();
     if (error != EINTR && error != EAGAIN) {
       throw new IOException("splice failed with error " + error);

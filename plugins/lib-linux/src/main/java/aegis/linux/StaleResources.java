@@ -12,27 +12,33 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Names what a sandbox holds outside itself after the host that made it, so that a later host can
- * tell what a killed one left: {@code aegis-PID-START-NAMESPACE-SERIAL}.
+ * Names a sandbox's cgroups, folders and containers after the host that made them, so that a later
+ * host can recognize those that a killed host left: {@code aegis-PID-START-NAMESPACE-SERIAL}.
  */
 public final class StaleResources {
   private static final Pattern NAME = Pattern.compile("aegis-(\\d+)-(\\d+)-(\\d+)-\\d+");
   private static final int START_TIME_AFTER_NAME = 19;
   private static final String NAMESPACE = namespace();
-  private static final String OWN =
+  private static final String OWN_PREFIX =
       "aegis-" + ProcessHandle.current().pid() + "-" + startOf("self") + "-" + NAMESPACE + "-";
 
-  /** Each host in a JVM loads this class anew, and they must not meet. */
+  /**
+   * Starts at a random number, because each host in a JVM loads this class anew and their names
+   * must not collide.
+   */
   private static final AtomicLong SERIAL =
       new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 56));
 
   private StaleResources() {}
 
   public static String newName() {
-    return OWN + SERIAL.incrementAndGet();
+    return OWN_PREFIX + SERIAL.incrementAndGet();
   }
 
-  /** Tells whether a host that is now dead gave this name. One in another container may live. */
+  /**
+   * Tells whether this name is from a host that is now dead. A host in another pid namespace is
+   * assumed to be alive.
+   */
   public static boolean isOrphan(String name) {
     Matcher parts = NAME.matcher(name);
     return parts.matches()
@@ -46,12 +52,12 @@ public final class StaleResources {
     return Arrays.stream(names).filter(StaleResources::isOrphan).map(folder::resolve).toList();
   }
 
-  /** Returns when a living process started, in clock ticks since boot, or else nothing. */
+  /** Returns when a living process started, in clock ticks since boot, or else an empty string. */
   private static String startOf(String pid) {
     String stat = KernelFiles.readOrEmpty(Path.of("/proc", pid, "stat"));
     String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
-    boolean lives = fields.length > START_TIME_AFTER_NAME && !fields[0].equals("Z");
-    return lives ? fields[START_TIME_AFTER_NAME] : "";
+    boolean isAlive = fields.length > START_TIME_AFTER_NAME && !fields[0].equals("Z");
+    return isAlive ? fields[START_TIME_AFTER_NAME] : "";
   }
 
   private static String namespace() {

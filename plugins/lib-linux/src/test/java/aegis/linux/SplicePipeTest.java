@@ -21,12 +21,12 @@ class SplicePipeTest {
   @AutoClose private Socket other;
   @AutoClose private Socket client;
   @AutoClose private Socket server;
-  @AutoClose private SplicePipe siding;
+  @AutoClose private SplicePipe splicePipe;
   private Process cat;
 
   @BeforeEach
   void connect() throws IOException {
-    assumeTrue(LinuxSyscalls.isCalledWithoutWarning(), "this Java needs --enable-native-access");
+    assumeTrue(LinuxSyscalls.isNativeAccessAllowed(), "this Java needs --enable-native-access");
     listener = new ServerSocket(0, 2, InetAddress.getLoopbackAddress());
     other = new Socket(listener.getInetAddress(), listener.getLocalPort());
     try (Socket decoy = listener.accept()) {
@@ -35,7 +35,7 @@ class SplicePipeTest {
     client = new Socket(listener.getInetAddress(), listener.getLocalPort());
     server = listener.accept();
     cat = new ProcessBuilder("cat").start();
-    siding = SplicePipe.toward(Path.of("/proc/" + cat.pid() + "/fd/0"), 1 << 16).orElseThrow();
+    splicePipe = SplicePipe.toward(Path.of("/proc/" + cat.pid() + "/fd/0"), 1 << 16).orElseThrow();
   }
 
   @AfterEach
@@ -46,7 +46,7 @@ class SplicePipeTest {
   }
 
   private int fill() throws IOException {
-    return siding.fill(
+    return splicePipe.fill(
         (InetSocketAddress) client.getLocalSocketAddress(),
         (InetSocketAddress) client.getRemoteSocketAddress());
   }
@@ -57,12 +57,12 @@ class SplicePipeTest {
     server.close();
 
     assertThat(fill()).isEqualTo(6);
-    siding.drain(3);
+    splicePipe.drain(3);
     cat.getOutputStream().write(' ');
     cat.getOutputStream().close();
-    siding.drain(3);
+    splicePipe.drain(3);
     assertThat(fill()).isEqualTo(-1);
-    siding.close();
+    splicePipe.close();
 
     assertThat(cat.getInputStream()).hasContent("one two");
     assertThat(other.getInputStream()).hasContent("another's");
@@ -73,8 +73,8 @@ class SplicePipeTest {
     InetSocketAddress local = (InetSocketAddress) client.getLocalSocketAddress();
     InetSocketAddress remote = (InetSocketAddress) client.getRemoteSocketAddress();
     server.getOutputStream().write(1);
-    assertThat(siding.fill(local, remote)).isOne();
-    siding.drain(1);
+    assertThat(splicePipe.fill(local, remote)).isOne();
+    splicePipe.drain(1);
 
     SocketHandle handle = SocketHandle.find(local, remote).orElseThrow();
     SocketHandle replacement =
@@ -86,7 +86,7 @@ class SplicePipeTest {
     LinuxSyscalls.call("dup2", replacement.descriptor(), handle.descriptor());
 
     assertThat(handle.isOpen()).isFalse();
-    assertThat(siding.fill(local, remote)).isZero();
+    assertThat(splicePipe.fill(local, remote)).isZero();
     assertThat(other.getInputStream()).hasContent("another's");
   }
 
@@ -94,7 +94,7 @@ class SplicePipeTest {
   void aResetIsNotTakenForTheEnd() throws IOException {
     server.getOutputStream().write(1);
     assertThat(fill()).isOne();
-    siding.drain(1);
+    splicePipe.drain(1);
     server.setSoLinger(true, 0);
     server.close();
     assertThatThrownBy(this::fill).isInstanceOf(IOException.class);
@@ -105,13 +105,13 @@ class SplicePipeTest {
     server.getOutputStream().write(1);
     assertThat(fill()).isOne();
     cat.destroyForcibly().waitFor();
-    assertThatThrownBy(() -> siding.drain(1)).isInstanceOf(IOException.class);
+    assertThatThrownBy(() -> splicePipe.drain(1)).isInstanceOf(IOException.class);
   }
 
   @Test
   void whatCannotBeFoundIsLeftToTheUsualWay() throws IOException {
     InetSocketAddress end = (InetSocketAddress) client.getLocalSocketAddress();
-    assertThat(siding.fill(end, end)).isZero();
+    assertThat(splicePipe.fill(end, end)).isZero();
     assertThat(SplicePipe.toward(Path.of("/proc/self/fd/absent"), 1 << 16)).isEmpty();
   }
 }

@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 public final class OciBundle {
   private static final String INIT = "/.init";
 
-  /** The init opens its ports, and drops these too before the tool's process is forked. */
-  private static final List<String> FOR_THE_INIT =
+  /** The init needs these to open its ports, and drops them before the tool's process is forked. */
+  private static final List<String> INIT_CAPABILITIES =
       List.of("CAP_NET_ADMIN", "CAP_NET_BIND_SERVICE", "CAP_SETPCAP");
 
   private final Path folder;
@@ -40,9 +40,9 @@ public final class OciBundle {
   private final Map<String, Object> linux = new TreeMap<>();
 
   /** Makes the bundle's folder, which lasts as long as the sandbox. */
-  public OciBundle(RootLayout layout, RungContext context, SandboxResources holdings)
+  public OciBundle(RootLayout layout, RungContext context, SandboxResources resources)
       throws IOException, RungException {
-    folder = holdings.hold(ScratchFolder.in(context.cache())).path();
+    folder = resources.hold(ScratchFolder.in(context.cache())).path();
     guard = InitSetup.runtime(Files.createDirectory(root()));
     RootLayout.addDevices(guard);
     RootLayout.addFolder(guard, "/proc");
@@ -79,12 +79,12 @@ public final class OciBundle {
     return guard;
   }
 
-  /** Tells the runtime of a part of the root, as a mount of its own. */
+  /** Declares a part of the root to the runtime as a separate mount. */
   public void declare(String path, String... options) {
     mounts.add(mount(path, "bind", root() + path, options));
   }
 
-  /** Has the runtime cover these files. */
+  /** Has the runtime hide these files. */
   public void mask(List<String> paths) {
     linux.put("maskedPaths", paths);
   }
@@ -100,7 +100,7 @@ public final class OciBundle {
             "user", Map.of("uid", 0, "gid", 0),
             "capabilities",
                 Stream.of("bounding", "effective", "permitted")
-                    .collect(Collectors.toMap(set -> set, set -> FOR_THE_INIT)),
+                    .collect(Collectors.toMap(set -> set, set -> INIT_CAPABILITIES)),
             "noNewPrivileges", true);
     Map<String, Object> config =
         Map.of(

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Podman or Docker, and where the two differ.
+ * The container engine, Podman or Docker, and the facts in which engines differ.
  *
  * @param rootless whether root in a container is the calling user outside
  */
@@ -21,7 +21,10 @@ record ContainerEngine(Path program, boolean isPodman, boolean rootless) {
     return RungPrograms.find(context, "engine", "podman", "podman", "docker");
   }
 
-  /** Asks the engine what it is, once. A program named docker is often Podman. */
+  /**
+   * Identifies the engine, once. A program named docker is often Podman. Only its output tells: it
+   * has no code for this.
+   */
   static ContainerEngine of(RungContext context) throws RungException {
     Path program = program(context);
     ContainerEngine engine = KNOWN.get(program);
@@ -49,12 +52,12 @@ record ContainerEngine(Path program, boolean isPodman, boolean rootless) {
           program,
           isPodman ? new String[] {"rm", "-f", "-t", "0", name} : new String[] {"rm", "-f", name});
     } catch (RungException goneAlready) {
-      // Its client's death closes the channel too, and the init then exits.
+      // Killing the engine's client closes the channel too, and the init then exits.
     }
   }
 
-  private static String ask(Path program, String... words) throws RungException {
+  private static String ask(Path program, String... arguments) throws RungException {
     return RungPrograms.ask(
-        program, "Make sure that `" + program + " info` works for this user", words);
+        program, "Make sure that `" + program + " info` works for this user", arguments);
   }
 }

@@ -64,32 +64,32 @@ public final class ContainerRung implements Rung {
       return ImageSandbox.open(spec, guest, context);
     }
     Path runtime = runtime(context);
-    LimitEnforcement allowance = new LimitEnforcement(spec);
-    allowance.addFallbacks(guest, layout.scratch());
+    LimitEnforcement enforcement = new LimitEnforcement(spec);
+    enforcement.addFallbacks(guest, layout.scratch());
     return InitSandbox.open(
         spec,
         context,
-        holdings -> {
-          OciBundle bundle = new OciBundle(layout, context, holdings);
+        resources -> {
+          OciBundle bundle = new OciBundle(layout, context, resources);
           // Given a /dev, the runtime adds no device of its own.
           bundle.declare("/dev", "rbind");
           bundle.mask(RootLayout.MASKED);
           bundle.separateUser();
-          Cgroup cgroup = holdings.cgroup(allowance.withInit());
+          Cgroup cgroup = resources.cgroup(enforcement.withInit());
           LimitEnforcement.joinFromInside(cgroup, bundle.guard(), guest);
           boolean crun = runtime.toFile().getName().contains("crun");
           if (crun) {
-            // crun 1.8 refuses to start beside both versions of cgroups, though it is to use
-            // neither.
+            // crun 1.8 refuses to start if both cgroup versions are mounted, even with cgroups
+            // disabled.
             bundle.guard().hideOutside("/sys/fs/cgroup/unified");
-            // And it takes rbind for bind.
+            // It also treats rbind as bind, so each mount below /dev is declared separately.
             layout.mountsInDev().forEach(path -> bundle.declare(path, "rbind"));
           }
           return List.of(
               bundle.runWith(
                   runtime,
                   List.of(crun ? "--cgroup-manager=disabled" : "--rootless=true"),
-                  List.of("--no-new-keyring", "--preserve-fds", "" + cgroup.entrances().size())),
+                  List.of("--no-new-keyring", "--preserve-fds", "" + cgroup.joinFiles().size())),
               guest);
         });
   }

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Puts a tool's files into an image, in the terms that an engine takes. */
+/** Translates a tool's file grants into a container engine's mount flags. */
 final class ImageMounts {
   private ImageMounts() {}
 
@@ -25,33 +25,37 @@ final class ImageMounts {
     List<String> flags = new ArrayList<>();
     String options = ":rw,exec,nosuid,nodev," + String.join(",", layout.scratchOptions());
     layout.scratch().forEach(path -> flags.add("--tmpfs=" + path + options));
-    Set<String> readOnly = layout.covers();
+    Set<String> readOnly = layout.readOnlyFolders();
     String directory = spec.workingDirectory();
     if (!layout.isShown(directory)
         && !directory.equals("/")
         && !layout.scratch().contains(directory)) {
-      // Docker makes a missing one. Podman does not, but copies up what the image has there.
+      // Docker creates a missing working directory. Podman does not, but it copies the image's
+      // files into a tmpfs mounted there.
       if (engine.isPodman() || readOnly.stream().anyMatch(Path.of(directory)::startsWith)) {
         readOnly.add(directory);
       } else {
         flags.add("--workdir=" + directory);
       }
     }
-    Map<String, FileGrant> places = places(spec);
-    readOnly.removeAll(places.keySet());
+    Map<String, FileGrant> mountsByTarget = mountsByTarget(spec);
+    readOnly.removeAll(mountsByTarget.keySet());
     readOnly.forEach(path -> flags.add("--mount=type=tmpfs,ro," + quoted("target=" + path)));
-    for (Map.Entry<String, FileGrant> place : places.entrySet()) {
-      FileGrant file = place.getValue();
-      flags.add(bind(file.path(), place.getKey(), file.isWritable()));
+    for (Map.Entry<String, FileGrant> mount : mountsByTarget.entrySet()) {
+      FileGrant file = mount.getValue();
+      flags.add(bind(file.path(), mount.getKey(), file.isWritable()));
       try (PinnedFile pinned = PinnedFile.at(file.path())) {
-        guest.expect(place.getKey(), pinned.identity());
+        guest.expect(mount.getKey(), pinned.identity());
       }
     }
     return flags;
   }
 
-  /** Returns what to mount where. An image has no room for links, so a file gets each name. */
-  private static Map<String, FileGrant> places(SandboxSpec spec) throws IOException {
+  /**
+   * Returns the grant to mount at each path. Links cannot be added to an image, so a file is
+   * mounted under each of its names.
+   */
+  private static Map<String, FileGrant> mountsByTarget(SandboxSpec spec) throws IOException {
     Map<String, FileGrant> real = new TreeMap<>();
     spec.files().forEach(file -> real.put(file.path(), file));
     // Engines make only the top of a bind read-only.
@@ -62,23 +66,26 @@ final class ImageMounts {
           .filter(file -> !file.isWritable())
           .ifPresent(file -> real.putIfAbsent(mount.point(), FileGrant.read(mount.point(), true)));
     }
-    Map<String, FileGrant> places = new TreeMap<>(real);
+    Map<String, FileGrant> mountsByTarget = new TreeMap<>(real);
     for (String link : spec.links().keySet()) {
       Path target = Path.of(link).toRealPath();
       real.values().stream()
           .filter(file -> target.startsWith(file.path()))
           .reduce((outer, inner) -> inner)
-          .ifPresent(around -> places.put(link, like(around, target.toString())));
+          .ifPresent(
+              enclosing -> mountsByTarget.put(link, withSameAccess(enclosing, target.toString())));
       real.values().stream()
           .filter(file -> Path.of(file.path()).startsWith(target))
           .forEach(
-              file -> places.put(link + file.path().substring(target.toString().length()), file));
+              file ->
+                  mountsByTarget.put(
+                      link + file.path().substring(target.toString().length()), file));
     }
-    return places;
+    return mountsByTarget;
   }
 
-  private static FileGrant like(FileGrant around, String path) {
-    return around.isWritable() ? FileGrant.write(path, true) : FileGrant.read(path, true);
+  private static FileGrant withSameAccess(FileGrant enclosing, String path) {
+    return enclosing.isWritable() ? FileGrant.write(path, true) : FileGrant.read(path, true);
   }
 
   static String bind(String source, String target, boolean writable) {

@@ -21,7 +21,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Has an engine run the init in the operator's image, hardened as a bundle is. */
+/**
+ * Has a container engine run the init in the operator's image, with the same hardening as an OCI
+ * bundle.
+ */
 final class ImageSandbox {
   private static final String INIT = "/.init";
 
@@ -71,14 +74,14 @@ final class ImageSandbox {
       return InitSandbox.open(
           spec,
           context,
-          holdings -> {
+          resources -> {
             command.addAll(ImageMounts.flags(spec, engine, guest));
             Path resolver =
-                holdings.hold(ScratchFolder.in(context.cache())).path().resolve("resolver");
+                resources.hold(ScratchFolder.in(context.cache())).path().resolve("resolver");
             Files.writeString(resolver, RootLayout.RESOLVER);
             command.add(ImageMounts.bind(resolver.toString(), "/etc/resolv.conf", false));
             command.add(image);
-            holdings.unguarded(() -> engine.remove(name));
+            resources.killThroughEngine(() -> engine.remove(name));
             return List.of(InitSetup.engine().run(command), guest);
           });
     } catch (RungException e) {

@@ -72,22 +72,22 @@ public final class GvisorRung implements Rung {
     return InitSandbox.open(
         spec,
         context,
-        holdings -> {
-          OciBundle bundle = new OciBundle(layout, context, holdings);
+        resources -> {
+          OciBundle bundle = new OciBundle(layout, context, resources);
           // gVisor caches its root, which suits only the system's files.
           layout.scratch().forEach(path -> bundle.declare(path, "rbind", "rw"));
-          layout.covers().forEach(path -> bundle.declare(path, "rbind", "ro"));
+          layout.readOnlyFolders().forEach(path -> bundle.declare(path, "rbind", "ro"));
           spec.files().stream()
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
-          LimitEnforcement.join(holdings.cgroup(outside(spec.limits())), bundle.guard());
+          LimitEnforcement.join(resources.cgroup(hostCgroupLimits(spec.limits())), bundle.guard());
           return List.of(bundle.runWith(runsc, flags, List.of()), guest);
         });
   }
 
   /** The host's cgroup holds gVisor too, whose threads are not the tool's. */
-  private static Limits outside(Limits limits) {
+  private static Limits hostCgroupLimits(Limits limits) {
     Limits shared = limits.without(Limit.PROCESSES);
     return limits.memory().map(bytes -> shared.withMemory(bytes + OWN_MEMORY)).orElse(shared);
   }

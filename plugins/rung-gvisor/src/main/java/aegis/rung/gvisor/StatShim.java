@@ -11,12 +11,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
- * Mends {@code ls} and {@code stat} under an old runsc, such as Debian 12's, by a preloaded
+ * Makes {@code ls} and {@code stat} work under an old runsc, such as Debian 12's, by preloading a
  * library.
  */
 final class StatShim {
-  private static final String PLACE = "/.stat-shim";
-  private static final Pattern OLD = Pattern.compile("\\b20(1\\d|2[0-3])\\d{4}\\b");
+  private static final String PATH_IN_SANDBOX = "/.stat-shim";
+  private static final Pattern OLD_RELEASE = Pattern.compile("\\b20(1\\d|2[0-3])\\d{4}\\b");
   private static final Map<Path, Boolean> NEEDED = new ConcurrentHashMap<>();
 
   private StatShim() {}
@@ -24,14 +24,14 @@ final class StatShim {
   static void addIfNeeded(RootLayout layout, Path runsc, RungContext context) throws RungException {
     Boolean needed = NEEDED.get(runsc);
     if (needed == null) {
-      needed = OLD.matcher(RungPrograms.ask(runsc, "Reinstall it", "--version")).find();
+      needed = OLD_RELEASE.matcher(RungPrograms.ask(runsc, "Reinstall it", "--version")).find();
       NEEDED.put(runsc, needed);
     }
     if (needed) {
       layout.show(
-          PLACE,
+          PATH_IN_SANDBOX,
           PackedProgram.of("stat-shim", StatShim.class::getResourceAsStream, context).file());
-      layout.write("/etc/ld.so.preload", PLACE + "\n");
+      layout.write("/etc/ld.so.preload", PATH_IN_SANDBOX + "\n");
     }
   }
 }

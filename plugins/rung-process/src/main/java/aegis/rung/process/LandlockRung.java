@@ -27,8 +27,11 @@ import java.util.List;
  * not granted, but it can learn that it is there. It has no network at all, not even loopback.
  */
 public final class LandlockRung implements Rung {
-  /** What runtimes read to size themselves. The rest of /proc tells of other processes. */
-  private static final List<String> FACTS =
+  /**
+   * Files that language runtimes read to size their heaps and thread pools. The rest of /proc
+   * reveals other processes.
+   */
+  private static final List<String> HARDWARE_FILES =
       List.of("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu");
 
   private static final String GIT_CONFIG = "/etc/gitconfig";
@@ -83,28 +86,28 @@ public final class LandlockRung implements Rung {
         setup.mayRead(file.path());
       }
     }
-    FACTS.stream().filter(path -> Files.isReadable(Path.of(path))).forEach(setup::mayRead);
-    RootLayout.DEVICES.forEach(setup::mayUse);
-    LimitEnforcement allowance = new LimitEnforcement(spec);
-    allowance.addFallbacks(setup, List.of());
+    HARDWARE_FILES.stream().filter(path -> Files.isReadable(Path.of(path))).forEach(setup::mayRead);
+    RootLayout.DEVICES.forEach(setup::mayUseDevice);
+    LimitEnforcement enforcement = new LimitEnforcement(spec);
+    enforcement.addFallbacks(setup, List.of());
     return InitSandbox.open(
         spec,
         context,
-        holdings -> {
-          Path scratch = holdings.hold(ScratchFolder.in(context.cache())).path();
+        resources -> {
+          Path scratch = resources.hold(ScratchFolder.in(context.cache())).path();
           String home = Files.createDirectory(scratch.resolve("home")).toString();
           String temporary = Files.createDirectory(scratch.resolve("tmp")).toString();
           setup.mayWrite(home).mayWrite(temporary);
-          holdings.adjustVariables(
+          resources.adjustVariables(
               variables -> {
                 variables.replace("HOME", spec.home(), home);
                 variables.putIfAbsent("TMPDIR", temporary);
-                // git gives up on a file that it can see but not read.
+                // git fails if this file exists but cannot be read.
                 if (new File(GIT_CONFIG).exists() && !new RootLayout(spec).isShown(GIT_CONFIG)) {
                   variables.putIfAbsent("GIT_CONFIG_NOSYSTEM", "1");
                 }
               });
-          LimitEnforcement.join(holdings.cgroup(allowance.withInit()), setup);
+          LimitEnforcement.join(resources.cgroup(enforcement.withInit()), setup);
           return List.of(setup);
         });
   }
