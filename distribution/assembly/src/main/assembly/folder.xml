@@ -16,6 +16,10 @@
       <fileMode>0644</fileMode>
     </file>
     <file>
+      <source>${root}/CONTRIBUTING.md</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${root}/LICENSE</source>
       <fileMode>0644</fileMode>
     </file>

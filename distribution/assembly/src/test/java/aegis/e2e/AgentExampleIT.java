@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Project;
+import aegis.e2e.fixture.MavenProjectCopy;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 class AgentExampleIT {
   @Test
   void itsTestsPass() throws IOException {
-    Workspace.of(User.BUILDER).require("process");
-    Project example = Project.copyOf("distribution/examples/langchain4j");
+    UserWorkspace.of(User.BUILDER).require("process");
+    MavenProjectCopy example = MavenProjectCopy.copyOf("distribution/examples/langchain4j");
 
     example.maven("verify").succeed();
 

@@ -2,11 +2,11 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +23,8 @@ class AppArmorIT {
     Path profile =
         Distribution.CHECKOUT.resolve(
             "plugins/lib-init/src/main/resources/aegis/init/aegis.apparmor");
-    Result compiled =
-        Workspace.of(User.BUILDER)
+    CommandResult compiled =
+        UserWorkspace.of(User.BUILDER)
             .command(parser.toString(), "-QK", "--names", profile.toString())
             .succeed();
     assertThat(compiled.stdout()).isEqualTo("aegis\n");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Project;
+import aegis.e2e.fixture.MavenProjectCopy;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 /** What a Maven user gets. */
 class ArtifactsIT {
   private static Path jar(String artifact, String classifier) throws IOException {
-    return Project.modules()
+    return MavenProjectCopy.modules()
         .get(artifact)
         .resolve("target/" + artifact + "-" + VERSION + classifier + ".jar");
   }
@@ -36,14 +36,14 @@ class ArtifactsIT {
 
   private static List<String> inTheBom() throws IOException {
     return Pattern.compile("(?m)^ {8}<artifactId>(.*)</artifactId>")
-        .matcher(Files.readString(Project.modules().get("aegis-bom").resolve("pom.xml")))
+        .matcher(Files.readString(MavenProjectCopy.modules().get("aegis-bom").resolve("pom.xml")))
         .results()
         .map(artifact -> artifact.group(1))
         .toList();
   }
 
   private static List<String> libraries() throws IOException {
-    Map<String, Path> modules = Project.modules();
+    Map<String, Path> modules = MavenProjectCopy.modules();
     return modules.keySet().stream()
         .filter(
             name -> !modules.get(name).startsWith(Distribution.CHECKOUT.resolve("distribution")))
@@ -53,7 +53,7 @@ class ArtifactsIT {
 
   @Test
   void theBomListsEveryLibraryOfThisRelease() throws IOException {
-    Map<String, Path> modules = Project.modules();
+    Map<String, Path> modules = MavenProjectCopy.modules();
 
     assertThat(inTheBom()).containsAll(libraries()).isSubsetOf(modules.keySet());
     assertThat(modules.get("aegis-bom").resolve("pom.xml"))

@@ -2,20 +2,20 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** How the command line reports a config that it cannot use. */
 class BadConfigIT {
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER).require("process");
+    here = UserWorkspace.of(User.BUILDER).require("process");
   }
 
   @Test
@@ -47,7 +47,7 @@ class BadConfigIT {
           sound: {command: [cat]}
           third: {command: [no-such-program]}
         """);
-    Result result = here.aegis("check").run().assertStatus(1);
+    CommandResult result = here.aegis("check").run().assertStatus(1);
     assertThat(result.stdout()).startsWith("sound\n");
     assertThat(result.stderr())
         .containsSubsequence("aegis.yaml:2", "absent", "aegis.yaml:4", "no-such-program");

@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,22 +15,22 @@ import org.junit.jupiter.api.Test;
 
 /** {@code aegis bundle}. */
 class BundleIT {
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void unpackWithAnUnusableRung() throws IOException {
     Distribution own = Distribution.unpack(User.BUILDER);
-    PluginJars.withRung(own.plugins().resolve("leaky.jar"), LeakyRung.class);
-    here = Workspace.of(User.BUILDER).require("process").using(own);
+    PluginJars.withRung(own.plugins().resolve("leaky.jar"), NoConfinementRung.class);
+    here = UserWorkspace.of(User.BUILDER).require("process").using(own);
   }
 
-  private Result bundle(String... arguments) throws IOException {
+  private CommandResult bundle(String... arguments) throws IOException {
     return here.aegis("bundle").with(arguments).env("AEGIS_TEST_ABSENT", 1).run();
   }
 
   @Test
   void aBundleHasOnlyTheNamedRungsJarsAndRunsByItself() throws IOException {
-    Result result = bundle("--rungs", "process", "new/small").assertStatus(0);
+    CommandResult result = bundle("--rungs", "process", "new/small").assertStatus(0);
     assertThat(result.stderr()).contains("also brings the rung \"process-landlock\"");
 
     Distribution small = new Distribution(here.path("new/small"));

@@ -2,21 +2,21 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** {@code ./aegis}, in a copy of the sources that was never built. */
 class CheckoutIT {
-  private Workspace here;
+  private UserWorkspace here;
 
-  private Result aegis(String path, String... arguments) throws IOException {
-    return new Command(User.BUILDER, here.folder(), "my clone/aegis")
+  private CommandResult aegis(String path, String... arguments) throws IOException {
+    return new TestCommand(User.BUILDER, here.folder(), "my clone/aegis")
         .with(arguments)
         .env("PATH", path)
         .env("AEGIS_STATE", here.state())
@@ -30,7 +30,7 @@ class CheckoutIT {
 
   @Test
   void itBuildsWithNoCrossCompilerAndAgainOnlyAfterAChange() throws IOException {
-    here = Workspace.of(User.BUILDER).require("process").withOwnState();
+    here = UserWorkspace.of(User.BUILDER).require("process").withOwnState();
     here.shell(
             """
             mkdir 'my clone' bin
@@ -41,7 +41,7 @@ class CheckoutIT {
         .succeed();
     String plain = here.path("bin").toString();
 
-    Result first = aegis(plain, "demo").assertStatus(0);
+    CommandResult first = aegis(plain, "demo").assertStatus(0);
     assertThat(first.stderr()).startsWith("aegis: building");
     assertThat(first.stdout()).startsWith("An untrusted tool").contains("isolated-process ");
     aegis(plain, "run", "--", "cat").assertPrinted("input");

@@ -3,9 +3,9 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
-import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.TempFolders;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** The archive of classes that {@code bin/aegis} keeps, to start faster. */
 class ClassCacheIT {
-  private Workspace here;
+  private UserWorkspace here;
 
   /** Runs a tool, and tells whether the host's classes came from an archive. */
   private boolean runsFromArchive(String setting) throws IOException {
@@ -39,9 +39,9 @@ class ClassCacheIT {
   void unpackOwnDistribution() throws IOException {
     User user = User.leastPrivileged();
     // Java 17 archives no class from a path that has a space in it.
-    Path plain = Scratch.folder("plain", user).resolve("aegis");
+    Path plain = TempFolders.folder("plain", user).resolve("aegis");
     Distribution own = new Distribution(Files.move(Distribution.unpack(user).home(), plain));
-    here = Workspace.of(user).require("process").using(own).withOwnState();
+    here = UserWorkspace.of(user).require("process").using(own).withOwnState();
   }
 
   @Test

@@ -2,8 +2,8 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -52,7 +52,7 @@ class ConfiguredToolsIT extends OnEachRung {
 
   @Test
   void aStreamedCallHasTheDefaultOutputLimit() throws IOException {
-    Result result = here.shell("\"$AEGIS\" call flood | wc -c").run().assertStatus(124);
+    CommandResult result = here.shell("\"$AEGIS\" call flood | wc -c").run().assertStatus(124);
     assertThat(result.stdout()).isEqualTo((16 << 20) + "\n");
     assertThat(result.stderr()).startsWith("aegis: ").contains("output limit");
   }

@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -25,13 +25,13 @@ class ConformIT extends OnEachRung {
    * Asserts that the crowd ran, and that a check was skipped only for want of a feature, an image
    * or a spare processor, or outside CI of a program.
    */
-  static void assertPassed(Result result) throws IOException {
+  static void assertPassed(CommandResult result) throws IOException {
     assertThat(assertNoneFailed(result))
         .anyMatch(check -> check.path("name").asText().contains("16 threads"));
   }
 
   /** The same for a part of the kit. Returns the checks that passed, which are most. */
-  static List<JsonNode> assertNoneFailed(Result result) throws IOException {
+  static List<JsonNode> assertNoneFailed(CommandResult result) throws IOException {
     assertThat(result.stdout()).as("%s", result).startsWith("{");
     List<JsonNode> checks = result.json().path("checks").valueStream().toList();
     String excuses =

@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
@@ -20,12 +20,12 @@ class ControlCodesIT {
 
   private static final String SHOWN = "a\\u001b[8m\\u0007\\u007f\\u009b\\u202e";
 
-  private Workspace here;
+  private UserWorkspace here;
   private String quoted;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
     quoted =
         JsonMapper.builder()
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -34,7 +34,7 @@ class ControlCodesIT {
             .replace("\177", "\\u007f");
   }
 
-  private static Result assertEscaped(Result result) {
+  private static CommandResult assertEscaped(CommandResult result) {
     assertThat(result.stdout() + result.stderr())
         .as("%s", result)
         .containsIgnoringCase(SHOWN)
@@ -56,7 +56,7 @@ class ControlCodesIT {
         """
             .formatted(quoted));
 
-    Result result = assertEscaped(here.aegis("check").run().assertStatus(1));
+    CommandResult result = assertEscaped(here.aegis("check").run().assertStatus(1));
     assertThat(result.stdout()).contains("echo '" + SHOWN + "\\rFORGED\\nFORGED'\n");
     assertThat(result.stderr())
         .contains("shared path " + here.path(SHOWN), "absent\n  | write  /\n  | fine");
@@ -84,10 +84,10 @@ class ControlCodesIT {
   void aToolsOwnOutputIsUntouchedAndItsJsonKeepsTheValue() throws IOException {
     here.require("process");
     String script = "printf %s \"$0\"; printf %s \"$0\" >&2";
-    Result relayed = here.aegis("run", "--", "sh", "-c", script, TEXT).succeed();
+    CommandResult relayed = here.aegis("run", "--", "sh", "-c", script, TEXT).succeed();
     assertThat(relayed.stdout()).isEqualTo(TEXT).isEqualTo(relayed.stderr());
 
-    Result json = assertEscaped(here.aegis("run", "--json", "printf", "%s", TEXT).succeed());
+    CommandResult json = assertEscaped(here.aegis("run", "--json", "printf", "%s", TEXT).succeed());
     assertThat(json.json().path("stdout").asText()).isEqualTo(TEXT);
   }
 
@@ -123,7 +123,7 @@ class ControlCodesIT {
     Files.createFile(plugins.resolve(TEXT + ".jar"));
 
     for (String command : new String[] {"doctor", "demo", "doctor --json"}) {
-      Result result =
+      CommandResult result =
           here.aegis(command.split(" ", -1))
               .env("AEGIS_PLUGINS", plugins)
               .env("AEGIS_TEST_ABSENT", 1)
@@ -135,7 +135,7 @@ class ControlCodesIT {
             .env("AEGIS_PLUGINS", plugins)
             .run()
             .assertStatus(1));
-    Result logged =
+    CommandResult logged =
         here.aegis("run", "--rung", "garbled", "true")
             .env("AEGIS_PLUGINS", plugins)
             .env("AEGIS_LOG", "debug")

@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -17,7 +17,7 @@ class DemoIT {
   @ParameterizedTest
   @MethodSource("aegis.e2e.fixture.User#all")
   void theBareToolReachesEveryCanaryAndEachRungDeniesThem(User user) throws IOException {
-    Workspace here = Workspace.of(user).require("process");
+    UserWorkspace here = UserWorkspace.of(user).require("process");
     String ladder = here.aegis("demo").succeed().stdout();
     assertThat(ladder).containsPattern("\\(unconfined\\) +5 .* ms +REACHED +REACHED +REACHED");
     for (JsonNode rung : here.reports()) {
@@ -35,9 +35,9 @@ class DemoIT {
 
   @Test
   void aRungThatLeaksFailsTheDemo() throws IOException {
-    Workspace here = Workspace.of(User.BUILDER);
-    PluginJars.withRung(here.mkdir("plugins").resolve("leaky.jar"), LeakyRung.class);
-    Result result = here.aegis("demo").env("AEGIS_PLUGINS", "plugins").run().assertStatus(1);
+    UserWorkspace here = UserWorkspace.of(User.BUILDER);
+    PluginJars.withRung(here.mkdir("plugins").resolve("leaky.jar"), NoConfinementRung.class);
+    CommandResult result = here.aegis("demo").env("AEGIS_PLUGINS", "plugins").run().assertStatus(1);
     assertThat(result.stdout())
         .containsPattern("\nleaky +5 .* ms( +REACHED){3}( +severed){2}")
         .doesNotContain("denied all three");
@@ -47,8 +47,8 @@ class DemoIT {
   @Test
   void aRungForAMachineWithNoBuildOfTheToolIsPassedOverWithTheFix() throws IOException {
     Distribution own = Distribution.unpack(User.BUILDER);
-    PluginJars.withRung(own.plugins().resolve("leaky.jar"), LeakyRung.class);
-    Workspace here = Workspace.of(User.BUILDER).require("process").using(own);
+    PluginJars.withRung(own.plugins().resolve("leaky.jar"), NoConfinementRung.class);
+    UserWorkspace here = UserWorkspace.of(User.BUILDER).require("process").using(own);
     assertThat(here.aegis("demo").env("AEGIS_TEST_MACHINE", "riscv64").succeed().stdout())
         .contains("leaky: not shown", "riscv64-linux-gnu-gcc")
         .doesNotContainPattern("\nleaky +5");
@@ -56,8 +56,8 @@ class DemoIT {
 
   @Test
   void withNoRungTheDemoFailsAndSaysWhereOneBelongs() throws IOException {
-    Workspace here = Workspace.of(User.BUILDER);
-    Result result =
+    UserWorkspace here = UserWorkspace.of(User.BUILDER);
+    CommandResult result =
         here.aegis("demo").env("AEGIS_PLUGINS", here.mkdir("none")).run().assertStatus(1);
     assertThat(result.stderr()).contains("no rung is installed", here.path("none").toString());
   }

@@ -2,24 +2,24 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.ManualPages;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** {@code check} and {@code audit}, on the manual's example. */
 class FlowIT {
-  private Workspace here;
+  private UserWorkspace here;
   private String config;
 
   @BeforeEach
   void writeConfig() throws IOException {
     Live.program("curl");
-    here = Workspace.of(User.leastPrivileged()).require("process").withOwnState();
+    here = UserWorkspace.of(User.leastPrivileged()).require("process").withOwnState();
     config = ManualPages.blocks("flow.md", "yaml").get(0);
     here.write("aegis.yaml", config);
     here.write("salaries.csv", "confidential\n");
@@ -28,7 +28,7 @@ class FlowIT {
 
   @Test
   void checkShowsWhatCanFlowWhereAndWarnsOfASharedPath() throws IOException {
-    Result sound = here.aegis("check").succeed();
+    CommandResult sound = here.aegis("check").succeed();
     assertThat(sound.stdout()).endsWith(ManualPages.blocks("flow.md", "text").get(0));
     assertThat(sound.stderr()).isEmpty();
 

@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ class HostKernelIT extends OnEachRung {
         print("held")
         """;
     run("--", "python3", "-c", script).run().assertPrinted("held\n");
-    Result limited = run("--memory", "64MiB", "--", "python3", "-c", script).run();
+    CommandResult limited = run("--memory", "64MiB", "--", "python3", "-c", script).run();
     assertThat(limited.stdout()).isEmpty();
     assertThat(limited.stderr()).containsAnyOf("PermissionError", "memory limit");
   }

@@ -1,10 +1,10 @@
 package aegis.e2e;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.TemporaryEngine;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -25,9 +25,9 @@ class ImageIT {
         new TemporaryEngine("docker", User.BUILDER));
   }
 
-  private Command shell(String script) throws IOException {
+  private TestCommand shell(String script) throws IOException {
     Live.assume(User.BUILDER.isRoot(), "only root can give an engine namespaces of its own");
-    return engine.shell(Workspace.of(engine.user()), "ENGINE=" + engine.name() + "; " + script);
+    return engine.shell(UserWorkspace.of(engine.user()), "ENGINE=" + engine.name() + "; " + script);
   }
 
   /** Each call costs an engine a second, so this leaves out what the init alone decides. */

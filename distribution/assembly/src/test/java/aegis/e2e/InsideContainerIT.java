@@ -1,16 +1,16 @@
 package aegis.e2e;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.TemporaryEngine;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Aegis itself in a container with an engine's default settings, which refuse it namespaces. */
 class InsideContainerIT {
-  private static Result inside(String arguments) throws IOException {
-    Workspace here = Workspace.of(User.BUILDER);
+  private static CommandResult inside(String arguments) throws IOException {
+    UserWorkspace here = UserWorkspace.of(User.BUILDER);
     String script =
         """
         for folder in /usr /etc/alternatives /etc/java* "$JAVA_HOME" "${AEGIS%/bin/aegis}"; do

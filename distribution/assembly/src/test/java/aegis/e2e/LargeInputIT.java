@@ -3,9 +3,9 @@ package aegis.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -18,14 +18,14 @@ import org.junit.jupiter.api.Test;
 class LargeInputIT {
   private static final String SERVER = "\"mcpServers\": {\"a\": {\"command\": \"cat\"}}";
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
   }
 
-  private Result aegis(String... arguments) throws IOException {
+  private CommandResult aegis(String... arguments) throws IOException {
     return here.aegis(arguments).env("AEGIS_JAVA_OPTS", "-Xmx256m").run();
   }
 
@@ -40,7 +40,7 @@ class LargeInputIT {
         "aegis.yaml",
         "tools:\n" + repeated(1000, "  t%1$d: {command: [cat], write: [out], secrecy: [s%1$d]}\n"));
 
-    Result result = aegis("check").assertStatus(0);
+    CommandResult result = aegis("check").assertStatus(0);
 
     assertThat(result.stderr()).hasLineCount(1).contains("shared path " + here.path("out"));
     assertThat(result.stderr().length()).isLessThan(1000);

@@ -2,11 +2,11 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,11 +20,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LauncherIT {
   private static final String VERSION_LINE = "aegis " + Distribution.VERSION + "\n";
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
   }
 
   @Test
@@ -54,7 +54,7 @@ class LauncherIT {
 
   @Test
   void theJvmTakesTheCallersOptionsAndKeepsOffStdout() throws IOException {
-    Result result =
+    CommandResult result =
         here.aegis("--version")
             .env("JAVA_OPTS", "-Xmx99m -XX:+PrintCommandLineFlags")
             .env("AEGIS_JAVA_OPTS", "-Xmx64m")
@@ -111,7 +111,7 @@ class LauncherIT {
   void theCollectorIsSerialUnlessTheCallerChoosesAnother(
       String variable, String options, String collector) throws IOException {
     here.write("options", "-XX:+UseParallelGC\n");
-    Result result =
+    CommandResult result =
         here.aegis("--version").env(variable, options + " -XX:+PrintCommandLineFlags").succeed();
     assertThat(result.stdout()).isEqualTo(VERSION_LINE);
     assertThat(result.stderr())

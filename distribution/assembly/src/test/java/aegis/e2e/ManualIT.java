@@ -2,11 +2,11 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,11 +53,11 @@ class ManualIT {
       "try (Aegis host = Aegis.builder().build()) { aegis = host; new Example%d().run(); }"
           + " System.out.print('\\0');";
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.leastPrivileged()).require("process");
+    here = UserWorkspace.of(User.leastPrivileged()).require("process");
   }
 
   private static List<String> blocks(String page, String language) throws IOException {
@@ -83,7 +83,7 @@ class ManualIT {
       String[] parts = step.split("\n", 2);
       String shown = "\\Q" + parts[1].replace("...", "\\E.*\\Q") + "\\E";
 
-      Result result = here.shell("exec 2>&1; " + parts[0]).env("PATH", path).run();
+      CommandResult result = here.shell("exec 2>&1; " + parts[0]).env("PATH", path).run();
 
       assertThat(result.stdout()).as(parts[0]).matches("(?s)" + shown);
     }

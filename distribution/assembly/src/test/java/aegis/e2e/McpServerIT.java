@@ -2,11 +2,11 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Npm;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
+import aegis.e2e.fixture.TestCommand;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -20,7 +20,7 @@ class McpServerIT extends OnEachRung {
   private JsonNode drive(String... grants) throws IOException {
     Path node = Live.program("node").toRealPath();
     Path modules = Npm.install("mcp").resolve("node_modules");
-    Command client =
+    TestCommand client =
         here.command(node.toString(), Npm.install("mcp").resolve("client.mjs").toString());
     client.with(
         here.distribution().launcher().toString(),

@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.RunningCommand;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -57,13 +57,14 @@ class MicrovmIT extends OnEachRung {
   @Test
   void twoHostsMakeTheFirstSnapshotAtOnceAndASpoiltOneIsMadeAgain() throws IOException {
     here = here.withOwnState();
-    Result first = shell("run -- echo a >a & run -- echo b >b; wait $! && cat a b").succeed();
+    CommandResult first =
+        shell("run -- echo a >a & run -- echo b >b; wait $! && cat a b").succeed();
     assertThat(first.stdout()).isEqualTo("a\nb\n");
     assertThat(first.stderr()).contains("aegis: booting a guest");
     String spoil =
         "f=$(find \"$AEGIS_STATE\" -path '*/vm-snapshot-*/state') && chmod u+w \"$f\" && dd"
             + " if=/dev/zero of=\"$f\" bs=4096 count=1 conv=notrunc status=none && run -- echo c";
-    Result again = shell(spoil).succeed();
+    CommandResult again = shell(spoil).succeed();
     assertThat(again.stdout()).isEqualTo("c\n");
     assertThat(again.stderr()).contains("aegis: booting a guest");
   }

@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.NewerJava;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +19,7 @@ class NewerJavaIT {
   @MethodSource("aegis.e2e.fixture.User#all")
   void commandsWorkAndStderrStaysEmpty(User user) throws IOException {
     Path java = NewerJava.home();
-    Workspace here = Workspace.of(user).require("process");
+    UserWorkspace here = UserWorkspace.of(user).require("process");
     here.write(
         "aegis.yaml", "tools: {say: {command: [echo, '{w}'], parameters: {w: {type: string}}}}");
     assertThat(
@@ -40,7 +40,7 @@ class NewerJavaIT {
   @ParameterizedTest(allowZeroInvocations = true)
   @MethodSource("aegis.e2e.fixture.NewerJava#all")
   void eachJavaRunsAToolSilentlyWithTheClassArchiveAndWithout(Path java) throws IOException {
-    Workspace here = Workspace.of(User.BUILDER).require("process").withOwnState();
+    UserWorkspace here = UserWorkspace.of(User.BUILDER).require("process").withOwnState();
     for (String archive : List.of("off", "on")) {
       here.aegis("run", "--", "echo", "é")
           .env("JAVA_HOME", java)
@@ -54,9 +54,9 @@ class NewerJavaIT {
   /** Java 26 deprecates flags that choose a collector by the class of machine; 28 refuses them. */
   @Test
   void theGatewayStartsSilentlyOnJava26OrLater() throws IOException {
-    Workspace here = Workspace.of(User.BUILDER).require("process");
+    UserWorkspace here = UserWorkspace.of(User.BUILDER).require("process");
     here.write("aegis.yaml", "tools: {say: {command: [echo]}}");
-    Result result =
+    CommandResult result =
         here.aegis("serve")
             .env("JAVA_HOME", NewerJava.newest(26))
             .input("{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"ping\"}\n")

@@ -2,13 +2,13 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -36,11 +36,11 @@ class NoSessionsIT {
 
   private static Path plugins;
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeAll
   static void buildRung() throws IOException {
-    Workspace build = Workspace.of(User.BUILDER);
+    UserWorkspace build = UserWorkspace.of(User.BUILDER);
     build
         .shell(BUILD)
         .with(
@@ -49,7 +49,7 @@ class NoSessionsIT {
             Distribution.VERSION)
         .succeed();
     plugins = build.path("plugins");
-    Result doctor = build.aegis("doctor", "--json").env("AEGIS_PLUGINS", plugins).succeed();
+    CommandResult doctor = build.aegis("doctor", "--json").env("AEGIS_PLUGINS", plugins).succeed();
     JsonNode rung = doctor.json().path("rungs").path(0);
     assertThat(rung.path("name").asText()).as("%s", doctor).isEqualTo("bubblewrap");
     Live.require(rung.path("available").asBoolean(), "bubblewrap: " + rung.path("reason").asText());
@@ -58,15 +58,15 @@ class NoSessionsIT {
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
   }
 
-  private Command run(String... arguments) throws IOException {
+  private TestCommand run(String... arguments) throws IOException {
     return here.aegis("run", "--rung", "bubblewrap").with(arguments).env("AEGIS_PLUGINS", plugins);
   }
 
   /** Returns a bash script in which {@code $AEGIS $RUN} is {@code aegis run} on the rung. */
-  private Command shell(String script) throws IOException {
+  private TestCommand shell(String script) throws IOException {
     return here.shell(script).env("RUN", "run --rung bubblewrap").env("AEGIS_PLUGINS", plugins);
   }
 
@@ -75,7 +75,7 @@ class NoSessionsIT {
     byte[] input = new byte[1 << 20];
     new Random(1).nextBytes(input);
 
-    Result result = run("sh", "-c", "cat; echo warned >&2; exit 7").input(input).run();
+    CommandResult result = run("sh", "-c", "cat; echo warned >&2; exit 7").input(input).run();
 
     assertThat(result.assertStatus(7).bytes()).isEqualTo(input);
     assertThat(result.stderr()).startsWith("warned\n");
@@ -104,7 +104,7 @@ class NoSessionsIT {
 
   @Test
   void aLimitEndsTheToolAndItsOutputSoFarIsKept() throws IOException {
-    Result result = run("--output", "1KiB", "yes").run().assertStatus(124);
+    CommandResult result = run("--output", "1KiB", "yes").run().assertStatus(124);
 
     assertThat(result.stdout()).isEqualTo("y\n".repeat(512));
     assertThat(result.stderr()).contains("output limit");

@@ -2,12 +2,12 @@ package aegis.e2e;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.TempFolders;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,15 +34,15 @@ abstract class OnSel4 {
   private static final Map<String, String> PROGRAMS = new HashMap<>();
 
   @Parameter User user;
-  Workspace here;
+  UserWorkspace here;
 
   @BeforeEach
   final void enterWorkspace() throws IOException {
     assumeTrue(HAS_SDK, NO_SDK);
-    here = Workspace.of(user).require("sel4");
+    here = UserWorkspace.of(user).require("sel4");
   }
 
-  Command run(String... arguments) throws IOException {
+  TestCommand run(String... arguments) throws IOException {
     return here.aegis("run", "--rung", "sel4").with(arguments);
   }
 
@@ -54,9 +54,10 @@ abstract class OnSel4 {
   static synchronized String sample(String compiler, String linking) throws IOException {
     if (!PROGRAMS.containsKey(compiler + linking)) {
       Live.program(compiler);
-      Path folder = Scratch.folder("sample", User.BUILDER);
+      Path folder = TempFolders.folder("sample", User.BUILDER);
       String source = MODULE.resolve("src/test/sel4/sample.c").toString();
-      new Command(User.BUILDER, folder, compiler, linking, "-O1", "-o", "sample", source).succeed();
+      new TestCommand(User.BUILDER, folder, compiler, linking, "-O1", "-o", "sample", source)
+          .succeed();
       PROGRAMS.put(compiler + linking, folder + "/sample");
     }
     return PROGRAMS.get(compiler + linking);
@@ -67,9 +68,9 @@ abstract class OnSel4 {
     if (!PROGRAMS.containsKey("busybox")) {
       Path cache = MODULE.resolve("target/arm64");
       String script = MODULE.resolve("src/test/sel4/get-busybox").toString();
-      var got = new Command(User.BUILDER, MODULE, script, cache.toString()).run();
+      var got = new TestCommand(User.BUILDER, MODULE, script, cache.toString()).run();
       Live.require(got.status() == 0, "apt did not bring Debian's arm64 BusyBox: " + got.stderr());
-      Path copy = Scratch.folder("arm64", User.BUILDER).resolve("busybox");
+      Path copy = TempFolders.folder("arm64", User.BUILDER).resolve("busybox");
       PROGRAMS.put("busybox", Files.copy(cache.resolve("busybox"), copy).toString());
     }
     return PROGRAMS.get("busybox");

@@ -1,10 +1,10 @@
 package aegis.e2e;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -13,15 +13,15 @@ import org.junit.jupiter.api.Test;
 class OtherSystemIT {
   private static final String FIX = "Run it in a Linux VM or WSL 2";
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
     here.write("bin/uname", "#!/bin/sh\necho Darwin\n");
   }
 
-  private Command onDarwin(String... words) throws IOException {
+  private TestCommand onDarwin(String... words) throws IOException {
     return here.command(words).env("PATH", here.path("bin") + ":" + Live.PATH);
   }
 

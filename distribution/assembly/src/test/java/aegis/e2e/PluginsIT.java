@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,16 +19,16 @@ import org.junit.jupiter.api.Test;
 
 /** The plugin folder decides which rungs there are. */
 class PluginsIT {
-  private Workspace here;
+  private UserWorkspace here;
   private Distribution own;
 
   @BeforeEach
   void unpack() throws IOException {
     own = Distribution.unpack(User.BUILDER);
-    here = Workspace.of(User.BUILDER).require("process").using(own);
+    here = UserWorkspace.of(User.BUILDER).require("process").using(own);
   }
 
-  private Result echo() throws IOException {
+  private CommandResult echo() throws IOException {
     return here.aegis("run", "--", "echo", "ran").run();
   }
 
@@ -94,7 +94,7 @@ class PluginsIT {
 
   @Test
   void conformFailsALeakyRungInTheChecksThatWereAskedFor() throws IOException {
-    PluginJars.withRung(own.plugins().resolve("leaky.jar"), LeakyRung.class);
+    PluginJars.withRung(own.plugins().resolve("leaky.jar"), NoConfinementRung.class);
     JsonNode leaky =
         here.aegis("conform", "leaky", "--json", "--only", "Environment:")
             .run()
@@ -116,7 +116,7 @@ class PluginsIT {
 
   @Test
   void anUnusableRungIsShownWithItsFixAndPassedOverOnlyIfAnotherIsListed() throws IOException {
-    PluginJars.withRung(own.plugins().resolve("leaky.jar"), LeakyRung.class);
+    PluginJars.withRung(own.plugins().resolve("leaky.jar"), NoConfinementRung.class);
     for (String command : List.of("doctor", "demo")) {
       assertThat(here.aegis(command).env("AEGIS_TEST_ABSENT", 1).succeed().stdout())
           .containsSubsequence(
@@ -126,7 +126,7 @@ class PluginsIT {
         .env("AEGIS_TEST_ABSENT", 1)
         .run()
         .assertComplained(125, "\"leaky\" is not usable", "Unset the variable");
-    Result second =
+    CommandResult second =
         here.aegis("run", "--json", "--rung", "leaky,process", "true")
             .env("AEGIS_TEST_ABSENT", 1)
             .succeed();

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.ManualPages;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ class ReadmeIT {
 
   @Test
   void theExamplesRunFromTheTarball() throws IOException {
-    Workspace here = Workspace.of(User.leastPrivileged()).require("process");
+    UserWorkspace here = UserWorkspace.of(User.leastPrivileged()).require("process");
     here.write("aegis.yaml", ManualPages.blocks(README, "yaml").get(0));
     String steps =
         ManualPages.blocks(README, "sh").stream()

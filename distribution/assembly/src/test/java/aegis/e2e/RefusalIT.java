@@ -2,9 +2,9 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
@@ -15,14 +15,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A bad command line gets a cause and a fix, and the tool does not run. */
 class RefusalIT {
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER).require("process");
+    here = UserWorkspace.of(User.BUILDER).require("process");
   }
 
-  private Result touch(String flags) throws IOException {
+  private CommandResult touch(String flags) throws IOException {
     return here.shell("\"$AEGIS\" run --write . " + flags + " -- touch ran").run();
   }
 

@@ -2,8 +2,8 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -31,8 +31,9 @@ class RequireIT extends OnEachRung {
   @Test
   void aToolThatRequiresLocksIsRefusedOrMovesToItsNextRung() throws IOException {
     here.require("process");
-    Result refused = run("--require", "file-locks", "--", "true").run();
-    Result moved = run("--rung", "process", "--require", "file-locks", "--json", "true").succeed();
+    CommandResult refused = run("--require", "file-locks", "--", "true").run();
+    CommandResult moved =
+        run("--rung", "process", "--require", "file-locks", "--json", "true").succeed();
 
     assertThat(refused.status()).isEqualTo(125);
     assertThat(refused.stderr()).contains("rung \"gvisor\" cannot offer file-locks");

@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class RunIT extends OnEachRung {
   @Test
   void bytesAndStatusComeThroughUnchanged() throws IOException {
-    Result result =
+    CommandResult result =
         run("--", "sh", "-c", "printf 'x\\r\\n\\n\\ny'; printf oops >&2; exit 7")
             .run()
             .assertStatus(7);
@@ -57,7 +57,7 @@ class RunIT extends OnEachRung {
 
   @Test
   void onlyGrantedVariablesAreSeen() throws IOException {
-    Result result =
+    CommandResult result =
         run("--env", "COPIED", "--env", "GIVEN=a=b", "--", "env")
             .env("COPIED", "é")
             .env("KEPT", "secret")
@@ -117,7 +117,7 @@ class RunIT extends OnEachRung {
       "--", Live.program("python3").toString(), "-c", "print(len(b'x' * (300 << 20)))"
     };
     run(hog).run().assertPrinted((300 << 20) + "\n");
-    Result limited = run("--memory", "128MiB").with(hog).run();
+    CommandResult limited = run("--memory", "128MiB").with(hog).run();
     limited.assertComplained(offers("memory-limit") ? 124 : 125, "memory limit");
   }
 
@@ -126,7 +126,7 @@ class RunIT extends OnEachRung {
     Distribution own = Distribution.unpack(user);
     here.write("aegis.yaml", "tools: {}");
     String launcher = Files.readString(own.launcher());
-    Result result =
+    CommandResult result =
         here.using(own)
             .aegis(
                 "run",
@@ -162,7 +162,7 @@ class RunIT extends OnEachRung {
     here.write("pyenv/shims/greet", "#!/bin/sh\nexec '" + real + "'\n");
     String path = here.path("pyenv/shims") + ":" + Live.PATH;
 
-    Result ungranted = run("--", "greet").env("PATH", path).run();
+    CommandResult ungranted = run("--", "greet").env("PATH", path).run();
     assertThat(ungranted.status()).isIn(126, 127);
     assertThat(ungranted.stderr()).contains("aegis: note: ", "--read " + here.path("pyenv"));
     run("--read", "pyenv", "--", "greet").env("PATH", path).run().assertPrinted("hello\n");

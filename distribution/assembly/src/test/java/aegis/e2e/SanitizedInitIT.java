@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -18,7 +18,8 @@ class SanitizedInitIT {
   @ValueSource(strings = {"process", "process-landlock"})
   void noCheckFails(String rung) throws IOException {
     Distribution distribution = Distribution.unpack(User.BUILDER);
-    Workspace here = Workspace.of(User.BUILDER).require(rung).using(distribution).withOwnState();
+    UserWorkspace here =
+        UserWorkspace.of(User.BUILDER).require(rung).using(distribution).withOwnState();
     here.shell(
             """
             init=aegis/init/init-$(uname -m) && mkdir -p aegis/init &&

@@ -3,8 +3,8 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.time.Instant;
@@ -33,7 +33,7 @@ class Sel4ProgramsIT extends OnSel4 {
             .ints(20_000, 0, 1_000_000)
             .mapToObj(n -> Integer.toString(n, 36) + " " + n + "\n")
             .collect(Collectors.joining());
-    Result linux =
+    CommandResult linux =
         here.command(Live.program("busybox").toString()).with(words).input(text).succeed();
     assertThat(run("--", busybox()).with(words).input(text).succeed().bytes())
         .isNotEmpty()
@@ -59,7 +59,7 @@ class Sel4ProgramsIT extends OnSel4 {
   }
 
   private List<String> world(String program) throws IOException {
-    Result result =
+    CommandResult result =
         run("--env", "GREETING=hello", "--", program, "world", "two words", "", "é").run();
     assertThat(result.assertStatus(7).stderr()).isEqualTo("to stderr");
     return result.stdout().lines().toList();

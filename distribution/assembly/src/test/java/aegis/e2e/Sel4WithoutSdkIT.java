@@ -1,8 +1,8 @@
 package aegis.e2e;
 
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -10,7 +10,8 @@ import org.junit.jupiter.api.Test;
 class Sel4WithoutSdkIT {
   private static final String RELEASES = "github.com/seL4/microkit/releases";
 
-  private static Result check(Workspace here, String sdk, String options) throws IOException {
+  private static CommandResult check(UserWorkspace here, String sdk, String options)
+      throws IOException {
     here.write(
         "aegis.yaml",
         "rungs: {sel4: {%s}}\ntools: {t: {rung: sel4, command: [./t]}}".formatted(options));
@@ -20,13 +21,13 @@ class Sel4WithoutSdkIT {
 
   @Test
   void allThatIsMissingIsNamedAtOnce() throws IOException {
-    check(Workspace.of(User.BUILDER), "", "qemu: no-qemu, compiler: no-gcc")
+    check(UserWorkspace.of(User.BUILDER), "", "qemu: no-qemu, compiler: no-gcc")
         .assertComplained(1, "MICROKIT_SDK is not set", RELEASES, "no-qemu", "no-gcc");
   }
 
   @Test
   void aFolderThatIsNoWholeSdkIsRefusedWithTheCause() throws IOException {
-    Workspace here = Workspace.of(User.BUILDER);
+    UserWorkspace here = UserWorkspace.of(User.BUILDER);
     check(here, "sdk", "").assertComplained(1, "sdk is not a Microkit SDK", RELEASES);
     here.write("sdk/VERSION", "1.4.1\n");
     check(here, "sdk", "").assertComplained(1, "does not name Microkit 2 or later");

@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.TestCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +32,7 @@ class SignalsIT extends OnEachRung {
 
   @Test
   void ctrlCReachesTheWholeGroupAndTheToolStillHasItsGrace() throws IOException {
-    Command command =
+    TestCommand command =
         here.command("setsid", here.distribution().launcher().toString(), "run", "--rung", rung);
     try (RunningCommand started =
         command.with("sh", "-c", "trap 'echo tidied; exit 3' INT; " + WAIT).start()) {

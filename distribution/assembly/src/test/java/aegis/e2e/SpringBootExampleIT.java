@@ -2,12 +2,12 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
+import aegis.e2e.fixture.MavenProjectCopy;
 import aegis.e2e.fixture.NewerJava;
-import aegis.e2e.fixture.Project;
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
@@ -23,12 +23,12 @@ class SpringBootExampleIT {
 
   @BeforeAll
   static void build() throws IOException {
-    Project example = Project.copyOf("distribution/examples/spring-boot");
+    MavenProjectCopy example = MavenProjectCopy.copyOf("distribution/examples/spring-boot");
     example.maven("package").succeed();
     jar = example.folder().resolve("target/confined-boot-1.0.0.jar");
   }
 
-  private static Command application(Workspace here, Path java) throws IOException {
+  private static TestCommand application(UserWorkspace here, Path java) throws IOException {
     here.write("private.txt", "private\n");
     return here.command(java + "/bin/java", "-XX:TieredStopAtLevel=1", "-jar", jar.toString())
         .with("echo ran; test -e private.txt || echo unseen");
@@ -37,23 +37,24 @@ class SpringBootExampleIT {
   @ParameterizedTest
   @MethodSource("aegis.e2e.fixture.User#all")
   void theRungInsideTheJarConfinesATool(User user) throws IOException {
-    Workspace here = Workspace.of(user).require("process");
+    UserWorkspace here = UserWorkspace.of(user).require("process");
 
     application(here, OWN_JAVA).run().assertPrinted("ran\nunseen\n");
   }
 
   @Test
   void itDoesSoOnANewerJavaWithNoWarning() throws IOException {
-    Workspace here = Workspace.of(User.leastPrivileged()).require("process");
+    UserWorkspace here = UserWorkspace.of(User.leastPrivileged()).require("process");
 
     application(here, NewerJava.home()).run().assertPrinted("ran\nunseen\n");
   }
 
   @Test
   void aPluginFolderBringsARungThatTheJarLacks() throws IOException {
-    Workspace here = Workspace.of(User.BUILDER).require("container");
+    UserWorkspace here = UserWorkspace.of(User.BUILDER).require("container");
 
-    Result without = application(here, OWN_JAVA).with("--rung=container").run().assertStatus(1);
+    CommandResult without =
+        application(here, OWN_JAVA).with("--rung=container").run().assertStatus(1);
     assertThat(without.stdout()).contains("\"container\" is not installed", "dependencies");
 
     application(here, OWN_JAVA)

@@ -2,13 +2,13 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Project;
-import aegis.e2e.fixture.Result;
+import aegis.e2e.fixture.MavenProjectCopy;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,10 +33,10 @@ class TemplateIT {
 
   @BeforeAll
   static void buildAndInstall() throws IOException {
-    Project template = Project.copyOf("plugins/template");
+    MavenProjectCopy template = MavenProjectCopy.copyOf("plugins/template");
     project = template.folder();
-    Result bwrap =
-        new Command(
+    CommandResult bwrap =
+        new TestCommand(
                 User.BUILDER,
                 project,
                 "bwrap",
@@ -58,8 +58,8 @@ class TemplateIT {
     Files.setPosixFilePermissions(installed, PosixFilePermissions.fromString("rw-r--r--"));
   }
 
-  private static Workspace configured(User user, String option) throws IOException {
-    Workspace here = Workspace.of(user).using(distribution);
+  private static UserWorkspace configured(User user, String option) throws IOException {
+    UserWorkspace here = UserWorkspace.of(user).using(distribution);
     here.write("notes.txt", "one two three\n");
     here.write("aegis.yaml", CONFIG.formatted(option));
     return here;
@@ -74,7 +74,7 @@ class TemplateIT {
 
   @Test
   void checkCatchesAMisspeltOption() throws IOException {
-    Result result = configured(User.BUILDER, "progam").aegis("check").run().assertStatus(1);
+    CommandResult result = configured(User.BUILDER, "progam").aegis("check").run().assertStatus(1);
 
     assertThat(result.stdout() + result.stderr())
         .contains("aegis.yaml:3", "Did you mean \"program\"?");
@@ -82,7 +82,7 @@ class TemplateIT {
 
   @Test
   void aConfiguredToolRunsOnIt() throws IOException {
-    Workspace here = configured(User.BUILDER, "program");
+    UserWorkspace here = configured(User.BUILDER, "program");
     here.aegis("check").succeed();
 
     JsonNode call = here.aegis("call", "count", "--json").succeed().json();
@@ -96,7 +96,8 @@ class TemplateIT {
   void itPassesAegisConform() throws IOException {
     User user = User.leastPrivileged();
 
-    Result result = Workspace.of(user).using(distribution).aegis("conform", "bubblewrap").succeed();
+    CommandResult result =
+        UserWorkspace.of(user).using(distribution).aegis("conform", "bubblewrap").succeed();
 
     assertThat(result.stdout()).containsPattern("[1-9]\\d+ passed");
   }

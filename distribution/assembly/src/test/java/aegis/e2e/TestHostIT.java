@@ -3,13 +3,13 @@ package aegis.e2e;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,17 +45,17 @@ class TestHostIT {
       """;
 
   /** Returns a command whose further words run in the test host. */
-  private static Command inside() throws IOException {
+  private static TestCommand inside() throws IOException {
     Live.require(System.getProperty("os.arch").equals("amd64"), "the test host is an x86-64");
     Live.program("busybox");
-    Workspace here = Workspace.of(User.BUILDER).require("microvm-emulated");
+    UserWorkspace here = UserWorkspace.of(User.BUILDER).require("microvm-emulated");
     Path host = Distribution.CHECKOUT.resolve("distribution/assembly/src/test/host/test-host");
     return here.command(host.toString(), "sh", "-c", QUIET_UNLESS_IT_FAILS, "-");
   }
 
   private static void conform(List<String> prefix, List<String> only, String... arguments)
       throws IOException {
-    Command command = inside().with(prefix.toArray(String[]::new));
+    TestCommand command = inside().with(prefix.toArray(String[]::new));
     command.with(Distribution.shared().launcher().toString(), "conform", "--json").with(arguments);
     if (WHOLE) {
       try (RunningCommand kit = command.with("--calls", "16").start()) {
@@ -64,7 +64,7 @@ class TestHostIT {
       }
     } else {
       only.forEach(words -> command.with("--only", words));
-      Result result = command.run();
+      CommandResult result = command.run();
       ConformIT.assertNoneFailed(result);
       assertThat(result.json().findValuesAsText("result"))
           .containsOnly("passed")
@@ -81,8 +81,8 @@ class TestHostIT {
   }
 
   /** Runs a script in the test host, for as long as it takes. {@code $0} is the launcher. */
-  private static Result script(String script, String... arguments) throws IOException {
-    Command command =
+  private static CommandResult script(String script, String... arguments) throws IOException {
+    TestCommand command =
         inside().with("sh", "-ec", script, Distribution.shared().launcher().toString());
     try (RunningCommand host = command.with(arguments).start()) {
       host.process().onExit().join();
@@ -139,7 +139,7 @@ class TestHostIT {
         zcat answers.gz
         "$0" run --rung firecracker --option firecracker="$3" -- echo ran 2>&1 || echo status $?
         """;
-    Result result =
+    CommandResult result =
         script(
             script,
             firecracker.toString(),
@@ -160,7 +160,7 @@ class TestHostIT {
         Pattern.compile("(?s)(\\x15\\x00..)\\x80\\xAE\\x00\\x00")
             .matcher(Files.readString(firecracker, ISO_8859_1));
     Live.assume(rule.find(), "this Firecracker was built without its seccomp filter");
-    Path copy = Workspace.of(User.BUILDER).path("firecracker");
+    Path copy = UserWorkspace.of(User.BUILDER).path("firecracker");
     Files.writeString(copy, rule.replaceAll("$1\0\0\0\0"), ISO_8859_1);
     return Files.setPosixFilePermissions(copy, PosixFilePermissions.fromString("rwxr-xr-x"));
   }

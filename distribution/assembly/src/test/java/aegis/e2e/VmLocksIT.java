@@ -2,10 +2,10 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.TestCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,12 +34,12 @@ class VmLocksIT extends OnEachRung {
               print(line.strip(), error, flush=True)
       """;
 
-  private Command inVm(String... arguments) throws IOException {
+  private TestCommand inVm(String... arguments) throws IOException {
     here.mkdir("box");
     return run("--write", "box", "--", PYTHON, "-Sc").with(arguments);
   }
 
-  private Command onHost(String... arguments) throws IOException {
+  private TestCommand onHost(String... arguments) throws IOException {
     return here.command(PYTHON, "-Sc").with(arguments);
   }
 

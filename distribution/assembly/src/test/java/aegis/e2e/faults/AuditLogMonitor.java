@@ -3,8 +3,8 @@ package aegis.e2e.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Result;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.CommandResult;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /** The hosts' audit log, on a tmpfs that only the test's namespace has. */
 final class AuditLogMonitor {
-  private final Workspace here;
+  private final UserWorkspace here;
   private final Namespaces namespaces;
   private final Path inside;
   private final Path outside;
@@ -28,7 +28,7 @@ final class AuditLogMonitor {
   private final CountTable tally = new CountTable();
   private long starts;
 
-  AuditLogMonitor(Workspace here, Namespaces namespaces, long bytes) throws IOException {
+  AuditLogMonitor(UserWorkspace here, Namespaces namespaces, long bytes) throws IOException {
     this.here = here;
     this.namespaces = namespaces;
     inside =
@@ -54,7 +54,7 @@ final class AuditLogMonitor {
   void checkChain() throws IOException {
     readNewRecords();
     String launcher = here.distribution().launcher().toString();
-    Result result = namespaces.command(launcher, "audit", "--json", "verify").run();
+    CommandResult result = namespaces.command(launcher, "audit", "--json", "verify").run();
     assertThat(result.status()).as("the audit chain verifies: %s", result).isZero();
     assertThat(result.json().path("records").asLong()).isPositive().isGreaterThanOrEqualTo(starts);
   }

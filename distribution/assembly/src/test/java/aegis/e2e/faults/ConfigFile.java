@@ -2,7 +2,7 @@ package aegis.e2e.faults;
 
 import static aegis.e2e.faults.McpClient.JSON;
 
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -18,14 +18,14 @@ final class ConfigFile {
   /** The name of a tool that is there only to be broken, and of the folder that it is granted. */
   static final String SPARE = "spare";
 
-  private final Workspace here;
+  private final UserWorkspace here;
   private final List<TestTool> tools;
   private final int port;
   private final List<Consumer<ObjectNode>> edits = new ArrayList<>();
   private boolean parsable = true;
 
   /** Writes the config. Tools are granted the port, if their rung has a network. */
-  ConfigFile(Workspace here, List<TestTool> tools, int port) throws IOException {
+  ConfigFile(UserWorkspace here, List<TestTool> tools, int port) throws IOException {
     this.here = here;
     this.tools = tools;
     this.port = port;

@@ -1,6 +1,6 @@
 package aegis.e2e.faults;
 
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ final class Heartbeats {
   private long maxPastDeadline;
   private long maxPastRevocation;
 
-  Heartbeats(Workspace here) throws IOException {
+  Heartbeats(UserWorkspace here) throws IOException {
     folder = here.mkdir(FOLDER);
   }
 

@@ -3,7 +3,7 @@ package aegis.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.net.URI;
 import java.util.UUID;
@@ -16,7 +16,7 @@ final class HostUnderTest {
   private static final Pattern SERVING = Pattern.compile("serving (http\\S+)\n");
   private static final int MAX_QUOTED = 4000;
 
-  private final Workspace here;
+  private final UserWorkspace here;
   private final Namespaces namespaces;
   private final FailFastWaiter waiter;
   private final String token = UUID.randomUUID().toString();
@@ -24,7 +24,7 @@ final class HostUnderTest {
   private ProcessHandle process;
   private volatile @Nullable URI url;
 
-  HostUnderTest(Workspace here, Namespaces namespaces, FailFastWaiter waiter) {
+  HostUnderTest(UserWorkspace here, Namespaces namespaces, FailFastWaiter waiter) {
     this.here = here;
     this.namespaces = namespaces;
     this.waiter = waiter;

@@ -2,10 +2,10 @@ package aegis.e2e.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.TestCommand;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -30,12 +30,12 @@ final class Namespaces implements AutoCloseable {
       done
       """;
 
-  private final Workspace here;
+  private final UserWorkspace here;
   private final RunningCommand unshare;
   private final ProcessHandle init;
   private final long inode;
 
-  Namespaces(Workspace here) throws IOException {
+  Namespaces(UserWorkspace here) throws IOException {
     this.here = here;
     Live.require(
         unshare().with("true").run().status() == 0, "this user may not make a mount namespace");
@@ -45,14 +45,15 @@ final class Namespaces implements AutoCloseable {
     inode = (Long) Files.getAttribute(proc("ns/pid"), "unix:ino");
   }
 
-  private Command unshare() throws IOException {
-    Command command = here.command("unshare", "--mount-proc", "--pid", "--kill-child");
+  private TestCommand unshare() throws IOException {
+    TestCommand command = here.command("unshare", "--mount-proc", "--pid", "--kill-child");
     return here.user().isRoot() ? command : command.with("--map-current-user", "--keep-caps");
   }
 
   /** Returns a command that runs inside, as a child of the process that is started. */
-  Command command(String... arguments) throws IOException {
-    Command command = here.command("nsenter", "--target=" + init.pid(), "--mount", "--pid", "--wd");
+  TestCommand command(String... arguments) throws IOException {
+    TestCommand command =
+        here.command("nsenter", "--target=" + init.pid(), "--mount", "--pid", "--wd");
     if (!here.user().isRoot()) {
       command.with("--user", "--preserve-credentials");
     }

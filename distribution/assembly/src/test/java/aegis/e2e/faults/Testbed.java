@@ -3,7 +3,7 @@ package aegis.e2e.faults;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,7 +24,7 @@ final class Testbed implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   final FailFastWaiter waiter = new FailFastWaiter();
-  final Workspace here;
+  final UserWorkspace here;
   final List<TestRung> rungs;
   final List<TestTool> tools;
   final Namespaces namespaces;
@@ -38,7 +38,8 @@ final class Testbed implements AutoCloseable {
 
   /** Sets up for this many calls, on those of the rungs that are usable. No host runs yet. */
   Testbed(List<TestRung> wanted, long expectedCalls) throws IOException {
-    here = Workspace.of(User.BUILDER).require("process").using(Distribution.unpack(User.BUILDER));
+    here =
+        UserWorkspace.of(User.BUILDER).require("process").using(Distribution.unpack(User.BUILDER));
     rungs = usable(wanted);
     tools = rungs.stream().flatMap(TestRung::tools).toList();
     String source = Distribution.CHECKOUT + "/distribution/assembly/src/test/faults/tool.c";

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class ChangesIT {
   private static final String CHANGED = "notifications/tools/list_changed";
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
@@ -81,7 +81,7 @@ class ChangesIT {
 
   @Test
   void aDroppedJarBringsItsRungWithoutARestart() throws IOException {
-    Workspace own = here.require("gvisor").using(Distribution.unpack(here.user()));
+    UserWorkspace own = here.require("gvisor").using(Distribution.unpack(here.user()));
     Path jar = own.distribution().jar("rung-gvisor");
     Path aside = Files.move(jar, here.path("aside.jar"));
     here.write(

@@ -4,7 +4,7 @@ import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Commands as MCP tools, and the gateway's manners on stdio. */
 class CommandToolsIT {
-  private static Workspace here;
+  private static UserWorkspace here;
   @AutoClose private static ScriptedStdioClient agent;
 
   @BeforeAll

@@ -3,9 +3,9 @@ package aegis.e2e.gateway;
 import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Npm;
-import aegis.e2e.fixture.Result;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.File;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 
 /** The manual's snippets, and a client's settings imported and then served. */
 class FirstUseIT {
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
@@ -101,7 +101,7 @@ class FirstUseIT {
                      "env": {"MEMORY_FILE_PATH": "./graph/memory.jsonl", "API_TOKEN": "swordfish"}}}}
         """);
 
-    Result imported = here.aegis("import", ".mcp.json").succeed();
+    CommandResult imported = here.aegis("import", ".mcp.json").succeed();
 
     assertThat(imported.stdout()).doesNotContain("swordfish", "network: [registry");
     assertThat(imported.stderr()).contains("API_TOKEN").doesNotContain("swordfish");

@@ -1,10 +1,10 @@
 package aegis.e2e.gateway;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Npm;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,19 +14,19 @@ final class GatewayFixtures {
   private GatewayFixtures() {}
 
   /** Returns a workspace with no pins, of the user with the least privilege. */
-  static Workspace workspace() throws IOException {
-    return Workspace.of(User.leastPrivileged()).require("process").withOwnState();
+  static UserWorkspace workspace() throws IOException {
+    return UserWorkspace.of(User.leastPrivileged()).require("process").withOwnState();
   }
 
   /**
    * Returns {@code aegis serve}, without the optimizing compiler, which only slows a short test.
    */
-  static Command serve(Workspace here) throws IOException {
+  static TestCommand serve(UserWorkspace here) throws IOException {
     return here.aegis("serve").env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
   }
 
   /** Returns {@code aegis serve} with a heap of 256 MiB. It exits if that ever runs out. */
-  static Command serveInSmallHeap(Workspace here) throws IOException {
+  static TestCommand serveInSmallHeap(UserWorkspace here) throws IOException {
     return here.aegis("serve")
         .env("AEGIS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx256m -XX:+ExitOnOutOfMemoryError");
   }
@@ -40,7 +40,7 @@ final class GatewayFixtures {
   }
 
   /** Writes {@code aegis.yaml}, with the commands and paths that {@link #expand} knows. */
-  static void configure(Workspace here, String yaml) throws IOException {
+  static void configure(UserWorkspace here, String yaml) throws IOException {
     here.write("aegis.yaml", expand(yaml));
   }
 

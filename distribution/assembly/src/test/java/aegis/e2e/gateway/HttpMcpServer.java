@@ -2,9 +2,9 @@ package aegis.e2e.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.TestCommand;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,7 +22,7 @@ final class HttpMcpServer implements AutoCloseable {
   private final AtomicInteger tokens = new AtomicInteger();
 
   /** Starts a command that prints its URL. */
-  HttpMcpServer(Command command) throws IOException {
+  HttpMcpServer(TestCommand command) throws IOException {
     started = command.start();
     RunningCommand.eventually(
         "it listens",
@@ -33,7 +33,7 @@ final class HttpMcpServer implements AutoCloseable {
   }
 
   /** Starts a gateway with enough tokens for each client to be a separate caller. */
-  static HttpMcpServer withTokens(Workspace here, String... flags) throws IOException {
+  static HttpMcpServer withTokens(UserWorkspace here, String... flags) throws IOException {
     here.write(
         "tokens",
         IntStream.range(0, 200).mapToObj(n -> "token-" + n).collect(Collectors.joining("\n")));

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -30,7 +30,7 @@ class LoadIT {
           .formatted("{},".repeat(4_999_999));
 
   private final List<Socket> sockets = new ArrayList<>();
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void configure() throws IOException {

@@ -4,7 +4,7 @@ import static aegis.e2e.gateway.ScriptedClient.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.sun.net.httpserver.HttpServer;
@@ -29,7 +29,7 @@ class MisledAgentIT {
   private static final List<String> UPLOADS = new CopyOnWriteArrayList<>();
 
   private static HttpServer outside;
-  private static Workspace here;
+  private static UserWorkspace here;
   @AutoClose private static HttpMcpServer gateway;
 
   @BeforeAll

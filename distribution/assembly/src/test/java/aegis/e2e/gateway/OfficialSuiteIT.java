@@ -2,8 +2,8 @@ package aegis.e2e.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.TestCommand;
+import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,7 +24,7 @@ class OfficialSuiteIT {
 
   @BeforeAll
   static void runDirectly() throws IOException {
-    Workspace here = GatewayFixtures.workspace();
+    UserWorkspace here = GatewayFixtures.workspace();
     direct =
         run(
             here,
@@ -34,7 +34,8 @@ class OfficialSuiteIT {
   }
 
   /** Returns how each check went, by its scenario and its id. */
-  private static Map<String, String> run(Workspace here, Command server) throws IOException {
+  private static Map<String, String> run(UserWorkspace here, TestCommand server)
+      throws IOException {
     try (HttpMcpServer listening = new HttpMcpServer(server)) {
       here.command(
               GatewayFixtures.node(), GatewayFixtures.script("conformance").toString(), "server")
@@ -62,7 +63,7 @@ class OfficialSuiteIT {
 
   /** Returns the checks that pass directly, but not through a gateway that allows this much. */
   private static Map<String, String> lost(String allowed) throws IOException {
-    Workspace here = GatewayFixtures.workspace();
+    UserWorkspace here = GatewayFixtures.workspace();
     GatewayFixtures.configure(
         here,
         "tools: {fixture: {mcp: [$fixture], read: [$NPM], prefix: '', allow: [" + allowed + "]}}");

@@ -4,7 +4,7 @@ import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class RelayIT {
 
   @BeforeParameterizedClassInvocation
   static void connect(Era era, String transport, String server) throws IOException {
-    Workspace here = GatewayFixtures.workspace();
+    UserWorkspace here = GatewayFixtures.workspace();
     GatewayFixtures.configure(here, CONFIG.formatted(server));
     if (transport.equals("stdio")) {
       agent = ScriptedStdioClient.of(here, era);

@@ -4,7 +4,7 @@ import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class RootsIT {
   @Test
   void theGrantsStillBoundIt() throws IOException {
-    Workspace here = GatewayFixtures.workspace();
+    UserWorkspace here = GatewayFixtures.workspace();
     here.write("docs/note.txt", "note");
     here.write("more/note.txt", "more");
     here.write("secret.txt", "secret");
@@ -34,7 +34,7 @@ class RootsIT {
     }
   }
 
-  private static String read(ScriptedClient agent, Workspace here, String name) {
+  private static String read(ScriptedClient agent, UserWorkspace here, String name) {
     return agent.call("files__read_text_file", "{path:'" + here.path(name) + "'}");
   }
 }

@@ -3,9 +3,9 @@ package aegis.e2e.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.TempFolders;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -22,14 +22,14 @@ final class ScriptedStdioClient extends ScriptedClient {
 
   private ScriptedStdioClient(Era era, ProcessBuilder builder) throws IOException {
     super(era);
-    stderr = Scratch.folder("output", User.BUILDER).resolve("stderr");
+    stderr = TempFolders.folder("output", User.BUILDER).resolve("stderr");
     process = builder.redirectError(stderr.toFile()).start();
     Thread reader = new Thread(() -> process.inputReader(UTF_8).lines().forEach(this::take));
     reader.setDaemon(true);
     reader.start();
   }
 
-  static ScriptedStdioClient of(Workspace here, Era era) throws IOException {
+  static ScriptedStdioClient of(UserWorkspace here, Era era) throws IOException {
     return of(GatewayFixtures.serve(here).builder(), era);
   }
 

@@ -3,7 +3,7 @@ package aegis.e2e.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class StuckPeersIT {
         hasty: {mcp: [$puppet], read: [$NPM], limits: {time: 2s}}
       """;
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void configure() throws IOException {

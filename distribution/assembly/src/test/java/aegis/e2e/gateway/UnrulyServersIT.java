@@ -4,7 +4,7 @@ import static aegis.e2e.gateway.ScriptedClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.RunningCommand;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class UnrulyServersIT {
   private static final String LONG = "long".repeat(30);
 
-  private static Workspace here;
+  private static UserWorkspace here;
   @AutoClose private static ScriptedStdioClient agent;
 
   @BeforeAll
@@ -115,7 +115,7 @@ class UnrulyServersIT {
 
   @Test
   void aQuestionThatAModernClientNeverAnswersHoldsUpNoOther() throws IOException {
-    Workspace other = GatewayFixtures.workspace();
+    UserWorkspace other = GatewayFixtures.workspace();
     GatewayFixtures.configure(other, "tools: {p: {mcp: [$puppet], read: [$NPM], allow: [roots]}}");
     String params = "{name:'p__ask',arguments:{method:'roots/list'}}";
     try (ScriptedStdioClient modern = ScriptedStdioClient.of(other, Era.MODERN)) {
@@ -227,7 +227,7 @@ class UnrulyServersIT {
 
   @Test
   void aModernClientReachesServersThatDieOfIgnoreOrAreLateForItsProbe() throws IOException {
-    Workspace other = GatewayFixtures.workspace();
+    UserWorkspace other = GatewayFixtures.workspace();
     GatewayFixtures.configure(
         other,
         """

@@ -2,11 +2,11 @@ package aegis.e2e.network;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.OnEachRung;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.Rungs;
+import aegis.e2e.fixture.TestCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -29,9 +29,9 @@ class EndpointsIT extends OnEachRung {
   @Test
   void curlGitAndPsqlReachTheirServersAndNoOther() throws Exception {
     Live.program("curl");
-    Files.copy(Api.keys().resolve("server.pem"), here.path("server.pem"));
-    try (Api api = new Api(here.folder());
-        Api second = new Api(here.folder())) {
+    Files.copy(TokenHttpsServer.keys().resolve("server.pem"), here.path("server.pem"));
+    try (TokenHttpsServer api = new TokenHttpsServer(here.folder());
+        TokenHttpsServer second = new TokenHttpsServer(here.folder())) {
       String script =
           """
           curl -sS --cacert server.pem %s/open && echo
@@ -41,7 +41,7 @@ class EndpointsIT extends OnEachRung {
           curl -s https://other.example.org/ || echo no other name
           """
               .formatted(api.url(), daemons.gitPort(), daemons.sqlPort(), second.port());
-      Command command = Api.resolving(run("--read", "server.pem"));
+      TestCommand command = TokenHttpsServer.resolving(run("--read", "server.pem"));
       for (String grant :
           List.of(
               "*.example.test:" + api.port(),
@@ -51,7 +51,7 @@ class EndpointsIT extends OnEachRung {
         command.with("--network", grant);
       }
 
-      Result result = command.with("--", "sh", "-ec", script).succeed();
+      CommandResult result = command.with("--", "sh", "-ec", script).succeed();
 
       assertThat(result.stdout()).isEqualTo("open\ncloned\n42\nno second server\nno other name\n");
       assertThat(result.stderr())

@@ -3,7 +3,7 @@ package aegis.e2e.network;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -12,7 +12,7 @@ import java.net.ServerSocket;
 record GitAndPostgresServers(int gitPort, int sqlPort, RunningCommand git, RunningCommand sql)
     implements AutoCloseable {
   /** Makes {@code repo.git}, with one commit, in the workspace. */
-  static void makeRepository(Workspace here) throws IOException {
+  static void makeRepository(UserWorkspace here) throws IOException {
     Live.program("git");
     here.shell(
             """
@@ -25,7 +25,7 @@ record GitAndPostgresServers(int gitPort, int sqlPort, RunningCommand git, Runni
   }
 
   static GitAndPostgresServers start() throws IOException {
-    Workspace here = Workspace.of(User.leastPrivileged());
+    UserWorkspace here = UserWorkspace.of(User.leastPrivileged());
     makeRepository(here);
     Live.program("psql");
     String programs =

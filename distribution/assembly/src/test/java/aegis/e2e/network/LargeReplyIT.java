@@ -2,11 +2,11 @@ package aegis.e2e.network;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.NewerJava;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.TestCommand;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -38,13 +38,13 @@ class LargeReplyIT extends OnEachRung {
   }
 
   /** In the script, {@code get} prints one reply. */
-  private Command fetching(String script) throws IOException {
+  private TestCommand fetching(String script) throws IOException {
     int port = listener.getLocalPort();
     String get = "get() { cat </dev/tcp/127.0.0.1/" + port + "; }; ";
     return run("--network", "127.0.0.1:" + port, "--", "bash", "-c", get + script);
   }
 
-  private void twoArriveWhole(Command aegis) throws Exception {
+  private void twoArriveWhole(TestCommand aegis) throws Exception {
     try (RunningCommand tool = aegis.start()) {
       try (Socket first = listener.accept();
           Socket second = listener.accept()) {

@@ -2,7 +2,7 @@ package aegis.e2e.network;
 
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.nio.file.Path;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,10 +31,10 @@ class ModulePathIT {
   @ValueSource(booleans = {true, false})
   void anApplicationOnTheModulePathUsesASecret(boolean asDependency) throws Exception {
     Live.program("curl");
-    Workspace here = Workspace.of(User.leastPrivileged()).require("process");
+    UserWorkspace here = UserWorkspace.of(User.leastPrivileged()).require("process");
     Path home = here.distribution().home();
     here.write("Application.java", APPLICATION);
-    try (Api api = new Api(here.folder())) {
+    try (TokenHttpsServer api = new TokenHttpsServer(here.folder())) {
       here.write(
           "aegis.yaml",
           "tools: {ask: {command: [sh, -c, 'curl -sS -H \"Authorization: Bearer $TOKEN\" $API'], %s}}"
@@ -48,9 +48,9 @@ class ModulePathIT {
             "$JAVA_HOME/bin/java" $AEGIS_JAVA_OPTS -p "$0/lib:modules:META-INF/lib" -cp . \\
               --add-modules aegis.host,ALL-DEFAULT Application rungs
           """;
-      Api.trusting(here.shell(script).with(home.toString(), "" + asDependency))
+      TokenHttpsServer.trusting(here.shell(script).with(home.toString(), "" + asDependency))
           .run()
-          .assertPrinted(asDependency + "\n" + Api.ECHO);
+          .assertPrinted(asDependency + "\n" + TokenHttpsServer.ECHO);
     }
   }
 }

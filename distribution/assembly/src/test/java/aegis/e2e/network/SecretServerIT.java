@@ -53,14 +53,17 @@ class SecretServerIT extends OnEachRung {
   void theServerCallsAnHttpsApiAndFindsTheTokenNowhere() throws Exception {
     Path node = Live.program("node").toRealPath();
     here.write("server.mjs", SERVER);
-    try (Api api = new Api(here.folder())) {
+    try (TokenHttpsServer api = new TokenHttpsServer(here.folder())) {
       configure(
           "tools: {api: {mcp: [%s, server.mjs], read: [server.mjs], limits: {time: 8m}, %s}}"
               .formatted(node, api.grants()));
 
       Path log = here.path("log");
       Process gateway =
-          Api.trusting(here.aegis("serve")).builder().redirectError(log.toFile()).start();
+          TokenHttpsServer.trusting(here.aegis("serve"))
+              .builder()
+              .redirectError(log.toFile())
+              .start();
       String reply;
       try (OutputStream requests = gateway.getOutputStream()) {
         requests.write(CLIENT.getBytes(UTF_8));
@@ -77,8 +80,8 @@ class SecretServerIT extends OnEachRung {
       assertThat(gateway.waitFor()).isZero();
       assertThat(reply)
           .as(Files.readString(log))
-          .contains("200 " + Api.ECHO, "aegis-placeholder-", "the end");
-      assertThat(reply + Files.readString(log)).doesNotContain(Api.TOKEN);
+          .contains("200 " + TokenHttpsServer.ECHO, "aegis-placeholder-", "the end");
+      assertThat(reply + Files.readString(log)).doesNotContain(TokenHttpsServer.TOKEN);
       assertThat(api.accepted).hasValue(1);
     }
   }

@@ -2,11 +2,11 @@ package aegis.e2e.network;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.ManualPages;
-import aegis.e2e.fixture.Result;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -14,13 +14,13 @@ import org.junit.jupiter.api.Test;
 
 /** Each kind of client trusts the sandbox's authority unasked, and the manual's example works. */
 class SecretsIT {
-  private Workspace here;
-  private Api api;
+  private UserWorkspace here;
+  private TokenHttpsServer api;
 
   @BeforeEach
   void startServer() throws Exception {
-    here = Workspace.of(User.leastPrivileged()).require("process").withOwnState();
-    api = new Api(here.folder());
+    here = UserWorkspace.of(User.leastPrivileged()).require("process").withOwnState();
+    api = new TokenHttpsServer(here.folder());
   }
 
   @AfterEach
@@ -68,13 +68,14 @@ class SecretsIT {
         git clone -q "https://git:$TOKEN@${API#https://}/files/repo.git" ~/repo && cat ~/repo/note
         """);
 
-    Result result = Api.trusting(here.aegis("call", "t")).env("AEGIS_LOG", "trace").succeed();
+    CommandResult result =
+        TokenHttpsServer.trusting(here.aegis("call", "t")).env("AEGIS_LOG", "trace").succeed();
 
-    assertThat(result.stdout()).isEqualTo((Api.ECHO + "\n").repeat(3) + "cloned\n");
-    assertThat(result.stderr()).doesNotContain(Api.TOKEN);
+    assertThat(result.stdout()).isEqualTo((TokenHttpsServer.ECHO + "\n").repeat(3) + "cloned\n");
+    assertThat(result.stderr()).doesNotContain(TokenHttpsServer.TOKEN);
     assertThat(here.aegis("audit", "--json").succeed().stdout())
         .contains("\"secrets\":[\"TOKEN\"]")
-        .doesNotContain(Api.TOKEN);
+        .doesNotContain(TokenHttpsServer.TOKEN);
   }
 
   @Test
@@ -82,7 +83,7 @@ class SecretsIT {
     Live.program("curl");
     configure("curl -sSk -H \"Authorization: Bearer $TOKEN\" \"$API\"");
 
-    Result result = Api.resolving(here.aegis("call", "t")).succeed();
+    CommandResult result = TokenHttpsServer.resolving(here.aegis("call", "t")).succeed();
 
     assertThat(result.stdout()).startsWith("aegis: the server did not prove");
     assertThat(result.stderr()).contains("SSL_CERT_FILE");
@@ -106,15 +107,16 @@ class SecretsIT {
             .get(1)
             .replace("network: [", "network: [\"127.0.0.1:443\", ")
             .replace(":443", ":" + api.port())
-            .replace("llm.example.com", Api.HOST));
+            .replace("llm.example.com", TokenHttpsServer.HOST));
 
-    Result result =
-        Api.trusting(here.aegis("call", "ask"))
-            .env("OPENAI_API_KEY", Api.TOKEN)
+    CommandResult result =
+        TokenHttpsServer.trusting(here.aegis("call", "ask"))
+            .env("OPENAI_API_KEY", TokenHttpsServer.TOKEN)
             .input("What is my key?\n".repeat(21))
             .run();
 
-    assertThat(result.assertStatus(1).stdout()).isEqualTo((Api.ECHO + "\n").repeat(20));
+    assertThat(result.assertStatus(1).stdout())
+        .isEqualTo((TokenHttpsServer.ECHO + "\n").repeat(20));
     assertThat(result.stderr()).contains("429", "budget of the secret OPENAI_API_KEY is spent");
     assertThat(api.accepted).hasValue(20);
   }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.User;
-import aegis.e2e.fixture.Workspace;
+import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,11 +22,11 @@ class NotRunReportIT {
       <testsuite><testcase classname="a.UnitTest"><skipped message="no clang"/></testcase></testsuite>
       """;
 
-  private Workspace here;
+  private UserWorkspace here;
 
   @BeforeEach
   void enterWorkspace() throws IOException {
-    here = Workspace.of(User.BUILDER);
+    here = UserWorkspace.of(User.BUILDER);
   }
 
   private void recordEveryRungBut(String missing, String more) throws IOException {

@@ -20,7 +20,7 @@ import java.util.Optional;
  * A rung that confines nothing, which the demo must catch. It is usable only while {@code
  * AEGIS_TEST_ABSENT} is unset, and claims the machine in {@code AEGIS_TEST_MACHINE}.
  */
-public final class LeakyRung implements Rung {
+public final class NoConfinementRung implements Rung {
   @Override
   public RungDescriptor descriptor() {
     RungDescriptor.Builder rung = RungDescriptor.builder("leaky", "nothing");

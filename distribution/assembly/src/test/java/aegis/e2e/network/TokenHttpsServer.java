@@ -2,9 +2,9 @@ package aegis.e2e.network;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.e2e.fixture.Command;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.Scratch;
+import aegis.e2e.fixture.TempFolders;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
@@ -22,7 +22,7 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
 /** An HTTPS server on loopback that requires a token, and echoes it in its replies. */
-final class Api implements AutoCloseable {
+final class TokenHttpsServer implements AutoCloseable {
   static final String HOST = "api.example.test";
   static final String TOKEN = "tok-7c1e5b0d93aa48f2";
   static final String ECHO = "Bearer " + "*".repeat(TOKEN.length());
@@ -35,7 +35,7 @@ final class Api implements AutoCloseable {
   private final Path files;
 
   /** Takes the folder that it serves below {@code /files}. */
-  Api(Path files) throws IOException, GeneralSecurityException {
+  TokenHttpsServer(Path files) throws IOException, GeneralSecurityException {
     this.files = files;
     char[] password = "changeit".toCharArray();
     KeyManagerFactory managers = KeyManagerFactory.getInstance("SunX509");
@@ -51,7 +51,7 @@ final class Api implements AutoCloseable {
   static synchronized Path keys() throws IOException {
     if (keys == null) {
       Live.program("openssl");
-      Path folder = Scratch.folder("keys", User.BUILDER);
+      Path folder = TempFolders.folder("keys", User.BUILDER);
       String script =
           """
           openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj "/CN=$0" \\
@@ -60,21 +60,21 @@ final class Api implements AutoCloseable {
           echo "127.0.0.1 $0" >hosts
           chmod a+r server.pem hosts
           """;
-      new Command(User.BUILDER, folder, "sh", "-ec", script, HOST).succeed();
+      new TestCommand(User.BUILDER, folder, "sh", "-ec", script, HOST).succeed();
       keys = folder;
     }
     return keys;
   }
 
   /** Makes Aegis resolve only this server's name, and gives it the token. */
-  static Command resolving(Command aegis) throws IOException {
+  static TestCommand resolving(TestCommand aegis) throws IOException {
     return aegis
         .env("AEGIS_JAVA_OPTS", "-Djdk.net.hosts.file=" + keys().resolve("hosts"))
         .env("no_proxy", "*")
         .env("REAL_TOKEN", TOKEN);
   }
 
-  static Command trusting(Command aegis) throws IOException {
+  static TestCommand trusting(TestCommand aegis) throws IOException {
     return resolving(aegis).env("SSL_CERT_FILE", keys().resolve("server.pem"));
   }
 
