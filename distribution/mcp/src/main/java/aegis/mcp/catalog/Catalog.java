@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * What is on offer to every conversation. Tool names follow from the config and the pins alone, so
@@ -43,6 +44,10 @@ public final class Catalog {
   private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
   private final Map<CatalogEntry, Pins> namedPins = new HashMap<>();
   private final Object reloading = new Object();
+
+  /** While this is zero, the entries match the toolbox. A refresh that throws stays counted. */
+  private final AtomicInteger unfinishedRefreshes = new AtomicInteger();
+
   private volatile Map<String, CatalogEntry> offerings = Map.of();
   private volatile ToolNames names = new ToolNames(List.of());
 
@@ -111,14 +116,17 @@ public final class Catalog {
     Optional<Capability> capability =
         offers(offering) ? toolbox.capability(conversation, offering.name()) : Optional.empty();
     // Another thread may have found a change, and have yet to take it up.
-    if (capability.isEmpty()
-        || toolbox.tools().stream()
-            .noneMatch(tool -> tool.name().equals(offering.name()) && offering.agreesWith(tool))) {
+    if (capability.isEmpty() || (unfinishedRefreshes.get() > 0 && !matchesToolbox(offering))) {
       refreshConfig();
       takeUp(offers(offering) ? Set.of(offering.name()) : Set.of());
       return Optional.empty();
     }
     return capability.filter(any -> offers(offering));
+  }
+
+  private boolean matchesToolbox(CatalogEntry offering) {
+    return toolbox.tools().stream()
+        .anyMatch(tool -> tool.name().equals(offering.name()) && offering.agreesWith(tool));
   }
 
   /** Takes up what has changed in the config, the plugins and the pins. */
@@ -131,6 +139,7 @@ public final class Catalog {
   public void refreshConfig() {
     // Each change is returned once, so a second thread must not go on before it is taken up.
     synchronized (reloading) {
+      unfinishedRefreshes.incrementAndGet();
       try {
         Set<String> changed = toolbox.refreshWithoutWaiting();
         if (!changed.isEmpty()) {
@@ -141,6 +150,7 @@ public final class Catalog {
         takeUp(Set.of());
         notices.inform(e.getMessage() + ". Nothing new was taken up");
       }
+      unfinishedRefreshes.decrementAndGet();
     }
   }
 

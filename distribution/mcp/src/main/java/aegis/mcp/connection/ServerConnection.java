@@ -9,6 +9,7 @@ import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.memory.MemoryBudget;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.runtime.ReadLoop;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.LineReader;
 import aegis.mcp.wire.Payload;
@@ -83,7 +84,7 @@ public final class ServerConnection {
   public void start(Listener listener) {
     try {
       threads.execute(this::keepStderr);
-      threads.execute(() -> read(listener));
+      startReading(listener);
     } catch (RpcException noThread) {
       session.kill();
       throw noThread;
@@ -222,7 +223,7 @@ public final class ServerConnection {
     }
   }
 
-  private void read(Listener listener) {
+  private void startReading(Listener listener) {
     long limit = server.limits().output().orElse(Long.MAX_VALUE);
     LineReader lines =
         new LineReader(
@@ -230,14 +231,19 @@ public final class ServerConnection {
             (int) Math.max(1, Math.min(limit, LONGEST_LINE)),
             context.memory(),
             MemoryBudget.MAX_WAIT);
+    ReadLoop.Handler handler =
+        line -> {
+          take(line, listener);
+          return true;
+        };
+    new ReadLoop(threads, lines, handler, failure -> endOfOutput(failure, listener)).start();
+  }
+
+  private void endOfOutput(@Nullable Throwable failure, Listener listener) {
     try {
-      for (RawMessage line; (line = lines.next()) != null; ) {
-        try (RawMessage taken = line) {
-          take(taken, listener);
-        }
+      if (failure != null) {
+        kill("the gateway could not read from it: " + failure);
       }
-    } catch (IOException | RuntimeException | OutOfMemoryError e) {
-      kill("the gateway could not read from it: " + e);
     } finally {
       Outcome outcome = awaitEnd();
       String why = offering + " has stopped: " + outcome.message();

@@ -1,10 +1,12 @@
 package aegis.mcp.relay;
 
 import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.runtime.ReadLoop;
 import aegis.mcp.wire.RpcException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Runs tasks one at a time, in order, on borrowed threads. */
@@ -23,11 +25,26 @@ final class SerialExecutor {
   }
 
   /** Adds a task, or throws {@link RpcException} if there is no thread for it. */
-  synchronized void add(Runnable task) {
+  void add(Runnable task) {
+    add(task, threads);
+  }
+
+  /** As {@link #add}, for a task that seldom blocks, which a {@link ReadLoop} can run itself. */
+  void addShort(Runnable task) {
+    add(
+        task,
+        run -> {
+          if (!ReadLoop.defer(run)) {
+            threads.execute(run);
+          }
+        });
+  }
+
+  private synchronized void add(Runnable task, Executor starter) {
     if (running) {
       waiting.add(task);
     } else {
-      threads.execute(() -> run(task));
+      starter.execute(() -> run(task));
       running = true;
       since = System.nanoTime();
     }

@@ -117,7 +117,7 @@ public final class Upstream implements ServerConnection.Listener {
       ClientRequest inquiry, Consumer<ConnectedServer> work, Consumer<RpcException> otherwise) {
     ConnectedServer now = connected();
     if (now != null && !stale && lane.isIdle()) {
-      services.later(inquiry, admissions::add, () -> work.accept(now));
+      services.later(inquiry, admissions::addShort, () -> work.accept(now));
       return;
     }
     services.later(
@@ -131,7 +131,7 @@ public final class Upstream implements ServerConnection.Listener {
             otherwise.accept(e);
             return;
           }
-          services.later(inquiry, admissions::add, () -> work.accept(ready));
+          services.later(inquiry, admissions::addShort, () -> work.accept(ready));
         });
   }
 

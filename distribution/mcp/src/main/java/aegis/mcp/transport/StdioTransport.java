@@ -2,6 +2,7 @@ package aegis.mcp.transport;
 
 import aegis.mcp.client.ReplyChannel;
 import aegis.mcp.runtime.GatewayContext;
+import aegis.mcp.runtime.ReadLoop;
 import aegis.mcp.session.McpSession;
 import aegis.mcp.session.McpSessions;
 import aegis.mcp.wire.LineReader;
@@ -15,6 +16,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,33 +34,42 @@ public final class StdioTransport implements ReplyChannel {
 
   private final GatewayContext context;
   private final ResponseQueue mailbox;
+  private final SendQueue queue;
+  private final OutputStream out;
+  private final ReentrantLock writing = new ReentrantLock();
+  private final Semaphore writerWakeUps = new Semaphore(0);
+  private volatile boolean stalled;
 
-  private StdioTransport(GatewayContext context) {
+  private StdioTransport(GatewayContext context, OutputStream out) {
     this.context = context;
+    this.out = out;
     mailbox = new ResponseQueue(context, false);
+    queue = mailbox.queue();
   }
 
   /** Serves until the input ends, or until the client is cut off for not reading. */
   public static void serve(McpSessions dialogues, InputStream in, OutputStream out)
       throws IOException {
-    StdioTransport stdio = new StdioTransport(dialogues.context());
-    dialogues.context().threads().execute(() -> stdio.write(out));
-    try (ResponseQueue mailbox = stdio.mailbox) {
-      boolean reads;
-      try (McpSession dialogue = dialogues.open("stdio", stdio::send)) {
-        reads = stdio.read(in, dialogue);
-        if (reads) {
+    new StdioTransport(dialogues.context(), out).serve(dialogues, in);
+  }
+
+  private void serve(McpSessions dialogues, InputStream in) throws IOException {
+    context.threads().execute(this::runWriter);
+    try (mailbox) {
+      try (McpSession dialogue = dialogues.open("stdio", this::send)) {
+        read(in, dialogue);
+        if (!stalled) {
           dialogue.drain(AFTER_THE_END);
         }
       }
-      if (!reads
-          || !mailbox
-              .queue()
-              .awaitWhileReading(queue -> queue.count() == 0, ResponseQueue.MAX_STALL)) {
-        stdio.reportCutOff();
+      if (stalled
+          || !queue.awaitWhileReading(unread -> unread.count() == 0, ResponseQueue.MAX_STALL)) {
+        reportCutOff();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    } finally {
+      writerWakeUps.release();
     }
   }
 
@@ -64,58 +78,89 @@ public final class StdioTransport implements ReplyChannel {
         .notices()
         .report(
             "cut off the client, which read nothing for %d s with %d messages unread"
-                .formatted(ResponseQueue.MAX_STALL.toSeconds(), mailbox.queue().count()));
+                .formatted(ResponseQueue.MAX_STALL.toSeconds(), queue.count()));
   }
 
-  /** Returns true at the end of the input, and false if the client is to be cut off. */
-  private boolean read(InputStream in, McpSession dialogue)
-      throws IOException, InterruptedException {
+  /** Returns at the end of the input, or once the client has {@link #stalled}. */
+  private void read(InputStream in, McpSession dialogue) throws IOException, InterruptedException {
     // Waiting for memory would hold up the cancellations that follow.
     LineReader lines = new LineReader(in, Protocol.MOST_BYTES, context.memory(), Duration.ZERO);
-    for (RawMessage line; (line = lines.next()) != null; ) {
-      take(line, dialogue);
-      if (!mailbox
-          .queue()
-          .awaitWhileReading(
-              queue -> queue.requiredCount() < MAX_UNREAD_RESPONSES, ResponseQueue.MAX_STALL)) {
-        return false;
+    CompletableFuture<Void> end = new CompletableFuture<>();
+    new ReadLoop(
+            context.threads(),
+            lines,
+            line -> take(line, dialogue),
+            failure -> {
+              if (failure == null) {
+                end.complete(null);
+              } else {
+                end.completeExceptionally(failure);
+              }
+            })
+        .start();
+    try {
+      end.get();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof IOException failure) {
+        throw failure;
       }
+      throw new IllegalStateException("could not read from the client: " + e.getCause(), e);
     }
-    return true;
   }
 
-  private void take(RawMessage line, McpSession dialogue) {
-    try (line) {
+  /** Handles a line, and returns false if the client is to be cut off. */
+  private boolean take(RawMessage line, McpSession dialogue) throws InterruptedException {
+    try {
       dialogue.receive(line.parse(Protocol.MAX_VALUES), line.memory(), this);
     } catch (RpcException e) {
       context.notices().refusedClient(e);
       finish(Payload.ofShort(e.toResponse(line.salvageId()), context.memory()), e.code());
     }
+    stalled =
+        !queue.awaitWhileReading(
+            unread -> unread.requiredCount() < MAX_UNREAD_RESPONSES, ResponseQueue.MAX_STALL);
+    return !stalled;
   }
 
-  private void write(OutputStream out) {
-    try (SendQueue queue = mailbox.queue()) {
-      while (!queue.isClosed()) {
-        Payload message = queue.poll(Duration.ofMinutes(1));
-        if (message != null) {
+  private void runWriter() {
+    while (!queue.isClosed()) {
+      writerWakeUps.acquireUninterruptibly();
+      writerWakeUps.drainPermits();
+      writeQueued();
+    }
+  }
+
+  /** Writes all that is queued, unless another thread is doing so. */
+  private void writeQueued() {
+    // The queue is checked again after unlocking, for a message whose sender found the lock taken.
+    while (queue.count() > 0 && writing.tryLock()) {
+      try {
+        for (Payload message; (message = queue.poll()) != null; ) {
           queue.write(message.endLine(), out);
           out.flush();
         }
+      } catch (IOException | RuntimeException | OutOfMemoryError broken) {
+        // Usually the client has left, and the end of its input follows.
+        queue.close();
+      } finally {
+        writing.unlock();
       }
-    } catch (IOException | InterruptedException gone) {
-      // The client has left, and the end of its input follows.
     }
   }
 
   @Override
   public void send(RpcMessage message) {
     mailbox.send(message);
+    writerWakeUps.release();
   }
 
   @Override
   public void finish(@Nullable Payload response, int errorCode) {
     if (response != null) {
-      mailbox.queue().add(response);
+      queue.add(response);
+      if (!ReadLoop.defer(this::writeQueued)) {
+        writerWakeUps.release();
+      }
     }
   }
 }

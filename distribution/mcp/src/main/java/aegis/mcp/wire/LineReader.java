@@ -42,6 +42,11 @@ public final class LineReader {
     return null;
   }
 
+  /** Tells whether bytes have been read that follow the last line that was returned. */
+  public boolean hasBufferedInput() {
+    return start < end;
+  }
+
   private @Nullable RawMessage line() throws IOException {
     try (RawMessageBuilder line = new RawMessageBuilder(limit, budget, wait)) {
       boolean isBlank = true;
