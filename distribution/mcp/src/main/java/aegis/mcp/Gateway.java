@@ -18,17 +18,17 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One MCP server for all the tools of a config. It follows that file as it changes. */
+/** One MCP server that offers all the tools of a config, and reloads the config when it changes. */
 public final class Gateway implements AutoCloseable {
   private final GatewayNotices notices;
-  private final McpSessions dialogues;
+  private final McpSessions mcpSessions;
   private volatile @Nullable HttpTransport http;
 
   /**
    * Reads the config, and starts no tool yet.
    *
-   * @param operator takes changes and failures, on another thread; refusals of what a client or a
-   *     server sent go to {@link Aegis#notice}
+   * @param operator receives notices of changes and failures, on another thread. Refusals of what a
+   *     client or a server sent go to {@link Aegis#notice} instead.
    * @throws ConfigException if the config is malformed, or none of its tools can run
    */
   public Gateway(Aegis host, Path config, Consumer<String> operator) {
@@ -40,7 +40,7 @@ public final class Gateway implements AutoCloseable {
       notices.close();
       throw e;
     }
-    dialogues =
+    mcpSessions =
         new McpSessions(
             host,
             catalog,
@@ -49,18 +49,18 @@ public final class Gateway implements AutoCloseable {
 
   /** Serves one client until its input ends. */
   public void serve(InputStream in, OutputStream out) throws IOException {
-    StdioTransport.serve(dialogues, in, out);
+    StdioTransport.serve(mcpSessions, in, out);
   }
 
   /**
    * Starts serving Streamable HTTP, and returns the URL.
    *
-   * @throws ConfigException if the settings are unsound, or the address cannot be had
+   * @throws ConfigException if the settings are invalid, or the address cannot be bound
    */
   public String listen(HttpSettings settings) {
     InetSocketAddress socket = settings.socket();
     try {
-      HttpTransport started = new HttpTransport(dialogues, socket, settings.door(socket));
+      HttpTransport started = new HttpTransport(mcpSessions, socket, settings.accessPolicy(socket));
       http = started;
       return "http://" + settings.host() + ":" + started.port() + HttpTransport.PATH;
     } catch (IOException e) {
@@ -74,7 +74,7 @@ public final class Gateway implements AutoCloseable {
   /** Ends every conversation, and stops listening. */
   @Override
   public void close() {
-    dialogues.close();
+    mcpSessions.close();
     HttpTransport listening = http;
     if (listening != null) {
       listening.close();

@@ -10,22 +10,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Where the gateway listens, and for whom.
+ * The address that the gateway listens on, and who may connect to it.
  *
- * @param address {@code HOST:PORT}, or a port alone for loopback; port 0 takes a free one
- * @param tokens the bearer tokens; each is a caller of its own
- * @param hosts further names that clients may know the gateway by
- * @param origins the web pages that may call it
+ * @param address {@code HOST:PORT}, or a port alone for loopback; port 0 picks a free one
+ * @param tokens the bearer tokens; each identifies a separate caller
+ * @param hosts further host names that clients may use for the gateway
+ * @param origins the origins of the web pages that may call it
  */
 public record HttpSettings(
     String address, List<String> tokens, List<String> hosts, List<String> origins) {
   private static final Pattern ADDRESS =
       Pattern.compile("(?:(\\[[0-9A-Fa-f:.]+]|[\\w.-]*):)?(\\d{1,5})");
-  private static final int LAST_PORT = 65535;
+  private static final int MAX_PORT = 65535;
 
   private Matcher parts() {
     Matcher parts = ADDRESS.matcher(address);
-    if (!parts.matches() || Integer.parseInt(parts.group(2)) > LAST_PORT) {
+    if (!parts.matches() || Integer.parseInt(parts.group(2)) > MAX_PORT) {
       throw new ConfigException(
           "--http "
               + UntrustedText.quoted(address)
@@ -48,7 +48,7 @@ public record HttpSettings(
     return socket;
   }
 
-  HttpAccessPolicy door(InetSocketAddress socket) {
+  HttpAccessPolicy accessPolicy(InetSocketAddress socket) {
     boolean isLoopback = socket.getAddress().isLoopbackAddress();
     if (!isLoopback && tokens.isEmpty()) {
       throw new ConfigException(
@@ -63,7 +63,7 @@ public record HttpSettings(
         isLoopback, Stream.concat(Stream.of(host()), hosts.stream()).toList(), origins, tokens);
   }
 
-  /** Leaves out the tokens. */
+  /** Returns only the address, so that the tokens are never printed. */
   @Override
   public String toString() {
     return address;

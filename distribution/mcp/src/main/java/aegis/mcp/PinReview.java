@@ -21,23 +21,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** What a server says of itself now, set against its pins. */
+/** Compares a server's current tools and instructions with its pins. */
 public final class PinReview {
-  private final CatalogEntry offering;
+  private final CatalogEntry entry;
   private final Pins approved;
   private final List<String> changes = new ArrayList<>();
 
-  private PinReview(CatalogEntry offering, ObservedTools now) {
-    this.offering = offering;
-    Pins old = offering.pinFile().read().orElseGet(Pins::approving);
+  private PinReview(CatalogEntry entry, ObservedTools now) {
+    this.entry = entry;
+    Pins old = entry.pinFile().read().orElseGet(Pins::approvingAll);
     approved = old.after(now);
     changes.addAll(PinDiff.between(old, approved));
   }
 
   /**
-   * Starts the server in its sandbox, and asks it.
+   * Starts the server in its sandbox, and lists its tools.
    *
-   * @param operator takes what went wrong in part, such as a list that was cut short
+   * @param operator receives notices of partial failures, such as a list that was cut short
    * @throws ConfigException if the config has no such server, or it does not answer
    */
   public static PinReview of(Aegis host, Path config, String name, Consumer<String> operator) {
@@ -46,23 +46,24 @@ public final class PinReview {
       throw new ConfigException(
           tool + " is a command, which only the config describes. Name a tool that has mcp:");
     }
-    CatalogEntry offering = new CatalogEntry(tool, Catalog.located(config), host.state(), operator);
+    CatalogEntry entry =
+        new CatalogEntry(tool, Catalog.canonicalPath(config), host.state(), operator);
     try (Conversation conversation = host.newConversation("pins");
         GatewayNotices notices = new GatewayNotices(operator, operator)) {
       GatewayContext context =
           new GatewayContext(MemoryBudget.ofHeap(), new GatewayThreads(), notices);
       Server server = conversation.serve(conversation.grant(tool).capability());
-      return new PinReview(offering, ServerInspection.of(offering, server, host, context));
+      return new PinReview(entry, ServerInspection.of(entry, server, host, context));
     }
   }
 
-  /** Returns the differences, a line each. There are none if the pins hold. */
+  /** Returns the differences, one line each. The list is empty if the server matches its pins. */
   public List<String> changes() {
     return List.copyOf(changes);
   }
 
-  /** Pins exactly what {@link #changes} shows. Running gateways take it up. */
+  /** Pins exactly what {@link #changes} shows. Running gateways load the new pins. */
   public void approve() {
-    offering.pinFile().approve(approved);
+    entry.pinFile().approve(approved);
   }
 }

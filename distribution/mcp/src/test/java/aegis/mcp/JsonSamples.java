@@ -12,7 +12,7 @@ import java.util.Random;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 
-/** JSON for tests: written by hand, made up, or damaged. */
+/** JSON for tests: literal, generated, or damaged. */
 public final class JsonSamples {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 

@@ -25,14 +25,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * What is on offer to every conversation. Tool names follow from the config and the pins alone, so
- * they do not depend on which servers are running. Nothing here waits for a reload, except a call
- * to a tool that is being reloaded.
+ * The tools that the gateway offers to every conversation. Tool names depend only on the config and
+ * the pins, and not on which servers are running. No method waits for a reload, except {@link
+ * #capability} for the tool that is being reloaded.
  */
 public final class Catalog {
-  /** Is told of changes, on the thread that found them. It must not block. */
+  /** Is notified of changes, on the thread that found them. It must not block. */
   public interface Listener {
-    void configChanged(List<CatalogEntry> gone, List<CatalogEntry> added);
+    void configChanged(List<CatalogEntry> removed, List<CatalogEntry> added);
 
     void pinsChanged(CatalogEntry server);
   }
@@ -48,25 +48,28 @@ public final class Catalog {
   /** While this is zero, the entries match the toolbox. A refresh that throws stays counted. */
   private final AtomicInteger unfinishedRefreshes = new AtomicInteger();
 
-  private volatile Map<String, CatalogEntry> offerings = Map.of();
+  private volatile Map<String, CatalogEntry> entries = Map.of();
   private volatile ToolNames names = new ToolNames(List.of());
 
   /** Binds the config's tools, or throws {@link ConfigException}. */
   public Catalog(Aegis host, Path config, GatewayNotices notices) {
     toolbox = host.load(config);
-    this.config = located(config);
+    this.config = canonicalPath(config);
     this.notices = notices;
     state = host.state();
     if (toolbox.tools().isEmpty()) {
       // The host has announced each tool's problem.
       throw new ConfigException("no tool of " + config + " can run. See: aegis check");
     }
-    takeUp(Set.of());
+    syncWithToolbox(Set.of());
     refreshPins();
   }
 
-  /** The same config must find the same pins from any folder, even while its file is a new link. */
-  public static Path located(Path config) {
+  /**
+   * Returns the path that identifies a config, so that it has the same pins from any working
+   * folder. Only its folder is resolved, since the file itself may be replaced by a link.
+   */
+  public static Path canonicalPath(Path config) {
     Path absolute = config.toAbsolutePath();
     try {
       return requireNonNull(absolute.getParent()).toRealPath().resolve(absolute.getFileName());
@@ -84,18 +87,18 @@ public final class Catalog {
   }
 
   /** Returns the tools in the config's order. */
-  public Collection<CatalogEntry> offerings() {
-    return offerings.values();
+  public Collection<CatalogEntry> entries() {
+    return entries.values();
   }
 
   public List<CatalogEntry> servers() {
-    return offerings().stream().filter(offering -> offering.tool().isMcp()).toList();
+    return entries().stream().filter(entry -> entry.tool().isMcp()).toList();
   }
 
-  /** Returns the servers that a name could belong to, the likeliest first. */
+  /** Returns the servers that a tool name could belong to, the longest prefix first. */
   public List<CatalogEntry> candidates(String name) {
     return servers().stream()
-        .filter(server -> ToolNames.couldBelong(name, server))
+        .filter(server -> ToolNames.couldBelongTo(name, server))
         .sorted(Comparator.comparingInt(server -> -server.tool().prefix().length()))
         .toList();
   }
@@ -104,59 +107,63 @@ public final class Catalog {
     return names;
   }
 
-  public boolean offers(CatalogEntry offering) {
-    return offering.equals(offerings.get(offering.name()));
+  public boolean offers(CatalogEntry entry) {
+    return entry.equals(entries.get(entry.name()));
   }
 
   /**
-   * Returns the right to run a tool in a conversation, unless the config has changed it since. The
-   * offering is then no longer offered. This waits only while that very tool is being reloaded.
+   * Returns the capability to run a tool in a conversation. If the config has changed the tool,
+   * this returns nothing and the entry is no longer offered. It waits only while that tool is being
+   * reloaded.
    */
-  public Optional<Capability> capability(Conversation conversation, CatalogEntry offering) {
+  public Optional<Capability> capability(Conversation conversation, CatalogEntry entry) {
     Optional<Capability> capability =
-        offers(offering) ? toolbox.capability(conversation, offering.name()) : Optional.empty();
-    // Another thread may have found a change, and have yet to take it up.
-    if (capability.isEmpty() || (unfinishedRefreshes.get() > 0 && !matchesToolbox(offering))) {
+        offers(entry) ? toolbox.capability(conversation, entry.name()) : Optional.empty();
+    // Another thread may have reloaded the toolbox, and not yet have updated the entries.
+    if (capability.isEmpty() || (unfinishedRefreshes.get() > 0 && !matchesToolbox(entry))) {
       refreshConfig();
-      takeUp(offers(offering) ? Set.of(offering.name()) : Set.of());
+      syncWithToolbox(offers(entry) ? Set.of(entry.name()) : Set.of());
       return Optional.empty();
     }
-    return capability.filter(any -> offers(offering));
+    return capability.filter(any -> offers(entry));
   }
 
-  private boolean matchesToolbox(CatalogEntry offering) {
+  private boolean matchesToolbox(CatalogEntry entry) {
     return toolbox.tools().stream()
-        .anyMatch(tool -> tool.name().equals(offering.name()) && offering.agreesWith(tool));
+        .anyMatch(tool -> tool.name().equals(entry.name()) && entry.hasSameSettings(tool));
   }
 
-  /** Takes up what has changed in the config, the plugins and the pins. */
+  /** Loads any changes to the config, the plugins and the pins. */
   public void refresh() {
     refreshConfig();
     refreshPins();
   }
 
-  /** Takes up what has changed in the config and the plugins. It waits for no tool or probe. */
+  /** Loads any changes to the config and the plugins. It waits for no tool or probe. */
   public void refreshConfig() {
-    // Each change is returned once, so a second thread must not go on before it is taken up.
+    // The toolbox reports each change once, so a second thread must wait until it is applied.
     synchronized (reloading) {
       unfinishedRefreshes.incrementAndGet();
       try {
         Set<String> changed = toolbox.refreshWithoutWaiting();
         if (!changed.isEmpty()) {
-          takeUp(changed);
+          syncWithToolbox(changed);
           notices.inform("reloaded " + config + "; changed: " + String.join(", ", changed));
         }
       } catch (ConfigException e) {
-        takeUp(Set.of());
+        syncWithToolbox(Set.of());
         notices.inform(e.getMessage() + ". Nothing new was taken up");
       }
       unfinishedRefreshes.decrementAndGet();
     }
   }
 
-  /** Offers the toolbox's tools. One that is offered already is renewed only if it is named. */
-  private synchronized void takeUp(Set<String> changed) {
-    Map<String, CatalogEntry> old = offerings;
+  /**
+   * Rebuilds the entries from the toolbox. An existing entry is replaced only if its name is in
+   * {@code changed}.
+   */
+  private synchronized void syncWithToolbox(Set<String> changed) {
+    Map<String, CatalogEntry> old = entries;
     Map<String, CatalogEntry> next = new LinkedHashMap<>();
     for (Tool tool : toolbox.tools()) {
       CatalogEntry before = old.get(tool.name());
@@ -168,30 +175,28 @@ public final class Catalog {
         next.put(tool.name(), before);
       }
     }
-    offerings = next;
-    List<CatalogEntry> gone = old.values().stream().filter(offering -> !offers(offering)).toList();
+    entries = next;
+    List<CatalogEntry> removed = old.values().stream().filter(entry -> !offers(entry)).toList();
     List<CatalogEntry> added =
-        next.values().stream()
-            .filter(offering -> !offering.equals(old.get(offering.name())))
-            .toList();
-    gone.forEach(namedPins::remove);
-    rename();
-    if (!gone.isEmpty() || !added.isEmpty()) {
-      listeners.forEach(listener -> listener.configChanged(gone, added));
+        next.values().stream().filter(entry -> !entry.equals(old.get(entry.name()))).toList();
+    removed.forEach(namedPins::remove);
+    assignNames();
+    if (!removed.isEmpty() || !added.isEmpty()) {
+      listeners.forEach(listener -> listener.configChanged(removed, added));
     }
   }
 
-  /** Takes up what has changed in the pins. */
+  /** Loads any changes to the pins. */
   public void refreshPins() {
     servers().forEach(CatalogEntry::pins);
-    for (CatalogEntry server : renameForPins()) {
+    for (CatalogEntry server : assignNamesIfPinsChanged()) {
       listeners.forEach(listener -> listener.pinsChanged(server));
     }
   }
 
-  /** Returns the servers whose pins have been read anew since the names were last chosen. */
+  /** Returns the servers whose pins have been reread since the names were last assigned. */
   @SuppressWarnings("ReferenceEquality") // Each read gives a new object, and they are large.
-  private synchronized List<CatalogEntry> renameForPins() {
+  private synchronized List<CatalogEntry> assignNamesIfPinsChanged() {
     List<CatalogEntry> changed = new ArrayList<>();
     for (CatalogEntry server : servers()) {
       Pins pins = server.pinFile().known().orElse(null);
@@ -200,16 +205,19 @@ public final class Catalog {
       }
     }
     if (!changed.isEmpty()) {
-      rename();
+      assignNames();
     }
     return changed;
   }
 
-  /** Commands choose first, and what is withheld last, so that it can displace nothing. */
-  private void rename() {
+  /**
+   * Names commands first and withheld tools last, so that a withheld tool cannot take the name of
+   * an approved one.
+   */
+  private void assignNames() {
     List<CatalogEntry> servers = servers();
     ToolNames next = new ToolNames(servers);
-    offerings().stream().filter(one -> !one.tool().isMcp()).forEach(one -> next.add(one, ""));
+    entries().stream().filter(one -> !one.tool().isMcp()).forEach(one -> next.add(one, ""));
     for (CatalogEntry server : servers) {
       server
           .pinFile()

@@ -12,9 +12,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * One configured tool, for as long as the config leaves it as it is. Compare by identity.
+ * One version of a configured tool. A change to the tool in the config makes a new entry, so
+ * entries are compared by identity.
  *
- * <p>It also keeps what all conversations have learnt of a server.
+ * <p>For a server, it also holds the state that all conversations share.
  */
 public final class CatalogEntry {
   private final Tool tool;
@@ -24,9 +25,10 @@ public final class CatalogEntry {
   private volatile boolean needsHandshakeFirst;
 
   /**
-   * Takes the config's path from {@link Catalog#located}.
+   * Creates the entry for a tool.
    *
-   * @param operator is told of a fault in the pins' file that leaves them in force
+   * @param config a path from {@link Catalog#canonicalPath}
+   * @param operator is notified if the pin file becomes unusable while its pins stay in force
    */
   public CatalogEntry(Tool tool, Path config, Path state, Consumer<String> operator) {
     this(
@@ -47,13 +49,16 @@ public final class CatalogEntry {
     return state.resolve(folder).resolve(ToolNames.safe(tool.name(), 40) + "-" + hash + suffix);
   }
 
-  /** Returns the offering for a new version of this tool, with the same pins in force. */
+  /** Returns the entry for a new version of this tool, with the same pins in force. */
   CatalogEntry changedTo(Tool next) {
     return new CatalogEntry(next, pins, log);
   }
 
-  /** Tells whether a version of this tool is the same in all that the gateway itself applies. */
-  boolean agreesWith(Tool other) {
+  /**
+   * Tells whether another version of this tool has the same settings, of those that the gateway
+   * applies itself.
+   */
+  boolean hasSameSettings(Tool other) {
     return tool.isMcp() == other.isMcp()
         && tool.prefix().equals(other.prefix())
         && tool.allowed().equals(other.allowed())
@@ -78,7 +83,10 @@ public final class CatalogEntry {
     return pins;
   }
 
-  /** Returns the pins, unless there are none or they are unusable. Listing the server says why. */
+  /**
+   * Returns the pins, unless there are none or they are unusable. The reason is reported when the
+   * server is listed.
+   */
   public Optional<Pins> pins() {
     try {
       return pins.read();
@@ -91,16 +99,16 @@ public final class CatalogEntry {
     return log;
   }
 
-  /** Tells whether the server has died of a first message other than {@code initialize}. */
+  /** Tells whether the server once died because its first message was not {@code initialize}. */
   public boolean needsHandshakeFirst() {
     return needsHandshakeFirst;
   }
 
-  public void diedOfProbe() {
+  public void markDiedOnProbe() {
     needsHandshakeFirst = true;
   }
 
-  /** Returns how the agent is told of the server. */
+  /** Returns the server's name as it appears in messages to the agent. */
   @Override
   public String toString() {
     return "server \"" + name() + "\"";

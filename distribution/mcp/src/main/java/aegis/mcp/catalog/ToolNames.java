@@ -8,21 +8,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names under which the agent knows tools or prompts: at most 64 of {@code A-Za-z0-9_-}, which
- * every model's API takes. A name that would be longer, has other characters or is taken ends in a
- * hash of its origin, so it is the same each time.
+ * Assigns the names that the agent sees for tools or prompts. A name has at most 64 characters of
+ * {@code A-Za-z0-9_-}, which every model's API accepts. A name that would be too long, has other
+ * characters or is already taken gets a suffix. The suffix is a hash of the server and the item, so
+ * the name is the same each time.
  */
 public final class ToolNames {
-  private static final int LONGEST = 64;
-  private static final int HASH = 8;
-  private static final int STEM = LONGEST - HASH - 1;
+  private static final int MAX_LENGTH = 64;
+  private static final int HASH_LENGTH = 8;
+  private static final int MAX_STEM_LENGTH = MAX_LENGTH - HASH_LENGTH - 1;
 
   /**
    * What a name stands for.
    *
    * @param item the server's own name for it; empty for a command
    */
-  public record Target(CatalogEntry offering, String item) {}
+  public record Target(CatalogEntry entry, String item) {}
 
   private final List<CatalogEntry> servers;
   private final Map<String, Target> targets = new HashMap<>();
@@ -33,37 +34,40 @@ public final class ToolNames {
     this.servers = servers;
   }
 
-  static String safe(String text, int longest) {
+  static String safe(String text, int maxLength) {
     String safe = text.replaceAll("[^A-Za-z0-9_-]", "_");
-    return safe.substring(0, Math.min(safe.length(), longest));
+    return safe.substring(0, Math.min(safe.length(), maxLength));
   }
 
   /** Tells whether a name could be one of this server's. */
-  static boolean couldBelong(String name, CatalogEntry server) {
-    return name.startsWith(safe(server.tool().prefix(), STEM));
+  static boolean couldBelongTo(String name, CatalogEntry server) {
+    return name.startsWith(safe(server.tool().prefix(), MAX_STEM_LENGTH));
   }
 
-  /** Returns the name for an item, which is new unless the item was added before. */
-  public String add(CatalogEntry offering, String item) {
-    return names.computeIfAbsent(new Target(offering, item), this::choose);
+  /** Returns the name for an item, and assigns one if the item has none yet. */
+  public String add(CatalogEntry entry, String item) {
+    return names.computeIfAbsent(new Target(entry, item), this::choose);
   }
 
   private String choose(Target target) {
-    Tool tool = target.offering().tool();
+    Tool tool = target.entry().tool();
     String plain = tool.isMcp() ? tool.prefix() + target.item() : tool.name();
     String name = plain;
-    boolean usable = plain.equals(safe(plain, LONGEST)) && !trespasses(plain, tool);
+    boolean usable = plain.equals(safe(plain, MAX_LENGTH)) && !usesAnotherPrefix(plain, tool);
     for (int round = 0; !usable || targets.containsKey(name); round++) {
       String hash = UntrustedText.digest(tool.name() + "\0" + target.item() + "\0" + round);
-      name = safe(plain, STEM) + "_" + hash.substring(0, HASH);
+      name = safe(plain, MAX_STEM_LENGTH) + "_" + hash.substring(0, HASH_LENGTH);
       usable = true;
     }
     targets.put(name, target);
     return name;
   }
 
-  /** No server may pose as another by giving a tool a name that starts with the other's prefix. */
-  private boolean trespasses(String plain, Tool tool) {
+  /**
+   * A server must not impersonate another by giving a tool a name that starts with the other's
+   * prefix.
+   */
+  private boolean usesAnotherPrefix(String plain, Tool tool) {
     return tool.isMcp()
         && servers.stream()
             .map(other -> other.tool().prefix())
@@ -75,7 +79,7 @@ public final class ToolNames {
     return targets.get(name);
   }
 
-  public @Nullable String name(CatalogEntry offering, String item) {
-    return names.get(new Target(offering, item));
+  public @Nullable String name(CatalogEntry entry, String item) {
+    return names.get(new Target(entry, item));
   }
 }

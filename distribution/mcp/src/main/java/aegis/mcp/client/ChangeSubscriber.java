@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** Who is to hear of which changes: a legacy client, or one subscription of a modern client. */
+/** A receiver of change notifications: a legacy client, or one subscription of a modern client. */
 public final class ChangeSubscriber {
   /** A resource, by its server's name and its URI there. */
   public record Resource(String server, String uri) {}
@@ -25,18 +25,18 @@ public final class ChangeSubscriber {
     this.sink = sink;
   }
 
-  /** Returns the resources that it follows, by the URI that the client uses. It can be changed. */
+  /** Returns the mutable map of the subscribed resources, by the URI that the client uses. */
   public Map<String, Resource> resources() {
     return resources;
   }
 
-  void changed(ListKind listing) {
-    if (lists.stream().anyMatch(wanted -> wanted.changed.equals(listing.changed))) {
-      sink.accept(RpcMessage.calling(listing.changed, Json.object()));
+  void changed(ListKind kind) {
+    if (lists.stream().anyMatch(wanted -> wanted.changed.equals(kind.changed))) {
+      sink.accept(RpcMessage.ofMethod(kind.changed, Json.object()));
     }
   }
 
-  /** An update may be of a part of the resource that was subscribed to. */
+  /** Forwards an update of a subscribed resource, or of a part of one. */
   void updated(String server, RpcMessage update) {
     String uri = update.params().path("uri").asText();
     resources.entrySet().stream()

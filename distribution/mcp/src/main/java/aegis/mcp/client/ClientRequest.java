@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A client's request. It ends once: it is answered, or cancelled. */
+/** A client's request. It finishes exactly once, by an answer or by cancellation. */
 public final class ClientRequest {
   private static final Set<String> CACHEABLE =
       Set.of(
@@ -33,42 +33,47 @@ public final class ClientRequest {
   private final RpcMessage request;
   private final boolean modern;
   private final ClientState client;
-  private final ReplyChannel outlet;
+  private final ReplyChannel replyChannel;
   private final Reservation memory;
   private final GatewayNotices notices;
-  private final Consumer<ClientRequest> whenOver;
+  private final Consumer<ClientRequest> onFinished;
   private @Nullable Runnable onCancel;
-  private boolean over;
+  private boolean finished;
   private boolean cancelled;
 
-  /** Takes the reservation that covers the request, and retains it until the request is over. */
+  /**
+   * Retains {@code memory}, the reservation that covers the request, until the request finishes.
+   */
   public ClientRequest(
       RpcMessage request,
       ClientState client,
-      ReplyChannel outlet,
+      ReplyChannel replyChannel,
       Reservation memory,
       GatewayNotices notices,
-      Consumer<ClientRequest> whenOver) {
+      Consumer<ClientRequest> onFinished) {
     this.memory = memory.retain();
     this.notices = notices;
     this.request = request;
     this.client = client;
-    this.outlet = outlet;
-    this.whenOver = whenOver;
+    this.replyChannel = replyChannel;
+    this.onFinished = onFinished;
     modern = Protocol.isModern(request);
   }
 
-  /** Returns the request, which is not to be changed. */
+  /** Returns the request. The caller must not modify it. */
   public RpcMessage request() {
     return request;
   }
 
-  /** Returns the request's reservation. Whoever keeps the request past its end must retain it. */
+  /**
+   * Returns the request's reservation. Code that keeps the request after it finishes must retain
+   * it.
+   */
   public Reservation memory() {
     return memory;
   }
 
-  /** Reserves more memory until the request is over, or throws {@link RpcException}. */
+  /** Reserves more memory until the request finishes, or throws {@link RpcException}. */
   public void reserve(long bytes) {
     RpcException.reserve(memory, bytes);
   }
@@ -85,22 +90,25 @@ public final class ClientRequest {
     return modern ? request.meta(Protocol.CAPABILITIES) : client.capabilities();
   }
 
-  /** Returns the least severe level that the client wants logs of, if it wants any. */
+  /** Returns the lowest log level that the client wants, or nothing if it wants no logs. */
   public Optional<String> logLevel() {
     return modern
         ? Optional.ofNullable(request.meta(Protocol.LOG_LEVEL).textValue())
         : Optional.of(client.logLevel().orElse("debug"));
   }
 
-  public synchronized boolean isOver() {
-    return over;
+  public synchronized boolean isFinished() {
+    return finished;
   }
 
-  /** Sends a message that belongs to this request, and tells whether it was still open. */
+  /**
+   * Sends a message that belongs to this request. Returns false, and sends nothing, if the request
+   * has finished.
+   */
   public boolean send(RpcMessage message) {
-    boolean open = !isOver();
+    boolean open = !isFinished();
     if (open) {
-      outlet.send(message);
+      replyChannel.send(message);
     }
     return open;
   }
@@ -110,11 +118,11 @@ public final class ClientRequest {
   }
 
   /**
-   * Answers in the client's era, whichever era the response is of. A large response may wait a few
-   * seconds for memory.
+   * Answers with a response of either era, translated to the client's. A large response may wait a
+   * few seconds for memory.
    */
   public void answer(RpcMessage response) {
-    if (end(false)) {
+    if (markFinished(false)) {
       finish(response);
     }
   }
@@ -132,11 +140,11 @@ public final class ClientRequest {
                   "The answer was dropped: there is no room for it within " + budget)
               : unexpected(e);
       notices.refusedClient(failure);
-      sent = inClientsEra(visible(failure));
+      sent = inClientsEra(asToolResult(failure));
       payload = Payload.ofShort(sent, budget);
     }
     try {
-      outlet.finish(payload, sent.error().path("code").asInt());
+      replyChannel.finish(payload, sent.error().path("code").asInt());
     } finally {
       release();
     }
@@ -144,36 +152,39 @@ public final class ClientRequest {
 
   private void release() {
     memory.close();
-    whenOver.accept(this);
+    onFinished.accept(this);
   }
 
   private RpcMessage inClientsEra(RpcMessage response) {
-    return (modern ? modernized(response) : aged(response)).withId(request.id());
+    return (modern ? toModern(response) : toLegacy(response)).withId(request.id());
   }
 
-  /** Fails, and tells the operator. */
+  /** Answers with an error, and notifies the operator. */
   public void fail(RpcException failure) {
-    if (end(false)) {
+    if (markFinished(false)) {
       notices.refusedClient(failure);
       finish(failure.toResponse(request.id()));
     }
   }
 
-  /** Fails so that the model reads why: clients show it a tool's result, but seldom an error. */
-  public void failVisibly(RpcException failure) {
-    if (end(false)) {
+  /**
+   * As {@link #fail}, but a tool call gets the error as its result. Clients show the model a tool's
+   * result, but seldom a JSON-RPC error.
+   */
+  public void failAsToolResult(RpcException failure) {
+    if (markFinished(false)) {
       notices.refusedClient(failure);
-      finish(visible(failure));
+      finish(asToolResult(failure));
     }
   }
 
-  private RpcMessage visible(RpcException failure) {
+  private RpcMessage asToolResult(RpcException failure) {
     return request.method().equals(Protocol.CALL_TOOL)
         ? RpcMessage.result(request.id(), ToolResult.error(failure.getMessage()))
         : failure.toResponse(request.id());
   }
 
-  private RpcMessage modernized(RpcMessage response) {
+  private RpcMessage toModern(RpcMessage response) {
     if (response.isError()) {
       if (response.error().path("code").asInt() == RpcException.RESOURCE_NOT_FOUND) {
         response.error().put("code", RpcException.INVALID_PARAMS);
@@ -185,13 +196,13 @@ public final class ClientRequest {
     Json.child(result, "_meta").set(Protocol.SERVER, Protocol.identity());
     if (CACHEABLE.contains(request.method())
         && result.path("resultType").asText().equals("complete")) {
-      // A cache would hand data to a conversation that never took its label.
+      // A cache could give the data to a conversation that has not received its label.
       result.put("ttlMs", 0).put("cacheScope", "private");
     }
     return response;
   }
 
-  private static RpcMessage aged(RpcMessage response) {
+  private static RpcMessage toLegacy(RpcMessage response) {
     ObjectNode result = response.result();
     if (result.path("resultType").asText().equals("complete")) {
       result.remove(List.of("resultType", "ttlMs", "cacheScope"));
@@ -206,7 +217,10 @@ public final class ClientRequest {
     return response;
   }
 
-  /** Sets what stops the work, in place of what was set before. It runs now if that is too late. */
+  /**
+   * Sets the action that stops the work, replacing any earlier one. It runs at once if the request
+   * is already cancelled.
+   */
   public void onCancel(Runnable action) {
     synchronized (this) {
       if (!cancelled) {
@@ -219,11 +233,11 @@ public final class ClientRequest {
 
   /** Stops the work, and gives no answer. */
   public void cancel() {
-    if (end(true)) {
+    if (markFinished(true)) {
       try {
         stopWork();
       } finally {
-        outlet.finish(null, 0);
+        replyChannel.finish(null, 0);
         release();
       }
     }
@@ -231,7 +245,7 @@ public final class ClientRequest {
 
   /** Stops the work, and answers with an error. */
   public void abort(RpcException failure) {
-    if (end(true)) {
+    if (markFinished(true)) {
       try {
         stopWork();
       } finally {
@@ -250,9 +264,9 @@ public final class ClientRequest {
     }
   }
 
-  private synchronized boolean end(boolean byCancelling) {
-    boolean first = !over;
-    over = true;
+  private synchronized boolean markFinished(boolean byCancelling) {
+    boolean first = !finished;
+    finished = true;
     cancelled |= first && byCancelling;
     return first;
   }
@@ -262,10 +276,13 @@ public final class ClientRequest {
     return RpcException.failed("The gateway failed; the operator can see why").reported();
   }
 
-  /** Does some of the work, and turns its failure into the answer. */
-  public void attempt(Runnable work) {
+  /**
+   * Runs part of the request's work, unless the request has finished. An exception becomes the
+   * answer.
+   */
+  public void runGuarded(Runnable work) {
     try {
-      if (!isOver()) {
+      if (!isFinished()) {
         work.run();
       }
     } catch (RpcException e) {

@@ -19,28 +19,31 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's end of one conversation: what it said of itself, and what it is told unasked. */
+/**
+ * The client of one conversation: what it declared about itself, its subscriptions, and the
+ * requests that it has yet to answer.
+ */
 public final class ClientState {
   private final Consumer<RpcMessage> channel;
   private final ChangeSubscriber legacy;
-  private final Set<ChangeSubscriber> audiences = ConcurrentHashMap.newKeySet();
-  private final Map<String, CompletableFuture<RpcMessage>> asked = new ConcurrentHashMap<>();
+  private final Set<ChangeSubscriber> subscribers = ConcurrentHashMap.newKeySet();
+  private final Map<String, CompletableFuture<RpcMessage>> pending = new ConcurrentHashMap<>();
   private final AtomicLong count = new AtomicLong();
-  private volatile String version = Protocol.LAST_LEGACY;
+  private volatile String version = Protocol.LATEST_LEGACY;
   private volatile JsonNode capabilities = Json.object();
   private volatile @Nullable String logLevel;
-  private volatile boolean mute;
+  private volatile boolean inputEnded;
 
-  /** Takes the way to send a legacy client what belongs to none of its requests. */
+  /** Uses {@code channel} for messages to a legacy client that belong to none of its requests. */
   public ClientState(Consumer<RpcMessage> channel) {
     this.channel = channel;
     legacy = new ChangeSubscriber(ListKind.ANNOUNCED, channel);
   }
 
-  /** Takes in a legacy client's {@code initialize}. */
-  public void introduce(RpcMessage initialize) {
+  /** Records a legacy client's {@code initialize} request. */
+  public void initialize(RpcMessage initialize) {
     String wanted = initialize.text("protocolVersion");
-    version = Protocol.LEGACY.contains(wanted) ? wanted : Protocol.LAST_LEGACY;
+    version = Protocol.LEGACY.contains(wanted) ? wanted : Protocol.LATEST_LEGACY;
     // Only what the gateway uses is kept, since a session outlives its requests.
     capabilities =
         AllowedServerRequests.announced(
@@ -63,83 +66,86 @@ public final class ClientState {
     logLevel = level;
   }
 
-  /** Returns the audience of a legacy client, which hears nothing until it has been added. */
+  /**
+   * Returns a legacy client's subscriber. It receives nothing until it is added to {@link
+   * #subscribers}.
+   */
   public ChangeSubscriber legacy() {
     return legacy;
   }
 
-  /** Returns those who hear of changes. The set can be changed. */
-  public Set<ChangeSubscriber> audiences() {
-    return audiences;
+  /** Returns the mutable set of active subscribers. */
+  public Set<ChangeSubscriber> subscribers() {
+    return subscribers;
   }
 
   /** Sends a legacy client a notification that belongs to no request. */
-  public void tell(RpcMessage notification) {
-    if (audiences.contains(legacy)) {
+  public void notifyLegacy(RpcMessage notification) {
+    if (subscribers.contains(legacy)) {
       channel.accept(notification);
     }
   }
 
-  public void changed(ListKind listing) {
-    audiences.forEach(audience -> audience.changed(listing));
+  public void changed(ListKind kind) {
+    subscribers.forEach(subscriber -> subscriber.changed(kind));
   }
 
   public void updated(String server, RpcMessage update) {
-    audiences.forEach(audience -> audience.updated(server, update));
+    subscribers.forEach(subscriber -> subscriber.updated(server, update));
   }
 
-  /** Returns the URIs at a server that anyone follows. */
+  /** Returns the URIs of a server's resources that have a subscriber. */
   public Set<String> followed(String server) {
-    return Stream.concat(Stream.of(legacy), audiences.stream())
-        .flatMap(audience -> audience.resources().values().stream())
+    return Stream.concat(Stream.of(legacy), subscribers.stream())
+        .flatMap(subscriber -> subscriber.resources().values().stream())
         .filter(resource -> resource.server().equals(server))
         .map(ChangeSubscriber.Resource::uri)
         .collect(Collectors.toSet());
   }
 
   /**
-   * Puts a server's request to a legacy client, under an id that no other asker has. Cancelling the
-   * future tells the client.
+   * Sends a server's request to a legacy client, under a new id that is unique in the conversation.
+   * Cancelling the future sends the client a cancellation.
    *
-   * @param during the client's own request that this serves, if one is known
+   * @param during the client's own request that caused this one, if that is known
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The action cannot fail.
   public CompletableFuture<RpcMessage> ask(RpcMessage request, @Nullable ClientRequest during) {
     TextNode id = new TextNode("aegis-" + count.incrementAndGet());
-    Consumer<RpcMessage> way =
+    Consumer<RpcMessage> sender =
         message -> {
           if (during == null || !during.send(message)) {
             channel.accept(message);
           }
         };
     CompletableFuture<RpcMessage> answer = new CompletableFuture<>();
-    asked.put(id.asText(), answer);
+    pending.put(id.asText(), answer);
     answer.whenComplete(
         (response, failure) -> {
-          if (asked.remove(id.asText()) != null && answer.isCancelled()) {
-            way.accept(Protocol.cancellation(id));
+          if (pending.remove(id.asText()) != null && answer.isCancelled()) {
+            sender.accept(Protocol.cancellation(id));
           }
         });
-    if (mute) {
-      fallSilent();
+    if (inputEnded) {
+      endOfInput();
     } else {
-      way.accept(request.copy().withId(id));
+      sender.accept(request.copy().withId(id));
     }
     return answer;
   }
 
-  /** Takes the client's response. One that nothing waits for is dropped. */
+  /** Completes the request that the client has answered. An unexpected response is dropped. */
   public void answered(RpcMessage response) {
-    CompletableFuture<RpcMessage> answer = asked.get(response.id().asText());
+    CompletableFuture<RpcMessage> answer = pending.get(response.id().asText());
     if (answer != null) {
       answer.complete(response);
     }
   }
 
-  /** Says that the client will answer no more. */
-  public void fallSilent() {
-    mute = true;
-    asked
+  /** Fails all pending and future requests to the client, which will send nothing more. */
+  public void endOfInput() {
+    inputEnded = true;
+    pending
         .values()
         .forEach(
             answer -> answer.completeExceptionally(RpcException.failed("The client has gone")));

@@ -18,9 +18,10 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
 /**
- * Runs commands within the memory budget. Their output is reserved as it arrives, out of a share
- * that they have in common. When that is used up they pause, and one at a time finishes in room
- * that is kept for the largest output. So commands never wait for each other without end.
+ * Runs commands within the memory budget. Output is reserved as it arrives, from a share of the
+ * budget that all commands use. When that share is used up, commands pause. One at a time then
+ * takes the overflow slot, which is large enough for the largest output, and finishes. So commands
+ * cannot deadlock over memory.
  */
 public final class CommandRunner {
   private static final long DEFAULT_OUTPUT_BYTES = 16L << 20;
@@ -34,15 +35,16 @@ public final class CommandRunner {
   private final GatewayNotices notices;
   private final long maxOutput;
   private final Semaphore sharedKibibytes;
-  private final Semaphore keptRoom = new Semaphore(1);
+  private final Semaphore overflowSlot = new Semaphore(1);
 
-  /** Takes 64% of the budget for running commands, which leaves room for their results. */
+  /** Uses 64% of the budget for running commands, which leaves room for their results. */
   public CommandRunner(MemoryBudget budget, GatewayNotices notices) {
     this.budget = budget;
     this.notices = notices;
     long share = Math.min(budget.limit() / 25 * 16, (long) Integer.MAX_VALUE << 10);
-    long alone = share / COPIES;
-    maxOutput = Math.max(alone / 2, Math.min(alone, DEFAULT_OUTPUT_BYTES)) >> 20 << 20;
+    long maxSingleOutput = share / COPIES;
+    maxOutput =
+        Math.max(maxSingleOutput / 2, Math.min(maxSingleOutput, DEFAULT_OUTPUT_BYTES)) >> 20 << 20;
     sharedKibibytes = new Semaphore((int) ((share - COPIES * maxOutput) >> 10));
   }
 
@@ -68,26 +70,26 @@ public final class CommandRunner {
     }
     try (Reservation memory = budget.open()) {
       ObjectNode result;
-      try (OutputRoom room = new OutputRoom(memory)) {
-        result = ToolResult.of(conversation.invoke(bounded, request, room::reserve));
+      try (OutputReservation output = new OutputReservation(memory)) {
+        result = ToolResult.of(conversation.invoke(bounded, request, output::reserve));
       }
-      memory.add(Json.weight(result) - memory.bytes());
+      memory.add(Json.estimateMemory(result) - memory.bytes());
       answer.accept(result);
     }
   }
 
-  /** The room that one running command's output takes. */
-  private final class OutputRoom implements AutoCloseable {
+  /** The memory that is reserved for one running command's output. */
+  private final class OutputReservation implements AutoCloseable {
     private final Thread caller = Thread.currentThread();
     private final Reservation memory;
     private int kibibytes;
-    private boolean hasKeptRoom;
+    private boolean hasOverflowSlot;
     private long pausedAt;
     private boolean paused;
     private boolean gaveUp;
     private boolean closed;
 
-    OutputRoom(Reservation memory) {
+    OutputReservation(Reservation memory) {
       this.memory = memory;
     }
 
@@ -112,26 +114,26 @@ public final class CommandRunner {
 
     private boolean takeShare(long totalBytes) {
       int missing = (int) (totalBytes >> 10) - kibibytes;
-      if (hasKeptRoom || missing <= 0) {
+      if (hasOverflowSlot || missing <= 0) {
         return true;
       }
       if (sharedKibibytes.tryAcquire(missing)) {
         kibibytes += missing;
         return true;
       }
-      hasKeptRoom = keptRoom.tryAcquire();
-      if (hasKeptRoom) {
+      hasOverflowSlot = overflowSlot.tryAcquire();
+      if (hasOverflowSlot) {
         sharedKibibytes.release(kibibytes);
         kibibytes = 0;
       }
-      return hasKeptRoom;
+      return hasOverflowSlot;
     }
 
     @Override
     public synchronized void close() {
       closed = true;
       sharedKibibytes.release(kibibytes);
-      keptRoom.release(hasKeptRoom ? 1 : 0);
+      overflowSlot.release(hasOverflowSlot ? 1 : 0);
       if (gaveUp) {
         Thread.interrupted();
         throw RpcException.refused(

@@ -34,14 +34,14 @@ public final class CommandSchema {
     } catch (IOException e) {
       throw new IllegalArgumentException("the host let through a schema that is not JSON", e);
     }
-    // Its references to itself must go on meaning itself, now that it is part of a larger one.
+    // The schema is nested in a larger one, so its references to itself need a new path.
     for (JsonNode holder : schema.has("$id") ? List.<JsonNode>of() : schema.findParents("$ref")) {
       String reference = holder.path("$ref").asText();
       if (reference.equals("#") || reference.startsWith("#/")) {
         ((ObjectNode) holder).put("$ref", "#/properties/" + name + reference.substring(1));
       }
     }
-    // Clients insist on an object, where JSON Schema also has true and false.
+    // Clients require an object, although JSON Schema also allows true and false.
     return schema.isObject() ? schema : Json.object();
   }
 
@@ -60,10 +60,10 @@ public final class CommandSchema {
   }
 
   /**
-   * Returns the request. The host checks each value, but sees only its text; so the JSON type is
-   * checked here.
+   * Converts a call's arguments to a request. JSON types are checked here, because the host sees
+   * only each value's text.
    *
-   * @throws IllegalArgumentException with words for the agent
+   * @throws IllegalArgumentException with a message for the agent
    */
   public Request request(JsonNode arguments) {
     Request request =
@@ -71,7 +71,7 @@ public final class CommandSchema {
     for (Map.Entry<String, JsonNode> argument : arguments.properties()) {
       String name = argument.getKey();
       JsonNode value = argument.getValue();
-      // Some models must name every parameter, and give null for one that they mean to leave out.
+      // Some models must send every parameter, and send null for one that they mean to omit.
       if (!name.equals(INPUT) && !(value.isNull() && properties.path(name).has("default"))) {
         request = request.withArgument(name, text(name, value));
       }

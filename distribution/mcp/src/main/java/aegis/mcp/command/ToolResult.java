@@ -14,13 +14,13 @@ import java.io.Reader;
 import java.io.Writer;
 import java.nio.ByteBuffer;
 
-/** Results of {@code tools/call} that the gateway words itself. */
+/** Builds the results of {@code tools/call} that come from the gateway itself. */
 public final class ToolResult {
   private static final byte[] STDERR = "stderr: ".getBytes(UTF_8);
 
   private ToolResult() {}
 
-  /** Returns a failure that the model gets to read, unlike a JSON-RPC error. */
+  /** Returns an error result. The model sees it, which is not true of a JSON-RPC error. */
   public static ObjectNode error(String message) {
     ObjectNode result = Json.object();
     addText(result.putArray("content"), message);

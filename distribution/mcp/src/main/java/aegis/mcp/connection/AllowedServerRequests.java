@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** What a server may ask of the client. Each is authority, which only the config grants. */
+/** The requests that a server may send to the client. Each kind must be granted in the config. */
 public final class AllowedServerRequests {
   private static final Map<String, String> KINDS =
       Map.of(
@@ -28,14 +28,16 @@ public final class AllowedServerRequests {
     return Set.copyOf(KINDS.values());
   }
 
-  /** Returns the capability that a method needs, if it is one that a server can ask at all. */
+  /**
+   * Returns the client capability that a method needs, or nothing if a server may never call it.
+   */
   public static Optional<String> kind(String method) {
     return Optional.ofNullable(KINDS.get(method));
   }
 
   /**
-   * Returns what to tell a server of a client's capabilities: the granted ones, in words of the
-   * gateway's own, since they are sent without a flow check.
+   * Returns the client's capabilities as a server is told them. Only granted kinds and known
+   * feature names are copied, because they are sent without a flow check.
    */
   public static ObjectNode announced(JsonNode capabilities, Set<String> granted) {
     ObjectNode announced = Json.object();
@@ -52,7 +54,7 @@ public final class AllowedServerRequests {
     return announced;
   }
 
-  /** Returns the capabilities to assume when there is no one client to go by. */
+  /** Returns every capability, for when the client's own are not known. */
   public static ObjectNode all() {
     ObjectNode all = Json.object();
     KINDS.values().forEach(all::putObject);

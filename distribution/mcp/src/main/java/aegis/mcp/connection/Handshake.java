@@ -15,37 +15,38 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Finds out which era a server speaks. The client's era is tried first, so that a server of both
- * needs no translation.
+ * Negotiates the protocol era with a server. The client's era is tried first, so that a server that
+ * supports both needs no translation.
  */
 public final class Handshake {
-  /** A short limit for each call does not mean that the server can start in that time. */
-  private static final Duration LEAST_TO_START = Duration.ofMinutes(2);
+  /** A server with a short time limit for each call may still need longer to start. */
+  private static final Duration MIN_START_TIMEOUT = Duration.ofMinutes(2);
 
-  private static final Duration FOR_THE_PROBE = Duration.ofSeconds(2);
-  private static final Duration FOR_A_SIGN_OF_LIFE = Duration.ofSeconds(30);
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration PING_TIMEOUT = Duration.ofSeconds(30);
 
-  private final ServerConnection link;
+  private final ServerConnection connection;
   private final ObjectNode announced;
 
-  private Handshake(ServerConnection link, ObjectNode announced) {
-    this.link = link;
+  private Handshake(ServerConnection connection, ObjectNode announced) {
+    this.connection = connection;
     this.announced = announced;
   }
 
   /** Returns the time that a server has to start and to list its tools. */
-  public static Duration timeToStart(ServerConnection link) {
-    return Collections.max(List.of(link.timeLimit(), LEAST_TO_START));
+  public static Duration startTimeout(ServerConnection connection) {
+    return Collections.max(List.of(connection.timeLimit(), MIN_START_TIMEOUT));
   }
 
   /**
-   * Shakes hands.
+   * Performs the handshake.
    *
-   * @param version the client's
-   * @throws RpcException with words for the operator
+   * @param version the client's protocol version
+   * @throws RpcException with a message for the operator
    */
-  public static ServerProfile with(ServerConnection link, String version, ObjectNode announced) {
-    Handshake handshake = new Handshake(link, announced);
+  public static ServerProfile with(
+      ServerConnection connection, String version, ObjectNode announced) {
+    Handshake handshake = new Handshake(connection, announced);
     return version.equals(Protocol.MODERN)
         ? handshake.modernFirst()
         : handshake.legacyFirst(version);
@@ -57,30 +58,31 @@ public final class Handshake {
   }
 
   /**
-   * A legacy server may never answer the probe, and any server may just be slow to start. A ping
-   * tells the two apart, where {@code initialize} would tie a server of both eras to the old one.
+   * If the probe gets no answer, the server is either legacy or slow to start. A ping tells which.
+   * Sending {@code initialize} instead would commit a server that supports both eras to the legacy
+   * one.
    */
   private ServerProfile modernFirst() {
     CompletableFuture<RpcMessage> probe = discover();
-    boolean answered = comesWithin(probe, FOR_THE_PROBE);
+    boolean answered = completesWithin(probe, PROBE_TIMEOUT);
     if (!answered) {
       answered =
-          comesWithin(CompletableFuture.anyOf(probe, askModern("ping")), FOR_A_SIGN_OF_LIFE)
-              && comesWithin(probe, FOR_THE_PROBE);
+          completesWithin(CompletableFuture.anyOf(probe, askModern("ping")), PING_TIMEOUT)
+              && completesWithin(probe, PROBE_TIMEOUT);
     }
     Optional<ServerProfile> found = answered ? modern(await(probe)) : Optional.empty();
     if (found.isPresent()) {
       return found.get();
     }
-    RpcMessage reply = initialize(Protocol.LAST_LEGACY);
+    RpcMessage reply = initialize(Protocol.LATEST_LEGACY);
     return legacy(reply).or(() -> modern(await(probe))).orElseThrow(() -> mismatch(reply));
   }
 
-  private static boolean comesWithin(CompletableFuture<?> reply, Duration most) {
+  private static boolean completesWithin(CompletableFuture<?> reply, Duration timeout) {
     return await(
         reply
             .thenApply(any -> true)
-            .completeOnTimeout(false, most.toMillis(), TimeUnit.MILLISECONDS));
+            .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS));
   }
 
   private CompletableFuture<RpcMessage> discover() {
@@ -88,24 +90,25 @@ public final class Handshake {
   }
 
   private CompletableFuture<RpcMessage> askModern(String method) {
-    RpcMessage request = RpcMessage.calling(method, Json.object());
+    RpcMessage request = RpcMessage.ofMethod(method, Json.object());
     ServerProfile.describe(request, announced);
-    return link.ask(request, timeToStart(link));
+    return connection.ask(request, startTimeout(connection));
   }
 
   private RpcMessage initialize(String version) {
     ObjectNode params = Json.object().put("protocolVersion", version);
     params.set("capabilities", announced);
     params.set("clientInfo", Protocol.identity());
-    return await(link.ask(RpcMessage.calling("initialize", params), timeToStart(link)));
+    return await(
+        connection.ask(RpcMessage.ofMethod("initialize", params), startTimeout(connection)));
   }
 
   private Optional<ServerProfile> legacy(RpcMessage reply) {
     if (reply.isError()) {
       return Optional.empty();
     }
-    link.send(RpcMessage.calling("notifications/initialized", Json.object()));
-    return Optional.of(dialect(false, reply));
+    connection.send(RpcMessage.ofMethod("notifications/initialized", Json.object()));
+    return Optional.of(profile(false, reply));
   }
 
   private Optional<ServerProfile> modern(RpcMessage reply) {
@@ -114,11 +117,11 @@ public final class Handshake {
             .path("supportedVersions")
             .valueStream()
             .anyMatch(version -> version.asText().equals(Protocol.MODERN))
-        ? Optional.of(dialect(true, reply))
+        ? Optional.of(profile(true, reply))
         : Optional.empty();
   }
 
-  private ServerProfile dialect(boolean modern, RpcMessage reply) {
+  private ServerProfile profile(boolean modern, RpcMessage reply) {
     ObjectNode result = reply.result();
     return new ServerProfile(
         modern, result.path("capabilities"), result.path("instructions").asText(""), announced);

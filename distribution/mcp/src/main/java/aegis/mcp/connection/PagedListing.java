@@ -27,7 +27,7 @@ final class PagedListing {
   static final int MAX_PAGES = 1000;
   private static final long MAX_BYTES = 32L << 20;
 
-  private final ListKind listing;
+  private final ListKind kind;
   private final boolean isDeclared;
   private final ServerLog log;
   private final LongConsumer reserve;
@@ -37,11 +37,12 @@ final class PagedListing {
   /**
    * Starts an empty list.
    *
-   * @param isDeclared whether the server declared the capability, so that an error is its failure
-   * @param reserve is given the bytes of memory for each item, and throws if there is no room
+   * @param isDeclared whether the server declared the capability; if not, an error means an empty
+   *     list
+   * @param reserve reserves the bytes of memory for each item, and throws if there is no room
    */
-  PagedListing(ListKind listing, boolean isDeclared, ServerLog log, LongConsumer reserve) {
-    this.listing = listing;
+  PagedListing(ListKind kind, boolean isDeclared, ServerLog log, LongConsumer reserve) {
+    this.kind = kind;
     this.isDeclared = isDeclared;
     this.log = log;
     this.reserve = reserve;
@@ -56,14 +57,14 @@ final class PagedListing {
   }
 
   /**
-   * Fetches the pages. Any cursor is one, the empty string too. The list ends where there is none,
-   * or where a page brings no new item and a cursor that came before.
+   * Fetches the pages. Any string counts as a cursor, even an empty one. The list ends at a page
+   * with no cursor, or at one that repeats a cursor and has no new item.
    *
-   * @param ask takes a request's params, and returns the server's response
+   * @param ask sends a request with these params, and returns the server's response
    * @return the limit that cut the list short, if one did
-   * @throws RpcException with words for the operator
+   * @throws RpcException with a message for the operator
    */
-  Optional<String> fetch(Function<ObjectNode, RpcMessage> ask, Duration allowed) {
+  Optional<String> fetch(Function<ObjectNode, RpcMessage> ask, Duration timeout) {
     long start = System.nanoTime();
     long bytes = 0;
     Set<String> cursors = new HashSet<>();
@@ -71,14 +72,14 @@ final class PagedListing {
     for (int count = 0; count < MAX_PAGES; count++) {
       RpcMessage reply =
           ask.apply(cursor == null ? Json.object() : Json.object().put("cursor", cursor));
-      JsonNode page = reply.result().path(listing.field);
+      JsonNode page = reply.result().path(kind.field);
       if (!page.isArray()) {
         if (meansNoMore(reply, cursor)) {
           return Optional.empty();
         }
         throw RpcException.failed(
             "it answered "
-                + listing.method
+                + kind.method
                 + " with "
                 + UntrustedText.quoted(Json.excerpt(reply.tree())));
       }
@@ -96,8 +97,8 @@ final class PagedListing {
       if (bytes > MAX_BYTES) {
         return Optional.of((MAX_BYTES >> 20) + "MiB");
       }
-      if (Duration.ofNanos(System.nanoTime() - start).compareTo(allowed) > 0) {
-        return Optional.of(Limits.unset().withTime(allowed).describe(Limit.TIME));
+      if (Duration.ofNanos(System.nanoTime() - start).compareTo(timeout) > 0) {
+        return Optional.of(Limits.unset().withTime(timeout).describe(Limit.TIME));
       }
     }
     return Optional.of(MAX_PAGES + " pages");
@@ -111,19 +112,22 @@ final class PagedListing {
   }
 
   private void add(JsonNode item) {
-    if (!(item instanceof ObjectNode object) || !listing.isSound(tidied(object))) {
+    if (!(item instanceof ObjectNode object) || !kind.isWellFormed(repaired(object))) {
       hasMalformedItems = true;
       log.note(
           "aegis: left out a malformed item of %s: %s"
-              .formatted(listing.method, UntrustedText.quoted(Json.excerpt(item))));
-    } else if (!items.containsKey(object.path(listing.key).asText())) {
-      reserve.accept(Json.weight(object));
-      items.put(object.path(listing.key).asText(), object);
+              .formatted(kind.method, UntrustedText.quoted(Json.excerpt(item))));
+    } else if (!items.containsKey(object.path(kind.key).asText())) {
+      reserve.accept(Json.estimateMemory(object));
+      items.put(object.path(kind.key).asText(), object);
     }
   }
 
-  /** Mends two common slips that strict clients would not forgive. */
-  private static ObjectNode tidied(ObjectNode item) {
+  /**
+   * Repairs two common mistakes that strict clients reject: null fields, and an input schema with
+   * no type.
+   */
+  private static ObjectNode repaired(ObjectNode item) {
     Stream.of(
             "title",
             "description",

@@ -7,19 +7,22 @@ import java.util.concurrent.CompletableFuture;
 
 /** A request that a server has yet to answer. It ends once, by a reply or by a failure. */
 public final class PendingRequest {
-  /** Whoever waits for the reply. A failure may come on the clock's thread, and must not block. */
-  public interface Asker {
-    /** Comes before the request is sent, and so before either of the others. */
+  /**
+   * Receives the reply or the failure. A failure may be delivered on the timer thread, so handling
+   * it must not block.
+   */
+  public interface Callback {
+    /** Is called before the request is sent, and so before the other two methods. */
     default void sending(PendingRequest request) {}
 
     void replied(RpcMessage response, int bytes);
 
-    /** Takes words that are fit for the agent. */
+    /** Receives a reason that may be shown to the agent. */
     void failed(String why, boolean atLimit);
 
-    /** Returns an asker that completes a future, or fails it with an {@link RpcException}. */
-    static Asker of(CompletableFuture<RpcMessage> reply) {
-      return new Asker() {
+    /** Returns a callback that completes a future, or fails it with an {@link RpcException}. */
+    static Callback of(CompletableFuture<RpcMessage> reply) {
+      return new Callback() {
         @Override
         public void replied(RpcMessage response, int bytes) {
           reply.complete(response);
@@ -33,19 +36,19 @@ public final class PendingRequest {
     }
   }
 
-  private static final Duration FOR_A_PERSON = Duration.ofMinutes(15);
+  private static final Duration USER_INPUT_ALLOWANCE = Duration.ofMinutes(15);
 
   final String id;
-  final Asker asker;
-  final Duration allowed;
+  final Callback callback;
+  final Duration timeout;
   final int size;
-  private long since = System.nanoTime();
-  private int waits;
+  private long startNanos = System.nanoTime();
+  private int pauses;
 
-  PendingRequest(String id, Asker asker, Duration allowed, int size) {
+  PendingRequest(String id, Callback callback, Duration timeout, int size) {
     this.id = id;
-    this.asker = asker;
-    this.allowed = allowed;
+    this.callback = callback;
+    this.timeout = timeout;
     this.size = size;
   }
 
@@ -54,19 +57,19 @@ public final class PendingRequest {
     return size;
   }
 
-  /** Says that the server waits for the client, where a person may be typing. */
+  /** Extends the deadline while the server waits for the client, where a person may be typing. */
   public synchronized void pause() {
-    waits++;
+    pauses++;
   }
 
-  /** Says that the client has answered, so that the server has its time anew. */
+  /** Restarts the timeout, because the client has answered. */
   public synchronized void resume() {
-    waits--;
-    since = System.nanoTime();
+    pauses--;
+    startNanos = System.nanoTime();
   }
 
   synchronized boolean isOverdue() {
-    Duration taken = Duration.ofNanos(System.nanoTime() - since);
-    return taken.minus(waits > 0 ? FOR_A_PERSON : Duration.ZERO).compareTo(allowed) > 0;
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - startNanos);
+    return elapsed.minus(pauses > 0 ? USER_INPUT_ALLOWANCE : Duration.ZERO).compareTo(timeout) > 0;
   }
 }

@@ -32,48 +32,51 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * JSON-RPC with one running server, whose every byte is taken as hostile. Requests get ids of the
- * link's own, never used twice, so a late or forged reply reaches no other request.
+ * A JSON-RPC connection to one running server, whose output is untrusted. The connection gives each
+ * request a new id and never reuses one, so a late or forged reply cannot be matched to another
+ * request.
  */
 public final class ServerConnection {
-  public static final Duration FOR_EVER = ChronoUnit.FOREVER.getDuration();
+  public static final Duration NO_TIME_LIMIT = ChronoUnit.FOREVER.getDuration();
 
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final Duration MAX_WAIT_FOR_LOG = Duration.ofSeconds(2);
-  private static final int LONGEST_LINE = 1 << 30;
-  private static final String UNREAD =
+  private static final int MAX_LINE_BYTES = 1 << 30;
+  private static final String TOO_MUCH_UNREAD =
       "more than " + (ServerInput.MAX_UNREAD_BYTES >> 20) + "MiB are unread";
 
   /** The time that a server has to save its work and exit. */
-  private static final Duration GRACE = Duration.ofMillis(500);
+  private static final Duration EXIT_GRACE_PERIOD = Duration.ofMillis(500);
 
-  /** Takes all that is not a reply. It is called on the link's own thread. */
+  /**
+   * Receives every message that is not a reply. It is called on the thread that reads the server.
+   */
   public interface Listener {
-    void received(ServerConnection link, RpcMessage requestOrNotification);
+    void received(ServerConnection connection, RpcMessage requestOrNotification);
 
-    /** Comes before the pending requests fail. */
-    void ended(ServerConnection link, Outcome outcome);
+    /** Is called before the pending requests fail. */
+    void ended(ServerConnection connection, Outcome outcome);
   }
 
-  private final CatalogEntry offering;
+  private final CatalogEntry entry;
   private final Server server;
   private final Session session;
   private final GatewayContext context;
   private final GatewayThreads threads;
   private final AtomicBoolean killed = new AtomicBoolean();
-  private final ServerInput feed;
+  private final ServerInput input;
   private final Map<String, PendingRequest> pending = new ConcurrentHashMap<>();
   private final AtomicLong count = new AtomicLong();
-  private final CompletableFuture<Void> logged = new CompletableFuture<>();
-  private volatile @Nullable String end;
+  private final CompletableFuture<Void> stderrLogged = new CompletableFuture<>();
+  private volatile @Nullable String endReason;
 
-  public ServerConnection(CatalogEntry offering, Server server, GatewayContext context) {
-    this.offering = offering;
+  public ServerConnection(CatalogEntry entry, Server server, GatewayContext context) {
+    this.entry = entry;
     this.server = server;
     this.context = context;
     threads = context.threads();
     session = server.session();
-    feed =
+    input =
         new ServerInput(
             session.stdin(),
             context,
@@ -83,7 +86,7 @@ public final class ServerConnection {
   /** Starts reading, or kills the server and throws {@link RpcException}. */
   public void start(Listener listener) {
     try {
-      threads.execute(this::keepStderr);
+      threads.execute(this::logStderr);
       startReading(listener);
     } catch (RpcException noThread) {
       session.kill();
@@ -95,10 +98,10 @@ public final class ServerConnection {
     return context;
   }
 
-  /** Names the server. */
+  /** Returns the server's name, for messages. */
   @Override
   public String toString() {
-    return offering.toString();
+    return entry.toString();
   }
 
   public Server server() {
@@ -107,11 +110,11 @@ public final class ServerConnection {
 
   /** Returns the time that the server has for one request. */
   public Duration timeLimit() {
-    return server.limits().time().orElse(FOR_EVER);
+    return server.limits().time().orElse(NO_TIME_LIMIT);
   }
 
   public boolean hasEnded() {
-    return end != null;
+    return endReason != null;
   }
 
   /** Returns a fresh id. It can serve as a progress token too. */
@@ -120,46 +123,48 @@ public final class ServerConnection {
   }
 
   /**
-   * Sends a request that has an id from {@link #newId}. The asker may be told at once. A large
-   * request may wait a few seconds for memory.
+   * Sends a request that has an id from {@link #newId}. The callback may be called before this
+   * returns. A large request may wait a few seconds for memory.
    */
-  public PendingRequest request(RpcMessage request, Duration allowed, PendingRequest.Asker asker) {
-    return request(request, allowed, asker, true);
+  public PendingRequest request(
+      RpcMessage request, Duration timeout, PendingRequest.Callback callback) {
+    return request(request, timeout, callback, true);
   }
 
   private PendingRequest request(
-      RpcMessage request, Duration allowed, PendingRequest.Asker asker, boolean mayWrite) {
+      RpcMessage request, Duration timeout, PendingRequest.Callback callback, boolean mayWrite) {
     String id = request.id().asText();
     Payload line;
     try {
       line = Payload.of(request.tree(), context.memory(), MemoryBudget.MAX_WAIT).endLine();
     } catch (RpcException noRoom) {
-      asker.failed(noRoom.getMessage(), true);
-      return new PendingRequest(id, asker, allowed, 0);
+      callback.failed(noRoom.getMessage(), true);
+      return new PendingRequest(id, callback, timeout, 0);
     }
-    PendingRequest sent = new PendingRequest(id, asker, allowed, (int) line.size());
-    asker.sending(sent);
+    PendingRequest sent = new PendingRequest(id, callback, timeout, (int) line.size());
+    callback.sending(sent);
     pending.put(id, sent);
-    String ended = end;
+    String ended = endReason;
     if (ended != null) {
       line.close();
       fail(sent, ended, false);
-    } else if (!feed.send(line, id, mayWrite)) {
-      fail(sent, offering + " is not reading its requests: " + UNREAD, false);
+    } else if (!input.send(line, id, mayWrite)) {
+      fail(sent, entry + " is not reading its requests: " + TOO_MUCH_UNREAD, false);
     }
     return sent;
   }
 
   /** Sends a request of the gateway's own. The future fails with an {@link RpcException}. */
-  public CompletableFuture<RpcMessage> ask(RpcMessage request, Duration allowed) {
+  public CompletableFuture<RpcMessage> ask(RpcMessage request, Duration timeout) {
     CompletableFuture<RpcMessage> reply = new CompletableFuture<>();
-    request(request.withId(newId()), allowed, PendingRequest.Asker.of(reply), false);
+    request(request.withId(newId()), timeout, PendingRequest.Callback.of(reply), false);
     return reply;
   }
 
   /**
-   * Sends a notification or a response, and returns its size. It does not block. A response that
-   * finds no room becomes an error; if even that finds none, the server is killed.
+   * Sends a notification or a response without blocking, and returns its size. If there is no
+   * memory for a response, an error is sent instead. If there is none for that or for a
+   * notification, the server is killed.
    */
   public int send(RpcMessage message) {
     Payload line;
@@ -167,7 +172,7 @@ public final class ServerConnection {
       line = Payload.of(message.tree(), context.memory(), Duration.ZERO).endLine();
     } catch (RpcException noRoom) {
       if (message.isResponse() && !message.isError()) {
-        context.notices().report("dropped an answer to " + offering + ": " + noRoom.getMessage());
+        context.notices().report("dropped an answer to " + entry + ": " + noRoom.getMessage());
         return send(noRoom.toResponse(message.id()));
       }
       kill("there is no room for a message to it within " + context.memory());
@@ -178,48 +183,51 @@ public final class ServerConnection {
 
   private int send(Payload line) {
     int size = (int) line.size();
-    if (!feed.send(line, null, false)) {
-      kill(UNREAD);
+    if (!input.send(line, null, false)) {
+      kill(TOO_MUCH_UNREAD);
     }
     return size;
   }
 
   private void kill(String why) {
-    if (end == null && !killed.getAndSet(true)) {
-      feed.close();
-      context.notices().report(offering + " was killed: " + why);
+    if (endReason == null && !killed.getAndSet(true)) {
+      input.close();
+      context.notices().report(entry + " was killed: " + why);
       threads.executeOrRun(session::kill);
     }
   }
 
-  /** Withdraws a request, and tells whether it was still pending. Its asker hears no more. */
+  /**
+   * Cancels a request, and tells whether it was still pending. If so, its callback is not called
+   * again.
+   */
   public boolean cancel(PendingRequest request) {
-    boolean was = pending.remove(request.id, request);
-    if (was) {
-      // There is one for each request at most, so it needs no room of its own.
+    boolean wasPending = pending.remove(request.id, request);
+    if (wasPending) {
+      // Each request has at most one cancellation, so this need not wait for memory.
       send(
           Payload.ofShort(Protocol.cancellation(new TextNode(request.id)), context.memory())
               .endLine());
     }
-    return was;
+    return wasPending;
   }
 
   /** Fails the requests that are overdue. It does not block. */
   public void expire() {
-    feed.flush();
+    input.flush();
     for (PendingRequest request : pending.values()) {
       if (request.isOverdue() && cancel(request)) {
         String why =
             "%s did not answer within its time limit of %s"
-                .formatted(offering, Limits.unset().withTime(request.allowed).describe(Limit.TIME));
-        request.asker.failed(why, true);
+                .formatted(entry, Limits.unset().withTime(request.timeout).describe(Limit.TIME));
+        request.callback.failed(why, true);
       }
     }
   }
 
   private void fail(PendingRequest request, String why, boolean atLimit) {
     if (pending.remove(request.id, request)) {
-      request.asker.failed(why, atLimit);
+      request.callback.failed(why, atLimit);
     }
   }
 
@@ -228,12 +236,12 @@ public final class ServerConnection {
     LineReader lines =
         new LineReader(
             session.stdout(),
-            (int) Math.max(1, Math.min(limit, LONGEST_LINE)),
+            (int) Math.max(1, Math.min(limit, MAX_LINE_BYTES)),
             context.memory(),
             MemoryBudget.MAX_WAIT);
     ReadLoop.Handler handler =
         line -> {
-          take(line, listener);
+          dispatch(line, listener);
           return true;
         };
     new ReadLoop(threads, lines, handler, failure -> endOfOutput(failure, listener)).start();
@@ -246,34 +254,34 @@ public final class ServerConnection {
       }
     } finally {
       Outcome outcome = awaitEnd();
-      String why = offering + " has stopped: " + outcome.message();
-      end = why;
-      feed.close();
+      String why = entry + " has stopped: " + outcome.message();
+      endReason = why;
+      input.close();
       listener.ended(this, outcome);
       pending.values().forEach(request -> fail(request, why, false));
     }
   }
 
-  private void take(RawMessage line, Listener listener) {
+  private void dispatch(RawMessage line, Listener listener) {
     JsonNode value = null;
     try {
       value = line.parse(Long.MAX_VALUE);
-    } catch (RpcException noise) {
-      discard(line, line.salvageId());
+    } catch (RpcException malformed) {
+      discard(line, line.recoverId());
     }
     if (value != null) {
       for (JsonNode each : value.isArray() ? value : List.of(value)) {
-        take(each, line, listener);
+        dispatch(each, line, listener);
       }
     }
   }
 
-  private void take(JsonNode value, RawMessage line, Listener listener) {
+  private void dispatch(JsonNode value, RawMessage line, Listener listener) {
     RpcMessage message;
     try {
       message = RpcMessage.of(value);
-    } catch (RpcException noise) {
-      // A server that logs the requests that it gets has not answered them.
+    } catch (RpcException malformed) {
+      // Without "jsonrpc", this may be a log line that quotes a request's id, and not an answer.
       discard(line, value.has("jsonrpc") ? RpcMessage.idOf(value) : Json.object());
       return;
     }
@@ -283,15 +291,15 @@ public final class ServerConnection {
     }
     PendingRequest request = pending.remove(message.id().asText());
     if (request == null) {
-      offering.log().note("aegis: dropped a reply that nothing waits for");
+      entry.log().note("aegis: dropped a reply that nothing waits for");
     } else {
-      feed.answered(request.id);
-      request.asker.replied(message, line.size());
+      input.answered(request.id);
+      request.callback.replied(message, line.size());
     }
   }
 
   private void discard(RawMessage line, JsonNode id) {
-    offering.log().note(line.start());
+    entry.log().note(line.start());
     PendingRequest request = pending.get(id.asText());
     boolean isTooLong = line.fault() == RawMessage.Fault.TOO_LONG;
     boolean atLimit = isTooLong || line.fault() == RawMessage.Fault.NO_MEMORY;
@@ -302,33 +310,33 @@ public final class ServerConnection {
                 ? "a message for which there is no room within " + context.memory()
                 : "a malformed message";
     if (request != null) {
-      fail(request, offering + " answered with " + what, atLimit);
+      fail(request, entry + " answered with " + what, atLimit);
     } else if (atLimit) {
       context
           .notices()
-          .reportSome("dropped messages", offering + " sent " + what + ", which was dropped");
+          .reportThrottled("dropped messages", entry + " sent " + what + ", which was dropped");
     }
   }
 
-  private void keepStderr() {
+  private void logStderr() {
     byte[] chunk = new byte[16 << 10];
     try {
       for (int size; (size = session.stderr().read(chunk)) >= 0; ) {
-        offering.log().write(chunk, size);
+        entry.log().write(chunk, size);
       }
     } catch (IOException e) {
-      offering.log().note("aegis: gave up reading stderr: " + e);
+      entry.log().note("aegis: gave up reading stderr: " + e);
     } finally {
-      logged.complete(null);
+      stderrLogged.complete(null);
     }
   }
 
   private Outcome awaitEnd() {
     try {
-      if (session.await(GRACE).isEmpty()) {
+      if (session.await(EXIT_GRACE_PERIOD).isEmpty()) {
         session.kill();
       }
-      GatewayThreads.awaitBriefly(logged, MAX_WAIT_FOR_LOG);
+      GatewayThreads.awaitBriefly(stderrLogged, MAX_WAIT_FOR_LOG);
       return session.await();
     } catch (InterruptedException e) {
       session.kill();
@@ -336,13 +344,13 @@ public final class ServerConnection {
     }
   }
 
-  /** Gives the servers end of file, and waits for them to exit for at most the {@link #GRACE}. */
-  private static void askToExit(List<ServerConnection> links) {
-    long deadline = System.nanoTime() + GRACE.toNanos();
-    links.forEach(link -> link.threads.tryExecute(link::closeStdin));
+  /** Closes the servers' stdin, and waits at most {@link #EXIT_GRACE_PERIOD} for them to exit. */
+  private static void askToExit(List<ServerConnection> connections) {
+    long deadline = System.nanoTime() + EXIT_GRACE_PERIOD.toNanos();
+    connections.forEach(connection -> connection.threads.tryExecute(connection::closeStdin));
     try {
-      for (ServerConnection link : links) {
-        link.session.await(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
+      for (ServerConnection connection : connections) {
+        connection.session.await(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -353,17 +361,17 @@ public final class ServerConnection {
     try {
       session.stdin().close();
     } catch (IOException closed) {
-      // It is to be killed in any case.
+      // The server will be killed in any case.
     }
   }
 
-  /** Kills the servers after their grace, and does not wait for them to die. */
-  public static void stop(List<ServerConnection> links) {
-    askToExit(links);
-    links.forEach(link -> link.threads.executeOrRun(link.session::kill));
+  /** Kills the servers after the grace period, and does not wait for them to die. */
+  public static void stop(List<ServerConnection> connections) {
+    askToExit(connections);
+    connections.forEach(connection -> connection.threads.executeOrRun(connection.session::kill));
   }
 
-  /** Kills the server after its grace, and waits for it to die. */
+  /** Kills the server after the grace period, and waits for it to die. */
   public void close() {
     askToExit(List.of(this));
     session.kill();

@@ -9,13 +9,13 @@ import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's stdin. A server that stops reading must hold up no caller, so lines go through a queue
- * and another thread. That costs a wake-up, which is saved where a write cannot block: when the
- * line is a short request, and the server has proved that it read up to the line before.
+ * A server's stdin. A server that stops reading must not block a caller, so lines are queued and
+ * written by another thread. The caller writes directly when that cannot block: the line is short,
+ * and the server has answered the previous line, which proves that it has read everything before.
  */
 final class ServerInput implements AutoCloseable {
   /** Two such lines fit any pipe of the usual size. */
-  private static final int SHORT = 8 << 10;
+  private static final int MAX_DIRECT_WRITE_BYTES = 8 << 10;
 
   static final long MAX_UNREAD_BYTES = 64L << 20;
 
@@ -26,9 +26,11 @@ final class ServerInput implements AutoCloseable {
   private boolean caughtUp;
 
   /** The id of the last line, if that was a short request. */
-  private @Nullable String last;
+  private @Nullable String lastRequestId;
 
-  /** Takes what to do when unread lines have been dropped to make room. That must not block. */
+  /**
+   * Runs {@code onCutOff} when unread lines have been dropped to free memory. It must not block.
+   */
   ServerInput(OutputStream stdin, GatewayContext context, Runnable onCutOff) {
     this.stdin = stdin;
     threads = context.threads();
@@ -44,14 +46,14 @@ final class ServerInput implements AutoCloseable {
   boolean send(Payload line, @Nullable String id, boolean mayWrite) {
     boolean direct;
     synchronized (this) {
-      boolean isShort = line.size() <= SHORT;
+      boolean isShort = line.size() <= MAX_DIRECT_WRITE_BYTES;
       if (!queue.offer(line, MAX_UNREAD_BYTES)) {
         return false;
       }
       direct = mayWrite && caughtUp && !writing && isShort;
       writing |= direct;
       caughtUp = false;
-      last = isShort ? id : null;
+      lastRequestId = isShort ? id : null;
     }
     if (direct) {
       writeNext();
@@ -61,7 +63,10 @@ final class ServerInput implements AutoCloseable {
     return true;
   }
 
-  /** Has a thread write what waits. If there is no thread, the next call tries again. */
+  /**
+   * Starts a thread that writes the queued lines. If no thread is available, the next call tries
+   * again.
+   */
   synchronized void flush() {
     if (!writing && queue.count() > 0) {
       writing = threads.tryExecute(this::drain);
@@ -69,7 +74,7 @@ final class ServerInput implements AutoCloseable {
   }
 
   synchronized void answered(String id) {
-    caughtUp |= id.equals(last);
+    caughtUp |= id.equals(lastRequestId);
   }
 
   private void drain() {
@@ -94,11 +99,11 @@ final class ServerInput implements AutoCloseable {
         queue.write(line, stdin);
       }
     } catch (IOException closed) {
-      // The end of its output, or each request's deadline, will tell.
+      // The failure is reported when the server's output ends, or at each request's deadline.
     }
   }
 
-  /** Drops what is unwritten. */
+  /** Drops the unwritten lines. */
   @Override
   public void close() {
     queue.close();

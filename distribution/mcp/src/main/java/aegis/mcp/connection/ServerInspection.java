@@ -19,57 +19,55 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-/** Asks a server what it offers, with no client behind the question. */
+/** Lists a server's tools outside any client's session. */
 public final class ServerInspection implements ServerConnection.Listener {
   private final CompletableFuture<Outcome> end = new CompletableFuture<>();
 
   private ServerInspection() {}
 
   /**
-   * Returns the server's words, and stops it. It throws {@link ConfigException} if there are none.
+   * Returns the server's tools and instructions, and stops the server.
+   *
+   * @throws ConfigException if the server does not list them
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The task ends with its executor.
   public static ObservedTools of(
-      CatalogEntry offering, Server server, Aegis host, GatewayContext context) {
-    ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
-    ServerConnection link = new ServerConnection(offering, server, context);
-    ServerInspection interview = new ServerInspection();
-    link.start(interview);
-    clock.scheduleWithFixedDelay(link::expire, 1, 1, TimeUnit.SECONDS);
+      CatalogEntry entry, Server server, Aegis host, GatewayContext context) {
+    ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    ServerConnection connection = new ServerConnection(entry, server, context);
+    ServerInspection inspection = new ServerInspection();
+    connection.start(inspection);
+    timer.scheduleWithFixedDelay(connection::expire, 1, 1, TimeUnit.SECONDS);
     try (Reservation memory = context.memory().open()) {
-      ServerProfile dialect =
+      ServerProfile profile =
           Handshake.with(
-              link,
-              Protocol.LAST_LEGACY,
-              AllowedServerRequests.announced(
-                  AllowedServerRequests.all(), offering.tool().allowed()));
+              connection,
+              Protocol.LATEST_LEGACY,
+              AllowedServerRequests.announced(AllowedServerRequests.all(), entry.tool().allowed()));
       return ObservedTools.of(
-          dialect.instructions(),
-          dialect.list(
-              link,
+          profile.instructions(),
+          profile.list(
+              connection,
               ListKind.TOOLS,
-              Handshake.timeToStart(link),
-              offering.log(),
+              Handshake.startTimeout(connection),
+              entry.log(),
               bytes -> RpcException.reserve(memory, bytes)));
     } catch (RpcException e) {
       String why =
-          interview.end.isDone() ? host.report(interview.end.join()).detail() : e.getMessage();
+          inspection.end.isDone() ? host.report(inspection.end.join()).detail() : e.getMessage();
       throw new ConfigException(
-          offering
-              + " did not list its tools: "
-              + UntrustedText.oneLine(why)
-              + offering.log().summary(),
+          entry + " did not list its tools: " + UntrustedText.oneLine(why) + entry.log().summary(),
           e);
     } finally {
-      clock.shutdown();
-      link.close();
+      timer.shutdown();
+      connection.close();
     }
   }
 
   @Override
-  public void received(ServerConnection link, RpcMessage message) {
+  public void received(ServerConnection connection, RpcMessage message) {
     if (message.isRequest()) {
-      link.send(
+      connection.send(
           message.method().equals("ping")
               ? RpcMessage.result(message.id(), Json.object())
               : new RpcException(RpcException.METHOD_NOT_FOUND, "There is no client to ask")
@@ -78,7 +76,7 @@ public final class ServerInspection implements ServerConnection.Listener {
   }
 
   @Override
-  public void ended(ServerConnection link, Outcome outcome) {
+  public void ended(ServerConnection connection, Outcome outcome) {
     end.complete(outcome);
   }
 }

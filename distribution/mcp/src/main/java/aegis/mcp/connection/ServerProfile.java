@@ -20,16 +20,16 @@ import java.util.function.LongConsumer;
  */
 public record ServerProfile(
     boolean modern, JsonNode offered, String instructions, ObjectNode announced) {
-  /** Returns a request of the gateway's own, in this dialect. */
+  /** Returns a request from the gateway itself, in this server's era. */
   public RpcMessage request(String method, ObjectNode params) {
-    RpcMessage request = RpcMessage.calling(method, params);
+    RpcMessage request = RpcMessage.ofMethod(method, params);
     if (modern) {
       describe(request, announced);
     }
     return request;
   }
 
-  /** Adds what every modern request must say of its sender. */
+  /** Adds the metadata about the sender that every modern request must have. */
   public static void describe(RpcMessage request, ObjectNode capabilities) {
     Json.child(request.params(), "_meta")
         .put(Protocol.VERSION, Protocol.MODERN)
@@ -38,40 +38,43 @@ public record ServerProfile(
   }
 
   /**
-   * Fetches a list, and leaves out what no client could take.
+   * Fetches a list, and leaves out malformed items.
    *
-   * @param allowed the time for all of its pages
-   * @param reserve is given the bytes of memory for what is kept, and throws if there is no room
-   * @throws RpcException with words for the operator
+   * @param timeout the time for all of its pages
+   * @param reserve reserves the bytes of memory for the items, and throws if there is no room
+   * @throws RpcException with a message for the operator
    */
   public List<ObjectNode> list(
-      ServerConnection link,
-      ListKind listing,
-      Duration allowed,
+      ServerConnection connection,
+      ListKind kind,
+      Duration timeout,
       ServerLog log,
       LongConsumer reserve) {
-    boolean isDeclared = offered.has(listing.capability);
-    // A server that forgot to declare its tools has them all the same.
-    if (!isDeclared && listing != ListKind.TOOLS) {
+    boolean isDeclared = offered.has(kind.capability);
+    // Tools are requested in any case, since some servers forget to declare them.
+    if (!isDeclared && kind != ListKind.TOOLS) {
       return List.of();
     }
-    PagedListing pages = new PagedListing(listing, isDeclared, log, reserve);
+    PagedListing pages = new PagedListing(kind, isDeclared, log, reserve);
     pages
         .fetch(
-            params -> Handshake.await(link.ask(request(listing.method, params), allowed)), allowed)
+            params -> Handshake.await(connection.ask(request(kind.method, params), timeout)),
+            timeout)
         .ifPresent(
             limit ->
-                link.context()
+                connection
+                    .context()
                     .notices()
                     .report(
                         "the answer of %s to %s was cut short at the limit of %s"
-                            .formatted(link, listing.method, limit)));
+                            .formatted(connection, kind.method, limit)));
     if (pages.hasMalformedItems()) {
-      link.context()
+      connection
+          .context()
           .notices()
           .report(
               "left out malformed items that %s gave for %s. Its log, %s, names them"
-                  .formatted(link, listing.method, log));
+                  .formatted(connection, kind.method, log));
     }
     return pages.items();
   }

@@ -7,18 +7,18 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Enough about a file to tell that it has changed.
+ * The attributes of a file that show whether it has changed.
  *
- * @param identity differs once another file has taken the name
+ * @param identity changes when the file is replaced by another
  */
 public record FileVersion(String identity, long size, long modified) {
   public static FileVersion of(Path file) {
     try {
-      BasicFileAttributes facts = Files.readAttributes(file, BasicFileAttributes.class);
+      BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
       return new FileVersion(
-          String.valueOf(facts.fileKey()),
-          facts.size(),
-          facts.lastModifiedTime().to(TimeUnit.NANOSECONDS));
+          String.valueOf(attributes.fileKey()),
+          attributes.size(),
+          attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS));
     } catch (IOException absent) {
       return new FileVersion("", 0, 0);
     }

@@ -24,7 +24,10 @@ public final class PrivateFiles {
         file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND), mode("rw-------"));
   }
 
-  /** Gives a file new content; a crash leaves the old or the new. The caller holds a lock. */
+  /**
+   * Replaces a file's content atomically, so a crash leaves the old or the new. The caller must
+   * hold a lock.
+   */
   public static void replace(Path file, byte[] content) throws IOException {
     Path next = file.resolveSibling(file.getFileName() + ".next");
     try (FileChannel channel = open(next).truncate(0)) {

@@ -12,9 +12,12 @@ import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** All that a server writes that is not the protocol. It takes two files of bounded size. */
+/**
+ * The log of a server's stderr and of its output that is not MCP. It rotates between two files of
+ * bounded size.
+ */
 public final class ServerLog {
-  private static final int MOST_BYTES = 256 << 10;
+  private static final int MAX_BYTES = 256 << 10;
 
   private static final int SHOWN_LINES = 15;
   private static final int SHOWN_WIDTH = 200;
@@ -25,7 +28,7 @@ public final class ServerLog {
     this.file = file;
   }
 
-  /** Returns the last few lines and the file's name, to follow a sentence for the operator. */
+  /** Returns the file's name and its last few lines, to be appended to a notice. */
   public synchronized String summary() {
     List<String> lines;
     try {
@@ -55,13 +58,13 @@ public final class ServerLog {
 
   public void note(String line) {
     byte[] bytes = (line + "\n").getBytes(UTF_8);
-    write(bytes, Math.min(bytes.length, MOST_BYTES));
+    write(bytes, Math.min(bytes.length, MAX_BYTES));
   }
 
-  /** Appends some bytes, far fewer than the bound. */
+  /** Appends bytes. The length should be far below {@link #MAX_BYTES}. */
   public synchronized void write(byte[] bytes, int length) {
     try {
-      if (FileVersion.of(file).size() + length > MOST_BYTES) {
+      if (FileVersion.of(file).size() + length > MAX_BYTES) {
         Files.move(
             file, file.resolveSibling(file.getFileName() + ".1"), StandardCopyOption.ATOMIC_MOVE);
       }
@@ -69,7 +72,7 @@ public final class ServerLog {
         channel.write(ByteBuffer.wrap(bytes, 0, length));
       }
     } catch (IOException lost) {
-      // A server must not stall or die for its noise.
+      // A failure to log must not stall or kill the server.
     }
   }
 }

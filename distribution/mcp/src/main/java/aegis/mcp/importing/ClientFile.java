@@ -15,13 +15,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Finds the servers in a client's settings. Its errors quote nothing, as that may be a secret. */
+/**
+ * Finds the servers in a client's settings. Errors never quote the file, which may hold secrets.
+ */
 final class ClientFile {
   private static final int MAX_SERVERS = 1000;
 
   private ClientFile() {}
 
-  /** Returns the servers by name, with those that the file keeps for this project folder. */
+  /** Returns the servers by name, including those that the file lists for this project folder. */
   static Map<String, JsonNode> servers(Path file, Path project) {
     List<List<String>> places =
         List.of(

@@ -23,21 +23,22 @@ import java.util.stream.Stream;
  * @param notes what the user still has to do
  */
 public record ImportedConfig(String yaml, List<String> notes) {
-  private static final int SHORTEST_SECRET = 6;
+  private static final int MIN_SECRET_LENGTH = 6;
 
   /**
    * Reads a client's settings.
    *
    * @throws ConfigException if they are malformed, or hold no server that Aegis can run
    */
-  public static ImportedConfig of(Path file, LocalFiles machine) {
-    Map<String, JsonNode> servers = ClientFile.servers(file, machine.here());
+  public static ImportedConfig of(Path file, LocalFiles localFiles) {
+    Map<String, JsonNode> servers = ClientFile.servers(file, localFiles.here());
     Path folder = requireNonNull(file.toAbsolutePath().normalize().getParent());
     Path workspace =
         folder.endsWith(".vscode") || folder.endsWith(".cursor")
             ? requireNonNull(folder.getParent())
-            : machine.here();
-    EntryConverter converter = new EntryConverter(machine, workspace, secretsOf(servers.values()));
+            : localFiles.here();
+    EntryConverter converter =
+        new EntryConverter(localFiles, workspace, secretsOf(servers.values()));
     StringBuilder tools = new StringBuilder();
     List<String> notes = new ArrayList<>();
     Set<String> names = new HashSet<>();
@@ -49,7 +50,7 @@ public record ImportedConfig(String yaml, List<String> notes) {
             ProposedTool proposal = converter.convert(name, server);
             tools.append(proposal.toYaml(name));
             variables.addAll(proposal.fromHost.values());
-          } catch (EntryConverter.LeftOut why) {
+          } catch (EntryConverter.UnsupportedEntryException why) {
             String note = UntrustedText.quoted(given) + " is left out: " + why.getMessage();
             notes.add(note);
             tools.append("  ").append(ProposedTool.comment(note));
@@ -68,14 +69,17 @@ public record ImportedConfig(String yaml, List<String> notes) {
     return new ImportedConfig("version: 1\ntools:\n" + tools, List.copyOf(notes));
   }
 
-  /** A secret in one place is a secret wherever else it stands. The longest come first. */
+  /**
+   * Returns the values that have secret names, the longest first. They are redacted wherever else
+   * they appear.
+   */
   private static List<String> secretsOf(Collection<JsonNode> servers) {
     return servers.stream()
         .flatMap(server -> Stream.of(server.path("env"), server.path("headers")))
         .flatMap(JsonNode::propertyStream)
         .filter(entry -> SecretDetector.isSecretName(entry.getKey()))
         .map(entry -> entry.getValue().asText())
-        .filter(value -> value.length() >= SHORTEST_SECRET)
+        .filter(value -> value.length() >= MIN_SECRET_LENGTH)
         .sorted(Comparator.comparing(String::length).reversed())
         .toList();
   }

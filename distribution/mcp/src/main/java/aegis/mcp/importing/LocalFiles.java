@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What can be learnt about a server by looking at files. Nothing is run.
+ * Finds a server's program and packages by looking at local files. It runs nothing.
  *
  * @param here where relative paths start
  * @param path the folders of {@code PATH}
@@ -23,7 +23,7 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
   private static final Pattern SYSTEM = Pattern.compile("/(usr|s?bin|lib\\w*)(/.*)?");
   private static final Pattern UNGRANTABLE = Pattern.compile("/|/(proc|sys|dev)(/.*)?");
 
-  /** Returns this machine, as this process sees it. */
+  /** Returns the working folder, home and {@code PATH} of this process. */
   public static LocalFiles current() {
     return new LocalFiles(
         Path.of("").toAbsolutePath(),
@@ -34,7 +34,7 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
             .toList());
   }
 
-  /** Returns the file or folder that a word names, if there is one that could be granted. */
+  /** Returns the file or folder that an argument names, if it exists and can be granted. */
   Optional<Path> existing(String word) {
     if (word.isEmpty()) {
       return Optional.empty();
@@ -62,7 +62,9 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
     return SYSTEM.matcher(file.toString()).matches();
   }
 
-  /** Returns the least that a program or script needs around it: its packages, or its project. */
+  /**
+   * Returns the fewest paths that a program or script needs to read: its packages, or its project.
+   */
   List<Path> installation(Path file) {
     List<Path> found = new ArrayList<>();
     Path real = real(file);
@@ -79,19 +81,24 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
   }
 
   private Optional<Path> root(Path file) {
-    List<Path> above = new ArrayList<>();
+    List<Path> ancestors = new ArrayList<>();
     for (Path folder = file.getParent(); folder != null; folder = folder.getParent()) {
       if (!home.startsWith(folder) && !folder.equals(home.resolve(".local"))) {
-        above.add(folder);
+        ancestors.add(folder);
       }
     }
-    return above.stream()
+    return ancestors.stream()
         .filter(folder -> folder.endsWith("node_modules"))
         .reduce((inner, outer) -> outer)
-        .or(() -> above.stream().limit(3).filter(folder -> holds(folder, file)).findFirst());
+        .or(
+            () ->
+                ancestors.stream()
+                    .limit(3)
+                    .filter(folder -> isProjectRoot(folder, file))
+                    .findFirst());
   }
 
-  private static boolean holds(Path folder, Path file) {
+  private static boolean isProjectRoot(Path folder, Path file) {
     return Stream.of("package.json", "pyproject.toml").map(folder::resolve).anyMatch(Files::exists)
         || (folder.resolve("bin").equals(file.getParent())
             && Files.isDirectory(folder.resolve("lib")));
@@ -115,7 +122,7 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
     try (Stream<Path> cached = Files.list(home.resolve(".npm/_npx"))) {
       cached.sorted().forEach(prefixes::add);
     } catch (IOException neverUsed) {
-      // Then npx has kept nothing.
+      // npx has no cache here.
     }
     return prefixes.stream()
         .flatMap(prefix -> script(prefix.resolve("node_modules").resolve(name), version).stream())

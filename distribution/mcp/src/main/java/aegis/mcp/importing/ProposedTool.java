@@ -22,7 +22,7 @@ final class ProposedTool {
   /** What the user still has to decide or do. */
   final Set<String> notes = new LinkedHashSet<>();
 
-  /** Returns the entry, as it stands under {@code tools}. */
+  /** Returns the entry as YAML, indented to go under {@code tools}. */
   String toYaml(String name) {
     StringBuilder yaml = new StringBuilder("  " + scalar(name) + ":\n");
     notes.forEach(note -> yaml.append("    ").append(comment(note)));

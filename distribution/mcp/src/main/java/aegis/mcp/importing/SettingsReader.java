@@ -19,11 +19,11 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Reads the chosen parts of a client's JSON file. It streams past the rest, which for some clients
- * is a long history, so its memory does not depend on the size of the file.
+ * Reads selected parts of a client's JSON file. It skips the rest, which for some clients is a long
+ * history, so its memory use does not depend on the size of the file.
  */
 final class SettingsReader {
-  /** A key is repeated in a part that was chosen. */
+  /** A key is repeated in a selected part. */
   static final class RepeatedKeyException extends JsonParseException {
     private static final long serialVersionUID = 1L;
 
@@ -35,7 +35,7 @@ final class SettingsReader {
   private static final int MAX_FILE_BYTES = 64 << 20;
   private static final int MAX_KEPT_BYTES = 1 << 20;
 
-  /** The parser remembers up to some 50,000 keys, so only the long ones need a limit. */
+  /** The parser caches at most about 50,000 keys, so only long keys need a limit of their own. */
   private static final int MAX_SHORT_KEY_LENGTH = 256;
 
   private static final int MAX_LONG_KEY_CHARACTERS = 4 << 20;

@@ -8,11 +8,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The memory that all clients and servers of one gateway share. Whatever is held on a peer's behalf
- * is reserved here first. When there is no room, peers that are too slow are cut off.
+ * The memory that all clients and servers of one gateway share. Data that is held for a peer is
+ * reserved here first. When the budget is full, peers that are too slow are cut off.
  */
 public final class MemoryBudget {
-  /** A reservation up to this size may use the last eighth, so that large ones cannot starve it. */
+  /**
+   * Only a reservation up to this size may use the last eighth of the budget, so that large ones
+   * cannot starve small ones.
+   */
   public static final long SMALL_BYTES = 128 << 10;
 
   /** How long a large message waits for room. */
@@ -20,7 +23,7 @@ public final class MemoryBudget {
 
   private static final long POLL_NANOS = Duration.ofMillis(50).toNanos();
 
-  /** Holds memory for as long as a client or a server takes to send or to read. */
+  /** A client or a server for which memory is held until it has sent or read a message. */
   public interface Peer {
     /** Returns the bytes that {@link #cutOff} would free if the peer is too slow, or else 0. */
     long overdueBytes();
@@ -53,7 +56,7 @@ public final class MemoryBudget {
     return used;
   }
 
-  /** Returns the peers that can be cut off. The set can be changed. */
+  /** Returns the mutable set of peers that can be cut off. */
   public Set<Peer> peers() {
     return peers;
   }
@@ -63,13 +66,13 @@ public final class MemoryBudget {
     return new Reservation(this);
   }
 
-  /** Returns how a refusal names this limit. */
+  /** Describes this limit, for error messages. */
   @Override
   public String toString() {
     return "the gateway's memory limit of " + (limit >> 20) + "MiB";
   }
 
-  /** Takes bytes whether or not there is room. A negative number gives them back. */
+  /** Reserves bytes even beyond the limit. A negative number releases them. */
   synchronized void add(long bytes) {
     used += bytes;
     if (bytes < 0) {
@@ -77,7 +80,10 @@ public final class MemoryBudget {
     }
   }
 
-  /** Takes more bytes for someone who holds some already, and tells whether there was room. */
+  /**
+   * Reserves more bytes for a caller that already holds {@code held}, and tells whether there was
+   * room in time.
+   */
   boolean take(long held, long bytes, Duration wait) {
     long ceiling = held + bytes <= SMALL_BYTES ? limit : limit - limit / 8;
     long deadline = System.nanoTime() + wait.toNanos();
@@ -89,7 +95,7 @@ public final class MemoryBudget {
           used += bytes;
           return true;
         }
-        // Those who wait free nothing, so waiting with them would be a deadlock.
+        // Waiting threads release nothing, so if they hold too much, waiting would deadlock.
         if (heldByWaiters + held + bytes > ceiling) {
           return false;
         }
@@ -114,7 +120,10 @@ public final class MemoryBudget {
     }
   }
 
-  /** Cuts off as few as will free these bytes, and none if all of them would not. */
+  /**
+   * Cuts off the fewest slow peers that free this many bytes. If all together would not, it cuts
+   * off none.
+   */
   private boolean cutOffSlowPeers(long missing) {
     List<Overdue> slow =
         peers.stream()

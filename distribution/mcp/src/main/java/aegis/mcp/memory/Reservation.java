@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Bytes taken from a {@link MemoryBudget}. They go back when it has been closed once, and once more
- * for each {@link #retain}. It is safe for concurrent use.
+ * Bytes reserved in a {@link MemoryBudget}. It is reference counted: the bytes are released when it
+ * has been closed once, plus once for each {@link #retain}. It is safe for concurrent use.
  */
 public final class Reservation implements AutoCloseable {
   private final MemoryBudget budget;
@@ -24,7 +24,7 @@ public final class Reservation implements AutoCloseable {
     return bytes;
   }
 
-  /** Takes more bytes, and tells whether there was room within this time. */
+  /** Reserves more bytes, and tells whether there was room within this time. */
   public boolean tryGrow(long more, Duration wait) {
     if (!budget.take(bytes(), more, wait)) {
       return false;
@@ -39,7 +39,7 @@ public final class Reservation implements AutoCloseable {
     return false;
   }
 
-  /** Takes or gives back bytes so as to hold this many, and tells whether there was room now. */
+  /** Grows or shrinks to this size without waiting, and tells whether there was room. */
   public boolean tryResize(long total) {
     long more = total - bytes();
     if (more > 0) {
@@ -49,7 +49,10 @@ public final class Reservation implements AutoCloseable {
     return true;
   }
 
-  /** Gives back bytes, or takes a few whether or not there is room. */
+  /**
+   * Releases bytes if {@code more} is negative. Otherwise reserves them even beyond the limit, so
+   * it should be small.
+   */
   public synchronized void add(long more) {
     if (holders > 0) {
       long change = Math.max(more, -bytes);
@@ -58,7 +61,7 @@ public final class Reservation implements AutoCloseable {
     }
   }
 
-  /** Adds a holder, who must close it too. This does not reopen it. */
+  /** Adds a holder, who must also close it. A released reservation stays released. */
   public synchronized Reservation retain() {
     if (holders > 0) {
       holders++;
@@ -66,7 +69,7 @@ public final class Reservation implements AutoCloseable {
     return this;
   }
 
-  /** Adds a holder until some work is over. */
+  /** Retains the reservation until the future completes. */
   @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
   public void retainUntil(CompletableFuture<?> work) {
     retain();

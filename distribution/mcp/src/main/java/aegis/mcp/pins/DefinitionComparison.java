@@ -62,7 +62,7 @@ public final class DefinitionComparison {
     return one.equals(other) || normalized(one).equals(normalized(other));
   }
 
-  /** Returns a form that is equal for all definitions that are the same. */
+  /** Returns a canonical form, which is equal for equivalent definitions. */
   static ObjectNode normalized(ObjectNode tool) {
     ObjectNode copy = Json.shallowCopy(tool);
     for (String field : List.of("inputSchema", "outputSchema")) {

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 public final class PinDiff {
   private PinDiff() {}
 
-  /** Returns the lines for all that is added or changed, with nothing in them hidden. */
+  /** Returns lines that show everything added or changed, with invisible characters escaped. */
   public static List<String> between(Pins old, Pins next) {
     List<String> lines = new ArrayList<>();
     for (String text : next.instructions()) {

@@ -21,12 +21,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one server's pins are kept. Gateways and {@code pins approve} share it, under a lock. Pins
- * that have been read stay in force if the file is then deleted or damaged.
+ * The file that holds one server's pins. Gateways and {@code pins approve} share it, under a lock.
+ * Pins that have been read stay in force if the file is then deleted or damaged.
  */
 public final class PinFile {
-  /** A file lock belongs to the whole process, so threads must take turns by other means. */
-  private static final ReentrantLock WRITING = new ReentrantLock();
+  /** A file lock is held by the whole process, so threads need this lock as well. */
+  private static final ReentrantLock WRITE_LOCK = new ReentrantLock();
 
   private static final Duration MAX_WAIT_FOR_LOCK = Duration.ofSeconds(10);
 
@@ -38,13 +38,13 @@ public final class PinFile {
   private final Consumer<String> operator;
   private final AtomicReference<@Nullable Cached> cached = new AtomicReference<>();
 
-  /** The pins in force. They are lost if the file with this stamp does not hold them. */
-  private record Cached(FileVersion stamp, Pins pins, boolean isLost) {}
+  /** The pins in force. {@code isLost} means that this version of the file no longer holds them. */
+  private record Cached(FileVersion version, Pins pins, boolean isLost) {}
 
   /**
-   * Takes the file's path, and the names to write into it for whoever looks.
+   * The config and the server are written into the file for human readers.
    *
-   * @param operator is told of a fault that leaves the pins in force
+   * @param operator is notified if the file becomes unusable while its pins stay in force
    */
   public PinFile(Path file, Path config, String server, Consumer<String> operator) {
     this.file = file;
@@ -53,29 +53,29 @@ public final class PinFile {
     this.operator = operator;
   }
 
-  /** Returns the pins as they were last read, without a look at the file. */
+  /** Returns the pins as they were last read, without checking the file. */
   public Optional<Pins> known() {
     return Optional.ofNullable(cached.get()).map(Cached::pins);
   }
 
   /**
-   * Returns the pins, or nothing if the server was never seen.
+   * Returns the pins, or nothing if the server has never been pinned.
    *
-   * @throws ConfigException if the file is unusable and was never read, which must not count as a
-   *     first sight
+   * @throws ConfigException if the file is unusable and was never read, so that a damaged file does
+   *     not cause the server to be trusted again
    */
   public Optional<Pins> read() {
     while (true) {
       Cached known = cached.get();
       FileVersion now = FileVersion.of(file);
-      if (known != null && known.stamp().equals(now)) {
+      if (known != null && known.version().equals(now)) {
         return Optional.of(known.pins());
       }
       try {
         cached.compareAndSet(known, new Cached(now, Pins.parse(Files.readAllBytes(file)), false));
       } catch (IOException e) {
         if (known != null) {
-          keep(known, now, e);
+          keepCached(known, now, e);
         } else if (e instanceof NoSuchFileException) {
           return Optional.empty();
         } else {
@@ -88,7 +88,7 @@ public final class PinFile {
     }
   }
 
-  private void keep(Cached known, FileVersion now, IOException cause) {
+  private void keepCached(Cached known, FileVersion now, IOException cause) {
     if (cached.compareAndSet(known, new Cached(now, known.pins(), true)) && !known.isLost()) {
       operator.accept(
           "%s. Those that were in force stay until this gateway stops. Restore that file, or pin the server anew: aegis pins approve --config %s %s"
@@ -109,17 +109,20 @@ public final class PinFile {
     return known != null && known.isLost();
   }
 
-  /** Pins a first sighting, or notes how a later one differs. Returns the pins then in force. */
-  public Pins see(ObservedTools seen) {
+  /**
+   * Pins the tools if the server has no pins yet, and otherwise records what differs as withheld.
+   * Returns the pins then in force.
+   */
+  public Pins observe(ObservedTools seen) {
     Optional<Pins> known = read();
-    if (known.isPresent() && (isLost() || known.get().noting(seen).equals(known.get()))) {
+    if (known.isPresent() && (isLost() || known.get().withWithheld(seen).equals(known.get()))) {
       return known.get();
     }
     try {
       return update(
-          old -> old.map(pins -> pins.noting(seen)).orElseGet(() -> Pins.approving(seen)));
+          old -> old.map(pins -> pins.withWithheld(seen)).orElseGet(() -> Pins.approvingAll(seen)));
     } catch (ConfigException unwritten) {
-      // Only the note of what is withheld is lost, unless this was to be the first pin.
+      // If pins exist, only the record of what is withheld is lost. A first pin must be written.
       Pins inForce = known.orElseThrow(() -> unwritten);
       operator.accept(String.valueOf(unwritten.getMessage()));
       return inForce;
@@ -134,7 +137,7 @@ public final class PinFile {
   private Pins update(Function<Optional<Pins>, Pins> change) {
     long deadline = System.nanoTime() + MAX_WAIT_FOR_LOCK.toNanos();
     while (deadline - System.nanoTime() > 0) {
-      Pins pins = WRITING.tryLock() ? tryUpdateAndUnlock(change) : null;
+      Pins pins = WRITE_LOCK.tryLock() ? tryUpdateAndUnlock(change) : null;
       if (pins != null) {
         return pins;
       }
@@ -152,7 +155,7 @@ public final class PinFile {
       if (held == null) {
         return null;
       }
-      // A file can change without changing its stamp, so it is read again in any case.
+      // A file can change and keep its size and time, so it is always reread under the lock.
       cached.updateAndGet(
           known -> known == null ? null : new Cached(UNREAD, known.pins(), known.isLost()));
       Pins pins = change.apply(read());
@@ -165,7 +168,7 @@ public final class PinFile {
               .formatted(server, e),
           e);
     } finally {
-      WRITING.unlock();
+      WRITE_LOCK.unlock();
     }
   }
 }

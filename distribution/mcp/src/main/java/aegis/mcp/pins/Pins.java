@@ -12,26 +12,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What one server is allowed to say of itself. Immutable. A tool can have several approved forms,
- * since a server may word it by the client or change it in mid-session.
+ * The approved tools and instructions of one server. It is immutable. A tool can have several
+ * approved definitions, since a server may describe it differently to each client, or change it
+ * during a session.
  *
  * @param withheld what a gateway has seen and held back since the last approval
  */
 public record Pins(List<String> instructions, List<ObjectNode> tools, ObservedTools withheld) {
   private static final int VERSION = 1;
-  private static final int MOST_WITHHELD_BYTES = 4 << 20;
+  private static final int MAX_WITHHELD_BYTES = 4 << 20;
   private static final int MAX_WITHHELD_MEMORY = 16 << 20;
   private static final ObservedTools NOTHING = new ObservedTools("", Map.of());
 
-  /** Approves exactly what these sightings hold. */
-  public static Pins approving(ObservedTools... sightings) {
+  /** Returns pins that approve exactly these observations. */
+  public static Pins approvingAll(ObservedTools... observations) {
     return new Pins(
-        Stream.of(sightings)
+        Stream.of(observations)
             .map(ObservedTools::instructions)
             .filter(text -> !text.isEmpty())
             .distinct()
             .toList(),
-        distinct(Stream.of(sightings).flatMap(seen -> seen.tools().values().stream())),
+        distinct(Stream.of(observations).flatMap(seen -> seen.tools().values().stream())),
         NOTHING);
   }
 
@@ -41,7 +42,10 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, ObservedTo
     return List.copyOf(first.values());
   }
 
-  /** Returns a test of whether a definition is approved. Order without meaning does not count. */
+  /**
+   * Returns a test of whether a definition is approved. It compares as {@link DefinitionComparison}
+   * does.
+   */
   Predicate<ObjectNode> approves() {
     Map<String, List<ObjectNode>> forms =
         tools.stream().collect(Collectors.groupingBy(Pins::nameOf));
@@ -50,46 +54,51 @@ public record Pins(List<String> instructions, List<ObjectNode> tools, ObservedTo
             .anyMatch(form -> DefinitionComparison.areSame(form, tool));
   }
 
-  /** Returns the part of a sighting that is not approved. */
+  /** Returns the part of an observation that is not approved. */
   public ObservedTools unapproved(ObservedTools seen) {
     return ObservedTools.of(
         instructions.contains(seen.instructions()) ? "" : seen.instructions(),
         seen.tools().values().stream().filter(approves().negate()).toList());
   }
 
-  /** Remembers what of a sighting is not approved, for the operator to review. */
-  Pins noting(ObservedTools seen) {
-    ObservedTools news = unapproved(seen);
+  /**
+   * Returns these pins with the unapproved part of an observation recorded, for the operator to
+   * review.
+   */
+  Pins withWithheld(ObservedTools seen) {
+    ObservedTools unapproved = unapproved(seen);
     Map<String, ObjectNode> all = new LinkedHashMap<>(withheld.tools());
-    news.tools()
+    unapproved
+        .tools()
         .forEach(
             (name, tool) ->
                 all.merge(
                     name, tool, (old, now) -> DefinitionComparison.areSame(old, now) ? old : now));
     JsonNode kept = Json.array().addAll(all.values());
-    if (Json.length(kept) > MOST_WITHHELD_BYTES || Json.weight(kept) > MAX_WITHHELD_MEMORY) {
+    if (Json.length(kept) > MAX_WITHHELD_BYTES || Json.estimateMemory(kept) > MAX_WITHHELD_MEMORY) {
       return this;
     }
-    String text = news.instructions().isEmpty() ? withheld.instructions() : news.instructions();
+    String text =
+        unapproved.instructions().isEmpty() ? withheld.instructions() : unapproved.instructions();
     return new Pins(instructions, tools, new ObservedTools(text, all));
   }
 
   /**
-   * Returns the pins that approving would give: what the server says at a fresh start, and what
-   * gateways have withheld. A tool that has changed at the start loses its earlier forms. Any other
-   * keeps them, since some appear only in mid-session.
+   * Returns the pins that an approval would write: what the server reports at a fresh start, and
+   * what gateways have withheld. A tool whose definition at the start is unapproved loses its
+   * earlier definitions. Other tools keep theirs, since some appear only during a session.
    */
   public Pins after(ObservedTools now) {
-    ObservedTools news = unapproved(now);
+    ObservedTools unapproved = unapproved(now);
     ObservedTools held =
         ObservedTools.of(
-            news.instructions().isEmpty() ? withheld.instructions() : "",
+            unapproved.instructions().isEmpty() ? withheld.instructions() : "",
             withheld.tools().values().stream()
-                .filter(tool -> !news.tools().containsKey(nameOf(tool)))
+                .filter(tool -> !unapproved.tools().containsKey(nameOf(tool)))
                 .toList());
-    Pins current = approving(now, held);
+    Pins current = approvingAll(now, held);
     Stream<ObjectNode> kept =
-        tools.stream().filter(tool -> !news.tools().containsKey(nameOf(tool)));
+        tools.stream().filter(tool -> !unapproved.tools().containsKey(nameOf(tool)));
     return new Pins(
         current.instructions(), distinct(Stream.concat(current.tools().stream(), kept)), NOTHING);
   }

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Has one server report changes, in the way of its era. */
+/** Subscribes to one server's change notifications, as its protocol era requires. */
 public final class ChangeSubscription {
   private final ConnectedServer server;
   private final Map<String, PendingRequest> streams = new ConcurrentHashMap<>();
@@ -23,22 +23,22 @@ public final class ChangeSubscription {
     this.server = server;
   }
 
-  /** A legacy server reports changed lists unasked. */
+  /** Subscribes to list changes. A legacy server sends them without a subscription. */
   void followLists() {
     ObjectNode filter = Json.object();
     ListKind.ANNOUNCED.stream()
         .filter(
-            listing ->
-                server.dialect().offered().path(listing.capability).path("listChanged").asBoolean())
-        .forEach(listing -> filter.put(listing.filter, true));
-    if (server.dialect().modern() && !filter.isEmpty()) {
+            kind ->
+                server.profile().offered().path(kind.capability).path("listChanged").asBoolean())
+        .forEach(kind -> filter.put(kind.filter, true));
+    if (server.profile().modern() && !filter.isEmpty()) {
       listen(filter);
     }
   }
 
   /** Subscribes to a resource. The future fails with an {@link RpcException}. */
   public CompletableFuture<RpcMessage> follow(String uri) {
-    return checked(
+    return sendAdmitted(
         "resources/subscribe",
         uri,
         () -> {
@@ -55,26 +55,30 @@ public final class ChangeSubscription {
 
   @SuppressWarnings("FutureReturnValueIgnored") // If the server goes on, its updates are dropped.
   public void unfollow(String uri) {
-    checked(
+    sendAdmitted(
         "resources/unsubscribe",
         uri,
-        () -> Optional.ofNullable(streams.remove(uri)).ifPresent(server.link()::cancel));
+        () -> Optional.ofNullable(streams.remove(uri)).ifPresent(server.connection()::cancel));
   }
 
-  /** A URI is the agent's text, so it passes the flow check. */
-  private CompletableFuture<RpcMessage> checked(String method, String uri, Runnable inModernEra) {
+  /** The URI comes from the agent, so the request must pass the flow check. */
+  private CompletableFuture<RpcMessage> sendAdmitted(
+      String method, String uri, Runnable inModernEra) {
     Exchange exchange = server.admit(method);
     if (exchange.refusal().isPresent()) {
       return CompletableFuture.failedFuture(
           new RpcException(RpcException.REFUSED, exchange.refusal().get()).reported());
     }
-    ServerConnection link = server.link();
+    ServerConnection connection = server.connection();
     CompletableFuture<RpcMessage> reply;
-    if (server.dialect().modern()) {
+    if (server.profile().modern()) {
       inModernEra.run();
-      reply = CompletableFuture.completedFuture(RpcMessage.result(link.newId(), Json.object()));
+      reply =
+          CompletableFuture.completedFuture(RpcMessage.result(connection.newId(), Json.object()));
     } else {
-      reply = link.ask(RpcMessage.calling(method, Json.object().put("uri", uri)), link.timeLimit());
+      reply =
+          connection.ask(
+              RpcMessage.ofMethod(method, Json.object().put("uri", uri)), connection.timeLimit());
     }
     return reply.whenComplete(
         (response, failure) -> {
@@ -87,12 +91,12 @@ public final class ChangeSubscription {
   }
 
   private PendingRequest listen(ObjectNode filter) {
-    ServerConnection link = server.link();
+    ServerConnection connection = server.connection();
     RpcMessage request =
-        server.dialect().request(Protocol.LISTEN, Json.object().set("notifications", filter));
-    return link.request(
-        request.withId(link.newId()),
-        ServerConnection.FOR_EVER,
-        PendingRequest.Asker.of(new CompletableFuture<>()));
+        server.profile().request(Protocol.LISTEN, Json.object().set("notifications", filter));
+    return connection.request(
+        request.withId(connection.newId()),
+        ServerConnection.NO_TIME_LIMIT,
+        PendingRequest.Callback.of(new CompletableFuture<>()));
   }
 }

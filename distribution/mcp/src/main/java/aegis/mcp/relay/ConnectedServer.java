@@ -22,131 +22,143 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
-/** A server that has shaken hands, until it dies. It sorts what the server says unasked. */
+/**
+ * A running server that has completed its handshake. It routes the server's own requests and
+ * notifications.
+ */
 public final class ConnectedServer {
   private static final String LOG = "notifications/message";
 
-  final CatalogEntry offering;
+  final CatalogEntry entry;
   final SessionServices services;
-  final KnownResourceUris addresses;
+  final KnownResourceUris resourceUris;
 
-  /** The requests under way, by the id that the server knows, the oldest first. */
+  /** The requests in flight, by the id that the server knows, the oldest first. */
   final Map<String, RelayedRequest> relays = Collections.synchronizedMap(new LinkedHashMap<>());
 
-  /** Those that wait for a modern client's retry, by the state that it was given. */
-  final Map<String, InputRequiredBridge> detours = new ConcurrentHashMap<>();
+  /**
+   * The requests that wait for a modern client's retry, by the {@code requestState} that it was
+   * given.
+   */
+  final Map<String, InputRequiredBridge> bridges = new ConcurrentHashMap<>();
 
-  /** Covers the last of each list, which the conversation keeps in whole or in part. */
+  /** The memory for the latest list of each kind, of which the conversation keeps all or part. */
   private final Map<ListKind, Reservation> listMemory;
 
-  private final ServerConnection link;
-  private final ServerProfile dialect;
+  private final ServerConnection connection;
+  private final ServerProfile profile;
   private final ServerRequests requests;
-  private final ChangeSubscription following;
+  private final ChangeSubscription changeSubscription;
   private volatile boolean disclosed;
   private volatile int logLevel = Integer.MAX_VALUE;
 
   ConnectedServer(
-      CatalogEntry offering,
-      ServerConnection link,
-      ServerProfile dialect,
-      KnownResourceUris addresses,
+      CatalogEntry entry,
+      ServerConnection connection,
+      ServerProfile profile,
+      KnownResourceUris resourceUris,
       Map<ListKind, Reservation> listMemory,
       SessionServices services) {
     this.listMemory = listMemory;
-    this.offering = offering;
-    this.link = link;
-    this.dialect = dialect;
-    this.addresses = addresses;
+    this.entry = entry;
+    this.connection = connection;
+    this.profile = profile;
+    this.resourceUris = resourceUris;
     this.services = services;
     requests = new ServerRequests(this);
-    following = new ChangeSubscription(this);
-    following.followLists();
+    changeSubscription = new ChangeSubscription(this);
+    changeSubscription.followLists();
   }
 
-  public ServerConnection link() {
-    return link;
+  public ServerConnection connection() {
+    return connection;
   }
 
-  public ServerProfile dialect() {
-    return dialect;
+  public ServerProfile profile() {
+    return profile;
   }
 
-  public ChangeSubscription following() {
-    return following;
+  public ChangeSubscription changeSubscription() {
+    return changeSubscription;
   }
 
-  /** Tells a server what the client had set up before it started. */
+  /** Sends the server the log level and the subscriptions that the client set before it started. */
   void restore() {
-    services.client().logLevel().ifPresent(this::wantLogs);
-    services.client().followed(offering.name()).forEach(following::resume);
+    services.client().logLevel().ifPresent(this::requestLogLevel);
+    services.client().followed(entry.name()).forEach(changeSubscription::resume);
   }
 
   /**
-   * Lists, and tells the conversation nothing. It blocks.
+   * Fetches a list, without adding the server's label to the conversation. It blocks.
    *
-   * @param memory grows by what the items take
+   * @param memory grows by the size of the items
    */
-  public List<ObjectNode> list(ListKind listing, Reservation memory) {
+  public List<ObjectNode> list(ListKind kind, Reservation memory) {
     List<ObjectNode> items =
-        dialect.list(
-            link,
-            listing,
-            Handshake.timeToStart(link),
-            offering.log(),
+        profile.list(
+            connection,
+            kind,
+            Handshake.startTimeout(connection),
+            entry.log(),
             bytes -> RpcException.reserve(memory, bytes));
     long kept =
         items.stream()
             .mapToLong(
-                item -> Json.weight(listing == ListKind.TOOLS ? item : item.path(listing.key)))
+                item -> Json.estimateMemory(kind == ListKind.TOOLS ? item : item.path(kind.key)))
             .sum();
-    if (!Objects.requireNonNull(listMemory.get(listing)).tryResize(kept)) {
+    if (!Objects.requireNonNull(listMemory.get(kind)).tryResize(kept)) {
       throw RpcException.noMemory(services.memory());
     }
-    addresses.listed(listing, items);
+    resourceUris.listed(kind, items);
     return items;
   }
 
-  /** Asks the membrane whether something of the agent's may go to the server. */
+  /** Asks the membrane whether data from the agent may be sent to the server. */
   Exchange admit(String operation) {
-    Exchange exchange = link.server().request(operation);
+    Exchange exchange = connection.server().request(operation);
     if (!disclosed && exchange.refusal().isEmpty()) {
       disclosed = true;
     }
     return exchange;
   }
 
-  /** Gives the conversation the server's label. This must come before the agent sees its words. */
+  /**
+   * Adds the server's label to the conversation. Call it before the agent sees any of the server's
+   * output.
+   */
   public void disclose() {
-    link.server().disclose();
+    connection.server().disclose();
     disclosed = true;
   }
 
   /** Records a refusal of the gateway's own, and returns it. */
   public RpcException refuse(String operation, String why) {
-    link.server().refused(operation, why);
+    connection.server().refused(operation, why);
     return RpcException.refused(why).reported();
   }
 
-  /** Has a legacy server log at least this much. The gateway drops what a client does not want. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Logs are a courtesy.
-  public void wantLogs(String level) {
+  /**
+   * Asks a legacy server to log at this level, unless it already logs more. The gateway drops what
+   * a client does not want.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Logging is best effort.
+  public void requestLogLevel(String level) {
     int wanted = Protocol.LOG_LEVELS.indexOf(level);
-    if (!dialect.modern() && dialect.offered().has("logging") && wanted < logLevel) {
+    if (!profile.modern() && profile.offered().has("logging") && wanted < logLevel) {
       logLevel = wanted;
-      link.ask(
-          RpcMessage.calling("logging/setLevel", Json.object().put("level", level)),
-          link.timeLimit());
+      connection.ask(
+          RpcMessage.ofMethod("logging/setLevel", Json.object().put("level", level)),
+          connection.timeLimit());
     }
   }
 
   public void rootsChanged() {
-    if (!dialect.modern() && dialect.announced().has("roots")) {
-      link.send(RpcMessage.calling("notifications/roots/list_changed", Json.object()));
+    if (!profile.modern() && profile.announced().has("roots")) {
+      connection.send(RpcMessage.ofMethod("notifications/roots/list_changed", Json.object()));
     }
   }
 
-  List<RelayedRequest> underWay() {
+  List<RelayedRequest> inFlight() {
     synchronized (relays) {
       return List.copyOf(relays.values());
     }
@@ -171,42 +183,45 @@ public final class ConnectedServer {
     } else if (method.equals(LOG)) {
       log(message);
     } else if (disclosed && !method.equals(Protocol.ACKNOWLEDGED)) {
-      link.server().disclose();
+      connection.server().disclose();
       if (method.equals(Protocol.RESOURCE_UPDATED)) {
-        client.updated(offering.name(), message);
+        client.updated(entry.name(), message);
       } else {
-        client.tell(message);
+        client.notifyLegacy(message);
       }
     }
   }
 
-  /** A server that was only listed must not tag the conversation by chatting. */
+  /**
+   * A server that was only listed must not add its label to the conversation by sending a log
+   * message.
+   */
   private void log(RpcMessage message) {
     int level = Protocol.LOG_LEVELS.indexOf(message.params().path("level").asText());
-    Predicate<String> wanted = least -> level >= Protocol.LOG_LEVELS.indexOf(least);
+    Predicate<String> wanted = minimum -> level >= Protocol.LOG_LEVELS.indexOf(minimum);
     if (!disclosed || level < 0) {
-      offering.log().note(Json.excerpt(message.params()));
+      entry.log().note(Json.excerpt(message.params()));
       return;
     }
-    link.server().disclose();
-    for (RelayedRequest relay : underWay()) {
-      ClientRequest inquiry = relay.inquiry();
-      if (inquiry.logLevel().filter(wanted).isPresent() && inquiry.send(message)) {
+    connection.server().disclose();
+    for (RelayedRequest relay : inFlight()) {
+      ClientRequest clientRequest = relay.clientRequest();
+      if (clientRequest.logLevel().filter(wanted).isPresent() && clientRequest.send(message)) {
         return;
       }
     }
     if (wanted.test(services.client().logLevel().orElse("debug"))) {
-      services.client().tell(message);
+      services.client().notifyLegacy(message);
     }
   }
 
   void expire() {
-    detours.values().forEach(InputRequiredBridge::expire);
+    bridges.values().forEach(InputRequiredBridge::expire);
   }
 
   void ended() {
     requests.withdrawAll();
-    detours.values().forEach(InputRequiredBridge::release);
-    detours.clear();
+    bridges.values().forEach(InputRequiredBridge::release);
+    bridges.clear();
   }
 }

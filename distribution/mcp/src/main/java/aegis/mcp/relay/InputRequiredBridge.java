@@ -16,12 +16,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries a legacy server's questions to a modern client. That client takes no requests, so its own
- * is answered "input required" while the server's call stays open, and its retry brings the
- * answers.
+ * Carries a legacy server's requests to a modern client, which accepts no requests. The client's
+ * own request is answered with "input required" while the server's call stays open, and the
+ * client's retry brings the answers.
  */
 final class InputRequiredBridge {
-  private static final Duration KEPT = Duration.ofMinutes(15);
+  private static final Duration RETRY_TIMEOUT = Duration.ofMinutes(15);
 
   private record Question(RpcMessage request, CompletableFuture<RpcMessage> answer) {}
 
@@ -33,35 +33,38 @@ final class InputRequiredBridge {
   private final CompletableFuture<Void> released = new CompletableFuture<>();
 
   private volatile ClientRequest latest;
-  private volatile Instant left = Instant.now();
+  private volatile Instant askedAt = Instant.now();
   private int count;
   private @Nullable Consumer<ClientRequest> conclusion;
 
-  /** What the retry will quote; null while a request of the client's is open. */
+  /**
+   * The {@code requestState} that the retry must send, or null while a request of the client is
+   * open.
+   */
   private volatile @Nullable String state;
 
-  InputRequiredBridge(ConnectedServer server, RelayedRequest relay, ClientRequest inquiry) {
+  InputRequiredBridge(ConnectedServer server, RelayedRequest relay, ClientRequest clientRequest) {
     this.server = server;
     this.relay = relay;
-    latest = inquiry;
+    latest = clientRequest;
     relay.retainUntil(released);
   }
 
-  /** Gives back the memory of the client's requests. */
+  /** Releases the memory of the client's requests. */
   void release() {
     released.complete(null);
   }
 
   static void resume(ConnectedServer server, ClientRequest retry, String operation) {
     String state = retry.request().text(RelayedRequest.STATE);
-    InputRequiredBridge detour = server.detours.get(state);
-    if (detour == null
-        || !detour.relay.operation().equals(operation)
-        || !server.detours.remove(state, detour)) {
+    InputRequiredBridge bridge = server.bridges.get(state);
+    if (bridge == null
+        || !bridge.relay.operation().equals(operation)
+        || !server.bridges.remove(state, bridge)) {
       throw RpcException.invalidParams(
           "The requestState is unknown, used or expired. Begin the request anew");
     }
-    detour.resume(retry);
+    bridge.resume(retry);
   }
 
   ClientRequest latest() {
@@ -77,8 +80,8 @@ final class InputRequiredBridge {
   }
 
   /**
-   * Takes the call's end, and keeps it until the client is there. Its questions stay open till
-   * then, since they may serve another call.
+   * Stores the call's result until the client has a request open. The server's questions stay open
+   * until then, since they may belong to another call.
    */
   synchronized void conclude(Consumer<ClientRequest> answer) {
     conclusion = answer;
@@ -127,8 +130,8 @@ final class InputRequiredBridge {
     if (!asked.isEmpty()) {
       String next = UUID.randomUUID().toString();
       state = next;
-      left = Instant.now();
-      server.detours.put(next, this);
+      askedAt = Instant.now();
+      server.bridges.put(next, this);
       latest.answer(
           Json.object()
               .put("resultType", RelayedRequest.INPUT_REQUIRED)
@@ -137,12 +140,12 @@ final class InputRequiredBridge {
     }
   }
 
-  /** Gives up on a client that has not come back. It does not block. */
+  /** Cancels the call if the client has not retried in time. It does not block. */
   void expire() {
     String known = state;
     if (known != null
-        && left.plus(KEPT).isBefore(Instant.now())
-        && server.detours.remove(known, this)) {
+        && askedAt.plus(RETRY_TIMEOUT).isBefore(Instant.now())
+        && server.bridges.remove(known, this)) {
       relay.cancel();
       withdrawQuestions();
       release();
@@ -151,7 +154,7 @@ final class InputRequiredBridge {
           .notices()
           .report(
               "cancelled a request to %s: the client gave no input for %d minutes"
-                  .formatted(server.offering, KEPT.toMinutes()));
+                  .formatted(server.entry, RETRY_TIMEOUT.toMinutes()));
     }
   }
 }

@@ -13,9 +13,12 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The resource URIs that one server has been seen to have. It never leaves the gateway. */
+/**
+ * The resource URIs that one server has listed or linked to. They are used only for routing, inside
+ * the gateway.
+ */
 public final class KnownResourceUris {
-  private static final int MOST_LINKS = 4096;
+  private static final int MAX_LINKS = 4096;
   private static final int LINK_OVERHEAD = 128;
   private static final long MAX_LINK_BYTES = 1 << 20;
   private static final Pattern EXPRESSION = Pattern.compile("\\{[^}]*}");
@@ -30,7 +33,7 @@ public final class KnownResourceUris {
     linkMemory = budget.open();
   }
 
-  /** Forgets all, and gives back the memory of the links. */
+  /** Forgets all URIs, and releases the memory of the links. */
   synchronized void clear() {
     linked.clear();
     listed = Set.of();
@@ -38,46 +41,46 @@ public final class KnownResourceUris {
     linkMemory.tryResize(0);
   }
 
-  /** Notes no more links. */
+  /** Clears the URIs, and stops recording links. */
   synchronized void close() {
     clear();
     linkMemory.close();
   }
 
-  synchronized void listed(ListKind listing, List<ObjectNode> items) {
-    List<String> keys = items.stream().map(item -> item.path(listing.key).asText()).toList();
-    if (listing == ListKind.RESOURCES) {
+  synchronized void listed(ListKind kind, List<ObjectNode> items) {
+    List<String> keys = items.stream().map(item -> item.path(kind.key).asText()).toList();
+    if (kind == ListKind.RESOURCES) {
       listed = Set.copyOf(keys);
-    } else if (listing == ListKind.TEMPLATES) {
+    } else if (kind == ListKind.TEMPLATES) {
       templates = keys;
     }
   }
 
-  /** Notes the links in a result, which need not be in any list. */
-  void noteLinks(JsonNode result) {
+  /** Records the resource links in a result. They need not appear in any list. */
+  void recordLinks(JsonNode result) {
     for (JsonNode block : result.path("content")) {
       String uri =
           block.has("uri")
               ? block.path("uri").asText()
               : block.path("resource").path("uri").asText();
-      if (!uri.isEmpty() && uri.length() <= MOST_LINKS) {
-        link(uri);
+      if (!uri.isEmpty() && uri.length() <= MAX_LINKS) {
+        addLink(uri);
       }
     }
   }
 
-  private synchronized void link(String uri) {
-    if (!linked.contains(uri) && linkMemory.tryGrow(weight(uri), Duration.ZERO)) {
+  private synchronized void addLink(String uri) {
+    if (!linked.contains(uri) && linkMemory.tryGrow(estimateMemory(uri), Duration.ZERO)) {
       linked.add(uri);
     }
-    while (linked.size() > MOST_LINKS || linkMemory.bytes() > MAX_LINK_BYTES) {
+    while (linked.size() > MAX_LINKS || linkMemory.bytes() > MAX_LINK_BYTES) {
       String oldest = linked.iterator().next();
       linked.remove(oldest);
-      linkMemory.add(-weight(oldest));
+      linkMemory.add(-estimateMemory(oldest));
     }
   }
 
-  private static long weight(String uri) {
+  private static long estimateMemory(String uri) {
     return LINK_OVERHEAD + 2L * uri.length();
   }
 
@@ -102,7 +105,10 @@ public final class KnownResourceUris {
             .anyMatch(known -> known.startsWith(scheme));
   }
 
-  /** Lets an expression stand for any text, and never backtracks: the server wrote the template. */
+  /**
+   * Tells whether a URI matches a template, in which an expression matches any text. It never
+   * backtracks, because the template is untrusted.
+   */
   static boolean fits(String template, String uri) {
     String[] literals = EXPRESSION.split(template, -1);
     if (literals.length == 1 || !uri.startsWith(literals[0])) {

@@ -13,14 +13,14 @@ import java.util.Map;
 
 /** What one conversation may see of one server's tools. */
 public final class PinnedTools {
-  private final CatalogEntry offering;
+  private final CatalogEntry entry;
   private final SessionServices services;
   private ObservedTools last = ObservedTools.of("", List.of());
   private ObservedTools reported = last;
   private volatile Map<String, ObjectNode> visible = Map.of();
 
-  PinnedTools(CatalogEntry offering, SessionServices services) {
-    this.offering = offering;
+  PinnedTools(CatalogEntry entry, SessionServices services) {
+    this.entry = entry;
     this.services = services;
   }
 
@@ -34,31 +34,31 @@ public final class PinnedTools {
     return last.tools().containsKey(name) && !visible.containsKey(name);
   }
 
-  /** Takes a fresh list, and tells whether that changes what is visible. */
-  boolean see(ObservedTools seen) {
-    Pins pins = offering.pinFile().see(seen);
+  /** Records a new list from the server, and tells whether the visible tools have changed. */
+  boolean observe(ObservedTools seen) {
+    Pins pins = entry.pinFile().observe(seen);
     services.catalog().refreshPins();
     synchronized (this) {
       last = seen;
       report(pins.unapproved(seen));
-      return sift(pins);
+      return updateVisible(pins);
     }
   }
 
-  /** Takes up an approval, and tells whether that changes what is visible. */
-  public synchronized boolean reconsider() {
-    return offering.pins().map(this::sift).orElse(false);
+  /** Applies the current pins, and tells whether the visible tools have changed. */
+  public synchronized boolean applyApproval() {
+    return entry.pins().map(this::updateVisible).orElse(false);
   }
 
-  /** Shows nothing until the next list. */
+  /** Hides all tools until the next list. */
   synchronized void forget() {
     last = ObservedTools.of("", List.of());
     reported = last;
     visible = Map.of();
   }
 
-  /** A running server keeps what it was allowed, when a newer version of it is approved. */
-  private boolean sift(Pins pins) {
+  /** A tool that is already visible stays so when a newer version of the server is approved. */
+  private boolean updateVisible(Pins pins) {
     Map<String, ObjectNode> before = visible;
     Map<String, ObjectNode> after = new LinkedHashMap<>(last.tools());
     pins.unapproved(last)
@@ -74,24 +74,21 @@ public final class PinnedTools {
     return !after.equals(before);
   }
 
-  private void report(ObservedTools news) {
+  private void report(ObservedTools unapproved) {
     List<String> what =
         new ArrayList<>(
-            news.tools().keySet().stream().limit(10).map(UntrustedText::quoted).toList());
-    if (!news.instructions().isEmpty()) {
+            unapproved.tools().keySet().stream().limit(10).map(UntrustedText::quoted).toList());
+    if (!unapproved.instructions().isEmpty()) {
       what.add("its instructions");
     }
-    if (!what.isEmpty() && !news.equals(reported)) {
+    if (!what.isEmpty() && !unapproved.equals(reported)) {
       services
           .notices()
           .report(
               "%s differs from its pins. Withheld: %s. To review and accept: aegis pins approve --config %s %s"
                   .formatted(
-                      offering,
-                      String.join(", ", what),
-                      services.catalog().config(),
-                      offering.name()));
+                      entry, String.join(", ", what), services.catalog().config(), entry.name()));
     }
-    reported = news;
+    reported = unapproved;
   }
 }

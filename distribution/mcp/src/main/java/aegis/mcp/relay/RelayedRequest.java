@@ -22,14 +22,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One request of the agent's on its way through a server, in any pairing of eras. */
-public final class RelayedRequest implements PendingRequest.Asker {
+/**
+ * One request from the agent that is relayed to a server. It translates between the client's and
+ * the server's eras.
+ */
+public final class RelayedRequest implements PendingRequest.Callback {
   static final String STATE = "requestState";
   static final String REQUESTS = "inputRequests";
   static final String RESPONSES = "inputResponses";
   static final String INPUT_REQUIRED = "input_required";
 
-  private static final int MOST_ROUNDS = 32;
+  private static final int MAX_ROUNDS = 32;
   private static final List<String> MODERN_META =
       List.of(Protocol.VERSION, Protocol.CAPABILITIES, Protocol.CLIENT, Protocol.LOG_LEVEL);
 
@@ -41,7 +44,7 @@ public final class RelayedRequest implements PendingRequest.Asker {
   private final String id;
   private final Exchange exchange;
   private volatile @Nullable PendingRequest pending;
-  private @Nullable InputRequiredBridge detour;
+  private @Nullable InputRequiredBridge bridge;
 
   private RelayedRequest(
       ConnectedServer server,
@@ -51,7 +54,7 @@ public final class RelayedRequest implements PendingRequest.Asker {
       int round) {
     this.server = server;
     this.first = first;
-    this.request = request.withId(server.link().newId());
+    this.request = request.withId(server.connection().newId());
     this.operation = operation;
     this.round = round;
     id = request.id().asText();
@@ -59,34 +62,34 @@ public final class RelayedRequest implements PendingRequest.Asker {
   }
 
   /**
-   * Sends a request on, if the membrane allows, and sees to its answer.
+   * Forwards a request if the membrane admits it, and later forwards the answer.
    *
-   * @param request a copy of the client's, with the server's own names in it
-   * @param operation for the audit log; it holds nothing that the agent chose freely
+   * @param request a copy of the client's request, with the server's own names in it
+   * @param operation for the audit log; it must hold no free text from the agent
    */
   public static void start(
-      ConnectedServer server, ClientRequest inquiry, RpcMessage request, String operation) {
-    if (inquiry.isModern() && !server.dialect().modern() && request.params().has(STATE)) {
-      InputRequiredBridge.resume(server, inquiry, operation);
+      ConnectedServer server, ClientRequest clientRequest, RpcMessage request, String operation) {
+    if (clientRequest.isModern() && !server.profile().modern() && request.params().has(STATE)) {
+      InputRequiredBridge.resume(server, clientRequest, operation);
     } else {
-      new RelayedRequest(server, inquiry, request, operation, 1).send();
+      new RelayedRequest(server, clientRequest, request, operation, 1).send();
     }
   }
 
   private void send() {
     if (exchange.refusal().isPresent()) {
-      first.failVisibly(
+      first.failAsToolResult(
           new RpcException(RpcException.REFUSED, exchange.refusal().get()).reported());
       return;
     }
-    if (first.isOver()) {
+    if (first.isFinished()) {
       // It was cancelled while the audit log held up its admission.
       exchange.severed(0);
       return;
     }
     translate();
     server.relays.put(id, this);
-    server.link().request(request, server.link().timeLimit(), this);
+    server.connection().request(request, server.connection().timeLimit(), this);
     first.onCancel(this::cancel);
   }
 
@@ -102,15 +105,15 @@ public final class RelayedRequest implements PendingRequest.Asker {
         params.remove("_meta");
       }
     }
-    if (server.dialect().modern()) {
+    if (server.profile().modern()) {
       ServerProfile.describe(
           request,
-          AllowedServerRequests.announced(first.capabilities(), server.offering.tool().allowed()));
+          AllowedServerRequests.announced(first.capabilities(), server.entry.tool().allowed()));
       first
           .logLevel()
           .ifPresent(level -> Json.child(params, "_meta").put(Protocol.LOG_LEVEL, level));
     } else if (first.isModern()) {
-      first.logLevel().ifPresent(server::wantLogs);
+      first.logLevel().ifPresent(server::requestLogLevel);
     }
   }
 
@@ -123,7 +126,7 @@ public final class RelayedRequest implements PendingRequest.Asker {
     pending = sent;
   }
 
-  /** Keeps the client's request reserved in memory until some work is over. */
+  /** Keeps the memory of the client's request reserved until the future completes. */
   void retainUntil(CompletableFuture<?> work) {
     first.memory().retainUntil(work);
   }
@@ -137,55 +140,59 @@ public final class RelayedRequest implements PendingRequest.Asker {
     return sent == null ? 0 : sent.size();
   }
 
-  private synchronized @Nullable InputRequiredBridge detour() {
-    return detour;
+  private synchronized @Nullable InputRequiredBridge bridge() {
+    return bridge;
   }
 
-  /** Returns the client's latest request for this. A modern client makes one for each round. */
-  ClientRequest inquiry() {
-    InputRequiredBridge taken = detour();
-    return taken == null ? first : taken.latest();
+  /**
+   * Returns the client's latest request for this call. A modern client sends a new one for each
+   * round of input.
+   */
+  ClientRequest clientRequest() {
+    InputRequiredBridge current = bridge();
+    return current == null ? first : current.latest();
   }
 
   void cancel() {
     PendingRequest sent = pending();
-    if (sent != null && server.link().cancel(sent)) {
+    if (sent != null && server.connection().cancel(sent)) {
       server.relays.remove(id);
       exchange.severed(sent.size());
-      Optional.ofNullable(detour()).ifPresent(InputRequiredBridge::release);
+      Optional.ofNullable(bridge()).ifPresent(InputRequiredBridge::release);
     }
   }
 
   void progress(RpcMessage notification) {
-    ClientRequest inquiry = inquiry();
-    JsonNode token = inquiry.request().meta(Protocol.PROGRESS_TOKEN);
+    ClientRequest clientRequest = clientRequest();
+    JsonNode token = clientRequest.request().meta(Protocol.PROGRESS_TOKEN);
     if (!token.isMissingNode()) {
       notification.params().set(Protocol.PROGRESS_TOKEN, token);
-      inquiry.send(notification);
+      clientRequest.send(notification);
     }
   }
 
-  /** Puts a legacy server's request to the client. */
+  /** Sends a legacy server's request to the client. */
   CompletableFuture<RpcMessage> ask(RpcMessage question) {
     if (!first.isModern()) {
       return server.services.client().ask(question, first);
     }
-    InputRequiredBridge taken;
+    InputRequiredBridge current;
     synchronized (this) {
-      taken = detour != null ? detour : new InputRequiredBridge(server, this, first);
-      detour = taken;
+      current = bridge != null ? bridge : new InputRequiredBridge(server, this, first);
+      bridge = current;
     }
-    return taken.ask(question);
+    return current.ask(question);
   }
 
   private void conclude(Consumer<ClientRequest> answer) {
     server.relays.remove(id);
-    Consumer<ClientRequest> guarded = inquiry -> inquiry.attempt(() -> answer.accept(inquiry));
-    InputRequiredBridge taken = detour();
-    if (taken == null) {
+    Consumer<ClientRequest> guarded =
+        clientRequest -> clientRequest.runGuarded(() -> answer.accept(clientRequest));
+    InputRequiredBridge current = bridge();
+    if (current == null) {
       guarded.accept(first);
     } else {
-      taken.conclude(guarded);
+      current.conclude(guarded);
     }
   }
 
@@ -198,25 +205,29 @@ public final class RelayedRequest implements PendingRequest.Asker {
     }
     RpcException failure = RpcException.failed(why);
     conclude(
-        inquiry -> inquiry.failVisibly(server.link().hasEnded() ? failure.reported() : failure));
+        clientRequest ->
+            clientRequest.failAsToolResult(
+                server.connection().hasEnded() ? failure.reported() : failure));
   }
 
   @Override
   public void replied(RpcMessage response, int bytes) {
     complete(exchange, response, sent(), bytes);
-    server.addresses.noteLinks(response.result());
+    server.resourceUris.recordLinks(response.result());
     boolean isKept =
-        detour() != null || response.result().has(REQUESTS) || response.result().has(STATE);
-    if (isKept && !first.memory().tryGrow(Json.weight(response.tree()), Duration.ZERO)) {
-      conclude(inquiry -> inquiry.failVisibly(RpcException.noMemory(server.services.memory())));
+        bridge() != null || response.result().has(REQUESTS) || response.result().has(STATE);
+    if (isKept && !first.memory().tryGrow(Json.estimateMemory(response.tree()), Duration.ZERO)) {
+      conclude(
+          clientRequest ->
+              clientRequest.failAsToolResult(RpcException.noMemory(server.services.memory())));
       return;
     }
     conclude(
-        inquiry -> {
+        clientRequest -> {
           try {
-            deliver(inquiry, response);
+            deliver(clientRequest, response);
           } catch (RpcException e) {
-            inquiry.failVisibly(e);
+            clientRequest.failAsToolResult(e);
           }
         });
   }
@@ -230,36 +241,42 @@ public final class RelayedRequest implements PendingRequest.Asker {
     }
   }
 
-  /** A result or an error can ask the client for things too, whatever era the server claims. */
-  private void deliver(ClientRequest inquiry, RpcMessage response) {
+  /**
+   * A result or an error can also ask the client for input, whatever era the server claims, so its
+   * grants are checked here too.
+   */
+  private void deliver(ClientRequest clientRequest, RpcMessage response) {
     ObjectNode result = response.result();
     if (response.isError()
         && response.error().path("code").asInt() == RpcException.URL_ELICITATION_REQUIRED) {
       ServerRequests.granted(server, "elicitation/create");
-      if (inquiry.isModern()) {
+      if (clientRequest.isModern()) {
         response.error().put("code", RpcException.INTERNAL_ERROR);
       }
     }
     result
         .path(REQUESTS)
         .forEach(question -> ServerRequests.granted(server, question.path("method").asText()));
-    if (!inquiry.isModern() && result.path("resultType").asText().equals(INPUT_REQUIRED)) {
+    if (!clientRequest.isModern() && result.path("resultType").asText().equals(INPUT_REQUIRED)) {
       gatherAndRetry(result);
     } else {
-      inquiry.answer(response);
+      clientRequest.answer(response);
     }
   }
 
-  /** Does for a legacy client what a modern one would do itself. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The action reports all that there is.
+  /**
+   * Collects the requested input from a legacy client and retries the call, as a modern client
+   * would do itself.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The action handles every outcome.
   private void gatherAndRetry(ObjectNode result) {
-    if (round == MOST_ROUNDS || result.path(REQUESTS).size() > MOST_ROUNDS) {
-      throw RpcException.failed(server.offering + " asks for input without end");
+    if (round == MAX_ROUNDS || result.path(REQUESTS).size() > MAX_ROUNDS) {
+      throw RpcException.failed(server.entry + " asks for input without end");
     }
     for (JsonNode question : result.path(REQUESTS)) {
       String kind = ServerRequests.granted(server, question.path("method").asText());
       if (!first.capabilities().has(kind)) {
-        throw RpcException.failed(server.offering + " needs " + kind + ", which this client lacks");
+        throw RpcException.failed(server.entry + " needs " + kind + ", which this client lacks");
       }
     }
     Map<String, CompletableFuture<RpcMessage>> answers = new LinkedHashMap<>();
@@ -270,22 +287,22 @@ public final class RelayedRequest implements PendingRequest.Asker {
                 answers.put(
                     key,
                     ask(
-                        RpcMessage.calling(
+                        RpcMessage.ofMethod(
                             question.path("method").asText(),
                             Json.child((ObjectNode) question, "params")))));
     answers.values().forEach(this::reserveAnswer);
     first.onCancel(() -> answers.values().forEach(answer -> answer.cancel(false)));
     CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
         .whenComplete(
-            (done, failure) -> server.services.later(first, () -> retry(result, answers)));
+            (done, failure) -> server.services.runAsync(first, () -> retry(result, answers)));
   }
 
-  /** An answer is kept until all have come. */
+  /** Reserves memory for an answer, which is kept until all have arrived. */
   @SuppressWarnings("FutureReturnValueIgnored") // The request reports the failure.
   private void reserveAnswer(CompletableFuture<RpcMessage> answer) {
     answer.thenAccept(
         response -> {
-          if (!first.memory().tryGrow(Json.weight(response.tree()), Duration.ZERO)) {
+          if (!first.memory().tryGrow(Json.estimateMemory(response.tree()), Duration.ZERO)) {
             RpcException refusal = RpcException.noMemory(server.services.memory());
             server.services.notices().refusedClient(refusal);
             first.abort(refusal);
@@ -305,7 +322,7 @@ public final class RelayedRequest implements PendingRequest.Asker {
           if (response.isError()) {
             throw RpcException.failed(
                 "The client declined what "
-                    + server.offering
+                    + server.entry
                     + " asked: "
                     + UntrustedText.quoted(response.error().path("message").asText()));
           }

@@ -9,7 +9,7 @@ import java.util.Queue;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Runs tasks one at a time, in order, on borrowed threads. */
+/** Runs tasks one at a time, in order. It holds a thread only while it has tasks. */
 final class SerialExecutor {
   private final GatewayThreads threads;
   private final Queue<Runnable> waiting = new ArrayDeque<>();
@@ -50,7 +50,7 @@ final class SerialExecutor {
     }
   }
 
-  /** If the current task has run for this long, starts all that wait behind it at once. */
+  /** If the current task has run for this long, starts all the queued tasks in parallel. */
   synchronized void overtakeAfter(Duration time) {
     if (running && System.nanoTime() - since > time.toNanos()) {
       while (!waiting.isEmpty() && threads.tryExecute(waiting.element())) {
@@ -67,7 +67,7 @@ final class SerialExecutor {
         task = next();
       }
     } finally {
-      // A task that throws must not strand those behind it.
+      // If a task throws, the queued tasks must still run.
       Runnable rest = task == null ? null : next();
       if (rest != null) {
         threads.executeOrRun(() -> run(rest));

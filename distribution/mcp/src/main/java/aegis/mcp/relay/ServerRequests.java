@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The requests that a legacy server makes of the client. */
 final class ServerRequests {
-  private static final int MOST_AT_ONCE = 64;
+  private static final int MAX_OPEN_REQUESTS = 64;
 
   private final ConnectedServer server;
   private final Map<JsonNode, CompletableFuture<RpcMessage>> open = new ConcurrentHashMap<>();
@@ -37,28 +37,27 @@ final class ServerRequests {
                     new RpcException(
                         RpcException.METHOD_NOT_FOUND,
                         "A server cannot ask a client for " + UntrustedText.quoted(method)));
-    if (!server.offering.tool().allowed().contains(kind)) {
+    if (!server.entry.tool().allowed().contains(kind)) {
       throw server.refuse(
           method,
-          "%s asked for %s, which the operator has not allowed it"
-              .formatted(server.offering, kind));
+          "%s asked for %s, which the operator has not allowed it".formatted(server.entry, kind));
     }
     return kind;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The action reports all that there is.
+  @SuppressWarnings("FutureReturnValueIgnored") // The action handles every outcome.
   void receive(RpcMessage request) {
     JsonNode id = request.id();
-    List<RelayedRequest> waiting = server.underWay();
+    List<RelayedRequest> waiting = server.inFlight();
     CompletableFuture<RpcMessage> answer;
     try (Reservation memory = server.services.memory().open()) {
       String kind = granted(server, request.method());
-      RpcException.reserve(memory, Json.weight(request.tree()));
+      RpcException.reserve(memory, Json.estimateMemory(request.tree()));
       answer = ask(request, kind, waiting);
       memory.retainUntil(answer);
     } catch (RpcException e) {
       report(e);
-      server.link().send(e.toResponse(id));
+      server.connection().send(e.toResponse(id));
       return;
     }
     open.put(id, answer);
@@ -72,30 +71,35 @@ final class ServerRequests {
           open.remove(id);
           paused.forEach(PendingRequest::resume);
           if (failure == null) {
-            passLater(method, response.withId(id));
+            forwardAsync(method, response.withId(id));
           } else {
-            server.link().send(RpcException.failed("The client gave no answer").toResponse(id));
+            server
+                .connection()
+                .send(RpcException.failed("The client gave no answer").toResponse(id));
           }
         });
   }
 
   /**
-   * On stdio nothing says which call a request serves, so it goes with the newest that can. One
-   * whose client has yet to retry comes last, since that client may never do so.
+   * On stdio a server's request does not name the call that caused it, so it is attached to the
+   * newest call whose client can answer it. A call that waits for its client's retry is chosen
+   * last, since the retry may never come.
    */
   private CompletableFuture<RpcMessage> ask(
       RpcMessage request, String kind, List<RelayedRequest> waiting) {
-    if (open.size() >= MOST_AT_ONCE || open.containsKey(request.id())) {
+    if (open.size() >= MAX_OPEN_REQUESTS || open.containsKey(request.id())) {
       throw new RpcException(
           RpcException.INVALID_REQUEST,
-          MOST_AT_ONCE + " requests wait for the client, or one with this id");
+          MAX_OPEN_REQUESTS + " requests wait for the client, or one with this id");
     }
     Optional<RelayedRequest> during =
         waiting.stream()
-            .filter(relay -> relay.inquiry().capabilities().has(kind))
+            .filter(relay -> relay.clientRequest().capabilities().has(kind))
             .reduce(
                 (older, newer) ->
-                    newer.inquiry().isOver() && !older.inquiry().isOver() ? older : newer);
+                    newer.clientRequest().isFinished() && !older.clientRequest().isFinished()
+                        ? older
+                        : newer);
     ClientState client = server.services.client();
     if (during.isEmpty() && !client.capabilities().has(kind)) {
       throw new RpcException(
@@ -110,43 +114,47 @@ final class ServerRequests {
       server
           .services
           .notices()
-          .reportSome(
-              "refused requests of " + server.offering,
-              "refused a request of " + server.offering + ": " + refusal.getMessage());
+          .reportThrottled(
+              "refused requests of " + server.entry,
+              "refused a request of " + server.entry + ": " + refusal.getMessage());
     }
   }
 
-  /** Admission may wait for the audit log, and this thread reads the client's cancellations. */
-  private void passLater(String method, RpcMessage response) {
+  /**
+   * Forwards on another thread, because admission may wait for the audit log and this thread reads
+   * the client's cancellations.
+   */
+  private void forwardAsync(String method, RpcMessage response) {
     Reservation memory = server.services.memory().open();
     try {
-      RpcException.reserve(memory, Json.weight(response.tree()));
+      RpcException.reserve(memory, Json.estimateMemory(response.tree()));
       server
           .services
           .threads()
           .execute(
               () -> {
                 try (memory) {
-                  pass(method, response);
+                  forward(method, response);
                 }
               });
     } catch (RpcException e) {
       memory.close();
       report(e);
-      server.link().send(e.toResponse(response.id()));
+      server.connection().send(e.toResponse(response.id()));
     }
   }
 
   /**
-   * The answer comes from the agent's side, which may have learnt a secret since the call began.
+   * The answer needs its own admission, since the conversation may have received a secret since the
+   * call began.
    */
-  private void pass(String method, RpcMessage response) {
+  private void forward(String method, RpcMessage response) {
     Exchange exchange = server.admit(method + " answer");
     if (exchange.refusal().isPresent()) {
       String why = "the conversation holds data that this server may not receive";
-      server.link().send(RpcException.refused(why).toResponse(response.id()));
+      server.connection().send(RpcException.refused(why).toResponse(response.id()));
     } else {
-      exchange.completed(server.link().send(response), 0);
+      exchange.completed(server.connection().send(response), 0);
     }
   }
 

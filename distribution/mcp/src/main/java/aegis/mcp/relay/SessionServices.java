@@ -13,7 +13,7 @@ import aegis.mcp.runtime.GatewayThreads;
 import aegis.mcp.wire.RpcException;
 import java.util.concurrent.Executor;
 
-/** What every part of one conversation works with. */
+/** The objects that all parts of one conversation share. */
 public record SessionServices(
     Aegis host,
     Catalog catalog,
@@ -29,29 +29,32 @@ public record SessionServices(
     return context.threads();
   }
 
-  /** Returns what takes words that may name rungs and host paths, and never reach the agent. */
+  /**
+   * Returns the operator's notices. They never reach the agent, so they may name rungs and host
+   * paths.
+   */
   public GatewayNotices notices() {
     return context.notices();
   }
 
-  /** Does a request's work on another thread, since it may wait. */
-  public void later(ClientRequest inquiry, Runnable work) {
-    later(inquiry, threads(), work);
+  /** Runs a request's work on another thread, since it may block. */
+  public void runAsync(ClientRequest clientRequest, Runnable work) {
+    runAsync(clientRequest, threads(), work);
   }
 
-  /** Hands over a request's work. The request's memory stays reserved until that has run. */
-  void later(ClientRequest inquiry, Executor executor, Runnable work) {
-    Reservation memory = inquiry.memory().retain();
+  /** Submits a request's work. The request's memory stays reserved until the work has run. */
+  void runAsync(ClientRequest clientRequest, Executor executor, Runnable work) {
+    Reservation memory = clientRequest.memory().retain();
     try {
       executor.execute(
           () -> {
             try (memory) {
-              inquiry.attempt(work);
+              clientRequest.runGuarded(work);
             }
           });
     } catch (RpcException noThread) {
       memory.close();
-      inquiry.failVisibly(noThread);
+      clientRequest.failAsToolResult(noThread);
     }
   }
 }

@@ -33,70 +33,69 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One server as one conversation has it: in a sandbox of its own, started when first needed, and
- * started anew when needed after it has died.
+ * One conversation's instance of a server, in its own sandbox. It starts when it is first needed,
+ * and restarts when it is needed after it has died.
  */
 public final class Upstream implements ServerConnection.Listener {
-  private static final Duration LONGEST_REST = Duration.ofSeconds(30);
-  private static final Duration BETWEEN_LISTS = Duration.ofMillis(50);
+  private static final Duration MAX_BACKOFF = Duration.ofSeconds(30);
+  private static final Duration RELIST_DELAY = Duration.ofMillis(50);
 
   /** Requests keep their order unless the audit log holds one up for longer than this. */
   private static final Duration MAX_WAIT_IN_ORDER = Duration.ofSeconds(1);
 
-  /** What the buffers of a running server usually take. */
+  /** The usual size of a running server's buffers. */
   private static final int SERVER_OVERHEAD = 128 << 10;
 
   private static final int MAX_EARLY_MESSAGES = 256;
 
-  private final CatalogEntry offering;
+  private final CatalogEntry entry;
   private final SessionServices services;
-  private final SerialExecutor lane;
+  private final SerialExecutor lifecycle;
   private final PinnedTools pinned;
   private final SerialExecutor admissions;
-  private final KnownResourceUris addresses;
+  private final KnownResourceUris resourceUris;
   private final Reservation serverMemory;
   private final Map<ListKind, Reservation> listMemory = new EnumMap<>(ListKind.class);
   private final Semaphore earlyMessages = new Semaphore(MAX_EARLY_MESSAGES);
   private final AtomicBoolean changeAnnounced = new AtomicBoolean();
-  private volatile @Nullable ServerConnection link;
+  private volatile @Nullable ServerConnection connection;
   private volatile @Nullable ConnectedServer connected;
   private volatile boolean stale = true;
   private volatile boolean closed;
   private volatile Instant since = Instant.now();
 
-  // Only the lane touches these.
-  private Duration rest = Duration.ZERO;
+  // Only tasks of the lifecycle executor use these fields.
+  private Duration backoff = Duration.ZERO;
   private Instant notBefore = Instant.MIN;
-  private Instant listed = Instant.MIN;
+  private Instant listedAt = Instant.MIN;
 
-  Upstream(CatalogEntry offering, SessionServices services) {
-    this.offering = offering;
+  Upstream(CatalogEntry entry, SessionServices services) {
+    this.entry = entry;
     this.services = services;
-    lane = new SerialExecutor(services.threads());
+    lifecycle = new SerialExecutor(services.threads());
     admissions = new SerialExecutor(services.threads());
-    addresses = new KnownResourceUris(services.memory());
+    resourceUris = new KnownResourceUris(services.memory());
     serverMemory = services.memory().open();
-    Stream.of(ListKind.values())
-        .forEach(listing -> listMemory.put(listing, services.memory().open()));
-    pinned = new PinnedTools(offering, services);
+    Stream.of(ListKind.values()).forEach(kind -> listMemory.put(kind, services.memory().open()));
+    pinned = new PinnedTools(entry, services);
   }
 
-  public CatalogEntry offering() {
-    return offering;
+  public CatalogEntry entry() {
+    return entry;
   }
 
   public PinnedTools pinned() {
     return pinned;
   }
 
-  public KnownResourceUris addresses() {
-    return addresses;
+  public KnownResourceUris resourceUris() {
+    return resourceUris;
   }
 
-  /** Returns the server, if it runs and has shaken hands. */
+  /** Returns the server, if it is running and has completed its handshake. */
   public @Nullable ConnectedServer connected() {
     ConnectedServer now = connected;
-    return now == null || now.link().hasEnded() ? null : now;
+    return now == null || now.connection().hasEnded() ? null : now;
   }
 
   /** Tells whether the server runs and has listed its tools. */
@@ -104,66 +103,68 @@ public final class Upstream implements ServerConnection.Listener {
     return connected() != null && !stale;
   }
 
-  /** Returns when the server last began to start, or came up. */
+  /** Returns the time when the server last began to start, or became ready. */
   Instant since() {
     return since;
   }
 
   /**
-   * Works on a request once the server is ready, after the requests before it. It is never done on
-   * this thread, since its admission may wait for the audit log.
+   * Runs a request's work once the server is ready, after that of earlier requests. This method
+   * never runs the work itself, since admission may wait for the audit log.
    */
   public void whenReady(
-      ClientRequest inquiry, Consumer<ConnectedServer> work, Consumer<RpcException> otherwise) {
+      ClientRequest clientRequest,
+      Consumer<ConnectedServer> work,
+      Consumer<RpcException> onFailure) {
     ConnectedServer now = connected();
-    if (now != null && !stale && lane.isIdle()) {
-      services.later(inquiry, admissions::addShort, () -> work.accept(now));
+    if (now != null && !stale && lifecycle.isIdle()) {
+      services.runAsync(clientRequest, admissions::addShort, () -> work.accept(now));
       return;
     }
-    services.later(
-        inquiry,
-        lane::add,
+    services.runAsync(
+        clientRequest,
+        lifecycle::add,
         () -> {
           ConnectedServer ready;
           try {
-            ready = ready(inquiry, false);
+            ready = ready(clientRequest, false);
           } catch (RpcException e) {
-            otherwise.accept(e);
+            onFailure.accept(e);
             return;
           }
-          services.later(inquiry, admissions::addShort, () -> work.accept(ready));
+          services.runAsync(clientRequest, admissions::addShort, () -> work.accept(ready));
         });
   }
 
-  /** Starts the server as needed, and has it list its tools afresh if that is asked for. */
-  public CompletableFuture<ConnectedServer> prepare(ClientRequest inquiry, boolean relist) {
+  /** Starts the server if it is not running, and lists its tools again if {@code relist} is set. */
+  public CompletableFuture<ConnectedServer> prepare(ClientRequest clientRequest, boolean relist) {
     ConnectedServer now = connected();
     if (now != null && !relist) {
       return CompletableFuture.completedFuture(now);
     }
-    if (now == null && lane.isIdle()) {
+    if (now == null && lifecycle.isIdle()) {
       since = Instant.now();
     }
     Instant asked = Instant.now();
     CompletableFuture<ConnectedServer> prepared =
         CompletableFuture.supplyAsync(
-            () -> ready(inquiry, relist && listed.isBefore(asked) && since.isBefore(asked)),
-            lane::add);
-    inquiry.memory().retainUntil(prepared);
+            () -> ready(clientRequest, relist && listedAt.isBefore(asked) && since.isBefore(asked)),
+            lifecycle::add);
+    clientRequest.memory().retainUntil(prepared);
     return prepared;
   }
 
-  private ConnectedServer ready(ClientRequest inquiry, boolean relist) {
+  private ConnectedServer ready(ClientRequest clientRequest, boolean relist) {
     ConnectedServer now = connected();
     if (now == null && Instant.now().isBefore(notBefore)) {
       throw unavailable();
     }
     try {
       if (now == null) {
-        now = start(inquiry);
+        now = start(clientRequest);
         relist(now);
         since = Instant.now();
-        rest = Duration.ZERO;
+        backoff = Duration.ZERO;
         now.restore();
       } else if (relist || stale) {
         relist(now);
@@ -177,78 +178,78 @@ public final class Upstream implements ServerConnection.Listener {
   private RpcException failed(RuntimeException cause, boolean stop) {
     pinned.forget();
     stale = true;
-    ServerConnection broken = link;
+    ServerConnection broken = connection;
     boolean isReported = cause instanceof RpcException error && error.isReported();
     if (!closed && !isReported && (broken == null || !broken.hasEnded())) {
-      services.notices().report(offering + " is not offered: " + cause.getMessage());
+      services.notices().report(entry + " is not offered: " + cause.getMessage());
     }
     if (stop) {
       detach().ifPresent(ServerConnection::close);
     }
-    notBefore = Instant.now().plus(rest);
-    rest = Collections.min(List.of(rest.multipliedBy(2).plusMillis(500), LONGEST_REST));
+    notBefore = Instant.now().plus(backoff);
+    backoff = Collections.min(List.of(backoff.multipliedBy(2).plusMillis(500), MAX_BACKOFF));
     return unavailable();
   }
 
   private RpcException unavailable() {
-    return RpcException.failed(offering + " is not available; the operator can see why").reported();
+    return RpcException.failed(entry + " is not available; the operator can see why").reported();
   }
 
-  private ConnectedServer start(ClientRequest inquiry) {
+  private ConnectedServer start(ClientRequest clientRequest) {
     since = Instant.now();
-    boolean probes = inquiry.isModern() && !offering.needsHandshakeFirst();
-    String version = probes || !inquiry.isModern() ? inquiry.version() : Protocol.LAST_LEGACY;
+    boolean probes = clientRequest.isModern() && !entry.needsHandshakeFirst();
+    String version =
+        probes || !clientRequest.isModern() ? clientRequest.version() : Protocol.LATEST_LEGACY;
     Capability capability =
         services
             .catalog()
-            .capability(services.conversation(), offering)
+            .capability(services.conversation(), entry)
             .filter(any -> !closed)
             .orElseThrow(this::unavailable);
-    link = null;
+    connection = null;
     if (!serverMemory.tryResize(SERVER_OVERHEAD)) {
       throw RpcException.noMemory(services.memory());
     }
     ServerConnection opened =
-        new ServerConnection(
-            offering, services.conversation().serve(capability), services.context());
-    link = opened;
+        new ServerConnection(entry, services.conversation().serve(capability), services.context());
+    connection = opened;
     if (closed) {
       opened.server().close();
     }
     opened.start(this);
-    // A modern client says anew in each request what it can do.
+    // A modern client declares its capabilities in each request.
     JsonNode capabilities =
-        inquiry.isModern() ? AllowedServerRequests.all() : inquiry.capabilities();
+        clientRequest.isModern() ? AllowedServerRequests.all() : clientRequest.capabilities();
     try {
-      ServerProfile dialect =
+      ServerProfile profile =
           Handshake.with(
               opened,
               version,
-              AllowedServerRequests.announced(capabilities, offering.tool().allowed()));
-      long kept = Json.weight(dialect.offered()) + 2L * dialect.instructions().length();
+              AllowedServerRequests.announced(capabilities, entry.tool().allowed()));
+      long kept = Json.estimateMemory(profile.offered()) + 2L * profile.instructions().length();
       if (!serverMemory.tryResize(SERVER_OVERHEAD + kept)) {
         throw RpcException.noMemory(services.memory());
       }
-      ConnectedServer made =
-          new ConnectedServer(offering, opened, dialect, addresses, listMemory, services);
+      ConnectedServer server =
+          new ConnectedServer(entry, opened, profile, resourceUris, listMemory, services);
       since = Instant.now();
       stale = true;
-      connected = made;
-      return made;
+      connected = server;
+      return server;
     } catch (RpcException e) {
       if (!probes || !opened.hasEnded() || closed) {
         throw e;
       }
-      offering.diedOfProbe();
-      return start(inquiry);
+      entry.markDiedOnProbe();
+      return start(clientRequest);
     }
   }
 
   private void relist(ConnectedServer server) {
-    listed = Instant.now();
+    listedAt = Instant.now();
     try (Reservation memory = services.memory().open()) {
-      pinned.see(
-          ObservedTools.of(server.dialect().instructions(), server.list(ListKind.TOOLS, memory)));
+      pinned.observe(
+          ObservedTools.of(server.profile().instructions(), server.list(ListKind.TOOLS, memory)));
     }
     stale = false;
   }
@@ -260,25 +261,27 @@ public final class Upstream implements ServerConnection.Listener {
       from.send(RpcMessage.result(message.id(), Json.object()));
     } else if (!message.isRequest() && message.method().equals(ListKind.TOOLS.changed)) {
       toolsChanged();
-    } else if (now != null && now.link().equals(from)) {
+    } else if (now != null && now.connection().equals(from)) {
       now.receive(message);
     } else {
       receiveAfterHandshake(from, message);
     }
   }
 
-  /** The handshake's last message may be out, while its thread has yet to say so. */
+  /**
+   * Queues a message that arrived before the starting thread had recorded the end of the handshake.
+   */
   private void receiveAfterHandshake(ServerConnection from, RpcMessage message) {
     Reservation memory = services.memory().open();
-    if (!memory.tryGrow(Json.weight(message.tree()), Duration.ZERO)
+    if (!memory.tryGrow(Json.estimateMemory(message.tree()), Duration.ZERO)
         || !earlyMessages.tryAcquire()) {
       memory.close();
       services
           .notices()
-          .reportSome(
+          .reportThrottled(
               "dropped messages",
               "dropped what %s sent before its handshake, past %d messages or %s"
-                  .formatted(offering, MAX_EARLY_MESSAGES, services.memory()));
+                  .formatted(entry, MAX_EARLY_MESSAGES, services.memory()));
       return;
     }
     try (memory) {
@@ -286,25 +289,27 @@ public final class Upstream implements ServerConnection.Listener {
           CompletableFuture.runAsync(
               () -> {
                 earlyMessages.release();
-                ConnectedServer later = connected();
-                if (later != null && later.link().equals(from)) {
-                  later.receive(message);
+                ConnectedServer current = connected();
+                if (current != null && current.connection().equals(from)) {
+                  current.receive(message);
                 }
               },
-              lane::add);
+              lifecycle::add);
       memory.retainUntil(received);
     }
   }
 
-  /** Calls wait behind this, so none reaches a tool that has changed. */
+  /**
+   * Lists the tools again. Calls wait for the new list, so none reaches a tool that has changed.
+   */
   private void toolsChanged() {
     if (changeAnnounced.getAndSet(true)) {
       return;
     }
-    lane.add(
+    lifecycle.add(
         () -> {
-          // A server might announce a change each time that it is asked for its list.
-          LockSupport.parkNanos(BETWEEN_LISTS.toNanos());
+          // The delay limits the rate if a server announces a change each time it is listed.
+          LockSupport.parkNanos(RELIST_DELAY.toNanos());
           changeAnnounced.set(false);
           ConnectedServer now = connected();
           if (now != null) {
@@ -320,24 +325,24 @@ public final class Upstream implements ServerConnection.Listener {
 
   @Override
   public void ended(ServerConnection from, Outcome outcome) {
-    ConnectedServer was = connected;
-    if (was != null && was.link().equals(from)) {
-      was.ended();
+    ConnectedServer previous = connected;
+    if (previous != null && previous.connection().equals(from)) {
+      previous.ended();
     }
-    // The host itself tells of a sandbox that failed or met a limit.
-    if (from.equals(link) && !closed && outcome instanceof Outcome.Completed) {
+    // The host itself reports a sandbox that failed or reached a limit.
+    if (from.equals(connection) && !closed && outcome instanceof Outcome.Completed) {
       services
           .notices()
           .report(
-              offering + " has stopped: " + services.host().report(outcome).detail(),
-              offering.log().summary());
+              entry + " has stopped: " + services.host().report(outcome).detail(),
+              entry.log().summary());
     }
   }
 
   /** Fails the requests that are overdue. It does not block. */
   void expire() {
     admissions.overtakeAfter(MAX_WAIT_IN_ORDER);
-    ServerConnection now = link;
+    ServerConnection now = connection;
     if (now != null) {
       now.expire();
     }
@@ -348,32 +353,32 @@ public final class Upstream implements ServerConnection.Listener {
   }
 
   /**
-   * Lets go of the server and of all that it said, and returns its link for the caller to stop. It
-   * starts again when it is needed.
+   * Drops all state about the server, and returns its connection for the caller to stop. The server
+   * restarts when it is next needed.
    */
   Optional<ServerConnection> detach() {
-    ServerConnection old = link;
-    link = null;
+    ServerConnection old = connection;
+    connection = null;
     stale = true;
-    ConnectedServer was = connected;
+    ConnectedServer previous = connected;
     connected = null;
-    if (was != null) {
-      was.ended();
+    if (previous != null) {
+      previous.ended();
     }
     pinned.forget();
-    addresses.clear();
+    resourceUris.clear();
     serverMemory.tryResize(0);
     listMemory.values().forEach(memory -> memory.tryResize(0));
     return Optional.ofNullable(old);
   }
 
-  /** Does as {@link #detach}, for good. */
+  /** As {@link #detach}, but the server never restarts. */
   Optional<ServerConnection> close() {
     closed = true;
     serverMemory.close();
     listMemory.values().forEach(Reservation::close);
     Optional<ServerConnection> old = detach();
-    addresses.close();
+    resourceUris.close();
     return old;
   }
 }

@@ -26,15 +26,15 @@ import java.util.stream.Stream;
 
 /** One conversation's servers, kept in step with the config. */
 public final class Upstreams implements Catalog.Listener, AutoCloseable {
-  private static final Duration USUAL_LIMIT = Duration.ofSeconds(60);
+  private static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(60);
 
   /** Many clients give up on a request after a minute. */
-  private static final Duration MOST_TO_START = Duration.ofSeconds(45);
+  private static final Duration MAX_START_WAIT = Duration.ofSeconds(45);
 
-  private static final Duration LEAST_TO_START = Duration.ofSeconds(10);
-  private static final Duration BEHIND_THE_OTHERS = Duration.ofSeconds(15);
-  private static final Duration ONCE_UP = Duration.ofSeconds(10);
-  private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+  private static final Duration MIN_START_WAIT = Duration.ofSeconds(10);
+  private static final Duration MAX_WAIT_AFTER_OTHERS = Duration.ofSeconds(15);
+  private static final Duration MAX_WAIT_WHEN_CONNECTED = Duration.ofSeconds(10);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private final SessionServices services;
   private final Map<CatalogEntry, Upstream> upstreams = new ConcurrentHashMap<>();
@@ -46,10 +46,9 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   }
 
   public Upstream of(CatalogEntry server) {
-    Upstream upstream =
-        upstreams.computeIfAbsent(server, offering -> new Upstream(offering, services));
+    Upstream upstream = upstreams.computeIfAbsent(server, entry -> new Upstream(entry, services));
     if (closed) {
-      upstream.close().ifPresent(link -> ServerConnection.stop(List.of(link)));
+      upstream.close().ifPresent(connection -> ServerConnection.stop(List.of(connection)));
     }
     return upstream;
   }
@@ -68,18 +67,22 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   /** A server's part of a list. */
   public record Part(Upstream upstream, ConnectedServer server, List<ObjectNode> items) {}
 
-  /** Asks every server for a list other than of tools, and returns what came in time, in order. */
-  public List<Part> list(ClientRequest inquiry, ListKind listing) {
+  /**
+   * Asks every server for its prompts, resources or templates. Returns the lists that arrived in
+   * time, in the config's order.
+   */
+  public List<Part> list(ClientRequest clientRequest, ListKind kind) {
     Map<Upstream, CompletableFuture<Part>> parts =
         gather(
-            listing,
+            kind,
             upstream -> {
               CompletableFuture<Part> part =
                   upstream
-                      .prepare(inquiry, false)
+                      .prepare(clientRequest, false)
                       .thenApplyAsync(
-                          server -> part(inquiry, listing, upstream, server), services.threads());
-              inquiry.memory().retainUntil(part);
+                          server -> part(clientRequest, kind, upstream, server),
+                          services.threads());
+              clientRequest.memory().retainUntil(part);
               return part;
             });
     return parts.values().stream()
@@ -89,28 +92,28 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   }
 
   private Part part(
-      ClientRequest inquiry, ListKind listing, Upstream upstream, ConnectedServer server) {
+      ClientRequest clientRequest, ListKind kind, Upstream upstream, ConnectedServer server) {
     try {
-      return new Part(upstream, server, server.list(listing, inquiry.memory()));
+      return new Part(upstream, server, server.list(kind, clientRequest.memory()));
     } catch (RpcException e) {
-      if (!server.link().hasEnded()) {
+      if (!server.connection().hasEnded()) {
         services
             .notices()
             .report(
                 "%s is left out of %s: %s"
-                    .formatted(upstream.offering(), listing.method, e.getMessage()));
+                    .formatted(upstream.entry(), kind.method, e.getMessage()));
       }
       throw e;
     }
   }
 
   /**
-   * Sets every server to work at once, and waits for all but those that are far behind. The client
-   * is told that the list has changed when one of those comes up.
+   * Starts the work on all servers at once, and waits for all but those that are much slower than
+   * the others. When one of those becomes ready, the client is notified that the list has changed.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A server that fails changes no list.
   public <T> Map<Upstream, CompletableFuture<T>> gather(
-      ListKind listing, Function<Upstream, CompletableFuture<T>> work) {
+      ListKind kind, Function<Upstream, CompletableFuture<T>> work) {
     Instant asked = Instant.now();
     Map<Upstream, CompletableFuture<T>> results = new LinkedHashMap<>();
     Set<Upstream> starting = new HashSet<>();
@@ -123,10 +126,10 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     results.forEach(
         (upstream, result) -> {
           while (!result.isDone() && Instant.now().isBefore(deadline(upstream, asked))) {
-            GatewayThreads.awaitBriefly(result, LOOK_AGAIN);
+            GatewayThreads.awaitBriefly(result, POLL_INTERVAL);
           }
           if (!result.isDone() && starting.contains(upstream)) {
-            result.thenRun(() -> services.client().changed(listing));
+            result.thenRun(() -> services.client().changed(kind));
           }
         });
     return results;
@@ -135,28 +138,28 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   private Instant deadline(Upstream upstream, Instant asked) {
     Instant since = upstream.since();
     if (upstream.connected() != null) {
-      return Collections.max(List.of(asked, since)).plus(ONCE_UP);
+      return Collections.max(List.of(asked, since)).plus(MAX_WAIT_WHEN_CONNECTED);
     }
-    Duration limit = upstream.offering().tool().limits().time().orElse(USUAL_LIMIT);
+    Duration limit = upstream.entry().tool().limits().time().orElse(DEFAULT_TIME_LIMIT);
     Instant own =
         since.plus(
-            limit.compareTo(USUAL_LIMIT) > 0
+            limit.compareTo(DEFAULT_TIME_LIMIT) > 0
                 ? limit
                 : Collections.max(
-                    List.of(LEAST_TO_START, Collections.min(List.of(limit, MOST_TO_START)))));
+                    List.of(MIN_START_WAIT, Collections.min(List.of(limit, MAX_START_WAIT)))));
     return upstreams.values().stream()
         .filter(other -> other.connected() != null)
-        .map(other -> Collections.max(List.of(since, other.since())).plus(BEHIND_THE_OTHERS))
+        .map(other -> Collections.max(List.of(since, other.since())).plus(MAX_WAIT_AFTER_OTHERS))
         .max(Comparator.naturalOrder())
         .filter(own::isAfter)
         .orElse(own);
   }
 
   @Override
-  public void configChanged(List<CatalogEntry> gone, List<CatalogEntry> added) {
+  public void configChanged(List<CatalogEntry> removed, List<CatalogEntry> added) {
     boolean servers =
-        Stream.concat(gone.stream(), added.stream()).anyMatch(one -> one.tool().isMcp());
-    gone.stream()
+        Stream.concat(removed.stream(), added.stream()).anyMatch(one -> one.tool().isMcp());
+    removed.stream()
         .map(upstreams::remove)
         .filter(Objects::nonNull)
         .forEach(
@@ -171,13 +174,13 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   public void pinsChanged(CatalogEntry server) {
     Upstream upstream = upstreams.get(server);
     if (upstream != null) {
-      services.threads().executeOrRun(() -> reconsider(upstream));
+      services.threads().executeOrRun(() -> applyApproval(upstream));
     }
   }
 
-  /** Takes up an approval of the server's tools, if there has been one. */
-  public void reconsider(Upstream upstream) {
-    if (upstream.pinned().reconsider()) {
+  /** Applies any new approval of the server's tools, and notifies the client. */
+  public void applyApproval(Upstream upstream) {
+    if (upstream.pinned().applyApproval()) {
       services.client().changed(ListKind.TOOLS);
     }
   }

@@ -13,13 +13,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Tells the operator what happens. Each notice is one line with no control codes, whatever a peer
- * put into it. A thread of its own passes them on, so that a full stderr holds up nothing.
+ * Sends the gateway's notices to the operator, on a thread of its own so that a full stderr blocks
+ * nothing else. Control codes from a peer are escaped.
+ *
+ * <p>The host's throttle has one quota for all of the gateway's notices, and allows only one short
+ * line. This class adds a quota for each kind, so that one flood cannot hide other notices, and
+ * lets a failure carry lines of a server's log.
  */
 public final class GatewayNotices implements AutoCloseable {
   private static final int MAX_QUEUED = 256;
   private static final int MAX_LENGTH = 2000;
-  private static final int MAX_OF_A_KIND = 5;
+  private static final int MAX_PER_KIND = 5;
   private static final int MAX_FAILURES = 50;
   private static final String FAILURES = "failures";
   private static final long PERIOD_NANOS = Duration.ofMinutes(1).toNanos();
@@ -41,8 +45,9 @@ public final class GatewayNotices implements AutoCloseable {
   /**
    * Starts the thread.
    *
-   * @param operator takes changes and failures, which may have several lines
-   * @param refusals takes what peers can cause at will, and limits its rate with the host's own
+   * @param operator receives changes and failures, which may have several lines
+   * @param refusals receives the notices that peers can cause at will, and may throttle them
+   *     further
    */
   public GatewayNotices(Consumer<String> operator, Consumer<String> refusals) {
     this.operator = operator;
@@ -50,60 +55,62 @@ public final class GatewayNotices implements AutoCloseable {
     writer.prestartAllCoreThreads();
   }
 
-  /** Tells of a change in the operator's own files, which no peer can repeat. */
-  public void inform(String sentence) {
-    writer.execute(() -> operator.accept(UntrustedText.visible(sentence)));
+  /**
+   * Reports a change in the operator's own files. It is not throttled, since no peer can cause it.
+   */
+  public void inform(String message) {
+    writer.execute(() -> operator.accept(UntrustedText.visible(message)));
   }
 
-  /** Tells of a failure, unless it was told in this minute. */
-  public void report(String sentence) {
-    report(sentence, "");
+  /** Reports a failure, unless the same text was reported in this minute. */
+  public void report(String message) {
+    report(message, "");
   }
 
-  /** Tells of a failure, followed by the summary of a server's log. */
-  public void report(String sentence, String logSummary) {
-    pass(FAILURES, MAX_FAILURES, oneLine(sentence), logSummary, operator);
+  /** Reports a failure, followed by the summary of a server's log. */
+  public void report(String message, String logSummary) {
+    enqueueThrottled(FAILURES, MAX_FAILURES, oneLine(message), logSummary, operator);
   }
 
   /**
-   * Tells of something that a peer can cause at will, in ever new words. Only the first few of a
-   * kind pass in a minute, so that they cannot crowd out other notices.
+   * Reports an event that a peer can cause at will, with different text each time. Only the first
+   * few of a kind are shown in a minute, so that they cannot crowd out other notices.
    */
-  public void reportSome(String kind, String sentence) {
-    pass(kind, MAX_OF_A_KIND, oneLine(sentence), "", refusals);
+  public void reportThrottled(String kind, String message) {
+    enqueueThrottled(kind, MAX_PER_KIND, oneLine(message), "", refusals);
   }
 
-  private synchronized void pass(
-      String kind, int max, String sentence, String suffix, Consumer<String> listener) {
+  private synchronized void enqueueThrottled(
+      String kind, int max, String message, String suffix, Consumer<String> listener) {
     if (System.nanoTime() - periodStart > PERIOD_NANOS) {
       periodStart = System.nanoTime();
       recent.clear();
     }
     Set<String> seen = recent.computeIfAbsent(kind, any -> new HashSet<>());
-    if (seen.size() <= max && seen.add(sentence)) {
+    if (seen.size() <= max && seen.add(message)) {
       String text =
           seen.size() <= max
-              ? sentence + suffix
+              ? message + suffix
               : "further " + kind + " are not shown for up to a minute";
       writer.execute(() -> listener.accept(text));
     }
   }
 
-  /** Tells of an error that the gateway itself gives a client, unless that has been done. */
+  /** Reports an error that the gateway itself gives a client, unless it is already reported. */
   public void refusedClient(RpcException error) {
     if (!error.isReported()) {
-      reportSome(
+      reportThrottled(
           "errors to clients with the code " + error.code(),
           "a client's request failed: " + error.getMessage());
     }
   }
 
-  private static String oneLine(String sentence) {
+  private static String oneLine(String message) {
     return UntrustedText.oneLine(
-        sentence.length() > MAX_LENGTH ? sentence.substring(0, MAX_LENGTH) + "..." : sentence);
+        message.length() > MAX_LENGTH ? message.substring(0, MAX_LENGTH) + "..." : message);
   }
 
-  /** Waits a moment for the notices that are on their way. */
+  /** Waits up to a second for the queued notices. */
   @Override
   public void close() {
     writer.shutdown();

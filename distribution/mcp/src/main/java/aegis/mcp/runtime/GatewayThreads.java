@@ -17,7 +17,7 @@ public final class GatewayThreads implements Executor {
     this(Executors.newCachedThreadPool(GatewayThreads::daemon));
   }
 
-  /** Takes an executor that runs each task at once, or throws {@link OutOfMemoryError}. */
+  /** Uses an executor that starts each task at once, or throws {@link OutOfMemoryError}. */
   public GatewayThreads(Executor pool) {
     this.pool = pool;
   }
@@ -53,14 +53,14 @@ public final class GatewayThreads implements Executor {
     }
   }
 
-  /** Waits at most this long for some work to end, however it ends. */
-  public static void awaitBriefly(CompletableFuture<?> work, Duration most) {
+  /** Waits at most this long for a future to complete, and ignores its outcome. */
+  public static void awaitBriefly(CompletableFuture<?> work, Duration timeout) {
     try {
-      work.get(most.toNanos(), TimeUnit.NANOSECONDS);
+      work.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (ExecutionException | TimeoutException overOrLate) {
-      // The caller looks at the work itself.
+      // The caller checks the future itself.
     }
   }
 }

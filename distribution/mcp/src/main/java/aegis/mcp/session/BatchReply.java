@@ -10,20 +10,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the responses to a batch, which go back as one. */
 final class BatchReply implements ReplyChannel {
-  private final ReplyChannel outlet;
+  private final ReplyChannel replyChannel;
   private final MemoryBudget budget;
   private final List<Payload> responses = new ArrayList<>();
   private int open;
 
-  BatchReply(int size, ReplyChannel outlet, MemoryBudget budget) {
+  BatchReply(int size, ReplyChannel replyChannel, MemoryBudget budget) {
     this.budget = budget;
-    this.outlet = outlet;
+    this.replyChannel = replyChannel;
     open = size;
   }
 
   @Override
   public void send(RpcMessage message) {
-    outlet.send(message);
+    replyChannel.send(message);
   }
 
   @Override
@@ -32,7 +32,7 @@ final class BatchReply implements ReplyChannel {
       responses.add(response);
     }
     if (--open == 0) {
-      outlet.finish(responses.isEmpty() ? null : Payload.array(responses, budget), 0);
+      replyChannel.finish(responses.isEmpty() ? null : Payload.array(responses, budget), 0);
     }
   }
 }

@@ -17,9 +17,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** How the gateway describes itself. It declares all that a later config could bring. */
+/**
+ * Describes the gateway to a client. It declares every capability, since a config reload may add a
+ * server that has it.
+ */
 final class GatewayInfo {
-  private static final Duration FOR_A_FIRST_SIGHT = Duration.ofSeconds(3);
+  private static final Duration MAX_WAIT_FOR_FIRST_PINS = Duration.ofSeconds(3);
 
   private final SessionServices services;
   private final Upstreams upstreams;
@@ -30,38 +33,38 @@ final class GatewayInfo {
   }
 
   /** Answers {@code initialize} or {@code server/discover}. It may block for a moment. */
-  void greet(ClientRequest inquiry) {
+  void answerHandshake(ClientRequest clientRequest) {
     ObjectNode result = Json.object();
-    if (inquiry.isModern()) {
+    if (clientRequest.isModern()) {
       result.set("supportedVersions", Protocol.versions());
     } else {
-      result.put("protocolVersion", inquiry.version()).set("serverInfo", Protocol.identity());
+      result.put("protocolVersion", clientRequest.version()).set("serverInfo", Protocol.identity());
     }
     ObjectNode capabilities = result.putObject("capabilities");
     ListKind.ANNOUNCED.forEach(
-        listing -> capabilities.putObject(listing.capability).put("listChanged", true));
+        kind -> capabilities.putObject(kind.capability).put("listChanged", true));
     Json.child(capabilities, "resources").put("subscribe", true);
     capabilities.putObject("completions");
     capabilities.putObject("logging");
-    String instructions = instructions(inquiry);
+    String instructions = instructions(clientRequest);
     if (!instructions.isEmpty()) {
       result.put("instructions", instructions);
     }
-    inquiry.answer(result);
-    if (!inquiry.isModern()) {
-      services.client().audiences().add(services.client().legacy());
+    clientRequest.answer(result);
+    if (!clientRequest.isModern()) {
+      services.client().subscribers().add(services.client().legacy());
     }
   }
 
-  /** They come from the pins, so only a server that was never seen has to start for this. */
-  private String instructions(ClientRequest inquiry) {
+  /** Instructions come from the pins, so only a server with no pins has to start for this. */
+  private String instructions(ClientRequest clientRequest) {
     GatewayThreads.awaitBriefly(
         CompletableFuture.allOf(
             upstreams.all().stream()
-                .filter(upstream -> upstream.offering().pins().isEmpty())
-                .map(upstream -> upstream.prepare(inquiry, false))
+                .filter(upstream -> upstream.entry().pins().isEmpty())
+                .map(upstream -> upstream.prepare(clientRequest, false))
                 .toArray(CompletableFuture<?>[]::new)),
-        FOR_A_FIRST_SIGHT);
+        MAX_WAIT_FOR_FIRST_PINS);
     List<String> parts = new ArrayList<>();
     for (CatalogEntry server : services.catalog().servers()) {
       Tool tool = server.tool();

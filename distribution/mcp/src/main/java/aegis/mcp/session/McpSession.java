@@ -29,19 +29,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One conversation, as MCP: it takes a client's messages of either era, from any transport. It has
- * a label and sandboxes of its own.
+ * The MCP side of one conversation. It handles a client's messages of either era, from any
+ * transport. Each session has its own label and sandboxes.
  */
 public final class McpSession implements AutoCloseable {
-  private static final int MOST_AT_ONCE = 1024;
+  private static final int MAX_OPEN_REQUESTS = 1024;
 
-  /** What a request takes besides its own data, such as its thread's buffers. */
+  /** The memory that a request needs besides its own data, such as its thread's buffers. */
   private static final int REQUEST_OVERHEAD = 16 << 10;
 
   private final SessionServices services;
   private final ClientState client;
   private final Upstreams upstreams;
-  private final GatewayInfo greeting;
+  private final GatewayInfo gatewayInfo;
   private final ToolHandler tools;
   private final PromptHandler prompts;
   private final ResourceHandler resources;
@@ -49,24 +49,24 @@ public final class McpSession implements AutoCloseable {
   private final Set<ClientRequest> open = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final boolean isShared;
-  private final Consumer<McpSession> whenClosed;
+  private final Consumer<McpSession> onClosed;
 
   /**
    * Starts a conversation.
    *
-   * @param isShared whether several callers use it, whose ids then mean nothing to each other
+   * @param isShared whether several callers use it, so that request ids are not unique
    */
   public McpSession(
       SessionServices services,
       CommandRunner commands,
       boolean isShared,
-      Consumer<McpSession> whenClosed) {
+      Consumer<McpSession> onClosed) {
     this.services = services;
     this.isShared = isShared;
-    this.whenClosed = whenClosed;
+    this.onClosed = onClosed;
     client = services.client();
     upstreams = new Upstreams(services);
-    greeting = new GatewayInfo(services, upstreams);
+    gatewayInfo = new GatewayInfo(services, upstreams);
     tools = new ToolHandler(services, upstreams, commands);
     prompts = new PromptHandler(services, upstreams);
     resources = new ResourceHandler(upstreams);
@@ -75,131 +75,141 @@ public final class McpSession implements AutoCloseable {
   }
 
   /**
-   * Takes a message or a batch, and waits for no tool. The outlet is finished exactly once.
+   * Handles a message or a batch, without waiting for any tool. The reply channel is finished
+   * exactly once.
    *
-   * @param memory covers the value, and is retained for as long as that is needed
-   * @return what cancels the message, if it is a request that is still under way
+   * @param memory the reservation for the value, which is retained for as long as the value is
+   *     needed
+   * @return an action that cancels the message, if it is a request that is still in flight
    */
-  public Runnable receive(JsonNode value, Reservation memory, ReplyChannel outlet) {
+  public Runnable receive(JsonNode value, Reservation memory, ReplyChannel replyChannel) {
     if (value.isArray()
         && !value.isEmpty()
-        && value.size() <= MOST_AT_ONCE
-        && client.version().equals(Protocol.WITH_BATCHES)) {
-      BatchReply batch = new BatchReply(value.size(), outlet, services.memory());
+        && value.size() <= MAX_OPEN_REQUESTS
+        && client.version().equals(Protocol.BATCHING_VERSION)) {
+      BatchReply batch = new BatchReply(value.size(), replyChannel, services.memory());
       value.forEach(each -> receiveOne(each, memory, batch));
       return () -> {};
     }
     // A slow reader must not keep the request in memory after its end.
-    WeakReference<ClientRequest> request = new WeakReference<>(receiveOne(value, memory, outlet));
+    WeakReference<ClientRequest> request =
+        new WeakReference<>(receiveOne(value, memory, replyChannel));
     return () -> Optional.ofNullable(request.get()).ifPresent(ClientRequest::cancel);
   }
 
   private @Nullable ClientRequest receiveOne(
-      JsonNode value, Reservation memory, ReplyChannel outlet) {
+      JsonNode value, Reservation memory, ReplyChannel replyChannel) {
     RpcMessage message;
     try {
       message = RpcMessage.of(value);
     } catch (RpcException e) {
       services.notices().refusedClient(e);
-      outlet.finish(
+      replyChannel.finish(
           Payload.ofShort(e.toResponse(RpcMessage.idOf(value)), services.memory()), e.code());
       return null;
     }
     if (message.isRequest()) {
-      ClientRequest inquiry =
-          new ClientRequest(message, client, outlet, memory, services.notices(), open::remove);
-      open.add(inquiry);
-      inquiry.attempt(() -> dispatch(inquiry));
-      return inquiry;
+      ClientRequest clientRequest =
+          new ClientRequest(
+              message, client, replyChannel, memory, services.notices(), open::remove);
+      open.add(clientRequest);
+      clientRequest.runGuarded(() -> dispatch(clientRequest));
+      return clientRequest;
     }
     if (message.isResponse()) {
       client.answered(message);
     } else if (message.method().equals(Protocol.CANCELLED) && !isShared) {
       JsonNode id = message.params().path("requestId");
       open.stream()
-          .filter(inquiry -> inquiry.request().id().equals(id))
+          .filter(clientRequest -> clientRequest.request().id().equals(id))
           .forEach(ClientRequest::cancel);
     } else if (message.method().equals("notifications/roots/list_changed")) {
       upstreams.running().forEach(ConnectedServer::rootsChanged);
     }
-    outlet.finish(null, 0);
+    replyChannel.finish(null, 0);
     return null;
   }
 
-  private void dispatch(ClientRequest inquiry) {
-    RpcMessage request = inquiry.request();
-    if (inquiry.isModern()) {
+  private void dispatch(ClientRequest clientRequest) {
+    RpcMessage request = clientRequest.request();
+    if (clientRequest.isModern()) {
       Protocol.checkModern(request);
     }
-    if (open.size() > MOST_AT_ONCE) {
-      throw RpcException.refused(MOST_AT_ONCE + " requests are under way. Wait for one to end");
+    if (open.size() > MAX_OPEN_REQUESTS) {
+      throw RpcException.refused(
+          MAX_OPEN_REQUESTS + " requests are under way. Wait for one to end");
     }
-    inquiry.reserve(REQUEST_OVERHEAD);
+    clientRequest.reserve(REQUEST_OVERHEAD);
     switch (request.method()) {
-      case Protocol.CALL_TOOL -> tools.call(inquiry);
-      case "tools/list" -> list(inquiry, () -> tools.list(inquiry));
-      case "prompts/list" -> list(inquiry, () -> prompts.list(inquiry));
-      case "resources/list" -> list(inquiry, () -> resources.list(inquiry, ListKind.RESOURCES));
+      case Protocol.CALL_TOOL -> tools.call(clientRequest);
+      case "tools/list" -> list(clientRequest, () -> tools.list(clientRequest));
+      case "prompts/list" -> list(clientRequest, () -> prompts.list(clientRequest));
+      case "resources/list" ->
+          list(clientRequest, () -> resources.list(clientRequest, ListKind.RESOURCES));
       case "resources/templates/list" ->
-          list(inquiry, () -> resources.list(inquiry, ListKind.TEMPLATES));
-      case Protocol.GET_PROMPT, Protocol.READ_RESOURCE, "completion/complete" -> relay(inquiry);
+          list(clientRequest, () -> resources.list(clientRequest, ListKind.TEMPLATES));
+      case Protocol.GET_PROMPT, Protocol.READ_RESOURCE, "completion/complete" ->
+          relay(clientRequest);
       default -> {
-        if (inquiry.isModern()) {
-          dispatchModern(inquiry);
+        if (clientRequest.isModern()) {
+          dispatchModern(clientRequest);
         } else {
-          dispatchLegacy(inquiry);
+          dispatchLegacy(clientRequest);
         }
       }
     }
   }
 
-  private void dispatchModern(ClientRequest inquiry) {
-    switch (inquiry.request().method()) {
-      case "server/discover" -> services.later(inquiry, () -> greeting.greet(inquiry));
-      case Protocol.LISTEN -> services.later(inquiry, () -> subscriptions.listen(inquiry));
-      default -> throw unknown(inquiry);
+  private void dispatchModern(ClientRequest clientRequest) {
+    switch (clientRequest.request().method()) {
+      case "server/discover" ->
+          services.runAsync(clientRequest, () -> gatewayInfo.answerHandshake(clientRequest));
+      case Protocol.LISTEN ->
+          services.runAsync(clientRequest, () -> subscriptions.listen(clientRequest));
+      default -> throw unknown(clientRequest);
     }
   }
 
-  private void dispatchLegacy(ClientRequest inquiry) {
-    switch (inquiry.request().method()) {
+  private void dispatchLegacy(ClientRequest clientRequest) {
+    switch (clientRequest.request().method()) {
       case "initialize" -> {
-        client.introduce(inquiry.request());
+        client.initialize(clientRequest.request());
         if (open.size() == 1) {
           // On this thread, so that a script that does not wait gets its answers in order.
-          greeting.greet(inquiry);
+          gatewayInfo.answerHandshake(clientRequest);
         } else {
-          services.later(inquiry, () -> greeting.greet(inquiry));
+          services.runAsync(clientRequest, () -> gatewayInfo.answerHandshake(clientRequest));
         }
       }
-      case "ping" -> inquiry.answer(Json.object());
+      case "ping" -> clientRequest.answer(Json.object());
       case "logging/setLevel" -> {
-        String level = Protocol.logLevel(inquiry.request().params().path("level"));
+        String level = Protocol.logLevel(clientRequest.request().params().path("level"));
         client.setLogLevel(level);
-        upstreams.running().forEach(server -> server.wantLogs(level));
-        inquiry.answer(Json.object());
+        upstreams.running().forEach(server -> server.requestLogLevel(level));
+        clientRequest.answer(Json.object());
       }
-      case "resources/subscribe" -> services.later(inquiry, () -> subscriptions.subscribe(inquiry));
-      case "resources/unsubscribe" -> subscriptions.unsubscribe(inquiry);
-      default -> throw unknown(inquiry);
+      case "resources/subscribe" ->
+          services.runAsync(clientRequest, () -> subscriptions.subscribe(clientRequest));
+      case "resources/unsubscribe" -> subscriptions.unsubscribe(clientRequest);
+      default -> throw unknown(clientRequest);
     }
   }
 
-  private static RpcException unknown(ClientRequest inquiry) {
+  private static RpcException unknown(ClientRequest clientRequest) {
     return new RpcException(
         RpcException.METHOD_NOT_FOUND,
-        "Method not found: " + UntrustedText.quoted(inquiry.request().method()));
+        "Method not found: " + UntrustedText.quoted(clientRequest.request().method()));
   }
 
-  private void list(ClientRequest inquiry, Runnable work) {
-    if (!inquiry.request().params().path("cursor").asText("").isEmpty()) {
+  private void list(ClientRequest clientRequest, Runnable work) {
+    if (!clientRequest.request().params().path("cursor").asText("").isEmpty()) {
       throw RpcException.invalidParams("The cursor is unknown: every list comes in one page");
     }
-    services.later(inquiry, work);
+    services.runAsync(clientRequest, work);
   }
 
-  private void relay(ClientRequest inquiry) {
-    RpcMessage request = inquiry.request().copy();
+  private void relay(ClientRequest clientRequest) {
+    RpcMessage request = clientRequest.request().copy();
     ObjectNode params = request.params();
     boolean completes = request.method().equals("completion/complete");
     ObjectNode holder = completes ? Json.shallowCopy(Json.child(params, "ref")) : params;
@@ -215,11 +225,11 @@ public final class McpSession implements AutoCloseable {
       throw RpcException.invalidParams(
           request.method() + " needs the string \"" + (completes ? "ref." : "") + key + "\"");
     }
-    services.later(
-        inquiry,
+    services.runAsync(
+        clientRequest,
         isPrompt
-            ? () -> prompts.relay(inquiry, request, holder)
-            : () -> resources.relay(inquiry, request, holder));
+            ? () -> prompts.relay(clientRequest, request, holder)
+            : () -> resources.relay(clientRequest, request, holder));
   }
 
   /** Returns a tool's input schema as the client was told it, or an empty one. */
@@ -232,23 +242,26 @@ public final class McpSession implements AutoCloseable {
     upstreams.expire();
   }
 
-  /** Stops the servers, to start again when needed. The label stays. */
-  public void rest() {
+  /** Stops the servers, which restart when they are needed. The conversation keeps its label. */
+  public void suspend() {
     upstreams.stop();
   }
 
-  /** Says that the client will send no more, and waits at most this long for its last answers. */
-  public void drain(Duration most) {
-    client.fallSilent();
-    Instant end = Instant.now().plus(most);
-    while (open.stream().anyMatch(inquiry -> !isListening(inquiry))
+  /**
+   * Records that the client will send nothing more, and waits at most this long for its open
+   * requests to finish.
+   */
+  public void drain(Duration timeout) {
+    client.endOfInput();
+    Instant end = Instant.now().plus(timeout);
+    while (open.stream().anyMatch(clientRequest -> !isListening(clientRequest))
         && Instant.now().isBefore(end)) {
       LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
     }
   }
 
-  private static boolean isListening(ClientRequest inquiry) {
-    return inquiry.request().method().equals(Protocol.LISTEN);
+  private static boolean isListening(ClientRequest clientRequest) {
+    return clientRequest.request().method().equals(Protocol.LISTEN);
   }
 
   /** Ends every request, gives the servers a moment to exit, and waits for the sandboxes to die. */
@@ -258,19 +271,19 @@ public final class McpSession implements AutoCloseable {
       return;
     }
     services.catalog().listeners().remove(upstreams);
-    client.fallSilent();
-    for (ClientRequest inquiry : open) {
-      if (isListening(inquiry)) {
+    client.endOfInput();
+    for (ClientRequest clientRequest : open) {
+      if (isListening(clientRequest)) {
         ObjectNode result = Json.object();
-        result.putObject("_meta").set(Protocol.SUBSCRIPTION, inquiry.request().id());
-        inquiry.answer(result);
+        result.putObject("_meta").set(Protocol.SUBSCRIPTION, clientRequest.request().id());
+        clientRequest.answer(result);
       } else {
-        inquiry.abort(RpcException.failed("The conversation has ended"));
+        clientRequest.abort(RpcException.failed("The conversation has ended"));
       }
     }
     upstreams.close();
     services.conversation().close();
     subscriptions.close();
-    whenClosed.accept(this);
+    onClosed.accept(this);
   }
 }

@@ -19,16 +19,16 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** The conversations of one gateway, and the clock that they share. */
+/** The conversations of one gateway, and the timers that they share. */
 public final class McpSessions implements AutoCloseable {
-  private static final Duration DEADLINES = Duration.ofMillis(100);
-  private static final Duration FILES = Duration.ofMillis(300);
+  private static final Duration DEADLINE_CHECK_INTERVAL = Duration.ofMillis(100);
+  private static final Duration FILE_CHECK_INTERVAL = Duration.ofMillis(300);
 
   private final Aegis host;
   private final Catalog catalog;
   private final GatewayContext context;
   private final CommandRunner commands;
-  private final List<ScheduledExecutorService> clocks = new CopyOnWriteArrayList<>();
+  private final List<ScheduledExecutorService> timers = new CopyOnWriteArrayList<>();
   private final Set<McpSession> open = ConcurrentHashMap.newKeySet();
 
   public McpSessions(Aegis host, Catalog catalog, GatewayContext context) {
@@ -36,9 +36,9 @@ public final class McpSessions implements AutoCloseable {
     this.catalog = catalog;
     this.context = context;
     commands = new CommandRunner(context.memory(), context.notices());
-    every(DEADLINES, () -> open.forEach(McpSession::expire));
-    every(FILES, catalog::refreshConfig);
-    every(FILES, catalog::refreshPins);
+    every(DEADLINE_CHECK_INTERVAL, () -> open.forEach(McpSession::expire));
+    every(FILE_CHECK_INTERVAL, catalog::refreshConfig);
+    every(FILE_CHECK_INTERVAL, catalog::refreshPins);
   }
 
   public GatewayContext context() {
@@ -53,21 +53,23 @@ public final class McpSessions implements AutoCloseable {
     }
   }
 
-  /** Repeats some work on a thread of its own until the gateway closes, even if it once fails. */
+  /**
+   * Repeats a task on its own thread until the gateway closes. A failure does not stop the repeats.
+   */
   @SuppressWarnings("FutureReturnValueIgnored")
-  public void every(Duration pause, Runnable work) {
-    ScheduledExecutorService clock =
+  public void every(Duration interval, Runnable work) {
+    ScheduledExecutorService timer =
         Executors.newSingleThreadScheduledExecutor(GatewayThreads::daemon);
-    clocks.add(clock);
-    clock.scheduleWithFixedDelay(
-        () -> guarded(work), pause.toMillis(), pause.toMillis(), TimeUnit.MILLISECONDS);
+    timers.add(timer);
+    timer.scheduleWithFixedDelay(
+        () -> guarded(work), interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /**
    * Starts the conversation of one client.
    *
    * @param name for the audit log
-   * @param channel takes what a legacy client is sent outside its requests
+   * @param channel carries messages to a legacy client that belong to none of its requests
    */
   public McpSession open(String name, Consumer<RpcMessage> channel) {
     return open(name, channel, false);
@@ -75,29 +77,29 @@ public final class McpSessions implements AutoCloseable {
 
   /** Starts a conversation for modern callers that cannot be told apart. */
   public McpSession openShared(String name) {
-    return open(name, unheard -> {}, true);
+    return open(name, dropped -> {}, true);
   }
 
   private McpSession open(String name, Consumer<RpcMessage> channel, boolean isShared) {
     SessionServices services =
         new SessionServices(
             host, catalog, host.newConversation(name), new ClientState(channel), context);
-    McpSession dialogue = new McpSession(services, commands, isShared, open::remove);
-    open.add(dialogue);
-    return dialogue;
+    McpSession mcpSession = new McpSession(services, commands, isShared, open::remove);
+    open.add(mcpSession);
+    return mcpSession;
   }
 
   /** Ends every conversation. It waits for no client that has stopped reading. */
   @Override
   public void close() {
-    clocks.forEach(ScheduledExecutorService::shutdown);
+    timers.forEach(ScheduledExecutorService::shutdown);
     GatewayThreads.awaitBriefly(
         CompletableFuture.allOf(
             open.stream()
                 .map(
-                    dialogue ->
+                    mcpSession ->
                         CompletableFuture.runAsync(
-                            dialogue::close, context.threads()::executeOrRun))
+                            mcpSession::close, context.threads()::executeOrRun))
                 .toArray(CompletableFuture<?>[]::new)),
         Duration.ofSeconds(5));
   }

@@ -25,26 +25,29 @@ final class PromptHandler {
     this.upstreams = upstreams;
   }
 
-  /** It blocks. Prompts are not pinned, so the list carries the label of each server in it. */
-  void list(ClientRequest inquiry) {
+  /**
+   * Lists the prompts, and blocks. Prompts are not pinned, so the conversation gets the label of
+   * each server in the list.
+   */
+  void list(ClientRequest clientRequest) {
     ObjectNode result = Json.object();
     ArrayNode prompts = result.putArray("prompts");
-    for (Upstreams.Part part : survey(inquiry)) {
+    for (Upstreams.Part part : fetchPrompts(clientRequest)) {
       part.server().disclose();
       prompts.addAll(part.items());
     }
-    inquiry.answer(result);
+    clientRequest.answer(result);
   }
 
-  private List<Upstreams.Part> survey(ClientRequest inquiry) {
+  private List<Upstreams.Part> fetchPrompts(ClientRequest clientRequest) {
     ToolNames next = new ToolNames(services.catalog().servers());
-    List<Upstreams.Part> parts = upstreams.list(inquiry, ListKind.PROMPTS);
+    List<Upstreams.Part> parts = upstreams.list(clientRequest, ListKind.PROMPTS);
     for (Upstreams.Part part : parts) {
       part.items()
           .forEach(
               prompt ->
                   prompt.put(
-                      "name", next.add(part.upstream().offering(), prompt.path("name").asText())));
+                      "name", next.add(part.upstream().entry(), prompt.path("name").asText())));
     }
     names = next;
     return parts.stream().filter(part -> !part.items().isEmpty()).toList();
@@ -56,11 +59,11 @@ final class PromptHandler {
    * @param request a copy of the client's
    * @param holder the object in that copy whose {@code name} is the prompt's
    */
-  void relay(ClientRequest inquiry, RpcMessage request, ObjectNode holder) {
+  void relay(ClientRequest clientRequest, RpcMessage request, ObjectNode holder) {
     String name = holder.path("name").asText();
     ToolNames.Target known = names.target(name);
-    if (known == null || !services.catalog().offers(known.offering())) {
-      survey(inquiry);
+    if (known == null || !services.catalog().offers(known.entry())) {
+      fetchPrompts(clientRequest);
       known = names.target(name);
     }
     if (known == null) {
@@ -68,10 +71,10 @@ final class PromptHandler {
     }
     holder.put("name", known.item());
     upstreams
-        .of(known.offering())
+        .of(known.entry())
         .whenReady(
-            inquiry,
-            server -> RelayedRequest.start(server, inquiry, request, request.method()),
-            inquiry::fail);
+            clientRequest,
+            server -> RelayedRequest.start(server, clientRequest, request, request.method()),
+            clientRequest::fail);
   }
 }

@@ -23,33 +23,37 @@ import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
 /**
- * Lists the servers' resources, and finds the one server of a URI. URIs stay as they are, since
- * results link to them; only one that an earlier server lists too gets its server's name in front.
+ * Lists the servers' resources, and finds the server that owns a URI. URIs are not rewritten, since
+ * results link to them. The exception is a URI that an earlier server also lists, which gets its
+ * server's name as a prefix.
  */
 final class ResourceHandler {
-  private static final String QUALIFIED = "aegis://";
+  private static final String QUALIFIED_SCHEME = "aegis://";
 
   /** A resource, with the URI that its server knows. */
-  record Place(Upstream upstream, String uri) {}
+  record Location(Upstream upstream, String uri) {}
 
   private final Upstreams upstreams;
-  private volatile List<Upstream> surveyed = List.of();
+  private volatile List<Upstream> lastListed = List.of();
 
   ResourceHandler(Upstreams upstreams) {
     this.upstreams = upstreams;
   }
 
-  /** It blocks. Names are data, so the list carries the label of each server in it. */
-  void list(ClientRequest inquiry, ListKind listing) {
+  /**
+   * Lists resources or templates, and blocks. Their names are data, so the conversation gets the
+   * label of each server in the list.
+   */
+  void list(ClientRequest clientRequest, ListKind kind) {
     ObjectNode result = Json.object();
-    ArrayNode all = result.putArray(listing.field);
+    ArrayNode all = result.putArray(kind.field);
     Map<String, Upstream> owners = new HashMap<>();
-    for (Upstreams.Part part : upstreams.list(inquiry, listing)) {
+    for (Upstreams.Part part : upstreams.list(clientRequest, kind)) {
       for (ObjectNode item : part.items()) {
-        String uri = item.path(listing.key).asText();
-        if (uri.startsWith(QUALIFIED)
+        String uri = item.path(kind.key).asText();
+        if (uri.startsWith(QUALIFIED_SCHEME)
             || !owners.computeIfAbsent(uri, any -> part.upstream()).equals(part.upstream())) {
-          item.put(listing.key, qualifier(part.upstream()) + uri);
+          item.put(kind.key, qualifier(part.upstream()) + uri);
         }
         all.add(item);
       }
@@ -57,11 +61,11 @@ final class ResourceHandler {
         part.server().disclose();
       }
     }
-    inquiry.answer(result);
+    clientRequest.answer(result);
   }
 
   private static String qualifier(Upstream upstream) {
-    return QUALIFIED + URLEncoder.encode(upstream.offering().name(), UTF_8) + "/";
+    return QUALIFIED_SCHEME + URLEncoder.encode(upstream.entry().name(), UTF_8) + "/";
   }
 
   /**
@@ -70,61 +74,68 @@ final class ResourceHandler {
    * @param request a copy of the client's
    * @param holder the object in that copy with the {@code uri}
    */
-  void relay(ClientRequest inquiry, RpcMessage request, ObjectNode holder) {
-    Place place = locate(inquiry, holder.path("uri").asText());
-    holder.put("uri", place.uri());
-    place
+  void relay(ClientRequest clientRequest, RpcMessage request, ObjectNode holder) {
+    Location location = locate(clientRequest, holder.path("uri").asText());
+    holder.put("uri", location.uri());
+    location
         .upstream()
         .whenReady(
-            inquiry,
-            server -> RelayedRequest.start(server, inquiry, request, request.method()),
-            inquiry::fail);
+            clientRequest,
+            server -> RelayedRequest.start(server, clientRequest, request, request.method()),
+            clientRequest::fail);
   }
 
-  /** It blocks. Servers are never tried in turn: the URI itself may be a secret. */
-  Place locate(ClientRequest inquiry, String uri) {
+  /**
+   * Finds the server that owns a URI, and blocks. It never tries the URI on each server in turn,
+   * because the URI itself may be a secret.
+   */
+  Location locate(ClientRequest clientRequest, String uri) {
     List<Upstream> all = upstreams.all();
     for (Upstream upstream : all) {
       if (uri.startsWith(qualifier(upstream))) {
-        return new Place(upstream, uri.substring(qualifier(upstream).length()));
+        return new Location(upstream, uri.substring(qualifier(upstream).length()));
       }
     }
-    return (all.equals(surveyed) ? claimant(all, uri) : Optional.<Upstream>empty())
-        .or(() -> survey(inquiry, all, uri))
-        .map(upstream -> new Place(upstream, uri))
+    return (all.equals(lastListed) ? knownOwner(all, uri) : Optional.<Upstream>empty())
+        .or(() -> relistAndFindOwner(clientRequest, all, uri))
+        .map(upstream -> new Location(upstream, uri))
         .orElseThrow(
             () ->
                 new RpcException(RpcException.RESOURCE_NOT_FOUND, "Resource not found")
                     .with(Json.object().put("uri", uri)));
   }
 
-  private Optional<Upstream> survey(ClientRequest inquiry, List<Upstream> all, String uri) {
-    upstreams.list(inquiry, ListKind.TEMPLATES);
-    List<Upstream> offering =
-        upstreams.list(inquiry, ListKind.RESOURCES).stream()
-            .filter(part -> part.server().dialect().offered().has("resources"))
+  private Optional<Upstream> relistAndFindOwner(
+      ClientRequest clientRequest, List<Upstream> all, String uri) {
+    upstreams.list(clientRequest, ListKind.TEMPLATES);
+    List<Upstream> providers =
+        upstreams.list(clientRequest, ListKind.RESOURCES).stream()
+            .filter(part -> part.server().profile().offered().has("resources"))
             .map(Upstreams.Part::upstream)
             .toList();
-    surveyed = all;
-    return claimant(all, uri)
-        .or(() -> only(offering.stream().filter(one -> one.addresses().hasSchemeOf(uri)).toList()))
-        .or(() -> only(offering));
+    lastListed = all;
+    return knownOwner(all, uri)
+        .or(
+            () ->
+                only(
+                    providers.stream().filter(one -> one.resourceUris().hasSchemeOf(uri)).toList()))
+        .or(() -> only(providers));
   }
 
-  private static Optional<Upstream> claimant(List<Upstream> all, String uri) {
+  private static Optional<Upstream> knownOwner(List<Upstream> all, String uri) {
     return Stream.<BiPredicate<KnownResourceUris, String>>of(
             KnownResourceUris::lists,
             KnownResourceUris::hasTemplateFor,
             KnownResourceUris::hasLinked)
         .flatMap(
-            claim -> all.stream().filter(one -> claim.test(one.addresses(), uri) && serves(one)))
+            claim -> all.stream().filter(one -> claim.test(one.resourceUris(), uri) && serves(one)))
         .findFirst();
   }
 
-  /** A server that links to files, say, need not be one that reads them out. */
+  /** A server may link to resources, such as files, that it cannot read for the client. */
   private static boolean serves(Upstream upstream) {
     ConnectedServer server = upstream.connected();
-    return server == null || server.dialect().offered().has("resources");
+    return server == null || server.profile().offered().has("resources");
   }
 
   private static Optional<Upstream> only(List<Upstream> some) {

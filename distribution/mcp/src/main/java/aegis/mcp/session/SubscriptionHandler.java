@@ -24,14 +24,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** A client's wish to hear of changes, in the way of its era. The methods block. */
+/** Handles a client's subscriptions to changes, in either era. The methods block. */
 final class SubscriptionHandler {
   private static final String RESOURCES = "resourceSubscriptions";
-  private static final int MOST_RESOURCES = 1024;
+  private static final int MAX_RESOURCES = 1024;
 
   private static final int BYTES_PER_RESOURCE = 256;
 
-  /** Covers the URIs that a legacy client follows. A modern client's are part of its request. */
+  /**
+   * The memory for the URIs that a legacy client subscribes to. A modern client's are part of its
+   * request.
+   */
   private final Reservation memory;
 
   private final SessionServices services;
@@ -47,124 +50,132 @@ final class SubscriptionHandler {
     memory = services.memory().open();
   }
 
-  void subscribe(ClientRequest inquiry) {
-    String uri = inquiry.request().text("uri");
-    RpcException.reserve(memory, weight(uri));
+  void subscribe(ClientRequest clientRequest) {
+    String uri = clientRequest.request().text("uri");
+    RpcException.reserve(memory, estimateMemory(uri));
     try {
-      inquiry.answer(follow(inquiry, client.legacy(), uri));
+      clientRequest.answer(follow(clientRequest, client.legacy(), uri));
     } finally {
       resize();
     }
   }
 
-  private static long weight(String uri) {
+  private static long estimateMemory(String uri) {
     return BYTES_PER_RESOURCE + 4L * uri.length();
   }
 
   private synchronized void resize() {
     long bytes =
-        client.legacy().resources().keySet().stream().mapToLong(SubscriptionHandler::weight).sum();
+        client.legacy().resources().keySet().stream()
+            .mapToLong(SubscriptionHandler::estimateMemory)
+            .sum();
     memory.add(bytes - memory.bytes());
   }
 
-  /** Gives back the memory, at the end of the conversation. */
+  /** Releases the memory, at the end of the conversation. */
   void close() {
     memory.close();
   }
 
-  void unsubscribe(ClientRequest inquiry) {
+  void unsubscribe(ClientRequest clientRequest) {
     Optional<ChangeSubscriber.Resource> followed =
-        Optional.ofNullable(client.legacy().resources().remove(inquiry.request().text("uri")));
+        Optional.ofNullable(
+            client.legacy().resources().remove(clientRequest.request().text("uri")));
     resize();
     // Telling the server may wait for the audit log.
-    services.later(
-        inquiry,
+    services.runAsync(
+        clientRequest,
         () -> {
           followed.ifPresent(this::release);
-          inquiry.answer(Json.object());
+          clientRequest.answer(Json.object());
         });
   }
 
   /** The request stays open until the client cancels it. */
-  void listen(ClientRequest inquiry) {
-    if (!(inquiry.request().params().get("notifications") instanceof ObjectNode wanted)) {
+  void listen(ClientRequest clientRequest) {
+    if (!(clientRequest.request().params().get("notifications") instanceof ObjectNode wanted)) {
       throw RpcException.invalidParams(Protocol.LISTEN + " needs the object \"notifications\"");
     }
     List<ListKind> lists =
         ListKind.ANNOUNCED.stream()
-            .filter(listing -> wanted.path(listing.filter).booleanValue())
+            .filter(kind -> wanted.path(kind.filter).booleanValue())
             .toList();
     Consumer<RpcMessage> stream =
         notification -> {
           Json.child(notification.params(), "_meta")
-              .set(Protocol.SUBSCRIPTION, inquiry.request().id());
-          inquiry.send(notification);
+              .set(Protocol.SUBSCRIPTION, clientRequest.request().id());
+          clientRequest.send(notification);
         };
-    // What happens while the subscription is being set up must follow its acknowledgment.
+    // Notifications that arrive during the setup must be sent after the acknowledgment.
     Queue<RpcMessage> early = new ArrayDeque<>();
     AtomicBoolean acknowledged = new AtomicBoolean();
-    ChangeSubscriber audience =
+    ChangeSubscriber subscriber =
         new ChangeSubscriber(
             lists,
             notification -> {
               synchronized (early) {
                 if (acknowledged.get()) {
                   stream.accept(notification);
-                } else if (early.size() < MOST_RESOURCES
-                    && inquiry.memory().tryGrow(Json.weight(notification.tree()), Duration.ZERO)) {
+                } else if (early.size() < MAX_RESOURCES
+                    && clientRequest
+                        .memory()
+                        .tryGrow(Json.estimateMemory(notification.tree()), Duration.ZERO)) {
                   early.add(notification);
                 }
               }
             });
-    client.audiences().add(audience);
+    client.subscribers().add(subscriber);
     ObjectNode agreed = Json.object();
-    lists.forEach(listing -> agreed.put(listing.filter, true));
+    lists.forEach(kind -> agreed.put(kind.filter, true));
     wanted
         .path(RESOURCES)
         .valueStream()
-        .limit(MOST_RESOURCES)
+        .limit(MAX_RESOURCES)
         .map(JsonNode::asText)
-        .filter(uri -> canFollow(inquiry, audience, uri))
+        .filter(uri -> canFollow(clientRequest, subscriber, uri))
         .forEach(uri -> agreed.withArrayProperty(RESOURCES).add(uri));
     synchronized (early) {
       stream.accept(
-          RpcMessage.calling(Protocol.ACKNOWLEDGED, Json.object().set("notifications", agreed)));
+          RpcMessage.ofMethod(Protocol.ACKNOWLEDGED, Json.object().set("notifications", agreed)));
       early.forEach(stream);
       acknowledged.set(true);
     }
-    inquiry.onCancel(
+    clientRequest.onCancel(
         () -> {
-          client.audiences().remove(audience);
-          // Updates that a server is not told to stop are dropped.
-          services.threads().tryExecute(() -> audience.resources().values().forEach(this::release));
+          client.subscribers().remove(subscriber);
+          // If there is no thread to unsubscribe, the server's further updates are dropped.
+          services
+              .threads()
+              .tryExecute(() -> subscriber.resources().values().forEach(this::release));
         });
   }
 
-  private boolean canFollow(ClientRequest inquiry, ChangeSubscriber audience, String uri) {
+  private boolean canFollow(ClientRequest clientRequest, ChangeSubscriber subscriber, String uri) {
     try {
-      return !follow(inquiry, audience, uri).isError();
+      return !follow(clientRequest, subscriber, uri).isError();
     } catch (RpcException leftOutOfTheAcknowledgment) {
       return false;
     }
   }
 
-  private RpcMessage follow(ClientRequest inquiry, ChangeSubscriber audience, String uri) {
-    if (audience.resources().size() >= MOST_RESOURCES) {
-      throw RpcException.refused("at most " + MOST_RESOURCES + " resources can be subscribed to");
+  private RpcMessage follow(ClientRequest clientRequest, ChangeSubscriber subscriber, String uri) {
+    if (subscriber.resources().size() >= MAX_RESOURCES) {
+      throw RpcException.refused("at most " + MAX_RESOURCES + " resources can be subscribed to");
     }
-    ResourceHandler.Place place = resources.locate(inquiry, uri);
-    ConnectedServer server = Handshake.await(place.upstream().prepare(inquiry, false));
-    audience
+    ResourceHandler.Location location = resources.locate(clientRequest, uri);
+    ConnectedServer server = Handshake.await(location.upstream().prepare(clientRequest, false));
+    subscriber
         .resources()
-        .put(uri, new ChangeSubscriber.Resource(place.upstream().offering().name(), place.uri()));
-    boolean taken = false;
+        .put(
+            uri, new ChangeSubscriber.Resource(location.upstream().entry().name(), location.uri()));
+    boolean subscribed = false;
     try {
-      RpcMessage response = Handshake.await(server.following().follow(place.uri()));
-      taken = !response.isError();
+      RpcMessage response = Handshake.await(server.changeSubscription().follow(location.uri()));
+      subscribed = !response.isError();
       return response;
     } finally {
-      if (!taken) {
-        audience.resources().remove(uri);
+      if (!subscribed) {
+        subscriber.resources().remove(uri);
       }
     }
   }
@@ -174,7 +185,7 @@ final class SubscriptionHandler {
       services.catalog().servers().stream()
           .filter(server -> server.name().equals(resource.server()))
           .flatMap(server -> Stream.ofNullable(upstreams.of(server).connected()))
-          .forEach(server -> server.following().unfollow(resource.uri()));
+          .forEach(server -> server.changeSubscription().unfollow(resource.uri()));
     }
   }
 }

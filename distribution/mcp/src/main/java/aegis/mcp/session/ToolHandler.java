@@ -33,7 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
-/** Lists and calls tools: commands and those of servers alike. */
+/** Lists and calls tools, both commands and the tools of servers. */
 final class ToolHandler {
   private final CommandRunner commands;
   private final SessionServices services;
@@ -47,43 +47,46 @@ final class ToolHandler {
     catalog = services.catalog();
   }
 
-  /** It blocks. The conversation takes no label from this: all of it is the config's or pinned. */
-  void list(ClientRequest inquiry) {
+  /**
+   * Lists the tools, and blocks. This adds no label to the conversation, since everything in the
+   * list is from the config or is pinned.
+   */
+  void list(ClientRequest clientRequest) {
     catalog.refresh();
     Map<Upstream, CompletableFuture<ConnectedServer>> asked =
-        upstreams.gather(ListKind.TOOLS, upstream -> upstream.prepare(inquiry, true));
+        upstreams.gather(ListKind.TOOLS, upstream -> upstream.prepare(clientRequest, true));
     ToolNames names = catalog.names();
     ObjectNode result = Json.object();
     ArrayNode tools = result.putArray("tools");
-    for (CatalogEntry offering : catalog.offerings()) {
-      if (!offering.tool().isMcp()) {
-        Optional.ofNullable(names.name(offering, ""))
-            .map(offering.schema()::definition)
+    for (CatalogEntry entry : catalog.entries()) {
+      if (!entry.tool().isMcp()) {
+        Optional.ofNullable(names.name(entry, ""))
+            .map(entry.schema()::definition)
             .ifPresent(tools::add);
         continue;
       }
-      Upstream upstream = upstreams.of(offering);
+      Upstream upstream = upstreams.of(entry);
       boolean starting =
           !upstream.isUp() && asked.containsKey(upstream) && !asked.get(upstream).isDone();
-      (starting ? pinned(offering) : upstream.pinned().visible())
+      (starting ? pinned(entry) : upstream.pinned().visible())
           .forEach(
               (item, definition) -> {
-                String name = names.name(offering, item);
+                String name = names.name(entry, item);
                 if (name != null) {
-                  tools.add(shown(definition, name, inquiry));
+                  tools.add(shown(definition, name, clientRequest));
                 }
               });
     }
-    inquiry.answer(result);
+    clientRequest.answer(result);
   }
 
   private static Map<String, ObjectNode> pinned(CatalogEntry server) {
     return ObservedTools.of("", server.pins().map(Pins::tools).orElse(List.of())).tools();
   }
 
-  private static ObjectNode shown(ObjectNode definition, String name, ClientRequest inquiry) {
+  private static ObjectNode shown(ObjectNode definition, String name, ClientRequest clientRequest) {
     ObjectNode shown = Json.shallowCopy(definition).put("name", name);
-    if (!inquiry.isModern() && !ListKind.isObjectSchema(shown.path("outputSchema"))) {
+    if (!clientRequest.isModern() && !ListKind.isObjectSchema(shown.path("outputSchema"))) {
       shown.remove("outputSchema");
     }
     return shown;
@@ -95,70 +98,76 @@ final class ToolHandler {
     if (target == null) {
       return Json.object();
     }
-    CatalogEntry offering = target.offering();
-    if (!offering.tool().isMcp()) {
-      return offering.schema().definition(name).path("inputSchema");
+    CatalogEntry entry = target.entry();
+    if (!entry.tool().isMcp()) {
+      return entry.schema().definition(name).path("inputSchema");
     }
-    ObjectNode visible = upstreams.of(offering).pinned().visible().get(target.item());
-    return (visible != null ? visible : pinned(offering).getOrDefault(target.item(), Json.object()))
+    ObjectNode visible = upstreams.of(entry).pinned().visible().get(target.item());
+    return (visible != null ? visible : pinned(entry).getOrDefault(target.item(), Json.object()))
         .path("inputSchema");
   }
 
-  void call(ClientRequest inquiry) {
-    String name = inquiry.request().text("name");
-    JsonNode arguments = inquiry.request().params().path("arguments");
+  void call(ClientRequest clientRequest) {
+    String name = clientRequest.request().text("name");
+    JsonNode arguments = clientRequest.request().params().path("arguments");
     if (!arguments.isObject() && !arguments.isMissingNode() && !arguments.isNull()) {
       throw RpcException.invalidParams("The arguments must be an object");
     }
     ToolNames.Target target = catalog.names().target(name);
     if (target == null) {
-      seek(inquiry, name, catalog.candidates(name).iterator(), null);
+      searchServers(clientRequest, name, catalog.candidates(name).iterator(), null);
     } else {
-      call(inquiry, target);
+      call(clientRequest, target);
     }
   }
 
-  private void call(ClientRequest inquiry, ToolNames.Target target) {
-    if (target.offering().tool().isMcp()) {
-      Upstream upstream = upstreams.of(target.offering());
+  private void call(ClientRequest clientRequest, ToolNames.Target target) {
+    if (target.entry().tool().isMcp()) {
+      Upstream upstream = upstreams.of(target.entry());
       upstream.whenReady(
-          inquiry, server -> relay(inquiry, upstream, server, target.item()), inquiry::failVisibly);
+          clientRequest,
+          server -> relay(clientRequest, upstream, server, target.item()),
+          clientRequest::failAsToolResult);
     } else {
-      services.later(inquiry, () -> run(inquiry, target.offering()));
+      services.runAsync(clientRequest, () -> run(clientRequest, target.entry()));
     }
   }
 
-  /** A client may call before it lists, when a server has never been seen. */
-  private void seek(
-      ClientRequest inquiry,
+  /**
+   * Starts the candidate servers in turn until one has the tool. A client may call a tool of an
+   * unpinned server without listing first.
+   */
+  private void searchServers(
+      ClientRequest clientRequest,
       String name,
       Iterator<CatalogEntry> candidates,
       @Nullable RpcException failure) {
     if (!candidates.hasNext()) {
-      services.later(inquiry, () -> lastResort(inquiry, name, failure));
+      services.runAsync(clientRequest, () -> refreshAndCall(clientRequest, name, failure));
       return;
     }
     Upstream upstream = upstreams.of(candidates.next());
     upstream.whenReady(
-        inquiry,
+        clientRequest,
         server -> {
           ToolNames.Target target = catalog.names().target(name);
-          if (target != null && target.offering().equals(upstream.offering())) {
-            relay(inquiry, upstream, server, target.item());
+          if (target != null && target.entry().equals(upstream.entry())) {
+            relay(clientRequest, upstream, server, target.item());
           } else {
-            seek(inquiry, name, candidates, failure);
+            searchServers(clientRequest, name, candidates, failure);
           }
         },
-        unavailable -> seek(inquiry, name, candidates, unavailable));
+        unavailable -> searchServers(clientRequest, name, candidates, unavailable));
   }
 
-  private void lastResort(ClientRequest inquiry, String name, @Nullable RpcException failure) {
+  private void refreshAndCall(
+      ClientRequest clientRequest, String name, @Nullable RpcException failure) {
     catalog.refresh();
     ToolNames.Target target = catalog.names().target(name);
     if (target != null) {
-      call(inquiry, target);
+      call(clientRequest, target);
     } else if (failure != null) {
-      inquiry.failVisibly(failure);
+      clientRequest.failAsToolResult(failure);
     } else {
       throw unknown(name);
     }
@@ -169,64 +178,64 @@ final class ToolHandler {
   }
 
   private void relay(
-      ClientRequest inquiry, Upstream upstream, ConnectedServer server, String item) {
-    String name = inquiry.request().text("name");
+      ClientRequest clientRequest, Upstream upstream, ConnectedServer server, String item) {
+    String name = clientRequest.request().text("name");
     String operation = Protocol.CALL_TOOL + " " + item;
     PinnedTools pinned = upstream.pinned();
     if (!pinned.visible().containsKey(item)) {
-      upstreams.reconsider(upstream);
+      upstreams.applyApproval(upstream);
     }
     if (pinned.visible().containsKey(item)) {
-      RpcMessage request = inquiry.request().copy();
+      RpcMessage request = clientRequest.request().copy();
       request.params().put("name", item);
-      RelayedRequest.start(server, inquiry, request, operation);
+      RelayedRequest.start(server, clientRequest, request, operation);
     } else if (pinned.withholds(item)) {
       String why =
           "the tool \"%s\" is withheld, since it is new or has changed. Only the operator can"
               + " approve it";
-      inquiry.failVisibly(server.refuse(operation, why.formatted(name)));
+      clientRequest.failAsToolResult(server.refuse(operation, why.formatted(name)));
     } else {
       throw unknown(name);
     }
   }
 
-  private void run(ClientRequest inquiry, CatalogEntry offering) {
-    JsonNode arguments = inquiry.request().params().path("arguments");
-    inquiry.reserve(Json.weight(arguments));
+  private void run(ClientRequest clientRequest, CatalogEntry entry) {
+    JsonNode arguments = clientRequest.request().params().path("arguments");
+    clientRequest.reserve(Json.estimateMemory(arguments));
     Request request;
     try {
-      request = offering.schema().request(arguments);
+      request = entry.schema().request(arguments);
     } catch (IllegalArgumentException e) {
       services
           .conversation()
-          .refused(offering.name(), Protocol.CALL_TOOL, "an argument has the wrong type");
-      inquiry.answer(ToolResult.error(String.valueOf(e.getMessage())));
+          .refused(entry.name(), Protocol.CALL_TOOL, "an argument has the wrong type");
+      clientRequest.answer(ToolResult.error(String.valueOf(e.getMessage())));
       return;
     }
-    Capability capability = catalog.capability(services.conversation(), offering).orElse(null);
+    Capability capability = catalog.capability(services.conversation(), entry).orElse(null);
     if (capability == null) {
-      call(inquiry);
+      call(clientRequest);
       return;
     }
     // Cancelling a task interrupts its thread only while the task runs, and that severs the call.
     FutureTask<Void> task =
         new FutureTask<>(
             () ->
-                inquiry.attempt(
+                clientRequest.runGuarded(
                     () -> {
                       try {
                         commands.run(
-                            offering.tool(),
+                            entry.tool(),
                             services.conversation(),
                             capability,
                             request,
-                            inquiry::answer);
+                            clientRequest::answer);
                       } catch (RpcException noRoom) {
-                        inquiry.failVisibly(noRoom);
+                        clientRequest.failAsToolResult(noRoom);
                       }
                     }),
             null);
-    inquiry.onCancel(() -> task.cancel(true));
+    clientRequest.onCancel(() -> task.cancel(true));
     task.run();
   }
 }

@@ -29,11 +29,11 @@ public final class HttpAccessPolicy {
   private final List<byte[]> tokens;
 
   /**
-   * Sets the rules.
+   * Creates the policy.
    *
-   * @param hosts the names that the gateway goes by, besides its addresses
-   * @param origins those of web pages that may call it
-   * @throws ConfigException if one is malformed
+   * @param hosts the gateway's host names, besides its addresses
+   * @param origins the origins of the web pages that may call it
+   * @throws ConfigException if a host or an origin is malformed
    */
   public HttpAccessPolicy(
       boolean isLoopback, List<String> hosts, List<String> origins, List<String> tokens) {
@@ -73,7 +73,9 @@ public final class HttpAccessPolicy {
     return values.size() == 1 ? values.get(0).strip() : "";
   }
 
-  /** Turns away a web page, even one whose name has been pointed at this machine. */
+  /**
+   * Checks the Host and Origin headers. This refuses a foreign web page, even after DNS rebinding.
+   */
   void checkAddress(Headers headers) {
     Pattern addresses = isLoopback ? LOOPBACK : LITERAL;
     if (name(HOST, single(headers, "Host"))
@@ -94,7 +96,7 @@ public final class HttpAccessPolicy {
     }
   }
 
-  /** Returns the request's origin, if a browser is to let that page read the answers. */
+  /** Returns the request's origin, if CORS is to let that page read the responses. */
   Optional<String> listedOrigin(Headers headers) {
     return Optional.of(single(headers, "Origin").toLowerCase(Locale.ROOT))
         .filter(origins::contains);
@@ -106,9 +108,9 @@ public final class HttpAccessPolicy {
       return 0;
     }
     Matcher bearer = BEARER.matcher(single(headers, "Authorization"));
-    byte[] shown = digest(bearer.matches() ? bearer.group(1) : "");
+    byte[] presented = digest(bearer.matches() ? bearer.group(1) : "");
     for (int i = 0; i < tokens.size(); i++) {
-      if (MessageDigest.isEqual(tokens.get(i), shown)) {
+      if (MessageDigest.isEqual(tokens.get(i), presented)) {
         return i + 1;
       }
     }

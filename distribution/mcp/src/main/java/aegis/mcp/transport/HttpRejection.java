@@ -2,7 +2,7 @@ package aegis.mcp.transport;
 
 import aegis.mcp.wire.RpcException;
 
-/** An HTTP request that gets no further. */
+/** Rejects an HTTP request with a status and a JSON-RPC error. */
 final class HttpRejection extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -15,15 +15,19 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One HTTP response: a JSON object if the answer comes alone and soon, or else an event stream. A
- * client that names the stream first gets one in any case.
+ * Writes one HTTP response. It is a JSON object if the answer comes soon and no other message
+ * precedes it, and otherwise an event stream. A client that lists the stream first in its Accept
+ * header gets a stream for any answer with status 200.
  */
 final class HttpResponseWriter {
   /** Only a write shows that a client has hung up. */
   private static final Duration HEARTBEAT = Duration.ofMillis(500);
 
-  /** A stream's status is 200, whatever follows; so it waits for an answer that needs another. */
-  private static final Duration BEFORE_STREAMING = Duration.ofSeconds(2);
+  /**
+   * A stream always has status 200, so it starts only after this wait for an answer that may need
+   * another status.
+   */
+  private static final Duration MAX_WAIT_BEFORE_STREAMING = Duration.ofSeconds(2);
 
   private static final byte[] EVENT = "event: message\ndata: ".getBytes(UTF_8);
   private static final byte[] COMMENT = ":\n\n".getBytes(UTF_8);
@@ -50,24 +54,24 @@ final class HttpResponseWriter {
     exchange.getResponseBody().flush();
   }
 
-  /** Sends what comes of a POST, up to its end. */
-  void deliver(ResponseQueue mailbox, boolean modern) throws IOException, InterruptedException {
-    SendQueue queue = mailbox.queue();
+  /** Sends all the messages that result from a POST. */
+  void deliver(ResponseQueue responses, boolean modern) throws IOException, InterruptedException {
+    SendQueue queue = responses.queue();
     boolean mayStream = accepts("text/event-stream");
-    Payload message = queue.poll(BEFORE_STREAMING);
-    while (!mayStream && (message == null || !mailbox.isLast(message))) {
+    Payload message = queue.poll(MAX_WAIT_BEFORE_STREAMING);
+    while (!mayStream && (message == null || !responses.isLast(message))) {
       if (message != null) {
         queue.discard(message);
       }
-      message = queue.poll(BEFORE_STREAMING);
+      message = queue.poll(MAX_WAIT_BEFORE_STREAMING);
     }
-    int status = status(mailbox.errorCode(), modern);
-    if (message == null || !mailbox.isLast(message)) {
-      stream(mailbox, message, () -> true);
+    int status = status(responses.errorCode(), modern);
+    if (message == null || !responses.isLast(message)) {
+      stream(responses, message, () -> true);
     } else if (message.size() == 0) {
       empty(202);
     } else if (prefersStream() && status == 200) {
-      stream(mailbox, message, () -> true);
+      stream(responses, message, () -> true);
     } else {
       exchange.getResponseHeaders().set("Content-Type", "application/json");
       exchange.sendResponseHeaders(status, message.size());
@@ -88,7 +92,8 @@ final class HttpResponseWriter {
   }
 
   /**
-   * A legacy client takes any status but 200 for a broken transport, and 404 for a lost session.
+   * Legacy clients always get 200. They treat 404 as a lost session, and any other status as a
+   * broken transport.
    */
   private static int status(int errorCode, boolean modern) {
     return switch (modern ? errorCode : 0) {
@@ -101,14 +106,14 @@ final class HttpResponseWriter {
     };
   }
 
-  /** Streams the mailbox up to its end, or for as long as the condition holds. */
-  void stream(ResponseQueue mailbox, @Nullable Payload first, BooleanSupplier wanted)
+  /** Streams the queue until its last message, or until the condition is false. */
+  void stream(ResponseQueue responses, @Nullable Payload first, BooleanSupplier wanted)
       throws IOException, InterruptedException {
     exchange.getResponseHeaders().set("Content-Type", "text/event-stream");
     exchange.getResponseHeaders().set("X-Accel-Buffering", "no");
     exchange.sendResponseHeaders(200, 0);
     OutputStream body = exchange.getResponseBody();
-    SendQueue queue = mailbox.queue();
+    SendQueue queue = responses.queue();
     for (Payload message = first; ; message = queue.poll(HEARTBEAT)) {
       if (message == null) {
         body.write(COMMENT);
@@ -118,7 +123,7 @@ final class HttpResponseWriter {
         body.write(COMMENT, 1, 2);
       }
       body.flush();
-      if ((message != null && mailbox.isLast(message))
+      if ((message != null && responses.isLast(message))
           || queue.isClosed()
           || !wanted.getAsBoolean()) {
         return;

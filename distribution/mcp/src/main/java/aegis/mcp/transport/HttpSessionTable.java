@@ -14,73 +14,75 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The conversations over HTTP. A legacy client has its session; modern callers have one for each
- * token. An idle one loses its sandboxes but keeps its label, which waiting must not wash off.
+ * The conversations over HTTP. A legacy client has one for each session, and modern callers have
+ * one for each token. An idle conversation loses its sandboxes but keeps its label, so that a
+ * client cannot clear the label by waiting.
  */
 final class HttpSessionTable {
-  private static final int MOST = 4096;
-  private static final int MOST_AWAKE = 128;
-  private static final Duration IDLE = Duration.ofMinutes(30);
+  private static final int MAX_SESSIONS = 4096;
+  private static final int MAX_ACTIVE_SESSIONS = 128;
+  private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(30);
 
-  /** One conversation. Close it when a request is done with it. */
+  /** One conversation. Each HTTP request that obtains it must close it. */
   final class Entry implements AutoCloseable {
     final String id = UUID.randomUUID().toString();
     final int caller;
-    final ResponseQueue unasked = new ResponseQueue(dialogues.context(), true);
-    final McpSession dialogue;
+    final ResponseQueue unsolicited = new ResponseQueue(mcpSessions.context(), true);
+    final McpSession mcpSession;
 
-    /** Counts the streams for {@link #unasked}; only the latest is served. */
+    /** Counts the streams for {@link #unsolicited}; only the latest is served. */
     final AtomicInteger streams = new AtomicInteger();
 
     private int users;
-    private boolean awake;
-    private Instant used = Instant.now();
+    private boolean active;
+    private Instant lastUsed = Instant.now();
 
     private Entry(int caller, boolean isShared) {
       this.caller = caller;
       String token = caller == 0 ? "" : "-token-" + caller;
-      dialogue =
+      mcpSession =
           isShared
-              ? dialogues.openShared("http" + token)
-              : dialogues.open("http" + token + "-session-" + ++count, unasked::send);
+              ? mcpSessions.openShared("http" + token)
+              : mcpSessions.open("http" + token + "-session-" + ++count, unsolicited::send);
     }
 
     @Override
     public void close() {
       synchronized (HttpSessionTable.this) {
         users--;
-        used = Instant.now();
+        lastUsed = Instant.now();
       }
     }
   }
 
-  private final McpSessions dialogues;
+  private final McpSessions mcpSessions;
   private final Map<String, Entry> sessions = new HashMap<>();
   private final Map<Integer, Entry> shared = new HashMap<>();
   private long count;
 
-  HttpSessionTable(McpSessions dialogues) {
-    this.dialogues = dialogues;
+  HttpSessionTable(McpSessions mcpSessions) {
+    this.mcpSessions = mcpSessions;
   }
 
   synchronized Entry begin(int caller) {
-    if (sessions.size() >= MOST) {
+    if (sessions.size() >= MAX_SESSIONS) {
       Entry oldest =
-          longestIdle(entry -> !entry.awake)
+          longestIdle(entry -> !entry.active)
               .orElseThrow(
                   () ->
                       new HttpRejection(
-                          503, "The gateway has " + MOST + " sessions. End one with DELETE"));
+                          503,
+                          "The gateway has " + MAX_SESSIONS + " sessions. End one with DELETE"));
       sessions.remove(oldest.id);
-      oldest.unasked.close();
-      dialogues.context().threads().executeOrRun(oldest.dialogue::close);
+      oldest.unsolicited.close();
+      mcpSessions.context().threads().executeOrRun(oldest.mcpSession::close);
     }
     Entry entry = new Entry(caller, false);
     sessions.put(entry.id, entry);
     return use(entry);
   }
 
-  /** A session is only ever shown to the token that began it. */
+  /** Finds a session. Only the token that began a session can find it. */
   synchronized Entry find(String id, int caller) {
     Entry entry = sessions.get(id);
     if (entry == null || entry.caller != caller) {
@@ -93,13 +95,17 @@ final class HttpSessionTable {
     return use(shared.computeIfAbsent(caller, any -> new Entry(caller, true)));
   }
 
-  /** Clients often leave without a word, so their sandboxes must make way. */
+  /**
+   * Clients often leave without ending their session, so the longest idle one is suspended when too
+   * many are active.
+   */
   private Entry use(Entry entry) {
-    if (!entry.awake
-        && sessions.values().stream().filter(other -> other.awake).count() >= MOST_AWAKE) {
-      longestIdle(other -> other.awake).ifPresent(this::rest);
+    if (!entry.active
+        && sessions.values().stream().filter(other -> other.active).count()
+            >= MAX_ACTIVE_SESSIONS) {
+      longestIdle(other -> other.active).ifPresent(this::suspend);
     }
-    entry.awake = true;
+    entry.active = true;
     entry.users++;
     return entry;
   }
@@ -107,26 +113,26 @@ final class HttpSessionTable {
   private Optional<Entry> longestIdle(Predicate<Entry> among) {
     return sessions.values().stream()
         .filter(entry -> entry.users == 0 && among.test(entry))
-        .min(Comparator.comparing(entry -> entry.used));
+        .min(Comparator.comparing(entry -> entry.lastUsed));
   }
 
-  private void rest(Entry entry) {
-    entry.awake = false;
-    dialogues.context().threads().executeOrRun(entry.dialogue::rest);
+  private void suspend(Entry entry) {
+    entry.active = false;
+    mcpSessions.context().threads().executeOrRun(entry.mcpSession::suspend);
   }
 
   void end(Entry entry) {
     synchronized (this) {
       sessions.remove(entry.id);
     }
-    entry.dialogue.close();
-    entry.unasked.abandon();
+    entry.mcpSession.close();
+    entry.unsolicited.abandon();
   }
 
-  synchronized void restIdle() {
-    Instant before = Instant.now().minus(IDLE);
+  synchronized void suspendIdle() {
+    Instant before = Instant.now().minus(IDLE_TIMEOUT);
     Stream.concat(sessions.values().stream(), shared.values().stream())
-        .filter(entry -> entry.awake && entry.users == 0 && entry.used.isBefore(before))
-        .forEach(this::rest);
+        .filter(entry -> entry.active && entry.users == 0 && entry.lastUsed.isBefore(before))
+        .forEach(this::suspend);
   }
 }

@@ -34,7 +34,10 @@ public final class HttpTransport implements AutoCloseable {
   private static final String SESSION = "Mcp-Session-Id";
   private static final String METHODS = "GET, POST, DELETE";
 
-  /** The JDK's server takes its settings only from properties. The user's own win. */
+  /**
+   * The JDK's server reads its settings only from system properties. Values that the user has set
+   * take precedence.
+   */
   private static final Map<String, String> SETTINGS =
       Map.of(
           "sun.net.httpserver.nodelay",
@@ -42,7 +45,7 @@ public final class HttpTransport implements AutoCloseable {
           "sun.net.httpserver.maxReqTime",
           "60",
           "sun.net.httpserver.drainAmount",
-          String.valueOf(4L * Protocol.MOST_BYTES),
+          String.valueOf(4L * Protocol.MAX_BYTES),
           "sun.net.httpserver.maxReqHeaderSize",
           String.valueOf(32 << 10));
 
@@ -53,16 +56,17 @@ public final class HttpTransport implements AutoCloseable {
 
   private final GatewayContext context;
   private final Set<ResponseQueue> delivering = ConcurrentHashMap.newKeySet();
-  private final HttpAccessPolicy door;
+  private final HttpAccessPolicy accessPolicy;
   private final HttpSessionTable sessions;
   private final HttpServer server;
 
   /** Starts listening. */
-  public HttpTransport(McpSessions dialogues, InetSocketAddress address, HttpAccessPolicy door)
+  public HttpTransport(
+      McpSessions mcpSessions, InetSocketAddress address, HttpAccessPolicy accessPolicy)
       throws IOException {
-    this.door = door;
-    context = dialogues.context();
-    sessions = new HttpSessionTable(dialogues);
+    this.accessPolicy = accessPolicy;
+    context = mcpSessions.context();
+    sessions = new HttpSessionTable(mcpSessions);
     SETTINGS.forEach(System.getProperties()::putIfAbsent);
     long connections = Math.min(MAX_CONNECTIONS, context.memory().limit() / BUDGET_PER_CONNECTION);
     System.getProperties()
@@ -71,8 +75,8 @@ public final class HttpTransport implements AutoCloseable {
     server.setExecutor(context.threads());
     server.createContext("/", this::handle);
     server.start();
-    dialogues.every(Duration.ofMinutes(1), sessions::restIdle);
-    dialogues.every(Duration.ofSeconds(1), this::cutOffStalled);
+    mcpSessions.every(Duration.ofMinutes(1), sessions::suspendIdle);
+    mcpSessions.every(Duration.ofSeconds(1), this::cutOffStalled);
   }
 
   private void cutOffStalled() {
@@ -105,7 +109,7 @@ public final class HttpTransport implements AutoCloseable {
       throws IOException {
     context
         .notices()
-        .reportSome(
+        .reportThrottled(
             "HTTP requests refused with the status " + rejection.status,
             "refused an HTTP request with %d: %s"
                 .formatted(rejection.status, rejection.getMessage()));
@@ -120,14 +124,14 @@ public final class HttpTransport implements AutoCloseable {
 
   private void route(HttpExchange exchange) throws IOException, InterruptedException {
     Headers headers = exchange.getRequestHeaders();
-    door.checkAddress(headers);
+    accessPolicy.checkAddress(headers);
     if (!List.of(PATH, PATH + "/").contains(String.valueOf(exchange.getRequestURI().getPath()))) {
       throw new HttpRejection(404, "The gateway is at " + PATH);
     }
-    if (answersBrowser(exchange)) {
+    if (handleCors(exchange)) {
       return;
     }
-    int caller = door.caller(headers);
+    int caller = accessPolicy.caller(headers);
     String method = exchange.getRequestMethod();
     String session = headers.getFirst(SESSION);
     if (method.equals("POST")) {
@@ -137,12 +141,12 @@ public final class HttpTransport implements AutoCloseable {
     } else {
       try (HttpSessionTable.Entry entry = sessions.find(session, caller)) {
         if (method.equals("GET")) {
-          int turn = entry.streams.incrementAndGet();
-          writing(
-              entry.unasked,
+          int streamNumber = entry.streams.incrementAndGet();
+          writeInterruptibly(
+              entry.unsolicited,
               () ->
                   new HttpResponseWriter(exchange)
-                      .stream(entry.unasked, null, () -> entry.streams.get() == turn));
+                      .stream(entry.unsolicited, null, () -> entry.streams.get() == streamNumber));
         } else {
           sessions.end(entry);
           new HttpResponseWriter(exchange).empty(200);
@@ -151,27 +155,30 @@ public final class HttpTransport implements AutoCloseable {
     }
   }
 
-  private interface Writing {
+  private interface WriteAction {
     void run() throws IOException, InterruptedException;
   }
 
-  /** Writes from a mailbox, in such a way that the client can be cut off meanwhile. */
-  private void writing(ResponseQueue mailbox, Writing work)
+  /** Runs a write action so that it is interrupted if the client is cut off. */
+  private void writeInterruptibly(ResponseQueue responses, WriteAction work)
       throws IOException, InterruptedException {
-    mailbox.attach();
-    delivering.add(mailbox);
+    responses.attach();
+    delivering.add(responses);
     try {
       work.run();
     } finally {
-      if (mailbox.detach()) {
-        delivering.remove(mailbox);
+      if (responses.detach()) {
+        delivering.remove(responses);
       }
     }
   }
 
-  /** Lets a listed origin read the response, and tells whether that was all that it asked. */
-  private boolean answersBrowser(HttpExchange exchange) throws IOException {
-    Optional<String> origin = door.listedOrigin(exchange.getRequestHeaders());
+  /**
+   * Adds the CORS headers for a listed origin. Returns true if the request was a preflight, which
+   * is then answered.
+   */
+  private boolean handleCors(HttpExchange exchange) throws IOException {
+    Optional<String> origin = accessPolicy.listedOrigin(exchange.getRequestHeaders());
     Headers answer = exchange.getResponseHeaders();
     origin.ifPresent(
         listed -> {
@@ -188,29 +195,30 @@ public final class HttpTransport implements AutoCloseable {
   }
 
   private void post(HttpExchange exchange, int caller) throws IOException, InterruptedException {
-    // A web page can send any other type without asking its browser's leave.
+    // A web page can send some other content types without a CORS preflight.
     if (!String.valueOf(exchange.getRequestHeaders().getFirst("Content-Type"))
         .matches("(?i)\\s*application/json\\s*(;.*)?")) {
       throw new HttpRejection(415, "The Content-Type must be application/json");
     }
     // Once the request is handed over, only the conversation keeps it in memory.
     Accepted accepted;
-    try (RawMessage frame = read(exchange.getRequestBody())) {
+    try (RawMessage raw = read(exchange.getRequestBody())) {
       try {
-        accepted = accept(exchange, caller, frame);
+        accepted = accept(exchange, caller, raw);
       } catch (RpcException e) {
-        reject(exchange, new HttpRejection(status(frame.fault()), e), frame.salvageId());
+        reject(exchange, new HttpRejection(status(raw.fault()), e), raw.recoverId());
         return;
       } catch (HttpRejection e) {
-        reject(exchange, e, frame.salvageId());
+        reject(exchange, e, raw.recoverId());
         return;
       }
     }
     try (HttpSessionTable.Entry entry = accepted.entry();
-        ResponseQueue mailbox = accepted.mailbox()) {
-      writing(mailbox, () -> new HttpResponseWriter(exchange).deliver(mailbox, accepted.modern()));
+        ResponseQueue responses = accepted.responses()) {
+      writeInterruptibly(
+          responses, () -> new HttpResponseWriter(exchange).deliver(responses, accepted.modern()));
     } finally {
-      // Hanging up cancels only in the modern era.
+      // A disconnect cancels the request only in the modern era.
       if (accepted.modern()) {
         accepted.cancel().run();
       }
@@ -218,13 +226,13 @@ public final class HttpTransport implements AutoCloseable {
   }
 
   private RawMessage read(InputStream body) throws IOException {
-    try (RawMessageBuilder frame =
-        new RawMessageBuilder(Protocol.MOST_BYTES, context.memory(), MemoryBudget.MAX_WAIT)) {
+    try (RawMessageBuilder raw =
+        new RawMessageBuilder(Protocol.MAX_BYTES, context.memory(), MemoryBudget.MAX_WAIT)) {
       byte[] buffer = new byte[8 << 10];
-      for (int size; !frame.isTooLong() && (size = body.read(buffer)) >= 0; ) {
-        frame.append(buffer, 0, size);
+      for (int size; !raw.isTooLong() && (size = body.read(buffer)) >= 0; ) {
+        raw.append(buffer, 0, size);
       }
-      return frame.build();
+      return raw.build();
     }
   }
 
@@ -235,28 +243,31 @@ public final class HttpTransport implements AutoCloseable {
     return fault == RawMessage.Fault.NO_MEMORY ? 503 : 400;
   }
 
-  /** A message that a conversation has taken. The entry and the mailbox are to be closed. */
+  /**
+   * A message that a conversation has accepted. The caller must close the entry and the response
+   * queue.
+   */
   private record Accepted(
-      HttpSessionTable.Entry entry, ResponseQueue mailbox, boolean modern, Runnable cancel) {}
+      HttpSessionTable.Entry entry, ResponseQueue responses, boolean modern, Runnable cancel) {}
 
-  private Accepted accept(HttpExchange exchange, int caller, RawMessage frame) {
-    JsonNode value = frame.parse(Protocol.MAX_VALUES);
+  private Accepted accept(HttpExchange exchange, int caller, RawMessage raw) {
+    JsonNode value = raw.parse(Protocol.MAX_VALUES);
     Headers headers = exchange.getRequestHeaders();
     RpcMessage message = value.isArray() ? null : RpcMessage.of(value);
     String version = headers.getFirst(MirroredHeaders.VERSION);
     String session = headers.getFirst(SESSION);
     boolean isRequest = message != null && message.isRequest();
-    boolean introduces = message != null && isRequest && message.method().equals("initialize");
+    boolean isInitialize = message != null && isRequest && message.method().equals("initialize");
     boolean modern =
         (message != null && isRequest && Protocol.isModern(message))
-            || (version != null && !Protocol.LEGACY.contains(version) && !introduces);
+            || (version != null && !Protocol.LEGACY.contains(version) && !isInitialize);
     if (modern
         && !Protocol.MODERN.equals(version)
         && version != null
         && (message == null || !message.meta(Protocol.VERSION).isTextual())) {
       throw Protocol.unsupported(version);
     }
-    boolean begins = introduces && !modern && session == null;
+    boolean begins = isInitialize && !modern && session == null;
     if (message != null && begins) {
       message.text("protocolVersion");
     } else if (!modern && session == null) {
@@ -274,12 +285,12 @@ public final class HttpTransport implements AutoCloseable {
       if (begins) {
         exchange.getResponseHeaders().set(SESSION, entry.id);
       } else if (message != null && isRequest && modern) {
-        MirroredHeaders.check(headers, message, entry.dialogue::inputSchema);
+        MirroredHeaders.check(headers, message, entry.mcpSession::inputSchema);
       }
-      ResponseQueue mailbox = new ResponseQueue(context, true);
-      mailbox.attach();
+      ResponseQueue responses = new ResponseQueue(context, true);
+      responses.attach();
       return new Accepted(
-          entry, mailbox, modern, entry.dialogue.receive(value, frame.memory(), mailbox));
+          entry, responses, modern, entry.mcpSession.receive(value, raw.memory(), responses));
     } catch (RuntimeException e) {
       entry.close();
       throw e;

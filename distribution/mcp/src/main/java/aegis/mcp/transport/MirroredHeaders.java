@@ -16,21 +16,21 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * A modern request repeats parts of its body in headers. A proxy may act on those, so they must
- * agree.
+ * Checks the headers in which a modern request repeats parts of its body. A proxy may act on the
+ * headers, so they must match the body.
  */
 final class MirroredHeaders {
   static final String VERSION = "MCP-Protocol-Version";
 
-  private static final String OPENING = "=?base64?";
-  private static final String CLOSING = "?=";
+  private static final String BASE64_PREFIX = "=?base64?";
+  private static final String BASE64_SUFFIX = "?=";
   private static final Map<String, String> NAMED_BY =
       Map.of(
           Protocol.CALL_TOOL, "name", Protocol.GET_PROMPT, "name", Protocol.READ_RESOURCE, "uri");
 
   private MirroredHeaders() {}
 
-  /** Throws {@link RpcException} unless the headers say what the request does. */
+  /** Throws {@link RpcException} unless the headers match the request. */
   static void check(Headers headers, RpcMessage request, Function<String, JsonNode> inputSchemas) {
     JsonNode version = request.meta(Protocol.VERSION);
     if (version.isTextual()) {
@@ -59,14 +59,16 @@ final class MirroredHeaders {
 
   private static void require(Headers headers, String name, JsonNode value, boolean mayBeEncoded) {
     List<String> given = name.matches("[!-~]+") ? headers.getOrDefault(name, List.of()) : List.of();
-    Optional<String> said =
+    Optional<String> headerValue =
         given.size() == 1 ? Optional.of(given.get(0).strip()) : Optional.empty();
     if (mayBeEncoded) {
-      said = said.flatMap(MirroredHeaders::decoded);
+      headerValue = headerValue.flatMap(MirroredHeaders::decoded);
     }
     boolean absent = value.isMissingNode() || value.isNull();
     boolean agrees =
-        absent ? given.isEmpty() : said.filter(text -> spells(text, value)).isPresent();
+        absent
+            ? given.isEmpty()
+            : headerValue.filter(text -> matchesValue(text, value)).isPresent();
     if (!agrees) {
       throw new RpcException(
           RpcException.HEADER_MISMATCH,
@@ -76,7 +78,7 @@ final class MirroredHeaders {
     }
   }
 
-  private static boolean spells(String text, JsonNode value) {
+  private static boolean matchesValue(String text, JsonNode value) {
     return value.isNumber()
         ? text.matches("-?\\d{1,30}(\\.\\d{1,30})?")
             && new BigDecimal(text).compareTo(value.decimalValue()) == 0
@@ -85,10 +87,12 @@ final class MirroredHeaders {
 
   /** Returns the text that a header's value stands for, unless it is malformed. */
   static Optional<String> decoded(String value) {
-    if (!value.startsWith(OPENING) || !value.substring(OPENING.length()).endsWith(CLOSING)) {
+    if (!value.startsWith(BASE64_PREFIX)
+        || !value.substring(BASE64_PREFIX.length()).endsWith(BASE64_SUFFIX)) {
       return Optional.of(value).filter(plain -> plain.matches("[\\t -~]*"));
     }
-    String encoded = value.substring(OPENING.length(), value.length() - CLOSING.length());
+    String encoded =
+        value.substring(BASE64_PREFIX.length(), value.length() - BASE64_SUFFIX.length());
     try {
       return Optional.of(new String(Base64.getDecoder().decode(encoded), UTF_8))
           .filter(any -> encoded.length() % 4 == 0);

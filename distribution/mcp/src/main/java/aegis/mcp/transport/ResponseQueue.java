@@ -11,9 +11,11 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Messages on their way to one client's stream, so that a slow reader holds up no one else. */
+/**
+ * The queue of messages to one client's stream. It keeps a slow reader from blocking other threads.
+ */
 final class ResponseQueue implements ReplyChannel, AutoCloseable {
-  /** How long a client may read nothing of what waits for it. */
+  /** How long a client may go without reading while messages wait for it. */
   static final Duration MAX_STALL = Duration.ofSeconds(30);
 
   private static final long MAX_NOTIFICATION_BYTES = 8L << 20;
@@ -24,7 +26,7 @@ final class ResponseQueue implements ReplyChannel, AutoCloseable {
   private volatile @Nullable Payload last;
   private volatile int errorCode;
 
-  /** Takes whether the client may be cut off to make room for others. */
+  /** If {@code mayCutOff} is set, a slow client is disconnected when others need its memory. */
   ResponseQueue(GatewayContext context, boolean mayCutOff) {
     this.context = context;
     queue = new SendQueue(context.memory(), mayCutOff ? this::disconnect : null);
@@ -51,7 +53,7 @@ final class ResponseQueue implements ReplyChannel, AutoCloseable {
   }
 
   private void dropped(String why) {
-    context.notices().reportSome("dropped messages", "dropped a message to a client: " + why);
+    context.notices().reportThrottled("dropped messages", "dropped a message to a client: " + why);
   }
 
   /** Adds the last message, which is empty if no response is due. */
@@ -72,7 +74,10 @@ final class ResponseQueue implements ReplyChannel, AutoCloseable {
     return errorCode;
   }
 
-  /** Has this thread interrupted if the client is cut off. That closes the connection. */
+  /**
+   * Registers this thread to be interrupted if the client is cut off. The interrupt closes the
+   * connection.
+   */
   synchronized void attach() {
     writers.add(Thread.currentThread());
   }
@@ -83,7 +88,7 @@ final class ResponseQueue implements ReplyChannel, AutoCloseable {
     return writers.isEmpty();
   }
 
-  /** Closes, and interrupts a write that the client may never take. */
+  /** Closes the queue, and interrupts a write that the client may never read. */
   synchronized void abandon() {
     if (queue.count() > 0) {
       writers.forEach(Thread::interrupt);
@@ -95,7 +100,7 @@ final class ResponseQueue implements ReplyChannel, AutoCloseable {
     writers.forEach(Thread::interrupt);
     context
         .notices()
-        .reportSome(
+        .reportThrottled(
             "slow clients",
             "cut off a client that read nothing for %d s, or read too slowly while others needed room within %s"
                 .formatted(MAX_STALL.toSeconds(), context.memory()));

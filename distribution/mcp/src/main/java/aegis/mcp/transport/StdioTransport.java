@@ -23,17 +23,21 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client on a pair of streams, a message to a line. It is one conversation. Another thread
- * writes, so that a cancellation is read although the client is not reading.
+ * Serves one client as one conversation on a pair of streams, with one message on each line. Output
+ * is queued and a blocked write is left to another thread, so cancellations are still read while
+ * the client is not reading.
  */
 public final class StdioTransport implements ReplyChannel {
-  /** For a script that pipes its requests in, and waits for the answers. */
-  private static final Duration AFTER_THE_END = Duration.ofSeconds(10);
+  /**
+   * How long open requests may run after the input ends, for a script that pipes in its requests
+   * and waits for the answers.
+   */
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(10);
 
   private static final int MAX_UNREAD_RESPONSES = 4096;
 
   private final GatewayContext context;
-  private final ResponseQueue mailbox;
+  private final ResponseQueue responses;
   private final SendQueue queue;
   private final OutputStream out;
   private final ReentrantLock writing = new ReentrantLock();
@@ -43,23 +47,23 @@ public final class StdioTransport implements ReplyChannel {
   private StdioTransport(GatewayContext context, OutputStream out) {
     this.context = context;
     this.out = out;
-    mailbox = new ResponseQueue(context, false);
-    queue = mailbox.queue();
+    responses = new ResponseQueue(context, false);
+    queue = responses.queue();
   }
 
   /** Serves until the input ends, or until the client is cut off for not reading. */
-  public static void serve(McpSessions dialogues, InputStream in, OutputStream out)
+  public static void serve(McpSessions mcpSessions, InputStream in, OutputStream out)
       throws IOException {
-    new StdioTransport(dialogues.context(), out).serve(dialogues, in);
+    new StdioTransport(mcpSessions.context(), out).serve(mcpSessions, in);
   }
 
-  private void serve(McpSessions dialogues, InputStream in) throws IOException {
+  private void serve(McpSessions mcpSessions, InputStream in) throws IOException {
     context.threads().execute(this::runWriter);
-    try (mailbox) {
-      try (McpSession dialogue = dialogues.open("stdio", this::send)) {
-        read(in, dialogue);
+    try (responses) {
+      try (McpSession mcpSession = mcpSessions.open("stdio", this::send)) {
+        read(in, mcpSession);
         if (!stalled) {
-          dialogue.drain(AFTER_THE_END);
+          mcpSession.drain(DRAIN_TIMEOUT);
         }
       }
       if (stalled
@@ -82,14 +86,15 @@ public final class StdioTransport implements ReplyChannel {
   }
 
   /** Returns at the end of the input, or once the client has {@link #stalled}. */
-  private void read(InputStream in, McpSession dialogue) throws IOException, InterruptedException {
+  private void read(InputStream in, McpSession mcpSession)
+      throws IOException, InterruptedException {
     // Waiting for memory would hold up the cancellations that follow.
-    LineReader lines = new LineReader(in, Protocol.MOST_BYTES, context.memory(), Duration.ZERO);
+    LineReader lines = new LineReader(in, Protocol.MAX_BYTES, context.memory(), Duration.ZERO);
     CompletableFuture<Void> end = new CompletableFuture<>();
     new ReadLoop(
             context.threads(),
             lines,
-            line -> take(line, dialogue),
+            line -> take(line, mcpSession),
             failure -> {
               if (failure == null) {
                 end.complete(null);
@@ -109,12 +114,12 @@ public final class StdioTransport implements ReplyChannel {
   }
 
   /** Handles a line, and returns false if the client is to be cut off. */
-  private boolean take(RawMessage line, McpSession dialogue) throws InterruptedException {
+  private boolean take(RawMessage line, McpSession mcpSession) throws InterruptedException {
     try {
-      dialogue.receive(line.parse(Protocol.MAX_VALUES), line.memory(), this);
+      mcpSession.receive(line.parse(Protocol.MAX_VALUES), line.memory(), this);
     } catch (RpcException e) {
       context.notices().refusedClient(e);
-      finish(Payload.ofShort(e.toResponse(line.salvageId()), context.memory()), e.code());
+      finish(Payload.ofShort(e.toResponse(line.recoverId()), context.memory()), e.code());
     }
     stalled =
         !queue.awaitWhileReading(
@@ -150,7 +155,7 @@ public final class StdioTransport implements ReplyChannel {
 
   @Override
   public void send(RpcMessage message) {
-    mailbox.send(message);
+    responses.send(message);
     writerWakeUps.release();
   }
 

@@ -25,9 +25,9 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
-/** JSON as trees that keep every field, and every digit of a number. */
+/** Reads and writes JSON trees, keeping every field and every digit of a number. */
 public final class Json {
-  private static final int DEEPEST = 500;
+  private static final int MAX_DEPTH = 500;
   private static final JsonMapper MAPPER =
       JsonMapper.builder(
               JsonFactory.builder()
@@ -35,7 +35,7 @@ public final class Json {
                   .streamReadConstraints(
                       StreamReadConstraints.builder()
                           .maxStringLength(Integer.MAX_VALUE)
-                          .maxNestingDepth(DEEPEST)
+                          .maxNestingDepth(MAX_DEPTH)
                           .build())
                   .build())
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -60,12 +60,15 @@ public final class Json {
     }
   }
 
-  /** A factory keeps the keys that its parsers meet, so a shared one would grow with the input. */
+  /**
+   * Returns a parser with its own factory. A factory caches the keys that it has parsed, so a
+   * shared one would grow with the input.
+   */
   static JsonParser tokens(byte[] bytes) throws IOException {
     return MAPPER.getFactory().copy().createParser(bytes);
   }
 
-  /** Reads the value that the parser is at, whatever follows it. */
+  /** Reads the value at the parser's position, and ignores what follows it. */
   static JsonNode current(JsonParser tokens) throws IOException {
     return READER.without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readValue(tokens);
   }
@@ -79,7 +82,7 @@ public final class Json {
     }
   }
 
-  /** Writes a value in chunks of a few KiB. It fails at the first that the sink does not take. */
+  /** Writes a value in chunks of a few KiB. It fails at the first chunk that the sink refuses. */
   static void write(JsonNode value, Predicate<byte[]> sink) throws IOException {
     WRITER.writeValue(
         new OutputStream() {
@@ -137,16 +140,17 @@ public final class Json {
     return start.toString(UTF_8);
   }
 
-  /** Estimates from above the bytes of memory that a value takes. */
-  public static long weight(JsonNode value) {
+  /** Returns an upper estimate of the bytes of memory that a value takes. */
+  public static long estimateMemory(JsonNode value) {
     long bytes = JsonSize.NODE_BYTES;
     if (value.isObject()) {
       for (Map.Entry<String, JsonNode> field : value.properties()) {
-        bytes += JsonSize.NODE_BYTES + 2L * field.getKey().length() + weight(field.getValue());
+        bytes +=
+            JsonSize.NODE_BYTES + 2L * field.getKey().length() + estimateMemory(field.getValue());
       }
     } else if (value.isArray()) {
       for (JsonNode item : value) {
-        bytes += weight(item);
+        bytes += estimateMemory(item);
       }
     } else if (value instanceof BinaryNode binary) {
       bytes += binary.binaryValue().length;
@@ -174,7 +178,10 @@ public final class Json {
     return MAPPER.createArrayNode();
   }
 
-  /** Returns the object in a field, after putting an empty one in place of anything else. */
+  /**
+   * Returns the object in a field. If the field holds anything else, it is first set to an empty
+   * object.
+   */
   public static ObjectNode child(ObjectNode parent, String field) {
     return parent.get(field) instanceof ObjectNode child ? child : parent.putObject(field);
   }

@@ -1,14 +1,14 @@
 package aegis.mcp.wire;
 
 /**
- * The memory that JSON text takes once it is parsed, estimated from above without parsing it.
+ * An upper estimate of the memory that JSON text takes once it is parsed, made without parsing it.
  *
  * @param values the number of objects, arrays and scalars
- * @param treeBytes what the tree takes
- * @param parserBytes what the parser needs besides, while it reads the longest string
+ * @param treeBytes the size of the tree
+ * @param parserBytes the parser's additional memory while it reads the longest string
  */
 record JsonSize(long values, long treeBytes, long parserBytes) {
-  /** A node or a key, with its string and its place in a list or a map. */
+  /** The size of a node or a key, including its string object and its slot in a list or a map. */
   static final int NODE_BYTES = 96;
 
   static JsonSize of(byte[] text) {

@@ -6,7 +6,7 @@ import java.io.InputStream;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts a stream into lines in bounded memory. It skips blank ones. */
+/** Splits a stream into lines in bounded memory, and skips blank lines. */
 public final class LineReader {
   private final InputStream in;
   private final int limit;
@@ -56,7 +56,7 @@ public final class LineReader {
           isBlank = buffer[i] == ' ' || buffer[i] == '\r' || buffer[i] == '\t';
         }
         line.append(buffer, start, stop);
-        if (passed(stop)) {
+        if (advancePast(stop)) {
           break;
         }
       }
@@ -72,8 +72,8 @@ public final class LineReader {
     return at;
   }
 
-  /** Moves on past this place, and tells whether a line ended there. */
-  private boolean passed(int stop) {
+  /** Advances past this position, and tells whether a line ended there. */
+  private boolean advancePast(int stop) {
     start = Math.min(stop + 1, end);
     return stop < end;
   }

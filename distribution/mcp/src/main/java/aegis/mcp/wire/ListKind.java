@@ -11,7 +11,7 @@ public enum ListKind {
   RESOURCES("resources/list", "resources", "resources", "uri"),
   TEMPLATES("resources/templates/list", "resources", "resourceTemplates", "uriTemplate");
 
-  /** Those with a notification of their own; templates share that of resources. */
+  /** The kinds that have their own change notification. Templates share that of resources. */
   public static final List<ListKind> ANNOUNCED = List.of(TOOLS, PROMPTS, RESOURCES);
 
   public final String method;
@@ -39,10 +39,10 @@ public enum ListKind {
   }
 
   /**
-   * Tells whether an item has what clients insist on. They reject a whole list for one item that
-   * has not, and with it the items of every other server.
+   * Tells whether an item has the fields and types that clients require. One bad item makes a
+   * client reject the whole list, including the items of every other server.
    */
-  public boolean isSound(JsonNode item) {
+  public boolean isWellFormed(JsonNode item) {
     return !item.path(key).asText().isEmpty()
         && item.path(key).isTextual()
         && item.path("name").isTextual()

@@ -13,8 +13,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of one message, in chunks that are reserved in the memory budget. Taking a chunk gives
- * its bytes back, and closing gives back the rest.
+ * The bytes of one message, in chunks that are reserved in the memory budget. Taking a chunk
+ * releases its memory, and closing releases the rest.
  */
 public final class Payload implements AutoCloseable {
   private static final int CHUNK_OVERHEAD = 128;
@@ -24,7 +24,7 @@ public final class Payload implements AutoCloseable {
   private long size;
   private boolean closed;
 
-  /** Starts an empty one. */
+  /** Creates an empty payload. */
   public Payload(MemoryBudget budget) {
     memory = budget.open();
   }
@@ -57,7 +57,7 @@ public final class Payload implements AutoCloseable {
     return payload;
   }
 
-  /** Returns a JSON array of these values, which it empties. */
+  /** Returns a JSON array of these payloads, and empties them. */
   public static Payload array(List<Payload> values, MemoryBudget budget) {
     Payload array = new Payload(budget);
     for (Payload value : values) {
@@ -114,7 +114,9 @@ public final class Payload implements AutoCloseable {
     return memory.bytes();
   }
 
-  /** Removes the first chunk. There is none at the end, or once it is closed. */
+  /**
+   * Removes and returns the first chunk. Returns null at the end, or once the payload is closed.
+   */
   synchronized byte @Nullable [] take() {
     byte[] chunk = chunks.poll();
     if (chunk != null) {
@@ -124,8 +126,8 @@ public final class Payload implements AutoCloseable {
   }
 
   /**
-   * Returns all the bytes in one array, for which it grows the reservation, and closes. It returns
-   * null if it was closed before, or the copy finds no room in this time.
+   * Copies all the bytes into one array, charges it to {@code target}, and closes this payload.
+   * Returns null if it was already closed, or if there is no memory for the copy within this time.
    */
   byte @Nullable [] moveTo(Reservation target, Duration wait) {
     boolean hasRoom = memory.tryGrow(size(), wait);

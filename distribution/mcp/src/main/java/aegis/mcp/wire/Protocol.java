@@ -12,10 +12,10 @@ import java.util.List;
  */
 public final class Protocol {
   public static final String MODERN = "2026-07-28";
-  public static final String LAST_LEGACY = "2025-11-25";
-  public static final String WITH_BATCHES = "2025-03-26";
+  public static final String LATEST_LEGACY = "2025-11-25";
+  public static final String BATCHING_VERSION = "2025-03-26";
   public static final List<String> LEGACY =
-      List.of(LAST_LEGACY, "2025-06-18", WITH_BATCHES, "2024-11-05");
+      List.of(LATEST_LEGACY, "2025-06-18", BATCHING_VERSION, "2024-11-05");
 
   public static final String VERSION = "io.modelcontextprotocol/protocolVersion";
   public static final String CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
@@ -33,19 +33,19 @@ public final class Protocol {
   public static final String ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
   public static final String RESOURCE_UPDATED = "notifications/resources/updated";
 
-  /** From the least severe. */
+  /** The log levels, from the least severe to the most. */
   public static final List<String> LOG_LEVELS =
       List.of("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency");
 
-  /** The most that a client may send in one message. */
-  public static final int MOST_BYTES = 16 << 20;
+  /** The largest message that a client may send. */
+  public static final int MAX_BYTES = 16 << 20;
 
   /** The most JSON values that a client may send in one message. */
   public static final int MAX_VALUES = 1_000_000;
 
   private Protocol() {}
 
-  /** Returns how the gateway introduces itself, to clients and to servers. */
+  /** Returns the name and version that the gateway gives to clients and to servers. */
   public static ObjectNode identity() {
     return Json.object().put("name", "aegis").put("version", Aegis.version());
   }
@@ -64,7 +64,7 @@ public final class Protocol {
         || (!version.isMissingNode() && !LEGACY.contains(version.asText()));
   }
 
-  /** Throws {@link RpcException} unless a modern request describes itself as it must. */
+  /** Throws {@link RpcException} unless a modern request has the required metadata. */
   public static void checkModern(RpcMessage request) {
     JsonNode version = request.meta(VERSION);
     if (version.isTextual() && !version.asText().equals(MODERN)) {
@@ -87,7 +87,7 @@ public final class Protocol {
                 .set("supported", versions()));
   }
 
-  /** Returns the level, or throws {@link RpcException} if it is none. */
+  /** Returns the log level, or throws {@link RpcException} if it is not a valid one. */
   public static String logLevel(JsonNode level) {
     if (!LOG_LEVELS.contains(level.asText())) {
       throw RpcException.invalidParams(
@@ -98,6 +98,6 @@ public final class Protocol {
 
   /** Returns the notification that a request is no longer wanted. It carries no reason. */
   public static RpcMessage cancellation(JsonNode id) {
-    return RpcMessage.calling(CANCELLED, Json.object().set("requestId", id));
+    return RpcMessage.ofMethod(CANCELLED, Json.object().set("requestId", id));
   }
 }

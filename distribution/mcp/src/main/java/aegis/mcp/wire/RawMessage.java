@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of one message; of one that was refused, only the first and the last. Its reservation
- * covers the parsed value too, so close it when done with that.
+ * The unparsed bytes of one message. A refused message has only its first and last bytes. The
+ * reservation also covers the parsed value, so close this only when that value is no longer used.
  */
 public final class RawMessage implements AutoCloseable {
   /** Why a message was not parsed. */
@@ -28,7 +28,7 @@ public final class RawMessage implements AutoCloseable {
     MALFORMED
   }
 
-  static final int KEPT = 1024;
+  static final int KEPT_BYTES = 1024;
 
   private static final int MAX_SEARCHED_BYTES = 64 << 10;
 
@@ -57,9 +57,9 @@ public final class RawMessage implements AutoCloseable {
   }
 
   static RawMessage refused(byte[] head, byte[] tail, Fault fault, int limit, MemoryBudget budget) {
-    RawMessage frame = new RawMessage(head, tail, limit, budget.open(), Duration.ZERO);
-    frame.fault = fault;
-    return frame;
+    RawMessage raw = new RawMessage(head, tail, limit, budget.open(), Duration.ZERO);
+    raw.fault = fault;
+    return raw;
   }
 
   /** Returns what is wrong with the message, as far as that is known before or after parsing. */
@@ -77,7 +77,7 @@ public final class RawMessage implements AutoCloseable {
 
   /** Returns the first bytes, for a log. */
   public String start() {
-    return new String(head, 0, Math.min(head.length, KEPT), UTF_8);
+    return new String(head, 0, Math.min(head.length, KEPT_BYTES), UTF_8);
   }
 
   /** Returns the value, or throws {@link RpcException}. Call it once. */
@@ -94,7 +94,7 @@ public final class RawMessage implements AutoCloseable {
     try {
       JsonNode value = Json.parse(head);
       parsedId = RpcMessage.idOf(value);
-      head = Arrays.copyOf(head, Math.min(head.length, KEPT));
+      head = Arrays.copyOf(head, Math.min(head.length, KEPT_BYTES));
       tail = head;
       memory.add(needs.treeBytes() - memory.bytes());
       return value;
@@ -105,7 +105,7 @@ public final class RawMessage implements AutoCloseable {
   }
 
   private boolean reserve(long bytes) {
-    if (size <= KEPT) {
+    if (size <= KEPT_BYTES) {
       memory.add(bytes);
       return true;
     }
@@ -134,19 +134,23 @@ public final class RawMessage implements AutoCloseable {
     memory.close();
   }
 
-  /** Finds the id of a message that cannot be parsed, so that its asker need not wait in vain. */
-  public JsonNode salvageId() {
+  /**
+   * Finds the id of a message that cannot be parsed, so that the request with that id can fail at
+   * once.
+   */
+  public JsonNode recoverId() {
     if (parsedId != null) {
       return parsedId;
     }
-    // The parser keeps the keys that it meets, and there may be no room for all of them.
+    // The parser caches keys, and there may be no memory for all of them, so only the start is
+    // searched.
     byte[] start = Arrays.copyOf(head, Math.min(head.length, MAX_SEARCHED_BYTES));
     try (JsonParser tokens = Json.tokens(start)) {
       if (tokens.nextToken() == JsonToken.START_OBJECT) {
         for (String name; (name = tokens.nextFieldName()) != null; tokens.skipChildren()) {
           if (tokens.nextToken().isScalarValue() && name.equals("id")) {
             JsonNode id = Json.current(tokens);
-            // Only what follows shows that a number was not cut short.
+            // A number may have been truncated, unless more text follows it.
             boolean whole = tokens.currentLocation().getByteOffset() < start.length;
             return whole ? RpcMessage.idOf(Json.object().set("id", id)) : NullNode.getInstance();
           }
@@ -159,7 +163,7 @@ public final class RawMessage implements AutoCloseable {
   }
 
   private JsonNode lastId() {
-    int from = Math.max(0, tail.length - KEPT);
+    int from = Math.max(0, tail.length - KEPT_BYTES);
     Matcher id = LAST_ID.matcher(new String(tail, from, tail.length - from, UTF_8));
     try {
       return id.find() ? Json.parse(id.group(1).getBytes(UTF_8)) : NullNode.getInstance();

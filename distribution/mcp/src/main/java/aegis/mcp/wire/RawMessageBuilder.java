@@ -7,14 +7,14 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * Collects one message as it arrives. Of one that is too long, finds no room, or comes too slowly
- * while others need the room, it keeps only the first and the last bytes.
+ * Collects one message as it arrives. It keeps only the first and last bytes if the message is too
+ * long, if there is no memory for it, or if it arrives too slowly while others need the memory.
  */
 public final class RawMessageBuilder implements MemoryBudget.Peer, AutoCloseable {
   private final int limit;
   private final MemoryBudget budget;
   private final Payload body;
-  private final MinimumRate pace = new MinimumRate();
+  private final MinimumRate rate = new MinimumRate();
   private long waitNanos;
   private byte[] head = new byte[0];
   private byte[] tail = head;
@@ -39,25 +39,25 @@ public final class RawMessageBuilder implements MemoryBudget.Peer, AutoCloseable
   }
 
   public void append(byte[] bytes, int from, int to) {
-    boolean wasShort = size <= RawMessage.KEPT;
+    boolean wasShort = size <= RawMessage.KEPT_BYTES;
     size += to - from;
-    pace.moved(to - from);
+    rate.moved(to - from);
     if (isTooLong()) {
       cutOff();
-    } else if (size > RawMessage.KEPT) {
-      // A shorter message needs no room, so that a cancellation always gets through.
+    } else if (size > RawMessage.KEPT_BYTES) {
+      // A shorter message needs no reservation, so that a cancellation always gets through.
       if (wasShort) {
         budget.peers().add(this);
-        keep(head);
+        store(head);
       }
-      keep(Arrays.copyOfRange(bytes, from, to));
+      store(Arrays.copyOfRange(bytes, from, to));
     }
-    head = joined(head, bytes, from, Math.min(to, from + RawMessage.KEPT - head.length));
-    tail = joined(tail, bytes, Math.max(from, to - RawMessage.KEPT), to);
-    tail = Arrays.copyOfRange(tail, Math.max(0, tail.length - RawMessage.KEPT), tail.length);
+    head = joined(head, bytes, from, Math.min(to, from + RawMessage.KEPT_BYTES - head.length));
+    tail = joined(tail, bytes, Math.max(from, to - RawMessage.KEPT_BYTES), to);
+    tail = Arrays.copyOfRange(tail, Math.max(0, tail.length - RawMessage.KEPT_BYTES), tail.length);
   }
 
-  private void keep(byte[] chunk) {
+  private void store(byte[] chunk) {
     long start = System.nanoTime();
     waiting = true;
     if (!dropped && !body.tryAppend(chunk, start + waitNanos)) {
@@ -65,7 +65,7 @@ public final class RawMessageBuilder implements MemoryBudget.Peer, AutoCloseable
     }
     long waited = System.nanoTime() - start;
     waitNanos -= waited;
-    pace.excuse(waited);
+    rate.extendBy(waited);
     waiting = false;
   }
 
@@ -81,7 +81,7 @@ public final class RawMessageBuilder implements MemoryBudget.Peer, AutoCloseable
     if (isTooLong()) {
       return RawMessage.refused(head, tail, RawMessage.Fault.TOO_LONG, limit, budget);
     }
-    if (size <= RawMessage.KEPT) {
+    if (size <= RawMessage.KEPT_BYTES) {
       return RawMessage.whole(head, budget.open(), Duration.ZERO);
     }
     Reservation memory = budget.open();
@@ -96,7 +96,7 @@ public final class RawMessageBuilder implements MemoryBudget.Peer, AutoCloseable
 
   @Override
   public long overdueBytes() {
-    return !waiting && pace.isBehind() ? body.reservedBytes() : 0;
+    return !waiting && rate.isBehind() ? body.reservedBytes() : 0;
   }
 
   @Override

@@ -17,12 +17,12 @@ public final class RpcException extends RuntimeException {
   public static final int MISSING_CAPABILITY = -32021;
   public static final int UNSUPPORTED_VERSION = -32022;
 
-  /** Only the handshake era has these two. */
+  /** This code and the next exist only in the legacy era. */
   public static final int RESOURCE_NOT_FOUND = -32002;
 
   public static final int URL_ELICITATION_REQUIRED = -32042;
 
-  /** Aegis's own, outside the range that JSON-RPC and MCP keep for themselves. */
+  /** Aegis's own code, outside the ranges that JSON-RPC and MCP reserve. */
   public static final int REFUSED = -31001;
 
   private static final long serialVersionUID = 1L;
@@ -47,21 +47,21 @@ public final class RpcException extends RuntimeException {
     return new RpcException(REFUSED, "Refused: " + message);
   }
 
-  /** Returns the refusal of something for which the budget has no room. */
+  /** Returns the error for a message that does not fit in the memory budget. */
   public static RpcException noMemory(MemoryBudget budget) {
     return refused(
         "there is no room for this message within %s. Try again, or with less data"
             .formatted(budget));
   }
 
-  /** Grows a reservation now, or throws the refusal. */
+  /** Grows a reservation without waiting, or throws {@link #noMemory}. */
   public static void reserve(Reservation memory, long bytes) {
     if (!memory.tryGrow(bytes, Duration.ZERO)) {
       throw noMemory(memory.budget());
     }
   }
 
-  /** Says that the operator hears of this in another way, and returns it. */
+  /** Marks this error as already reported to the operator, and returns it. */
   public RpcException reported() {
     reported = true;
     return this;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 
-/** One JSON-RPC message. It is a view of the whole tree, so fields unknown to Aegis travel on. */
+/** One JSON-RPC message. It wraps the whole tree, so fields unknown to Aegis are preserved. */
 public final class RpcMessage {
   private static final int MAX_ID_LENGTH = 1024;
 
@@ -14,7 +14,7 @@ public final class RpcMessage {
     this.tree = tree;
   }
 
-  /** Checks a value's shape, and throws {@link RpcException} if it is no message. */
+  /** Checks a value's shape, and throws {@link RpcException} if it is not a valid message. */
   public static RpcMessage of(JsonNode value) {
     if (!(value instanceof ObjectNode tree)) {
       throw invalid("A message must be a JSON object");
@@ -51,7 +51,9 @@ public final class RpcMessage {
     return new RpcException(RpcException.INVALID_REQUEST, why);
   }
 
-  /** Returns the id of what may not be a sound message, or JSON's null. */
+  /**
+   * Returns the id of a value that may not be a valid message, or JSON null if it has no valid id.
+   */
   public static JsonNode idOf(JsonNode value) {
     JsonNode id = value.path("id");
     return (id.isTextual() && id.asText().length() <= MAX_ID_LENGTH) || id.isNumber()
@@ -64,7 +66,7 @@ public final class RpcMessage {
   }
 
   /** Returns a notification. With an id, it becomes a request. */
-  public static RpcMessage calling(String method, ObjectNode params) {
+  public static RpcMessage ofMethod(String method, ObjectNode params) {
     return new RpcMessage(envelope().put("method", method).set("params", params));
   }
 
@@ -135,7 +137,10 @@ public final class RpcMessage {
     return tree.get("error") instanceof ObjectNode error ? error : Json.object();
   }
 
-  /** Returns a copy whose id, params and {@code _meta} can be changed apart from this one's. */
+  /**
+   * Returns a copy whose id, params and {@code _meta} can be changed without affecting this
+   * message.
+   */
   public RpcMessage copy() {
     ObjectNode params = Json.shallowCopy(params());
     if (params.get("_meta") instanceof ObjectNode meta) {

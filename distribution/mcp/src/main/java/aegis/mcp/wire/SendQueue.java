@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages on their way to one client or server. Adding one never blocks, so a peer that does not
- * read holds up only the thread that writes to it.
+ * The queue of messages to one client or server. Adding a message never blocks, so a peer that does
+ * not read blocks only the thread that writes to it.
  */
 public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
   private final MemoryBudget budget;
@@ -27,7 +27,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
   private final Queue<Payload> waiting = new ArrayDeque<>();
   private final Set<Payload> taken = new HashSet<>();
   private final Map<Payload, Long> optional = new HashMap<>();
-  private final MinimumRate pace = new MinimumRate();
+  private final MinimumRate rate = new MinimumRate();
   private long optionalBytes;
   private boolean closed;
 
@@ -42,14 +42,14 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
     this.onCutOff = onCutOff;
   }
 
-  /** Takes over a message, and drops it if the queue is closed. */
+  /** Takes ownership of a message, and drops it if the queue is closed. */
   public synchronized void add(Payload message) {
     if (closed) {
       message.close();
       return;
     }
     if (count() == 0) {
-      pace.restart();
+      rate.restart();
       if (onCutOff != null) {
         budget.peers().add(this);
       }
@@ -58,7 +58,10 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
     notifyAll();
   }
 
-  /** Adds a message, or drops it and returns false if more than this much of its kind waits. */
+  /**
+   * Adds an optional message. Drops it and returns false if more than {@code maxBytes} of optional
+   * messages are already queued.
+   */
   public synchronized boolean offer(Payload message, long maxBytes) {
     if (optionalBytes > maxBytes) {
       message.close();
@@ -97,7 +100,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
       long left = message.size();
       for (byte[] chunk; (chunk = message.take()) != null; left -= chunk.length) {
         out.write(chunk);
-        pace.moved(chunk.length);
+        rate.moved(chunk.length);
       }
       if (left > 0) {
         throw new IOException("the reader was too slow");
@@ -107,7 +110,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
     }
   }
 
-  /** Is done with a message from {@link #poll}. */
+  /** Releases a message from {@link #poll}. */
   public synchronized void discard(Payload message) {
     message.close();
     taken.remove(message);
@@ -124,14 +127,14 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
     return waiting.size() + taken.size();
   }
 
-  /** Returns the number of unwritten messages that came by {@link #add}. */
+  /** Returns the number of unwritten messages, not counting those from {@link #offer}. */
   public synchronized int requiredCount() {
     return count() - optional.size();
   }
 
   /** Tells whether the peer has had something to read for this long, and has read nothing. */
   public synchronized boolean isStalled(Duration time) {
-    return count() > 0 && pace.idle().compareTo(time) > 0;
+    return count() > 0 && rate.idle().compareTo(time) > 0;
   }
 
   /** Waits for a condition on this queue, and returns false if the peer stalls for this long. */
@@ -145,7 +148,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
 
   @Override
   public synchronized long overdueBytes() {
-    return pace.isBehind()
+    return rate.isBehind()
         ? Stream.concat(waiting.stream(), taken.stream()).mapToLong(Payload::reservedBytes).sum()
         : 0;
   }
@@ -168,7 +171,7 @@ public final class SendQueue implements MemoryBudget.Peer, AutoCloseable {
     return closed;
   }
 
-  /** Drops what is unwritten, and all that is added later. */
+  /** Drops the unwritten messages, and any that are added later. */
   @Override
   public synchronized void close() {
     closed = true;

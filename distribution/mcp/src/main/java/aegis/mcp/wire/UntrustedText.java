@@ -8,18 +8,18 @@ import java.util.HexFormat;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Small things done to text that others wrote. */
+/** Escapes, shortens and hashes untrusted text. */
 public final class UntrustedText {
-  private static final Pattern UNSEEN =
+  private static final Pattern INVISIBLE =
       Pattern.compile(
           "[\\p{Cc}\\p{Cf}\\p{Co}\\p{Cs}\\p{Cn}\\p{Zl}\\p{Zp}\\x{FE00}-\\x{FE0F}\\x{E0100}-\\x{E01EF}&&[^\\n"
               + "]]");
 
   private UntrustedText() {}
 
-  /** Spells out what a terminal would hide or obey. Line ends stay. */
+  /** Escapes control codes and invisible characters, except line ends. */
   public static String visible(String text) {
-    return UNSEEN
+    return INVISIBLE
         .matcher(text)
         .replaceAll(
             found ->
@@ -30,7 +30,7 @@ public final class UntrustedText {
                     .collect(Collectors.joining()));
   }
 
-  /** Spells out what a terminal would hide or obey, and line ends too. */
+  /** Escapes control codes and invisible characters, including line ends. */
   public static String oneLine(String text) {
     return visible(text).replace("\n", "\\n");
   }

@@ -27,7 +27,7 @@ class ToolNamesTest {
   }
 
   @Property(seed = "4")
-  void everyNameIsFitForAModelAndLeadsBack(
+  void everyNameIsValidForAModelAndMapsBackToItsTool(
       @ForAll @Size(max = 20)
           Set<@Chars({'b', '_', '.', 'é', ' '}) @StringLength(min = 1, max = 90) String> items) {
     ToolNames table = new ToolNames(List.of(first, second));
@@ -37,7 +37,7 @@ class ToolNamesTest {
 
         assertThat(name).matches("[A-Za-z0-9_-]{1,64}");
         assertThat(table.target(name)).isEqualTo(new ToolNames.Target(server, item));
-        assertThat(ToolNames.couldBelong(name, server)).isTrue();
+        assertThat(ToolNames.couldBelongTo(name, server)).isTrue();
         assertThat(new ToolNames(List.of(first, second)).add(server, item))
             .as("alone")
             .isEqualTo(name);
@@ -46,7 +46,7 @@ class ToolNamesTest {
   }
 
   @Test
-  void aServerCannotTakeANameOfAnothers() {
+  void aServerCannotTakeAnotherServersName() {
     assertThat(names.add(first, "b__read")).isNotEqualTo("a__b__read");
     assertThat(names.add(second, "read")).isEqualTo("a__b__read");
   }

@@ -25,17 +25,17 @@ import org.junit.jupiter.params.provider.EnumSource;
 class PagedListingTest {
   private static final Duration ALLOWED = Duration.ofMinutes(5);
 
-  private static PagedListing pages(ListKind listing, Path folder) {
-    return new PagedListing(listing, true, new ServerLog(folder.resolve("log")), bytes -> {});
+  private static PagedListing pages(ListKind kind, Path folder) {
+    return new PagedListing(kind, true, new ServerLog(folder.resolve("log")), bytes -> {});
   }
 
   /** Returns a page with an item for each letter. The cursor is JSON, or empty for none. */
-  private static RpcMessage page(ListKind listing, String letters, String cursor) {
+  private static RpcMessage page(ListKind kind, String letters, String cursor) {
     ObjectNode result =
         JsonSamples.object(cursor.isEmpty() ? "{}" : "{'nextCursor':" + cursor + "}");
-    ArrayNode items = result.putArray(listing.field);
+    ArrayNode items = result.putArray(kind.field);
     for (String name : letters.chars().mapToObj(Character::toString).toList()) {
-      items.addObject().put("name", name).put(listing.key, name).putObject("inputSchema");
+      items.addObject().put("name", name).put(kind.key, name).putObject("inputSchema");
     }
     return RpcMessage.result(NullNode.getInstance(), result);
   }
@@ -58,8 +58,8 @@ class PagedListingTest {
   void eachItemIsListedOnceAndTheListEnds(
       String script, String names, String cursors, @TempDir Path folder) {
     String[] steps = script.split(" ", -1);
-    for (ListKind listing : ListKind.values()) {
-      PagedListing pages = pages(listing, folder);
+    for (ListKind kind : ListKind.values()) {
+      PagedListing pages = pages(kind, folder);
       List<String> asked = new ArrayList<>();
 
       Optional<String> limit =
@@ -69,7 +69,7 @@ class PagedListingTest {
                 asked.add(params.path("cursor").asText("-"));
                 return step.length == 1
                     ? RpcException.invalidParams("Bad cursor").toResponse(NullNode.getInstance())
-                    : page(listing, step[0], step[1]);
+                    : page(kind, step[0], step[1]);
               },
               ALLOWED);
 
@@ -83,11 +83,11 @@ class PagedListingTest {
 
   @ParameterizedTest
   @EnumSource(ListKind.class)
-  void anEndlessListIsCutShortAtALimitThatIsNamed(ListKind listing, @TempDir Path folder) {
+  void anEndlessListIsCutShortAtALimitThatIsNamed(ListKind kind, @TempDir Path folder) {
     AtomicInteger count = new AtomicInteger();
     Function<ObjectNode, RpcMessage> endless =
-        params -> page(listing, "ab", "'" + count.incrementAndGet() + "'");
-    PagedListing pages = pages(listing, folder);
+        params -> page(kind, "ab", "'" + count.incrementAndGet() + "'");
+    PagedListing pages = pages(kind, folder);
 
     assertThat(pages.fetch(endless, ALLOWED)).contains("1000 pages");
     assertThat(pages.items()).hasSize(2);

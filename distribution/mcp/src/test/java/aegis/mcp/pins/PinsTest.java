@@ -51,8 +51,8 @@ class PinsTest {
   @Test
   void theFirstFormatStillOpensAndIsStillWritten(@TempDir Path folder) throws IOException {
     PinFile fresh = at(folder.resolve("fresh.json"));
-    fresh.see(seen(READ));
-    fresh.see(seen(READ, ADDED));
+    fresh.observe(seen(READ));
+    fresh.observe(seen(READ, ADDED));
 
     Pins pins = at(Files.writeString(folder.resolve("old.json"), sample())).read().orElseThrow();
 
@@ -65,9 +65,9 @@ class PinsTest {
 
   @Test
   void onlyTheFirstSightIsTrusted(@TempDir Path folder) {
-    at(folder.resolve("a.json")).see(seen(READ));
+    at(folder.resolve("a.json")).observe(seen(READ));
 
-    Pins pins = at(folder.resolve("a.json")).see(seen(CHANGED, ADDED));
+    Pins pins = at(folder.resolve("a.json")).observe(seen(CHANGED, ADDED));
 
     assertThat(pins.unapproved(seen(CHANGED, ADDED)).tools()).containsOnlyKeys("read", "send");
     assertThat(pins.unapproved(seen(READ)).tools()).isEmpty();
@@ -78,7 +78,7 @@ class PinsTest {
     String shuffled =
         "{'inputSchema':{'type':'object'},'description':'Reads a note','name':'read'}";
 
-    assertThat(Pins.approving(seen(READ)).unapproved(seen(shuffled)).tools()).isEmpty();
+    assertThat(Pins.approvingAll(seen(READ)).unapproved(seen(shuffled)).tools()).isEmpty();
   }
 
   private static String tool(String schema) {
@@ -105,7 +105,7 @@ class PinsTest {
           false | {'anyOf':[true,false],'$ref':'#/anyOf/0'}       | {'anyOf':[false,true],'$ref':'#/anyOf/0'}
           """)
   void orderCountsOnlyWhereItHasAMeaning(boolean same, String pinned, String listed) {
-    Pins pins = Pins.approving(seen(tool(pinned)));
+    Pins pins = Pins.approvingAll(seen(tool(pinned)));
 
     assertThat(pins.unapproved(seen(tool(listed))).tools().isEmpty()).isEqualTo(same);
     assertThat(PinDiff.between(pins, pins.after(seen(tool(listed)))).isEmpty()).isEqualTo(same);
@@ -134,7 +134,7 @@ class PinsTest {
 
     for (String order : List.of("['b','a']", "['a','b']")) {
       ObservedTools now = seen(READ.replace("'object'", "'object','required':" + order));
-      assertThat(at(file).see(now).unapproved(now).tools()).isEmpty();
+      assertThat(at(file).observe(now).unapproved(now).tools()).isEmpty();
     }
     assertThat(file).hasContent(text);
   }
@@ -146,7 +146,7 @@ class PinsTest {
     Path file = folder.resolve("a.json");
     List<String> notices = new ArrayList<>();
     PinFile pins = new PinFile(file, Path.of("aegis.yaml"), "notes", notices::add);
-    pins.see(seen(READ));
+    pins.observe(seen(READ));
 
     if (deleted) {
       Files.delete(file);
@@ -154,7 +154,7 @@ class PinsTest {
       Files.writeString(file, "{");
     }
 
-    assertThat(pins.see(seen(CHANGED)).tools()).containsExactly(object(READ));
+    assertThat(pins.observe(seen(CHANGED)).tools()).containsExactly(object(READ));
     assertThat(pins.read().orElseThrow().tools()).containsExactly(object(READ));
     assertThat(notices).singleElement().asString().contains(file.toString(), "stay");
     assertThat(Files.exists(file)).isEqualTo(!deleted);
@@ -163,7 +163,7 @@ class PinsTest {
   @Test
   void aKeyCannotForgeALineOfTheDifference() {
     String forged = READ.replace("'description'", "'x\\nApproved.\\r\\u001b[2K':1,'description'");
-    Pins old = Pins.approving(seen(READ));
+    Pins old = Pins.approvingAll(seen(READ));
 
     assertThat(PinDiff.between(old, old.after(seen(forged))))
         .containsExactly("changed tool \"read\"", "  + x\\nApproved.\\u000d\\u001b[2K: 1");
@@ -171,7 +171,7 @@ class PinsTest {
 
   @Test
   void approvingShowsEachChangeAndDropsTheOldForm() {
-    Pins old = Pins.approving(seen(READ)).noting(seen(READ, ADDED));
+    Pins old = Pins.approvingAll(seen(READ)).withWithheld(seen(READ, ADDED));
 
     Pins next = old.after(seen(CHANGED));
 
@@ -196,11 +196,11 @@ class PinsTest {
           {"version":2}                  | from a newer Aegis
           {"version":1,"tools":[7]}      | is damaged
           """)
-  void anUnusableFileIsNoFirstSightAndIsKept(String text, String cause, @TempDir Path folder)
+  void anUnusableFileIsAnErrorAndIsNotOverwritten(String text, String cause, @TempDir Path folder)
       throws IOException {
     Path file = Files.writeString(folder.resolve("a.json"), text);
 
-    assertThatThrownBy(() -> at(file).see(seen(READ)))
+    assertThatThrownBy(() -> at(file).observe(seen(READ)))
         .isInstanceOf(ConfigException.class)
         .hasMessageContainingAll(cause, file.toString(), "Restore");
     assertThat(file).hasContent(text);

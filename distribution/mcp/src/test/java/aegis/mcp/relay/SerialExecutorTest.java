@@ -13,33 +13,33 @@ import org.junit.jupiter.api.Test;
 class SerialExecutorTest {
   @Test
   void tasksOvertakeOneThatIsStuckOnlyWhenTold() throws Exception {
-    SerialExecutor lane = new SerialExecutor(new GatewayThreads());
+    SerialExecutor executor = new SerialExecutor(new GatewayThreads());
     CompletableFuture<Void> stuck = new CompletableFuture<>();
     CompletableFuture<Void> second = new CompletableFuture<>();
-    lane.add(stuck::join);
-    lane.add(() -> second.complete(null));
+    executor.add(stuck::join);
+    executor.add(() -> second.complete(null));
 
-    lane.overtakeAfter(Duration.ofHours(1));
+    executor.overtakeAfter(Duration.ofHours(1));
     assertThat(second).isNotDone();
-    lane.overtakeAfter(Duration.ZERO);
+    executor.overtakeAfter(Duration.ZERO);
 
     second.get(1, TimeUnit.MINUTES);
-    assertThat(lane.isIdle()).isFalse();
+    assertThat(executor.isIdle()).isFalse();
     stuck.complete(null);
   }
 
   @Test
-  void withNoThreadATaskIsRefusedAndTheLaneStaysUsable() {
-    SerialExecutor lane =
+  void withNoThreadATaskIsRefusedAndTheExecutorStaysUsable() {
+    SerialExecutor executor =
         new SerialExecutor(
             new GatewayThreads(
                 task -> {
                   throw new OutOfMemoryError("unable to create native thread");
                 }));
 
-    assertThatThrownBy(() -> lane.add(() -> {}))
+    assertThatThrownBy(() -> executor.add(() -> {}))
         .isInstanceOf(RpcException.class)
         .hasMessageContaining("limit of threads");
-    assertThat(lane.isIdle()).isTrue();
+    assertThat(executor.isIdle()).isTrue();
   }
 }

@@ -30,7 +30,7 @@ class GatewayNoticesTest {
         };
     try (GatewayNotices notices = new GatewayNotices(listener, listener)) {
       for (int i = 0; i < 10_000; i++) {
-        notices.reportSome("refusals", "refused " + i);
+        notices.reportThrottled("refusals", "refused " + i);
         notices.report("failed\naegis: \u001b[2J");
       }
       notices.inform("last");

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HeadersTest {
-  private final HttpAccessPolicy door =
+  private final HttpAccessPolicy accessPolicy =
       new HttpAccessPolicy(
           true,
           List.of("mcp.example.com"),
@@ -51,7 +51,7 @@ class HeadersTest {
   void onlyKnownHostsAndOriginsPass(String host, String origin, boolean passes) {
     int status = 200;
     try {
-      door.checkAddress(headers("Host", host, "Origin", origin));
+      accessPolicy.checkAddress(headers("Host", host, "Origin", origin));
     } catch (HttpRejection e) {
       status = e.status;
     }
@@ -60,10 +60,10 @@ class HeadersTest {
 
   @Test
   void eachTokenIsACallerOfItsOwn() {
-    assertThat(door.caller(headers("Authorization", "Bearer one"))).isEqualTo(1);
-    assertThat(door.caller(headers("Authorization", "bearer  two"))).isEqualTo(2);
+    assertThat(accessPolicy.caller(headers("Authorization", "Bearer one"))).isEqualTo(1);
+    assertThat(accessPolicy.caller(headers("Authorization", "bearer  two"))).isEqualTo(2);
     for (String wrong : List.of("", "Bearer", "Bearer on", "Bearer one two", "Basic one", "one")) {
-      assertThatThrownBy(() -> door.caller(headers("Authorization", wrong)))
+      assertThatThrownBy(() -> accessPolicy.caller(headers("Authorization", wrong)))
           .hasMessageContaining("needs its token");
     }
   }

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LineReaderTest {
-  private static List<RawMessage> frames(String text, int limit, int chunk) throws IOException {
+  private static List<RawMessage> messages(String text, int limit, int chunk) throws IOException {
     InputStream in =
         new ByteArrayInputStream(text.getBytes(UTF_8)) {
           @Override
@@ -30,11 +30,11 @@ class LineReaderTest {
           }
         };
     LineReader lines = new LineReader(in, limit, new MemoryBudget(1 << 20), Duration.ZERO);
-    List<RawMessage> frames = new ArrayList<>();
-    for (RawMessage frame; (frame = lines.next()) != null; ) {
-      frames.add(frame);
+    List<RawMessage> messages = new ArrayList<>();
+    for (RawMessage raw; (raw = lines.next()) != null; ) {
+      messages.add(raw);
     }
-    return frames;
+    return messages;
   }
 
   @Property(seed = "1")
@@ -51,25 +51,23 @@ class LineReaderTest {
         expected.add(line);
       }
     }
-    assertThat(frames(text, limit, chunk))
-        .map(
-            frame ->
-                (frame.fault() == RawMessage.Fault.TOO_LONG ? "too long: " : "") + frame.start())
+    assertThat(messages(text, limit, chunk))
+        .map(raw -> (raw.fault() == RawMessage.Fault.TOO_LONG ? "too long: " : "") + raw.start())
         .isEqualTo(expected);
   }
 
   @Test
   void aLineThatFindsNoRoomKeepsItsIdAndSpoilsNoOther() throws IOException {
     String line = "{\"id\":7,\"text\":\"%s\"}\n";
-    List<RawMessage> frames =
-        frames(
+    List<RawMessage> messages =
+        messages(
             line.formatted("x".repeat(2 << 20)) + line.formatted("x".repeat(9000)), 4 << 20, 4096);
 
-    assertThatThrownBy(() -> frames.get(0).parse(9)).hasMessageContaining("memory limit of 1MiB");
-    assertThat(frames.get(0).salvageId().asInt()).isEqualTo(7);
-    assertThat(frames.get(1).parse(9).path("text").asText()).hasSize(9000);
-    frames.forEach(RawMessage::close);
-    assertThat(frames.get(0).memory().budget().used()).isZero();
+    assertThatThrownBy(() -> messages.get(0).parse(9)).hasMessageContaining("memory limit of 1MiB");
+    assertThat(messages.get(0).recoverId().asInt()).isEqualTo(7);
+    assertThat(messages.get(1).parse(9).path("text").asText()).hasSize(9000);
+    messages.forEach(RawMessage::close);
+    assertThat(messages.get(0).memory().budget().used()).isZero();
   }
 
   @ParameterizedTest
@@ -79,13 +77,13 @@ class LineReaderTest {
         "{\"result\":{\"id\":8,\"text\":\"%s\"},\"id\":7}"
       })
   void aLineThatIsTooLongKeepsItsIdAndSpoilsNoOther(String form) throws IOException {
-    List<RawMessage> frames =
-        frames(form.formatted("x".repeat(100_000)) + "\n{}\r\n", 50_000, 4096);
+    List<RawMessage> messages =
+        messages(form.formatted("x".repeat(100_000)) + "\n{}\r\n", 50_000, 4096);
 
-    assertThat(frames).hasSize(2);
-    assertThatThrownBy(() -> frames.get(0).parse(9))
+    assertThat(messages).hasSize(2);
+    assertThatThrownBy(() -> messages.get(0).parse(9))
         .hasMessage("The message is longer than 50000 bytes");
-    assertThat(frames.get(0).salvageId().asInt()).isEqualTo(7);
-    assertThat(frames.get(1).parse(9)).isEqualTo(Json.object());
+    assertThat(messages.get(0).recoverId().asInt()).isEqualTo(7);
+    assertThat(messages.get(1).parse(9)).isEqualTo(Json.object());
   }
 }

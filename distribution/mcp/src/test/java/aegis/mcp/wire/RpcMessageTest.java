@@ -21,11 +21,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RpcMessageTest {
-  private static RawMessage frame(String text) {
-    return frame(text.getBytes(UTF_8));
+  private static RawMessage raw(String text) {
+    return raw(text.getBytes(UTF_8));
   }
 
-  private static RawMessage frame(byte[] bytes) {
+  private static RawMessage raw(byte[] bytes) {
     return RawMessage.whole(bytes, new MemoryBudget(64 << 20).open(), Duration.ZERO);
   }
 
@@ -42,16 +42,16 @@ class RpcMessageTest {
 
   @Property(seed = "2", tries = 2000)
   void damagedTextIsAMessageOrGetsAWellFormedError(@ForAll("damaged") String text) {
-    RawMessage frame = frame(text);
+    RawMessage raw = raw(text);
     RpcMessage message;
     try {
-      message = RpcMessage.of(frame.parse(Protocol.MAX_VALUES));
+      message = RpcMessage.of(raw.parse(Protocol.MAX_VALUES));
     } catch (RpcException e) {
-      message = e.toResponse(frame.salvageId());
+      message = e.toResponse(raw.recoverId());
       assertThat(message.error().path("code").asInt())
           .isIn(RpcException.PARSE_ERROR, RpcException.INVALID_REQUEST);
     }
-    assertThat(RpcMessage.of(frame(Json.bytes(message.tree())).parse(Protocol.MAX_VALUES)).id())
+    assertThat(RpcMessage.of(raw(Json.bytes(message.tree())).parse(Protocol.MAX_VALUES)).id())
         .isEqualTo(message.id());
   }
 
@@ -60,7 +60,7 @@ class RpcMessageTest {
     byte[] line = Json.line(value);
 
     assertThat(Arrays.copyOf(line, line.length - 1)).doesNotContain('\n', '\r');
-    assertThat(frame(line).parse(Protocol.MAX_VALUES)).isEqualTo(value);
+    assertThat(raw(line).parse(Protocol.MAX_VALUES)).isEqualTo(value);
   }
 
   private static long count(JsonNode value) {
@@ -90,25 +90,25 @@ class RpcMessageTest {
 
   @Test
   void anIdThatMayBeCutShortIsNoId() {
-    assertThat(frame("{\"id\":12,\"method\":").salvageId().asInt()).isEqualTo(12);
-    assertThat(frame("{\"id\":12").salvageId().isNull()).isTrue();
+    assertThat(raw("{\"id\":12,\"method\":").recoverId().asInt()).isEqualTo(12);
+    assertThat(raw("{\"id\":12").recoverId().isNull()).isTrue();
   }
 
   @Test
   void numbersKeepEveryDigit() {
     String text = "[12345678901234567890123,0.1000000000000000000001,1.50]";
 
-    assertThat(Json.bytes(frame(text).parse(Protocol.MAX_VALUES))).asString(UTF_8).isEqualTo(text);
+    assertThat(Json.bytes(raw(text).parse(Protocol.MAX_VALUES))).asString(UTF_8).isEqualTo(text);
   }
 
   @Test
   void deepNestingIsAnErrorAndNoOverflow() {
-    RawMessage frame = frame("{\"id\":3,\"params\":" + "[".repeat(100_000));
+    RawMessage raw = raw("{\"id\":3,\"params\":" + "[".repeat(100_000));
 
-    assertThatThrownBy(() -> frame.parse(Protocol.MAX_VALUES))
+    assertThatThrownBy(() -> raw.parse(Protocol.MAX_VALUES))
         .isInstanceOf(RpcException.class)
         .hasMessageContaining("nested");
-    assertThat(frame.salvageId().asInt()).isEqualTo(3);
+    assertThat(raw.recoverId().asInt()).isEqualTo(3);
   }
 
   @ParameterizedTest
