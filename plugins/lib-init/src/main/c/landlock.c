@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 /* A test builds with a lower value, to take the paths of older kernels. */
-#ifndef MOST_LANDLOCK_ABI
-#define MOST_LANDLOCK_ABI 9
+#ifndef MAX_LANDLOCK_ABI
+#define MAX_LANDLOCK_ABI 9
 #endif
 
 enum {
@@ -36,7 +36,7 @@ enum {
 /* Returns the version in use, or 0. Version 1 would forbid moving a file to another folder. */
 int landlock_abi(void) {
   long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  return abi < 2 ? 0 : abi > MOST_LANDLOCK_ABI ? MOST_LANDLOCK_ABI : (int)abi;
+  return abi < 2 ? 0 : abi > MAX_LANDLOCK_ABI ? MAX_LANDLOCK_ABI : (int)abi;
 }
 
 static void allow(int ruleset, int file, const char *path, uint64_t rights) {

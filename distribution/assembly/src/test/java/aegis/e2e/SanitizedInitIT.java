@@ -24,7 +24,7 @@ class SanitizedInitIT {
             """
             init=aegis/init/init-$(uname -m) && mkdir -p aegis/init &&
             gcc -std=gnu11 -g -O1 -pthread -fsanitize=address,undefined -fno-sanitize-recover=all \
-              -DMOST_LANDLOCK_ABI=2 -o "$init" "$SOURCES"/*.c &&
+              -DMAX_LANDLOCK_ABI=2 -o "$init" "$SOURCES"/*.c &&
             "$JAVA_HOME/bin/jar" --update --file "$JAR" "$init"
             """)
         .env("SOURCES", Distribution.CHECKOUT.resolve("plugins/lib-init/src/main/c"))

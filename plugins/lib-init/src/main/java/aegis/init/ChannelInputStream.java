@@ -23,7 +23,7 @@ final class ChannelInputStream extends InputStream {
   private final int stream;
   private final Consumer<Frame> reply;
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
-  private int credit = Protocol.WINDOW;
+  private int credit = InitProtocol.WINDOW;
   private int consumed;
   private boolean ended;
   private boolean closed;
@@ -79,9 +79,9 @@ final class ChannelInputStream extends InputStream {
   @Override
   public long transferTo(OutputStream target) throws IOException {
     long total = 0;
-    for (ByteBuffer taken = take(Protocol.MAX_DATA);
+    for (ByteBuffer taken = take(InitProtocol.MAX_DATA);
         taken != null;
-        taken = take(Protocol.MAX_DATA)) {
+        taken = take(InitProtocol.MAX_DATA)) {
       target.write(taken.array(), taken.arrayOffset(), taken.remaining());
       total += taken.remaining();
     }
@@ -104,7 +104,7 @@ final class ChannelInputStream extends InputStream {
         chunks.remove();
       }
       consumed += taken.remaining();
-      if (consumed >= Protocol.WINDOW / 4) {
+      if (consumed >= InitProtocol.WINDOW / 4) {
         newCredit = consumed;
         credit += consumed;
         consumed = 0;

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 final class ChannelOutputStream extends OutputStream {
   private final int stream;
   private final Consumer<Frame> send;
-  private int credit = Protocol.WINDOW;
+  private int credit = InitProtocol.WINDOW;
   private boolean ended;
 
   ChannelOutputStream(int stream, Consumer<Frame> send) {
@@ -22,7 +22,7 @@ final class ChannelOutputStream extends OutputStream {
   }
 
   synchronized void credit(int more) throws ProtocolException {
-    if (more <= 0 || more > Protocol.WINDOW - credit) {
+    if (more <= 0 || more > InitProtocol.WINDOW - credit) {
       throw new ProtocolException("credit for input that it never had");
     }
     credit += more;
@@ -59,7 +59,7 @@ final class ChannelOutputStream extends OutputStream {
   public void write(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     for (int from = offset; from < offset + length; ) {
-      int to = from + reserve(Math.min(offset + length - from, Protocol.MAX_DATA));
+      int to = from + reserve(Math.min(offset + length - from, InitProtocol.MAX_DATA));
       send.accept(new Frame(FrameType.DATA, stream, bytes, from, to));
       from = to;
     }

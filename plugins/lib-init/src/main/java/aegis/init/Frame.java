@@ -79,7 +79,7 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
   }
 
   int size() {
-    return Protocol.HEADER_SIZE + to - from;
+    return InitProtocol.HEADER_SIZE + to - from;
   }
 
   /** Returns an array that starts with this frame: the given one, if that has room. */
@@ -94,7 +94,7 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
    * credit.
    */
   static byte[] dataHeader(int stream, int length) {
-    return header(new byte[Protocol.HEADER_SIZE], FrameType.DATA, stream, length).array();
+    return header(new byte[InitProtocol.HEADER_SIZE], FrameType.DATA, stream, length).array();
   }
 
   private static ByteBuffer header(byte[] target, FrameType type, int stream, int length) {
@@ -112,9 +112,9 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
    * @throws ProtocolException for any other frame
    */
   static Optional<Frame> read(InputStream channel) throws IOException {
-    byte[] raw = channel.readNBytes(Protocol.HEADER_SIZE);
+    byte[] raw = channel.readNBytes(InitProtocol.HEADER_SIZE);
     ByteBuffer header = buffer(raw);
-    if (header.remaining() < Protocol.HEADER_SIZE) {
+    if (header.remaining() < InitProtocol.HEADER_SIZE) {
       return Optional.empty();
     }
     int code = header.get();
@@ -131,20 +131,24 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
   }
 
   private static boolean mayArrive(FrameType type, int stream, int length) {
-    boolean connection = stream >= Protocol.FIRST_CONNECTION && stream < Protocol.MAX_STREAMS;
+    boolean connection =
+        stream >= InitProtocol.FIRST_CONNECTION && stream < InitProtocol.MAX_STREAMS;
     return switch (type) {
       case READY -> length == Integer.BYTES;
       case CREDIT -> (stream == 0 || connection) && length == Integer.BYTES;
-      case OPEN -> connection && length == Protocol.ADDRESS_SIZE + Character.BYTES;
+      case OPEN -> connection && length == InitProtocol.ADDRESS_SIZE + Character.BYTES;
       case CLOSE -> connection && length == Integer.BYTES;
       case DATAGRAM ->
           stream == 0
-              && length > Protocol.PEER_SIZE
-              && length <= Protocol.PEER_SIZE + Protocol.MAX_DATAGRAM;
-      case ERROR -> length > 0 && length <= Protocol.MAX_ERROR;
+              && length > InitProtocol.PEER_SIZE
+              && length <= InitProtocol.PEER_SIZE + InitProtocol.MAX_DATAGRAM;
+      case ERROR -> length > 0 && length <= InitProtocol.MAX_ERROR;
       case DATA ->
-          stream > 0 && stream < Protocol.MAX_STREAMS && length > 0 && length <= Protocol.MAX_DATA;
-      case END -> stream < Protocol.MAX_STREAMS && length == 0;
+          stream > 0
+              && stream < InitProtocol.MAX_STREAMS
+              && length > 0
+              && length <= InitProtocol.MAX_DATA;
+      case END -> stream < InitProtocol.MAX_STREAMS && length == 0;
       case EXIT -> stream < ExitKind.values().length && length == Integer.BYTES;
       case SETUP, LAUNCH, SIGNAL, HOME_FILE -> false;
     };

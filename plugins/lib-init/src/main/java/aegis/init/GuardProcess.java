@@ -134,7 +134,7 @@ public final class GuardProcess implements InitTransport, Closeable {
       return Optional.empty();
     }
     Optional<SplicePipe> splicePipe =
-        SplicePipe.toward(Path.of("/proc/" + process.pid() + "/fd/0"), Protocol.WINDOW / 2);
+        SplicePipe.toward(Path.of("/proc/" + process.pid() + "/fd/0"), InitProtocol.WINDOW / 2);
     // The pid was certainly the guard's only if the guard is still alive after the open.
     if (process.toHandle().isAlive()) {
       return splicePipe;
@@ -203,7 +203,7 @@ public final class GuardProcess implements InitTransport, Closeable {
 
   @Override
   public boolean ranOutOfMemory() {
-    return process.exitValue() == Protocol.STATUS_OUT_OF_MEMORY;
+    return process.exitValue() == InitProtocol.STATUS_OUT_OF_MEMORY;
   }
 
   @Override

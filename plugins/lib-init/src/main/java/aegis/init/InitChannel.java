@@ -134,16 +134,16 @@ final class InitChannel {
       throw new ProtocolException(frame.type() + " out of turn");
     }
     if (frame.type() == FrameType.READY) {
-      if (frame.stream() != Protocol.VERSION) {
+      if (frame.stream() != InitProtocol.VERSION) {
         throw new ProtocolException(
             "version %d of the init's protocol, and this host has version %d"
-                .formatted(frame.stream(), Protocol.VERSION));
+                .formatted(frame.stream(), InitProtocol.VERSION));
       }
       ready.complete(Optional.of(frame));
       return;
     }
     if (frame.type() == FrameType.DATAGRAM
-        || (frame.stream() >= Protocol.FIRST_CONNECTION && frame.type() != FrameType.EXIT)) {
+        || (frame.stream() >= InitProtocol.FIRST_CONNECTION && frame.type() != FrameType.EXIT)) {
       tunnels.receive(frame);
       return;
     }

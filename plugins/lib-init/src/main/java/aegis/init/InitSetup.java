@@ -158,6 +158,6 @@ public final class InitSetup {
 
   Frame frame() {
     return new Frame(
-        FrameType.SETUP, Protocol.VERSION, Frame.strings(FrameType.SETUP, fields).payload());
+        FrameType.SETUP, InitProtocol.VERSION, Frame.strings(FrameType.SETUP, fields).payload());
   }
 }

@@ -104,7 +104,7 @@ final class Tunnel {
 
   /** Copies at least this many bytes to the tool. Returns false if the input ended first. */
   private boolean copy(InputStream in, long minBytes) throws IOException {
-    byte[] bytes = new byte[Protocol.MAX_DATA];
+    byte[] bytes = new byte[InitProtocol.MAX_DATA];
     for (long left = minBytes; left > 0; ) {
       int count = in.read(bytes);
       if (count < 0) {

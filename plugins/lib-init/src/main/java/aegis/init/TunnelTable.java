@@ -54,13 +54,13 @@ final class TunnelTable {
 
   private void answer(byte[] datagram) {
     try {
-      byte[] query = Arrays.copyOfRange(datagram, Protocol.PEER_SIZE, datagram.length);
+      byte[] query = Arrays.copyOfRange(datagram, InitProtocol.PEER_SIZE, datagram.length);
       NameService.answer(
               query, name -> network.resolves(name) ? addresses.of(name) : Optional.empty())
           .map(
               reply ->
-                  ByteBuffer.allocate(Protocol.PEER_SIZE + reply.length)
-                      .put(datagram, 0, Protocol.PEER_SIZE)
+                  ByteBuffer.allocate(InitProtocol.PEER_SIZE + reply.length)
+                      .put(datagram, 0, InitProtocol.PEER_SIZE)
                       .put(reply)
                       .array())
           .ifPresent(reply -> send.accept(new Frame(FrameType.DATAGRAM, 0, reply)));
@@ -74,8 +74,8 @@ final class TunnelTable {
     if (open.putIfAbsent(stream, tunnel) != null) {
       throw new ProtocolException("a connection under a number that is in use");
     }
-    int port = ByteBuffer.wrap(target).getChar(Protocol.ADDRESS_SIZE);
-    String host = addresses.hostFor(Arrays.copyOf(target, Protocol.ADDRESS_SIZE), port);
+    int port = ByteBuffer.wrap(target).getChar(InitProtocol.ADDRESS_SIZE);
+    String host = addresses.hostFor(Arrays.copyOf(target, InitProtocol.ADDRESS_SIZE), port);
     ChannelThreads.POOL.execute(() -> tunnel.run(network, host, port));
   }
 

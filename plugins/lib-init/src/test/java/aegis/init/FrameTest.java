@@ -26,10 +26,10 @@ class FrameTest {
     Arbitrary<Integer> numbers = Arbitraries.integers();
     return Arbitraries.oneOf(
         Combinators.combine(
-                Arbitraries.integers().between(1, Protocol.MAX_STREAMS - 1),
+                Arbitraries.integers().between(1, InitProtocol.MAX_STREAMS - 1),
                 Arbitraries.bytes().array(byte[].class).ofMinSize(1).ofMaxSize(3000))
             .as((stream, bytes) -> new Frame(FrameType.DATA, stream, bytes)),
-        Arbitraries.integers().between(0, Protocol.MAX_STREAMS - 1).map(Frame::end),
+        Arbitraries.integers().between(0, InitProtocol.MAX_STREAMS - 1).map(Frame::end),
         numbers.map(number -> Frame.number(FrameType.CREDIT, 0, number)),
         numbers.map(number -> Frame.number(FrameType.EXIT, 1, number)));
   }
@@ -53,15 +53,16 @@ class FrameTest {
   void anyHeaderIsRefusedUnreadOrGivesABoundedFrame(
       @ForAll @IntRange(max = 16) int type, @ForAll byte stream, @ForAll int length)
       throws IOException {
-    ByteBuffer bytes = ByteBuffer.allocate(2 * Protocol.MAX_DATA).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer bytes =
+        ByteBuffer.allocate(2 * InitProtocol.MAX_DATA).order(ByteOrder.LITTLE_ENDIAN);
     bytes.put((byte) type).put(stream).putShort((short) 0).putInt(length);
     InputStream in = new ByteArrayInputStream(bytes.array());
     try {
       assertThat(Frame.read(in).orElseThrow().payload())
           .hasSize(length)
-          .hasSizeLessThanOrEqualTo(Protocol.MAX_DATA);
+          .hasSizeLessThanOrEqualTo(InitProtocol.MAX_DATA);
     } catch (ProtocolException refused) {
-      assertThat(in.available()).isEqualTo(bytes.capacity() - Protocol.HEADER_SIZE);
+      assertThat(in.available()).isEqualTo(bytes.capacity() - InitProtocol.HEADER_SIZE);
     }
   }
 

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** The host stays safe whatever frames a compromised init sends. */
 class InitChannelTest {
-  private static final Frame READY = Frame.number(FrameType.READY, Protocol.VERSION, 0);
+  private static final Frame READY = Frame.number(FrameType.READY, InitProtocol.VERSION, 0);
   private static final Frame EXIT = Frame.number(FrameType.EXIT, 0, 7);
 
   private static InitChannel channelAfter(List<Frame> frames) {
@@ -77,11 +77,11 @@ class InitChannelTest {
   void theHostHoldsNoMoreOutputThanItGaveCreditFor() throws IOException {
     List<Frame> frames = new ArrayList<>(List.of(READY));
     frames.addAll(
-        Collections.nCopies(64, new Frame(FrameType.DATA, 1, new byte[Protocol.MAX_DATA])));
+        Collections.nCopies(64, new Frame(FrameType.DATA, 1, new byte[InitProtocol.MAX_DATA])));
     InitChannel channel = channelAfter(frames);
     assertThat(channel.last().join().orElseThrow().error().reason())
         .contains("more output than it had credit");
-    assertThat(channel.stdout().readAllBytes()).hasSize(Protocol.WINDOW);
+    assertThat(channel.stdout().readAllBytes()).hasSize(InitProtocol.WINDOW);
   }
 
   @Test
@@ -93,7 +93,7 @@ class InitChannelTest {
   @Test
   void anInitOfAnotherVersionIsNeverReady() {
     assertThat(channelAfter(List.of(READY)).ready().join()).isPresent();
-    for (int version : List.of(0, Protocol.VERSION + 1, 255)) {
+    for (int version : List.of(0, InitProtocol.VERSION + 1, 255)) {
       Frame other = Frame.number(FrameType.READY, version, 0);
       assertThat(channelAfter(List.of(other)).ready().join()).isEmpty();
       assertThat(errorAfter(other)).contains("version " + version + " of the init's protocol");

@@ -48,7 +48,7 @@ class ProtocolHeaderTest {
   }
 
   private static String constants() throws IllegalAccessException {
-    Field[] fields = Protocol.class.getDeclaredFields();
+    Field[] fields = InitProtocol.class.getDeclaredFields();
     Arrays.sort(fields, Comparator.comparing(Field::getName));
     StringBuilder text = new StringBuilder("enum {\n");
     for (Field field : fields) {

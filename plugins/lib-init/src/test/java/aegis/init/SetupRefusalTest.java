@@ -63,23 +63,24 @@ class SetupRefusalTest {
   private void assertRefused(byte[] bytes, String cause) throws Exception {
     assertThat(refusal(bytes)).contains(cause);
     assertThat(mark()).doesNotExist();
-    assertThat(send(setup(Protocol.VERSION, marking("engine"))).waitFor()).isZero();
+    assertThat(send(setup(InitProtocol.VERSION, marking("engine"))).waitFor()).isZero();
     assertThat(mark()).exists();
     Files.delete(mark());
   }
 
   @Test
   void anUnknownOrMissingRoleIsRefused() throws Exception {
-    assertRefused(setup(Protocol.VERSION, marking("jial")), "unknown role \"jial\"");
-    assertRefused(setup(Protocol.VERSION, marking("").subList(3, 9)), "without the step \"role\"");
+    assertRefused(setup(InitProtocol.VERSION, marking("jial")), "unknown role \"jial\"");
+    assertRefused(
+        setup(InitProtocol.VERSION, marking("").subList(3, 9)), "without the step \"role\"");
   }
 
   @Test
   void anotherVersionIsRefused() throws Exception {
     assertRefused(setup(0, marking("engine")), "version 0 of the protocol");
     assertRefused(
-        setup(Protocol.VERSION + 1, marking("engine")),
-        "this init has version " + Protocol.VERSION);
+        setup(InitProtocol.VERSION + 1, marking("engine")),
+        "this init has version " + InitProtocol.VERSION);
   }
 
   @ParameterizedTest
@@ -98,7 +99,7 @@ class SetupRefusalTest {
     List<String> words = marking("engine");
     words.addAll(List.of(name, first, second));
 
-    assertRefused(setup(Protocol.VERSION, words), cause);
+    assertRefused(setup(InitProtocol.VERSION, words), cause);
   }
 
   /** The control is refused too, but only for the unknown step that comes after it. */
@@ -127,28 +128,30 @@ class SetupRefusalTest {
     List<String> sound = List.of("role", role, "", name, first, second, "unknown", "", "");
     List<String> bad = List.of("role", role, "", name, badFirst, badSecond, "unknown", "", "");
 
-    assertThat(refusal(setup(Protocol.VERSION, sound))).contains("unknown step");
-    assertThat(refusal(setup(Protocol.VERSION, bad))).contains("\"" + name + "\" with the words");
+    assertThat(refusal(setup(InitProtocol.VERSION, sound))).contains("unknown step");
+    assertThat(refusal(setup(InitProtocol.VERSION, bad)))
+        .contains("\"" + name + "\" with the words");
   }
 
   @Test
   void aRoleWithoutAStepThatItNeedsIsRefused() throws Exception {
-    assertRefused(setup(Protocol.VERSION, marking("jail")), "without \"uid\"");
-    assertRefused(setup(Protocol.VERSION, marking("jailer")), "without \"bundle-root\"");
+    assertRefused(setup(InitProtocol.VERSION, marking("jail")), "without \"uid\"");
+    assertRefused(setup(InitProtocol.VERSION, marking("jailer")), "without \"bundle-root\"");
   }
 
   @Test
   void aSetupThatIsCutOffOrHasUnknownFlagsIsRefused() throws Exception {
     List<String> words = marking("engine");
     words.add("seal");
-    assertRefused(setup(Protocol.VERSION, words), "last step is cut off");
+    assertRefused(setup(InitProtocol.VERSION, words), "last step is cut off");
 
     byte[] payload = Frame.strings(FrameType.SETUP, words).payload();
     byte[] unended = Arrays.copyOf(payload, payload.length - 1);
     assertRefused(
-        new Frame(FrameType.SETUP, Protocol.VERSION, unended).encoded(), "last word is cut off");
+        new Frame(FrameType.SETUP, InitProtocol.VERSION, unended).encoded(),
+        "last word is cut off");
 
-    byte[] flagged = setup(Protocol.VERSION, marking("engine"));
+    byte[] flagged = setup(InitProtocol.VERSION, marking("engine"));
     flagged[2] = 1;
     assertRefused(flagged, "unknown flags");
   }
@@ -157,7 +160,7 @@ class SetupRefusalTest {
   void aHelperSaysWhyInPlainText() throws Exception {
     List<String> words = marking("engine");
     words.addAll(List.of("no-channel", "", "", "deny-all", "", ""));
-    Process init = send(setup(Protocol.VERSION, words));
+    Process init = send(setup(InitProtocol.VERSION, words));
 
     assertThat(new String(init.getErrorStream().readAllBytes(), UTF_8))
         .startsWith("cannot take the unknown step \"deny-all\"");
@@ -171,6 +174,7 @@ class SetupRefusalTest {
     List<String> words =
         List.of("role", "engine", "", "run", "/usr/bin/true", "", "x" + name, "", "");
 
-    assertThat(refusal(setup(Protocol.VERSION, words))).contains("unknown step \"x" + name + "\"");
+    assertThat(refusal(setup(InitProtocol.VERSION, words)))
+        .contains("unknown step \"x" + name + "\"");
   }
 }

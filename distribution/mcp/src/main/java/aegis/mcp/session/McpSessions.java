@@ -22,7 +22,8 @@ import java.util.function.Consumer;
 /** The conversations of one gateway, and the timers that they share. */
 public final class McpSessions implements AutoCloseable {
   private static final Duration DEADLINE_CHECK_INTERVAL = Duration.ofMillis(100);
-  private static final Duration FILE_CHECK_INTERVAL = Duration.ofMillis(300);
+  private static final Duration CONFIG_CHECK_INTERVAL = Duration.ofMillis(100);
+  private static final Duration PIN_CHECK_INTERVAL = Duration.ofMillis(300);
 
   private final Aegis host;
   private final Catalog catalog;
@@ -37,8 +38,8 @@ public final class McpSessions implements AutoCloseable {
     this.context = context;
     commands = new CommandRunner(context.memory(), context.notices());
     every(DEADLINE_CHECK_INTERVAL, () -> open.forEach(McpSession::expire));
-    every(FILE_CHECK_INTERVAL, catalog::refreshConfig);
-    every(FILE_CHECK_INTERVAL, catalog::refreshPins);
+    every(CONFIG_CHECK_INTERVAL, catalog::refreshConfig);
+    every(PIN_CHECK_INTERVAL, catalog::refreshPins);
   }
 
   public GatewayContext context() {

@@ -7,7 +7,7 @@ package aegis.init;
  * InitError} define the protocol for both languages. The init's {@code protocol.h} is generated
  * from them by {@code ProtocolHeaderTest}, which fails while the header is out of date.
  */
-final class Protocol {
+final class InitProtocol {
   /**
    * SETUP and READY carry the version in their stream byte, so each end checks the other before a
    * tool starts. Raise it when a frame, a step or a code changes its meaning or its number.
@@ -45,5 +45,5 @@ final class Protocol {
   /** The guard's exit status when the sandbox reached the memory limit of a version 1 cgroup. */
   static final int STATUS_OUT_OF_MEMORY = 77;
 
-  private Protocol() {}
+  private InitProtocol() {}
 }
