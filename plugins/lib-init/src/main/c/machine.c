@@ -16,9 +16,7 @@
 
 #include <linux/vm_sockets.h>
 
-/* As in VirtualMachine.java. Both are ports, of a virtio console or of the host on a vsock. */
-enum link { CHANNEL = 1, FILES = 2 };
-enum { GO = 'g', MAX_OPEN_FILES = 1 << 19 };
+enum { MAX_OPEN_FILES = 1 << 19 };
 
 static bool by_vsock;
 static int tool_cgroup_procs = -1, tool_events = -1;
@@ -41,7 +39,7 @@ static void load_modules(void) {
   globfree(&found);
 }
 
-static int try_link(enum link link) {
+static int try_link(int link) {
   if (!by_vsock) {
     char pattern[32];
     glob_t found;
@@ -53,13 +51,14 @@ static int try_link(enum link link) {
   }
   int fd = socket(AF_VSOCK, SOCK_STREAM | SOCK_CLOEXEC, 0);
   MUST(fd, "make a vsock");
-  struct sockaddr_vm host = {.svm_family = AF_VSOCK, .svm_port = link, .svm_cid = VMADDR_CID_HOST};
+  struct sockaddr_vm host = {
+      .svm_family = AF_VSOCK, .svm_port = (unsigned)link, .svm_cid = VMADDR_CID_HOST};
   if (connect(fd, (struct sockaddr *)&host, sizeof host) == 0) return fd;
   close(fd);
   return -1;
 }
 
-static int open_link(enum link link) {
+static int open_link(int link) {
   int fd;
   while ((fd = try_link(link)) < 0) usleep(2000);
   return fd;
@@ -70,7 +69,7 @@ static int open_link(enum link link) {
  * so the loop reconnects.
  */
 static int await_host(void) {
-  for (int fd = open_link(CHANNEL);; usleep(1000)) {
+  for (int fd = open_link(CHANNEL_PORT);; usleep(1000)) {
     char byte;
     while (read(fd, &byte, 1) == 1) {
       if (byte == GO) return fd;
@@ -78,7 +77,7 @@ static int await_host(void) {
     }
     if (by_vsock) {
       close(fd);
-      fd = open_link(CHANNEL);
+      fd = open_link(CHANNEL_PORT);
     }
   }
 }
@@ -134,7 +133,7 @@ void machine_enter(void) {
     }
   }
   namespaces_set_hostname();
-  remote_mount("/host", open_link(FILES));
+  remote_mount("/host", open_link(FILES_PORT));
   /* The first root cannot be unmounted, so it is covered. It holds nothing of the host's. */
   int root = root_build("/");
   MUST(fchdir(root), "enter the sandbox's root");

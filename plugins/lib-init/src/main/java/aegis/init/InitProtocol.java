@@ -7,7 +7,7 @@ package aegis.init;
  * InitError} define the protocol for both languages. The init's {@code protocol.h} is generated
  * from them by {@code ProtocolHeaderTest}, which fails while the header is out of date.
  */
-final class InitProtocol {
+public final class InitProtocol {
   /**
    * SETUP and READY carry the version in their stream byte, so each end checks the other before a
    * tool starts. Raise it when a frame, a step or a code changes its meaning or its number.
@@ -44,6 +44,15 @@ final class InitProtocol {
 
   /** The guard's exit status when the sandbox reached the memory limit of a version 1 cgroup. */
   static final int STATUS_OUT_OF_MEMORY = 77;
+
+  /** The port of a guest's channel: of a virtio console, or of the host on a vsock. */
+  public static final int CHANNEL_PORT = 1;
+
+  /** As {@link #CHANNEL_PORT}, for the guest's link to its file server. */
+  public static final int FILES_PORT = 2;
+
+  /** A guest's init echoes each byte on its channel until this one, and then reads its SETUP. */
+  public static final int GO = 'g';
 
   private InitProtocol() {}
 }

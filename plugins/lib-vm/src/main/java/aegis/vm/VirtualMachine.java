@@ -1,6 +1,7 @@
 package aegis.vm;
 
 import aegis.init.GuardProcess;
+import aegis.init.InitProtocol;
 import aegis.init.InitTransport;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
@@ -41,9 +42,8 @@ final class VirtualMachine implements InitTransport {
 
   private static final Duration START_TIMEOUT = Duration.ofSeconds(90);
 
-  // These must match await_host() in machine.c.
+  /** Any byte but {@link InitProtocol#GO} will do. */
   private static final int PING = '?';
-  private static final int GO = 'g';
 
   private final GuardProcess monitor;
   private final GuardProcess fileServer;
@@ -111,7 +111,7 @@ final class VirtualMachine implements InitTransport {
 
   /** Tells the init to continue past the snapshot point and read its setup. */
   void go() throws IOException {
-    channel.out().write(GO);
+    channel.out().write(InitProtocol.GO);
   }
 
   @Override

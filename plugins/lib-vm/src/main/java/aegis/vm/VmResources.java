@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.api.Limits;
 import aegis.init.GuardProcess;
 import aegis.init.HelperJail;
+import aegis.init.InitProtocol;
 import aegis.init.InitSetup;
 import aegis.init.LimitEnforcement;
 import aegis.init.SandboxResources;
@@ -37,14 +38,11 @@ public final class VmResources {
   /** The path of the socket folder inside a monitor's jail. */
   public static final String SOCKETS = "/sockets";
 
-  /**
-   * The prefix of the socket names. Firecracker appends "_" and the guest's port number to it. The
-   * ports must match enum link in machine.c.
-   */
+  /** The prefix of the socket names. Firecracker appends "_" and the guest's port number to it. */
   public static final String LINK = "link";
 
-  public static final String CHANNEL = LINK + "_1";
-  public static final String FILES = LINK + "_2";
+  public static final String CHANNEL = LINK + "_" + InitProtocol.CHANNEL_PORT;
+  public static final String FILES = LINK + "_" + InitProtocol.FILES_PORT;
 
   /** Linux allows 107 bytes in a socket's path. */
   private static final int MAX_SOCKET_PATH_BYTES = 100;

@@ -2,6 +2,7 @@ package aegis.rung.microvm;
 
 import aegis.init.GuardProcess;
 import aegis.init.HelperJail;
+import aegis.init.InitProtocol;
 import aegis.init.RungPrograms;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
@@ -164,11 +165,13 @@ record QemuVmm(Path program, boolean kvm, List<String> cpuFlags, String kernelAr
         command, "-machine", "microvm,acpi=on,rtc=on,mem-merge=off,dump-guest-core=off");
     Collections.addAll(command, "-m", size.mebibytes() + "M", "-smp", "" + size.processors());
     Collections.addAll(command, "-serial", "stdio", "-device", "virtio-serial-device,max_ports=3");
-    int number = 1;
-    for (String link : List.of(VmResources.CHANNEL, VmResources.FILES)) {
-      Collections.addAll(command, "-chardev", socket(link));
-      Collections.addAll(command, "-device", "virtserialport,chardev=" + link + ",nr=" + number++);
-    }
+    addPort(command, VmResources.CHANNEL, InitProtocol.CHANNEL_PORT);
+    addPort(command, VmResources.FILES, InitProtocol.FILES_PORT);
     return command;
+  }
+
+  private static void addPort(List<String> command, String link, int number) {
+    Collections.addAll(command, "-chardev", socket(link));
+    Collections.addAll(command, "-device", "virtserialport,chardev=" + link + ",nr=" + number);
   }
 }
