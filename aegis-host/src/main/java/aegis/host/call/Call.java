@@ -153,8 +153,8 @@ public final class Call implements InFlightCall {
     state.moveTo(CallState.RUNNING);
     timers.after(REFILL_DELAY, sandbox::refillPool);
     limits.time().ifPresent(time -> timers.after(time, () -> killAtLimit(Limit.TIME)));
-    running.complete(Optional.of(process));
     streams.connect(process, limits, workers, this);
+    running.complete(Optional.of(process));
     Exit exit = requireNonNull(process.await(), "the rung did not say how the tool ended");
     streams.drain();
     streams.awaitOutput();
