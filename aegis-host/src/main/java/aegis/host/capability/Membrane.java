@@ -5,10 +5,10 @@ import aegis.host.admission.DelegationNode;
 import aegis.host.admission.InFlightCall;
 import aegis.host.call.HostServices;
 import aegis.host.outcome.Verdict;
+import aegis.host.plugin.RungHandle;
 import aegis.host.pool.PoolBudget;
 import aegis.host.pool.SandboxPool;
 import aegis.host.resolve.ResolvedTool;
-import aegis.spi.Rung;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 /** The root of all of one host's capabilities. It can revoke them all, or all on one rung. */
 public final class Membrane {
   private final DelegationNode root = DelegationNode.root();
-  private final Map<Rung, DelegationNode> rungNodes = new WeakHashMap<>();
+  private final Map<RungHandle, DelegationNode> rungNodes = new WeakHashMap<>();
   private final HostServices host;
   private final PoolBudget pools;
 
@@ -48,12 +48,12 @@ public final class Membrane {
     return new ToolBinding(tool, node, pool, host);
   }
 
-  private synchronized DelegationNode nodeOf(Rung rung) {
+  private synchronized DelegationNode nodeOf(RungHandle rung) {
     return rungNodes.computeIfAbsent(rung, key -> root.child(Restriction.none()));
   }
 
   /** Severs every capability on a rung. The result completes when its sandboxes have been freed. */
-  public CompletableFuture<Void> revokeAllOn(Rung rung) {
+  public CompletableFuture<Void> revokeAllOn(RungHandle rung) {
     List<InFlightCall> killed =
         nodeOf(rung).revoke(Verdict.severed("the tool is no longer offered"));
     return allReleased(killed, pools.drain(tool -> tool.rung().loaded().rung().equals(rung)));

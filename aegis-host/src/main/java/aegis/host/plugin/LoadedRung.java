@@ -13,10 +13,10 @@ import java.util.List;
  * @param jars its own jar, then the library plugins that it needs; none if it was given as an
  *     object
  */
-public record LoadedRung(Rung rung, RungDescriptor descriptor, List<Path> jars) {
+public record LoadedRung(RungHandle rung, RungDescriptor descriptor, List<Path> jars) {
   /** Asks the rung for its descriptor, which runs the plugin's code. */
   public static LoadedRung of(Rung rung, List<Path> jars) {
-    Rung wrapped = new ContextLoaderRung(rung);
+    RungHandle wrapped = new RungHandle(rung);
     return new LoadedRung(wrapped, requireNonNull(wrapped.descriptor(), "no descriptor"), jars);
   }
 

@@ -18,13 +18,13 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /**
- * Runs all of a rung's code with the rung's own class loader as the context class loader, which is
- * where many libraries look for their services and resources.
+ * The host's only way into a rung's code. It sets the rung's own class loader as the context class
+ * loader, which is where many libraries look for their services and resources.
  */
-final class ContextLoaderRung implements Rung {
+public final class RungHandle {
   private final Rung rung;
 
-  ContextLoaderRung(Rung rung) {
+  RungHandle(Rung rung) {
     this.rung = rung;
   }
 
@@ -32,21 +32,18 @@ final class ContextLoaderRung implements Rung {
     return new ContextLoader(rung.getClass().getClassLoader());
   }
 
-  @Override
   public RungDescriptor descriptor() {
     try (ContextLoader context = enter()) {
       return rung.descriptor();
     }
   }
 
-  @Override
   public Probe probe(RungContext host) {
     try (ContextLoader context = enter()) {
       return rung.probe(host);
     }
   }
 
-  @Override
   public Sandbox prepare(SandboxSpec spec, RungContext host) throws RungException {
     try (ContextLoader context = enter()) {
       return new RungSandbox(
@@ -54,7 +51,6 @@ final class ContextLoaderRung implements Rung {
     }
   }
 
-  @Override
   public void shutdown() {
     try (ContextLoader context = enter()) {
       rung.shutdown();
