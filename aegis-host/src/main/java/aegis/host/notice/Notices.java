@@ -32,6 +32,10 @@ public final class Notices {
   private final Set<String> told = new HashSet<>();
   private final Map<String, Integer> toldByTool = new HashMap<>();
   private long omitted;
+
+  /** The one tool that all omitted notices were about, or empty. */
+  private String omittedTool = "";
+
   private @Nullable Future<?> windowEnd;
 
   /** Takes a listener for the tool's name, which may be empty, and the text. */
@@ -60,9 +64,13 @@ public final class Notices {
         toldByTool.merge(tool, 1, Integer::sum);
         enqueue(tool, line);
       } else {
-        omitted++;
+        omit(tool);
       }
     }
+  }
+
+  private void omit(String tool) {
+    omittedTool = omitted++ == 0 || omittedTool.equals(tool) ? tool : "";
   }
 
   private void openWindow() {
@@ -80,7 +88,7 @@ public final class Notices {
     toldByTool.clear();
     long count = omitted;
     omitted = 0;
-    if (count > 0 && !enqueue("", summary(count))) {
+    if (count > 0 && !enqueue(omittedTool, summary(count))) {
       omitted += count - 1;
     }
   }
@@ -92,7 +100,7 @@ public final class Notices {
 
   private boolean enqueue(String tool, String text) {
     if (queue.size() >= MAX_QUEUED) {
-      omitted++;
+      omit(tool);
       openWindow();
       return false;
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Arrays;
@@ -125,6 +126,15 @@ final class GuestCache {
       if (!partial.toFile().renameTo(folder.toFile()) && !isComplete(folder)) {
         throw new IOException(folder + " is in the way");
       }
+    }
+  }
+
+  /** Has a folder made again when it is next needed, and leaves it in its place until then. */
+  static void invalidate(Path folder) {
+    try {
+      Files.writeString(folder.resolve(SIZES), "", StandardOpenOption.TRUNCATE_EXISTING);
+    } catch (IOException missingOrClosed) {
+      discard(folder);
     }
   }
 

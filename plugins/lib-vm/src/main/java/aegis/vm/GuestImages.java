@@ -84,7 +84,7 @@ record GuestImages(Vmm vmm, GuestKernel kernel, RungContext context) {
 
   /** Makes the next {@link #requireRestore} run its trial. */
   void forgetRestore() throws RungException {
-    GuestCache.discard(GuestCache.path(context, RESTORE_RECORD, this::monitorKey));
+    GuestCache.invalidate(GuestCache.path(context, RESTORE_RECORD, this::monitorKey));
   }
 
   private void writeSnapshot(GuestSize size, Path folder) throws IOException, RungException {
