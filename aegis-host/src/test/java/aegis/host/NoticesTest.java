@@ -46,7 +46,7 @@ class NoticesTest extends HostFixture {
     host.close();
     assertThat(heard)
         .extracting(Notice::tool)
-        .containsExactly(Optional.of("sample"), Optional.empty());
+        .containsExactly(Optional.of("sample"), Optional.of("sample"));
     assertThat(heard.get(0).text()).startsWith("tool \"sample\" was refused").contains("tagged hr");
     assertThat(heard.get(1).text()).contains("repeats", ": 99.", "aegis audit");
   }
