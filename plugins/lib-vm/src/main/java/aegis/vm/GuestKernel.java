@@ -12,9 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * A distribution's stock kernel, installed or only unpacked.
@@ -23,12 +24,26 @@ import java.util.stream.Stream;
  */
 record GuestKernel(Path image, Path modules) {
   private static final String VARIABLE = "AEGIS_GUEST_KERNEL";
-  private static final String INSTALL_HINT =
-      "Unpack one, with no need to install it (on Debian: apt-get download"
-          + " linux-image-VERSION-amd64 && dpkg -x linux-image-*.deb FOLDER), and set "
-          + VARIABLE
-          + " to that folder";
 
+  /**
+   * A command that unpacks a kernel on Debian or Ubuntu. Each has one of the two metapackages, and
+   * may divide the image, the modules and their lists among several packages.
+   */
+  static final String RECIPE =
+      "mkdir -p ~/guest-kernel && cd ~/guest-kernel && apt-get download $(apt-cache depends"
+          + " --recurse --important linux-image-amd64 linux-image-virtual"
+          + " | grep -E '^linux-(image|binary|modules|base)-[0-9]')"
+          + " && for deb in *.deb; do dpkg -x \"$deb\" .; done";
+
+  /** The fix for any kernel that cannot be a guest. */
+  static final String INSTALL_HINT =
+      "Unpack a kernel of Debian or Ubuntu with its modules, and set "
+          + VARIABLE
+          + " to the folder, which any other distribution can use too. On either one: "
+          + RECIPE;
+
+  private static final List<String> MODULE_FOLDERS = List.of("lib/modules", "usr/lib/modules");
+  private static final String IMAGE_PREFIX = "vmlinuz-";
   private static final Pattern NUMBER = Pattern.compile("\\d+");
   private static final Map<String, String> FINGERPRINTS = new ConcurrentHashMap<>();
 
@@ -44,23 +59,27 @@ record GuestKernel(Path image, Path modules) {
 
   /** Returns the newest readable kernel under a root folder. */
   static GuestKernel in(Path root) throws RungException {
-    List<GuestKernel> found = new ArrayList<>();
-    for (String modulesFolder : List.of("lib/modules", "usr/lib/modules")) {
-      for (String version :
-          Objects.requireNonNullElse(root.resolve(modulesFolder).toFile().list(), new String[0])) {
-        Path modules = root.resolve(modulesFolder).resolve(version);
-        Stream.of(root.resolve("boot/vmlinuz-" + version), modules.resolve("vmlinuz"))
-            .filter(
-                image ->
-                    Files.isRegularFile(image) && Files.exists(modules.resolve(KernelModules.LIST)))
-            .forEach(image -> found.add(new GuestKernel(image, modules)));
-      }
-    }
-    if (found.isEmpty()) {
+    Map<String, Path> images = imagesByVersion(root);
+    if (images.isEmpty()) {
       throw new RungException(
           "there is no kernel for the guest: "
               + root
-              + " has no boot/vmlinuz-VERSION with a lib/modules/VERSION",
+              + " has neither boot/vmlinuz-VERSION nor [usr/]lib/modules/VERSION/vmlinuz",
+          INSTALL_HINT);
+    }
+    List<GuestKernel> found = new ArrayList<>();
+    images.forEach(
+        (version, image) ->
+            MODULE_FOLDERS.stream()
+                .map(folder -> root.resolve(folder).resolve(version))
+                .filter(KernelModules::areListedIn)
+                .findFirst()
+                .ifPresent(modules -> found.add(new GuestKernel(image, modules))));
+    if (found.isEmpty()) {
+      Map.Entry<String, Path> image = images.entrySet().iterator().next();
+      throw new RungException(
+          "the guest's kernel %s has no modules, which may be in a package of their own: %s has no [usr/]lib/modules/%s with modules.order and modules.builtin"
+              .formatted(image.getValue(), root, image.getKey()),
           INSTALL_HINT);
     }
     return found.stream()
@@ -70,6 +89,35 @@ record GuestKernel(Path image, Path modules) {
             () ->
                 new RungException(
                     "this user cannot read the kernel " + found.get(0).image, INSTALL_HINT));
+  }
+
+  /** Where a version has two images, a readable one is taken. */
+  private static Map<String, Path> imagesByVersion(Path root) {
+    Map<String, Path> images = new TreeMap<>();
+    BiConsumer<String, Path> add =
+        (version, image) -> {
+          if (Files.isRegularFile(image)) {
+            images.merge(version, image, (first, next) -> Files.isReadable(first) ? first : next);
+          }
+        };
+    Path boot = root.resolve("boot");
+    for (String name : namesIn(boot)) {
+      if (name.startsWith(IMAGE_PREFIX)) {
+        add.accept(name.substring(IMAGE_PREFIX.length()), boot.resolve(name));
+      }
+    }
+    for (String folder : MODULE_FOLDERS) {
+      for (String version : namesIn(root.resolve(folder))) {
+        // A boot folder may let a user open its files, but not list them.
+        add.accept(version, boot.resolve(IMAGE_PREFIX + version));
+        add.accept(version, root.resolve(folder).resolve(version).resolve("vmlinuz"));
+      }
+    }
+    return images;
+  }
+
+  private static String[] namesIn(Path folder) {
+    return Objects.requireNonNullElse(folder.toFile().list(), new String[0]);
   }
 
   private String sortableVersion() {

@@ -14,14 +14,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * A kernel's modules. An unpacked package has no modules.dep, so dependencies are read from each
  * module.
  */
 final class KernelModules {
-  static final String LIST = "modules.order";
+  private static final String LOADABLE_LIST = "modules.order";
+  private static final String BUILT_IN_LIST = "modules.builtin";
 
   private static final List<String> SUFFIXES = List.of("", ".xz", ".zst", ".gz");
   private static final Pattern DEPENDS = Pattern.compile("\0depends=([\\w,-]*)\0");
@@ -32,8 +32,13 @@ final class KernelModules {
 
   KernelModules(Path folder) throws IOException {
     this.folder = folder;
-    loadable = byName(folder.resolve(LIST));
-    builtIn = byName(folder.resolve("modules.builtin")).keySet();
+    loadable = byName(folder.resolve(LOADABLE_LIST));
+    builtIn = byName(folder.resolve(BUILT_IN_LIST)).keySet();
+  }
+
+  static boolean areListedIn(Path folder) {
+    return Files.exists(folder.resolve(LOADABLE_LIST))
+        && Files.exists(folder.resolve(BUILT_IN_LIST));
   }
 
   private static Map<String, String> byName(Path list) throws IOException {
@@ -71,14 +76,25 @@ final class KernelModules {
   }
 
   private Path file(String name) throws RungException {
-    return Stream.ofNullable(loadable.get(name))
-        .flatMap(path -> SUFFIXES.stream().map(suffix -> folder.resolve(path + suffix)))
+    String path = loadable.get(name);
+    if (path == null) {
+      throw new RungException(
+          "the kernel %s cannot be a guest, because it was built without the driver %s%s"
+              .formatted(
+                  folder.getFileName(),
+                  name,
+                  name.equals("virtio_mmio") ? ", as RHEL's kernels are" : ""),
+          GuestKernel.INSTALL_HINT);
+    }
+    return SUFFIXES.stream()
+        .map(suffix -> folder.resolve(path + suffix))
         .filter(Files::isRegularFile)
         .findFirst()
         .orElseThrow(
             () ->
                 new RungException(
-                    "the guest's kernel lacks the module " + name + " in " + folder,
-                    "Use a distribution's generic kernel, with its package of modules"));
+                    "the guest's kernel lacks the module %s, which may be in a package of its own: %s is missing"
+                        .formatted(name, folder.resolve(path)),
+                    GuestKernel.INSTALL_HINT));
   }
 }

@@ -12,6 +12,9 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class GuestKernelTest {
   @TempDir Path root;
@@ -42,6 +45,44 @@ class GuestKernelTest {
         .isInstanceOfSatisfying(
             RungException.class,
             e -> assertThat(e.fix()).contains("dpkg -x", "AEGIS_GUEST_KERNEL"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "boot/vmlinuz-7.0, lib/modules",
+    "boot/vmlinuz-7.0, usr/lib/modules",
+    "lib/modules/7.0/vmlinuz, lib/modules",
+    "usr/lib/modules/7.0/vmlinuz, usr/lib/modules",
+    "usr/lib/modules/7.0/vmlinuz, lib/modules"
+  })
+  void theImageAndTheModulesAreFoundInEachLayout(String image, String place) throws Exception {
+    Path modules = unpack(place, "7.0");
+    Files.createDirectories(root.resolve(image).getParent());
+    Files.move(root.resolve("boot/vmlinuz-7.0"), root.resolve(image));
+    assertThat(GuestKernel.in(root)).isEqualTo(new GuestKernel(root.resolve(image), modules));
+  }
+
+  @Test
+  void anImageWhoseModulesWereNotUnpackedIsNamed() throws IOException {
+    Path image = Files.createDirectories(root.resolve("boot")).resolve("vmlinuz-6.8.0-31-generic");
+    Files.createFile(image);
+    assertThatThrownBy(() -> GuestKernel.in(root))
+        .hasMessageContainingAll(image + " has no modules", "a package of their own")
+        .isInstanceOfSatisfying(
+            RungException.class, e -> assertThat(e.fix()).contains(GuestKernel.RECIPE));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Vmm.Transport.class)
+  void aKernelWithoutVirtioMmioIsRefusedWithTheCause(Vmm.Transport transport) throws Exception {
+    Path folder = unpack("lib/modules", "5.14.0-503.el9.x86_64");
+    Files.writeString(folder.resolve("modules.builtin"), "kernel/drivers/virtio/virtio_pci.ko\n");
+    KernelModules modules = new KernelModules(GuestKernel.in(root).modules());
+    assertThatThrownBy(() -> modules.inLoadingOrder(transport.modules()))
+        .hasMessageContainingAll("el9.x86_64 cannot be a guest", "virtio_mmio", "RHEL")
+        .isInstanceOfSatisfying(
+            RungException.class,
+            e -> assertThat(e.fix()).contains("Debian or Ubuntu", "AEGIS_GUEST_KERNEL"));
   }
 
   @Test
