@@ -1,12 +1,18 @@
 /* An ordinary program that knows nothing of Aegis. Its first argument says what to do. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +30,73 @@ static void show_world(char **arguments) {
 static void use_memory(size_t size) {
   volatile char *bytes = malloc(size);
   for (size_t at = 0; at < size; at += 4096) bytes[at] = 1;
+}
+
+static const char *outcome(long result) { return result < 0 ? strerrorname_np(errno) : "ok"; }
+
+static void *idle(void *unused) { return unused; }
+
+static void ignore(int signal) { (void)signal; }
+
+/* Exits with 1 if it cannot have the facility. */
+static void need(const char *facility) {
+  int result = -1, ends[2];
+  pthread_t thread;
+  if (!strcmp(facility, "pipe")) result = pipe(ends);
+  if (!strcmp(facility, "fork") && (result = fork()) == 0) _exit(0);
+  if (!strcmp(facility, "thread")) result = -pthread_create(&thread, NULL, idle, NULL);
+  if (!strcmp(facility, "exec")) result = execl("/bin/true", "true", NULL);
+  if (!strcmp(facility, "handler") && signal(SIGUSR1, ignore) != SIG_ERR) result = raise(SIGUSR1);
+  if (!strcmp(facility, "socket")) result = socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  if (!strcmp(facility, "mapping"))
+    result = -(mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, open("/tmp/mapped", O_RDWR | O_CREAT, 0600), 0) == MAP_FAILED);
+  if (result < 0) exit(1);
+}
+
+static void show_identity(void) {
+  uid_t real, effective, saved;
+  printf("leads %d %d %d\n", getpgrp() == getpid(), getpgid(getpid()) == getpid(), getsid(0) == getpid());
+  printf("setsid %s\n", outcome(setsid()));
+  printf("setpgid %s\n", outcome(setpgid(0, 0)));
+  printf("getpgid %s\n", outcome(getpgid(30000)));
+  printf("wait %s\n", outcome(wait(NULL)));
+  printf("getresuid %d\n", !getresuid(&real, &effective, &saved) && real == getuid() && saved == real);
+  printf("setreuid %s\n", outcome(setreuid((uid_t)-1, getuid())));
+}
+
+static int below(int bound) { return rand() % bound; }
+
+/*
+ * Prints the results of a fixed series of lock calls, through two open files. The ranges have two
+ * owners, the process and the second file, so a query has only one right answer.
+ */
+static void use_locks(const char *path) {
+  int files[] = {open(path, O_RDWR), open(path, O_RDWR)};
+  for (int i = 0; i < 2000; i++) {
+    int which = below(2), action = below(20);
+    struct flock lock = {0};
+    lock.l_type = (short)below(action < 8 ? 2 : 3);
+    lock.l_whence = (short)below(3);
+    lock.l_start = below(40) - 3;
+    lock.l_len = below(16) - 4;
+    if (action < 8) {
+      printf("get %s", outcome(fcntl(files[which], which ? F_OFD_GETLK : F_GETLK, &lock)));
+      printf(" %d %d %ld %ld %d\n", lock.l_type, lock.l_whence, lock.l_start, lock.l_len, lock.l_pid == getpid() ? 1 : lock.l_pid);
+    } else if (action < 16) {
+      printf("set %s\n", outcome(fcntl(files[which], which ? F_OFD_SETLK : F_SETLK, &lock)));
+    } else if (action < 19) {
+      printf("flock %s\n", outcome(flock(files[which], (int[]){LOCK_SH, LOCK_EX, LOCK_UN}[lock.l_type] | LOCK_NB)));
+    } else {
+      close(files[which]);
+      files[which] = open(path, O_RDWR);
+      lseek(files[which], below(9), SEEK_SET);
+    }
+  }
+}
+
+static void wait_for_own_lock(const char *path) {
+  if (flock(open(path, O_RDONLY), LOCK_EX)) exit(1);
+  flock(open(path, O_RDONLY), LOCK_EX);
 }
 
 #ifdef __aarch64__
@@ -53,11 +126,15 @@ int main(int argc, char **argv) {
   if (!strcmp(verb, "load")) (void)*(volatile char *)number(argv[2]);
   if (!strcmp(verb, "store")) *(volatile char *)number(argv[2]) = '!';
   if (!strcmp(verb, "use")) use_memory(number(argv[2]) << 20);
+  if (!strcmp(verb, "need")) need(argv[2]);
+  if (!strcmp(verb, "identity")) show_identity();
+  if (!strcmp(verb, "locks")) use_locks(argv[2]);
+  if (!strcmp(verb, "deadlock")) wait_for_own_lock(argv[2]);
   if (!strcmp(verb, "abort")) abort();
   if (!strcmp(verb, "trap")) __builtin_trap();
   if (!strcmp(verb, "spin")) for (;;) continue;
   if (!strcmp(verb, "call"))
-    for (int i = 2; i < argc; i++) printf("%s ", syscall((long)number(argv[i]), 0, 0, 0) < 0 ? strerrorname_np(errno) : "ok");
+    for (int i = 2; i < argc; i++) printf("%s ", outcome(syscall((long)number(argv[i]), 0, 0, 0)));
 #ifdef __aarch64__
   if (!strcmp(verb, "x7")) write_with_x7_set();
   if (!strcmp(verb, "sel4"))

@@ -1,6 +1,6 @@
 /*
- * Lists the system calls that are forwarded to the host, with their buffers. No other call of the
- * tool's reaches the host.
+ * Lists the system calls that are forwarded to the host, with their buffers. The host serves no
+ * other call of the tool's.
  */
 #include "supervisor.h"
 
@@ -35,8 +35,9 @@ static const struct call {
     {/* getcwd */ 17, NONE, NONE, BYTES(0, 1)},
     {/* dup */ 23, NONE, NONE, NONE},
     {/* dup3 */ 24, NONE, NONE, NONE},
-    {/* fcntl */ 25, NONE, NONE, NONE},
+    {SYS_fcntl, NONE, NONE, NONE},
     {/* ioctl */ 29, NONE, NONE, NONE},
+    {/* flock */ 32, NONE, NONE, NONE},
     {/* mkdirat */ 34, PATH(1), NONE, NONE},
     {/* unlinkat */ 35, PATH(1), NONE, NONE},
     {/* symlinkat */ 36, PATH(0), PATH(2), NONE},
@@ -66,6 +67,19 @@ static const struct call {
     {/* getrandom */ 278, NONE, NONE, BYTES(0, 1)},
 };
 
+/* For the commands that get and set locks, the third argument of fcntl points to a struct flock. */
+static const struct call FCNTL_LOCK = {SYS_fcntl, STRUCT(2, 32), NONE, STRUCT(2, 32)};
+
+static const struct call *find_call(u64 number, const u64 argument[6]) {
+  enum { F_GETLK = 5, F_SETLKW = 7, F_OFD_GETLK = 36, F_OFD_SETLKW = 38 };
+  u32 command = (u32)argument[1];
+  if (number == SYS_fcntl && ((command >= F_GETLK && command <= F_SETLKW) || (command >= F_OFD_GETLK && command <= F_OFD_SETLKW)))
+    return &FCNTL_LOCK;
+  for (const struct call *call = CALLS; call < CALLS + COUNT(CALLS); call++)
+    if (call->number == number) return call;
+  return NULL;
+}
+
 static i64 locate_text(u64 address, struct span *span) {
   u64 max = min_u64(memory_bytes_from(address), PATH_MAX);
   char *text = memory_span(address, max);
@@ -89,15 +103,13 @@ static i64 locate(struct buffer buffer, const u64 argument[6], struct span *span
 }
 
 i64 forward(u64 number, const u64 argument[6]) {
-  for (const struct call *call = CALLS; call < CALLS + COUNT(CALLS); call++) {
-    if (call->number != number) continue;
-    struct span first, second, out;
-    i64 failure = locate(call->first, argument, &first);
-    if (!failure) failure = locate(call->second, argument, &second);
-    if (!failure) failure = locate(call->out, argument, &out);
-    return failure ? failure : host_call(call->number, argument, first, second, out);
-  }
-  return -ENOSYS;
+  const struct call *call = find_call(number, argument);
+  if (!call) return -ENOSYS;
+  struct span first, second, out;
+  i64 failure = locate(call->first, argument, &first);
+  if (!failure) failure = locate(call->second, argument, &second);
+  if (!failure) failure = locate(call->out, argument, &out);
+  return failure ? failure : host_call(call->number, argument, first, second, out);
 }
 
 /*

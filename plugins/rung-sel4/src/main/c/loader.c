@@ -30,8 +30,31 @@ struct section {
   u64 alignment, entry_size;
 };
 
+static struct section sections[MAX_SECTIONS];
+
 static void require(bool condition, enum load_error error) {
   if (!condition) host_end(END_LOAD_ERROR, error);
+}
+
+/* Fills "sections", and returns their number. A program needs none to run. */
+static u64 read_sections(const struct header *header) {
+  u64 count = header->section_size == sizeof *sections ? min_u64(header->sections, MAX_SECTIONS) : 0;
+  return host_fetch(REQUEST_PROGRAM, header->sections_at, sections, count * sizeof *sections) ? count : 0;
+}
+
+/* Go's linker gives every program a section of this name, and stripping keeps it. */
+static bool is_go_program(const struct header *header, u64 count) {
+  static const char NAME[] = ".go.buildinfo";
+  static char names[PAGE];
+  if (header->names >= count) return false;
+  u64 size = min_u64(sections[header->names].size, sizeof names);
+  if (!host_fetch(REQUEST_PROGRAM, sections[header->names].offset, names, size)) return false;
+  for (const struct section *section = sections; section < sections + count; section++) {
+    u64 same = 0;
+    while (same < sizeof NAME && section->name + same < size && names[section->name + same] == NAME[same]) same++;
+    if (same == sizeof NAME) return true;
+  }
+  return false;
 }
 
 /*
@@ -54,10 +77,7 @@ static void load_segment(const struct segment *segment, u64 bias) {
  * that remains can use only the tool's own capabilities. It scans sections instead of segments,
  * because executable segments also hold constants.
  */
-static void rewrite_calls(const struct header *header, u64 bias) {
-  static struct section sections[MAX_SECTIONS];
-  u64 count = header->section_size == sizeof *sections ? min_u64(header->sections, MAX_SECTIONS) : 0;
-  if (!host_fetch(REQUEST_PROGRAM, header->sections_at, sections, count * sizeof *sections)) return;
+static void rewrite_calls(u64 count, u64 bias) {
   for (const struct section *section = sections; section < sections + count; section++) {
     if (section->type != SHT_PROGBITS || (section->flags & SHF_ALLOC_EXECINSTR) != SHF_ALLOC_EXECINSTR) continue;
     u32 *code = section->address % 4 == 0 ? memory_span(section->address + bias, section->size) : NULL;
@@ -74,6 +94,8 @@ struct program load_program(void) {
   require(header.type == ET_EXEC || header.type == ET_DYN, LOAD_NOT_ELF);
   require(header.segment_size == sizeof *segments && header.segments <= MAX_SEGMENTS, LOAD_DAMAGED);
   require(host_fetch(REQUEST_PROGRAM, header.segments_at, segments, header.segments * sizeof *segments), LOAD_DAMAGED);
+  u64 section_count = read_sections(&header);
+  require(!is_go_program(&header, section_count), LOAD_GO);
   const struct segment *end = segments + header.segments;
   for (const struct segment *segment = segments; segment < end; segment++)
     require(segment->type != PT_INTERP, LOAD_DYNAMIC);
@@ -90,6 +112,6 @@ struct program load_program(void) {
       program.headers = address + (header.segments_at - segment->offset);
   }
   require(starts_in_code && header.entry != 0 && header.entry % 4 == 0, LOAD_DAMAGED);
-  rewrite_calls(&header, bias);
+  rewrite_calls(section_count, bias);
   return program;
 }

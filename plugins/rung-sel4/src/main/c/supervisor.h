@@ -46,7 +46,7 @@ void *memset(void *to, int byte, size_t length);
 #define SVC_INSTRUCTION 0xd4000001u
 #define CALL_INSTRUCTION 0x0000ae61u
 
-enum { EPERM = 1, ESRCH = 3, ENOMEM = 12, EFAULT = 14, EEXIST = 17, ENODEV = 19, EINVAL = 22, EPIPE = 32, ENAMETOOLONG = 36, ENOSYS = 38 };
+enum { EPERM = 1, ESRCH = 3, ECHILD = 10, ENOMEM = 12, EFAULT = 14, EEXIST = 17, ENODEV = 19, EINVAL = 22, EPIPE = 32, ENAMETOOLONG = 36, ENOSYS = 38 };
 enum { SIGILL = 4, SIGTRAP = 5, SIGKILL = 9, SIGSEGV = 11, SIGPIPE = 13, SIGSTOP = 19 };
 
 static inline u64 min_u64(u64 a, u64 b) { return a < b ? a : b; }
@@ -68,12 +68,12 @@ _Noreturn void machine_halt(void);
 #define MAX_TRANSFER (16 * MIB)
 
 /* Smaller numbers are Linux's system calls. */
-enum { REQUEST_LAUNCH = 1000, REQUEST_STRINGS, REQUEST_PROGRAM, REQUEST_END };
+enum { REQUEST_LAUNCH = 1000, REQUEST_STRINGS, REQUEST_PROGRAM, REQUEST_END, REQUEST_UNSUPPORTED };
 
 enum end_kind { END_EXIT, END_SIGNAL, END_OUT_OF_MEMORY, END_LOAD_ERROR, END_INTERNAL_ERROR };
 
 /* Why a program was not loaded. */
-enum load_error { LOAD_NOT_ELF, LOAD_WRONG_MACHINE, LOAD_DYNAMIC, LOAD_DAMAGED, LOAD_BAD_ADDRESS };
+enum load_error { LOAD_NOT_ELF, LOAD_WRONG_MACHINE, LOAD_DYNAMIC, LOAD_DAMAGED, LOAD_BAD_ADDRESS, LOAD_GO };
 
 struct request {
   u32 number, max_reply, length[2];
@@ -129,7 +129,7 @@ struct program {
 struct program load_program(void);
 u64 build_stack(const struct launch *launch, const struct program *program);
 
-/* clock.c, signals.c, forward.c and syscalls.c */
+/* clock.c, signals.c, identity.c, unsupported.c, forward.c and syscalls.c */
 
 void clock_reset(u64 realtime_nanos);
 i64 sys_clock_gettime(u64 clock, u64 address, u64 unit);
@@ -140,7 +140,14 @@ i64 signal_raise(u64 signal);
 i64 sys_rt_sigaction(u64 signal, u64 action, u64 old);
 i64 sys_rt_sigprocmask(u64 kind, u64 set, u64 old);
 
-enum { SYS_read = 63, SYS_write = 64, SYS_pread64 = 67, SYS_nanosleep = 101 };
+i64 sys_getpgid(int process);
+i64 sys_setpgid(int process, int group);
+i64 sys_getresuid(const u64 address[3]);
+i64 sys_setresuid(const u64 *id, int count);
+
+void report_unsupported(u64 number, u64 first_argument);
+
+enum { SYS_fcntl = 25, SYS_read = 63, SYS_write = 64, SYS_pread64 = 67, SYS_nanosleep = 101, SYS_mmap = 222 };
 
 i64 forward(u64 number, const u64 argument[6]);
 i64 forward_vector(u32 number, const u64 argument[6]);

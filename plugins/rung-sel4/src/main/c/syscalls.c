@@ -21,15 +21,13 @@ static i64 sys_kill(int process, u32 signal) {
   return process == TOOL_PID || process == -TOOL_PID || process == 0 ? signal_raise(signal) : -ESRCH;
 }
 
-static bool keeps_identity(u64 id) { return (u32)id == TOOL_ID || (u32)id == UINT32_MAX; }
-
 static i64 raise_on_epipe(i64 result) {
   if (result == -EPIPE) signal_raise(SIGPIPE);
   return result;
 }
 
 /* Arguments that Linux takes as int are cut to 32 bits, since the rest of the register is undefined. */
-i64 system_call(u64 number, const u64 a[6]) {
+static i64 dispatch(u64 number, const u64 a[6]) {
   switch (number) {
   case SYS_write: return raise_on_epipe(forward(number, a));
   case 65: /* readv */ return forward_vector(SYS_read, a);
@@ -43,8 +41,18 @@ i64 system_call(u64 number, const u64 a[6]) {
   case 174 ... 177: /* getuid, geteuid, getgid, getegid */ return TOOL_ID;
   case 144: /* setgid */
   case 146: /* setuid */ return (u32)a[0] == TOOL_ID ? 0 : -EPERM;
+  case 143: /* setregid */
+  case 145: /* setreuid */ return sys_setresuid(a, 2);
   case 147: /* setresuid */
-  case 149: /* setresgid */ return keeps_identity(a[0]) && keeps_identity(a[1]) && keeps_identity(a[2]) ? 0 : -EPERM;
+  case 149: /* setresgid */ return sys_setresuid(a, 3);
+  case 148: /* getresuid */
+  case 150: /* getresgid */ return sys_getresuid(a);
+  case 154: /* setpgid */ return sys_setpgid((int)a[0], (int)a[1]);
+  case 155: /* getpgid */
+  case 156: /* getsid */ return sys_getpgid((int)a[0]);
+  case 157: /* setsid: the tool already leads a group */ return -EPERM;
+  case 95: /* waitid */
+  case 260: /* wait4 */ return -ECHILD;
   case 98: /* futex: with one thread, nobody waits */ return (a[1] & FUTEX_COMMAND) == FUTEX_WAKE ? 0 : -ENOSYS;
   case SYS_nanosleep: return sys_clock_nanosleep(0, 0, a[0]);
   case 113: /* clock_gettime */ return sys_clock_gettime((u32)a[0], a[1], 1);
@@ -60,11 +68,17 @@ i64 system_call(u64 number, const u64 a[6]) {
   case 179: /* sysinfo */ return sys_sysinfo(a[0]);
   case 214: /* brk */ return sys_brk(a[0]);
   case 215: /* munmap */ return sys_munmap(a[0], a[1]);
-  case 222: /* mmap */ return sys_mmap(a);
+  case SYS_mmap: return sys_mmap(a);
   case 233: /* madvise */ return sys_madvise(a[0], a[1], (u32)a[2]);
   case 124: /* sched_yield */
   case 158: /* getgroups: there are none */
   case 226: /* mprotect: C libraries fail without it, but the tool's pages all keep one protection */ return 0;
   default: return forward(number, a);
   }
+}
+
+i64 system_call(u64 number, const u64 argument[6]) {
+  i64 result = dispatch(number, argument);
+  if (result == -ENOSYS || (number == SYS_mmap && result == -ENODEV)) report_unsupported(number, argument[0]);
+  return result;
 }

@@ -82,9 +82,35 @@ TEST(a_read_that_overwrites_its_own_vector_is_checked_again) {
 
 TEST(an_unknown_call_or_one_of_the_supervisors_own_is_enosys) {
   tool_start();
-  const u64 numbers[] = {/* socket */ 198, /* clone */ 220, /* execve */ 221, 999, REQUEST_LAUNCH, REQUEST_PROGRAM, REQUEST_END, 0x10000 + SYS_write};
+  const u64 numbers[] = {/* socket */ 198, /* clone */ 220, /* execve */ 221, 999, REQUEST_LAUNCH, REQUEST_PROGRAM, REQUEST_END, REQUEST_UNSUPPORTED, 0x10000 + SYS_write};
   for (u64 i = 0; i < COUNT(numbers); i++) CHECK(CALL(numbers[i], 0) == -ENOSYS);
   CHECK(rig.calls == 0);
+}
+
+TEST(an_unsupported_call_is_reported_unless_programs_do_without_it) {
+  tool_start();
+  CHECK(CALL(/* rseq */ 293, 0) == -ENOSYS && CALL(GETPID, 0) == TOOL_PID && rig.unsupported_reports == 0);
+  CHECK(CALL(/* clone */ 220, 17) == -ENOSYS && rig.unsupported[0] == 220 && rig.unsupported[1] == 17);
+  CHECK(CALL(SYS_mmap, 0, PAGE, /* writable */ 3, /* shared */ 1, 3) == -ENODEV && rig.unsupported[0] == SYS_mmap);
+}
+
+TEST(fcntl_takes_a_struct_only_for_a_lock) {
+  tool_start();
+  const u64 locks[] = {5, 6, 7, 36, 37, 38};
+  for (u64 i = 0; i < COUNT(locks); i++) {
+    CHECK(CALL(SYS_fcntl, 3, locks[i], SPARE) == 0 && rig.request.length[0] == 32 && rig.request.max_reply == 32);
+    CHECK(CALL(SYS_fcntl, 3, locks[i], STACK_END - 31) == -EFAULT);
+  }
+  CHECK(CALL(SYS_fcntl, 3, /* F_SETFL */ 4, 1) == 0 && rig.request.length[0] == 0);
+}
+
+TEST(the_tool_leads_its_own_group_and_session) {
+  enum { GETRESUID = 148, SETPGID = 154, GETPGID, GETSID, SETSID };
+  tool_start();
+  CHECK(CALL(GETPGID, 0) == TOOL_PID && CALL(GETSID, TOOL_PID) == TOOL_PID && CALL(GETPGID, 77) == -ESRCH);
+  CHECK(CALL(SETSID, 0) == -EPERM && CALL(SETPGID, 0, 0) == -EPERM && CALL(SETPGID, 77, 0) == -ESRCH);
+  CHECK(CALL(GETRESUID, SPARE, SPARE + 4, SPARE + 8) == 0 && *AT(u32, SPARE + 8) == TOOL_ID);
+  CHECK(CALL(GETRESUID, SPARE, SPARE, 0) == -EFAULT && rig.calls == 0);
 }
 
 TEST(an_exit_status_has_eight_bits) {

@@ -34,6 +34,23 @@ TEST(calls_are_rewritten_in_code_and_not_in_constants) {
   CHECK(*AT(u32, LOW_BASE + offsetof(struct elf, constants)) == SVC_INSTRUCTION);
 }
 
+/* The only section is made the table of names, which takes the place of the constants and data. */
+static void name_the_section(const char *name, u64 table_size) {
+  memcpy((u8 *)&rig.program + offsetof(struct elf, constants), name, strlen(name) + 1);
+  rig.program.section.offset = offsetof(struct elf, constants);
+  rig.program.section.size = table_size;
+}
+
+TEST(a_go_program_is_refused_as_such_wherever_it_was_linked) {
+  rig_reset(0x10000);
+  name_the_section(".go.buildinfo", 16);
+  CHECK(ends(END_LOAD_ERROR, LOAD_GO));
+  name_the_section(".go.buildinfo2", 16);
+  CHECK(!ends(END_LOAD_ERROR, LOAD_GO));
+  name_the_section(".go.buildinfo", 13);
+  CHECK(!ends(END_LOAD_ERROR, LOAD_GO));
+}
+
 TEST(a_program_with_no_sections_is_loaded_as_it_is) {
   rig.program.sections_at = UINT64_MAX;
   CHECK(*AT(u32, tool_start().pc) == SVC_INSTRUCTION);

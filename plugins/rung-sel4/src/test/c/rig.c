@@ -69,6 +69,10 @@ static struct reply serve(void) {
   case REQUEST_LAUNCH: return part_of(&rig.launch, sizeof rig.launch);
   case REQUEST_STRINGS: return part_of(rig.strings, rig.launch.strings);
   case REQUEST_PROGRAM: return part_of(&rig.program, rig.program_size);
+  case REQUEST_UNSUPPORTED:
+    rig.unsupported_reports++;
+    memcpy(rig.unsupported, request.argument, sizeof rig.unsupported);
+    return (struct reply){0, 0};
   case REQUEST_END:
     rig.state = ENDED;
     rig.kind = request.argument[0];

@@ -48,6 +48,7 @@ extern struct rig {
   u64 calls;
   struct request request;
   u8 buffer[2][2 * PAGE];
+  u64 unsupported_reports, unsupported[2];
   enum { RUNNING, ENDED, HALTED } state;
   u64 kind, number;
   jmp_buf stopped;

@@ -63,6 +63,22 @@ abstract class OnSel4 {
     return PROGRAMS.get(compiler + linking);
   }
 
+  /** Returns the path of a stripped aarch64 build of hello.go. */
+  static synchronized String goProgram() throws IOException {
+    if (!PROGRAMS.containsKey("go")) {
+      String go = Live.optional("go").toString();
+      Path folder = TempFolders.folder("go", User.BUILDER);
+      String source = MODULE.resolve("src/test/sel4/hello.go").toString();
+      new TestCommand(User.BUILDER, folder, go, "build", "-ldflags=-s -w", "-o", "hello", source)
+          .env("GOARCH", "arm64")
+          .env("CGO_ENABLED", 0)
+          .env("GOCACHE", MODULE.resolve("target/go-cache"))
+          .succeed();
+      PROGRAMS.put("go", folder + "/hello");
+    }
+    return PROGRAMS.get("go");
+  }
+
   /** Returns the path of Debian's arm64 BusyBox. */
   static synchronized String busybox() throws IOException {
     if (!PROGRAMS.containsKey("busybox")) {

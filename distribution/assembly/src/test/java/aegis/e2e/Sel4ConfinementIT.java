@@ -53,9 +53,11 @@ class Sel4ConfinementIT extends OnSel4 {
 
   @Test
   void cloneSocketExecveAndTheSupervisorsOwnRequestsAreEnosys() throws IOException {
-    run("--", sample(), "call", "172", "220", "198", "221", "1003")
-        .run()
-        .assertPrinted("ok ENOSYS ENOSYS ENOSYS ENOSYS done\n");
+    assertThat(
+            run("--", sample(), "call", "172", "220", "198", "221", "1003", "1004")
+                .succeed()
+                .stdout())
+        .isEqualTo("ok ENOSYS ENOSYS ENOSYS ENOSYS ENOSYS done\n");
   }
 
   @Test

@@ -81,6 +81,32 @@ class Sel4ProgramsIT extends OnSel4 {
   }
 
   @Test
+  void locksGiveTheResultsThatTheyGiveOnLinux() throws IOException {
+    here.write("data/file", "some bytes");
+    String linux = here.command(sample("gcc", "-static"), "locks", "data/file").succeed().stdout();
+    assertThat(linux).contains("set ok", "set EAGAIN", "flock ok", "flock EAGAIN", "get ok 1");
+    run("--write", "data", "--", sample(), "locks", "data/file").run().assertPrinted(linux);
+  }
+
+  @Test
+  void aWaitForALockEndsAtTheTimeLimit() throws IOException {
+    here.write("file", "");
+    run("--read", "file", "--time", "2s", "--", sample(), "deadlock", "file")
+        .run()
+        .assertStatus(124);
+  }
+
+  @Test
+  void aProgramHasTheGroupAndSessionThatItHasOnTheProcessRung() throws IOException {
+    String linux =
+        here.aegis("run", "--rung", "process", "--", sample("gcc", "-static"), "identity")
+            .succeed()
+            .stdout();
+    assertThat(linux).startsWith("leads 1 1 1");
+    run("--", sample(), "identity").run().assertPrinted(linux);
+  }
+
+  @Test
   void oneWordMovesAToolWithACommandForEachMachine() throws IOException {
     String command =
         "{x86_64: [%s, wc, -w], aarch64: [%s, wc, -w]}"

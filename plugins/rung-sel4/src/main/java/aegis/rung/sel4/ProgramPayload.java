@@ -39,6 +39,9 @@ final class ProgramPayload implements Closeable {
           "is damaged or cut off",
           "does not lie between the addresses 2 MiB and 128 MiB, and is not position-independent");
 
+  /** The value of LOAD_GO, which follows those and has another fix. */
+  private static final int LOAD_GO = 5;
+
   private final Launch launch;
   private final byte[] strings;
   private final FileContent file;
@@ -105,9 +108,17 @@ final class ProgramPayload implements Closeable {
   }
 
   ProgramException loadError(int reason) {
+    if (reason == LOAD_GO) {
+      return ProgramException.notExecutable(
+          launch.command().get(0)
+              + " is a Go program, and Go's runtime needs threads and signal handlers, which the"
+              + " sel4 rung lacks",
+          UnsupportedCalls.FIX);
+    }
     return ProgramException.notExecutable(
         launch.command().get(0) + " " + LOAD_ERRORS.get(Math.floorMod(reason, LOAD_ERRORS.size())),
-        "Build it with: aarch64-linux-gnu-gcc -static-pie");
+        "Build it as a static position-independent program. For C: aarch64-linux-gnu-gcc"
+            + " -static-pie");
   }
 
   @Override

@@ -34,7 +34,8 @@ final class RunningTool implements Running, Closeable {
   private final SystemCalls calls;
   private final StandardStreams streams;
   private final FileTree tree;
-  private final FutureTask<Exit> exit = new FutureTask<>(this::serveUntilExit);
+  private final UnsupportedCalls unsupported;
+  private final FutureTask<Exit> exit = new FutureTask<>(this::serveAndExplain);
   private final Thread server = daemon(exit);
   private volatile boolean killed;
 
@@ -43,12 +44,14 @@ final class RunningTool implements Running, Closeable {
       ProgramPayload program,
       SystemCalls calls,
       StandardStreams streams,
-      FileTree tree) {
+      FileTree tree,
+      UnsupportedCalls unsupported) {
     this.machine = machine;
     this.program = program;
     this.calls = calls;
     this.streams = streams;
     this.tree = tree;
+    this.unsupported = unsupported;
   }
 
   private static Thread daemon(Runnable task) {
@@ -70,6 +73,14 @@ final class RunningTool implements Running, Closeable {
       // The server thread also waits for QEMU, and reports the failure.
     }
     server.interrupt();
+  }
+
+  private Exit serveAndExplain() throws InterruptedException, RungException {
+    Exit ended = serveUntilExit();
+    if (!ended.equals(Exit.withCode(0)) && ended.limit().isEmpty()) {
+      unsupported.explainFailure();
+    }
+    return ended;
   }
 
   private Exit serveUntilExit() throws InterruptedException, RungException {
@@ -97,15 +108,22 @@ final class RunningTool implements Running, Closeable {
       if (request.number() == SyscallRequest.END) {
         return toExit(request.intArgument(0), request.intArgument(1));
       }
-      SyscallReply reply =
-          request.number() < SyscallRequest.LAUNCH
-              ? calls.answer(request)
-              : program.answer(request);
+      SyscallReply reply = answer(request);
       if (Thread.currentThread().isInterrupted()) {
         throw new InterruptedIOException("QEMU ended");
       }
       machine.answer(reply);
     }
+  }
+
+  private SyscallReply answer(SyscallRequest request) throws IOException {
+    if (request.number() == SyscallRequest.UNSUPPORTED) {
+      unsupported.record(request.intArgument(0), request.argument(1));
+      return SyscallReply.DONE;
+    }
+    return request.number() < SyscallRequest.LAUNCH
+        ? calls.answer(request)
+        : program.answer(request);
   }
 
   /** Converts the supervisor's last request. It gets no reply, so the tool never runs again. */

@@ -63,7 +63,8 @@ public final class Sel4Rung implements Rung {
                       + tools.sdk().version()
                       + " in software emulation, which is for development")
               .withNote(
-                  "runs one static aarch64 program: no fork, threads, signal handlers or network")
+                  "runs one static aarch64 program: no fork, threads, pipes, signal handlers or"
+                      + " network")
               .withNote("memory is limited by the size of the machine's RAM");
       return CgroupFactory.here().enforces(Limit.CPUS)
           ? probe
@@ -83,7 +84,7 @@ public final class Sel4Rung implements Rung {
         Sel4Machine.powerOn(tools.qemu(), SystemImage.of(tools, context), spec.limits(), context);
     try {
       machine.awaitBoot();
-      return new Sel4Sandbox(machine, spec, context.cache());
+      return new Sel4Sandbox(machine, spec, context);
     } catch (RungException | RuntimeException e) {
       machine.close();
       throw e;

@@ -4,6 +4,7 @@ import aegis.rung.sel4.calls.StandardStreams;
 import aegis.rung.sel4.calls.SystemCalls;
 import aegis.rung.sel4.files.FileTree;
 import aegis.spi.Launch;
+import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.Running;
 import aegis.spi.Sandbox;
@@ -11,7 +12,6 @@ import aegis.spi.SandboxSpec;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Sel4Sandbox implements Sandbox {
   private final Sel4Machine machine;
   private final SandboxSpec spec;
-  private final Path cache;
+  private final RungContext context;
 
   /** The resources that {@link #close} frees, newest first. */
   private final Deque<Closeable> resources = new ConcurrentLinkedDeque<>();
@@ -28,10 +28,10 @@ final class Sel4Sandbox implements Sandbox {
   private volatile @Nullable RunningTool tool;
   private volatile boolean killed;
 
-  Sel4Sandbox(Sel4Machine machine, SandboxSpec spec, Path cache) {
+  Sel4Sandbox(Sel4Machine machine, SandboxSpec spec, RungContext context) {
     this.machine = machine;
     this.spec = spec;
-    this.cache = cache;
+    this.context = context;
   }
 
   /**
@@ -41,11 +41,15 @@ final class Sel4Sandbox implements Sandbox {
   @Override
   public Running start(Launch launch) throws RungException {
     try {
-      FileTree tree = register(FileTree.of(spec, cache));
+      FileTree tree = register(FileTree.of(spec, context.cache()));
       StandardStreams streams = register(new StandardStreams());
       SystemCalls calls = register(new SystemCalls(tree, spec.workingDirectory(), streams));
       ProgramPayload program = register(ProgramPayload.find(launch, tree, spec.workingDirectory()));
-      RunningTool started = register(new RunningTool(machine, program, calls, streams, tree));
+      UnsupportedCalls unsupported =
+          new UnsupportedCalls(
+              launch.command().get(0), text -> context.log(System.Logger.Level.WARNING, text));
+      RunningTool started =
+          register(new RunningTool(machine, program, calls, streams, tree, unsupported));
       tool = started;
       if (killed) {
         started.kill();

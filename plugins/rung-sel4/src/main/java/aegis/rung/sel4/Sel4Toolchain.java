@@ -34,7 +34,7 @@ record Sel4Toolchain(MicrokitSdk sdk, Path qemu, Path compiler) {
                 RungPrograms.find(
                     context,
                     COMPILER,
-                    "gcc-aarch64-linux-gnu",
+                    "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
                     "aarch64-linux-gnu-gcc",
                     "aarch64-none-elf-gcc"));
     if (!missing.isEmpty()) {

@@ -30,7 +30,7 @@ final class SystemImage {
   private static final List<String> SUPERVISOR =
       splitOnSpaces(
           "main.c virtio.c string.c trap.c loader.c stack.c memory.c heap.c syscalls.c forward.c"
-              + " signals.c clock.c host.c");
+              + " signals.c identity.c unsupported.c clock.c host.c");
   private static final List<String> FLAGS =
       splitOnSpaces(
           "-std=gnu11 -O2 -mcpu=cortex-a53 -mgeneral-regs-only -ffreestanding -fno-pie"

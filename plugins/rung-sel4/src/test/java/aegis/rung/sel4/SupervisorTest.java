@@ -37,7 +37,8 @@ class SupervisorTest {
     shell(
         COMPILE
             + "-c ../../src/test/c/rig.c"
-            + " ../../src/main/c/{trap,loader,stack,memory,heap,syscalls,forward,signals,clock,host}.c");
+            + " ../../src/main/c/{trap,loader,stack,memory,heap,syscalls,forward,signals,"
+            + "identity,unsupported,clock,host}.c");
   }
 
   @TestFactory

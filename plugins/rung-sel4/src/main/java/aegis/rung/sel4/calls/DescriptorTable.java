@@ -21,14 +21,18 @@ final class DescriptorTable implements Closeable {
   private static final int F_SETFD = 2;
   private static final int F_GETFL = 3;
   private static final int F_SETFL = 4;
-  private static final int F_SETLK = 6;
-  private static final int F_SETLKW = 7;
   private static final int F_DUPFD_CLOEXEC = 1030;
 
   private final Map<Integer, OpenFile> files = new HashMap<>();
 
   /** Stored only so that {@code F_GETFD} can return it. The tool cannot exec. */
   private final BitSet closeOnExec = new BitSet();
+
+  private final LockCalls locks;
+
+  DescriptorTable(LockCalls locks) {
+    this.locks = locks;
+  }
 
   boolean isOpen(int descriptor) {
     return files.containsKey(descriptor);
@@ -78,8 +82,6 @@ final class DescriptorTable implements Closeable {
         file.setFlags(argument);
         yield 0;
       }
-      // The tool writes a staged copy, so a lock could not exclude writers of the host's file.
-      case F_SETLK, F_SETLKW -> file.node().isStaged() ? -ErrnoException.ENOLCK : 0;
       default -> -ErrnoException.EINVAL;
     };
   }
@@ -90,7 +92,12 @@ final class DescriptorTable implements Closeable {
   }
 
   private void release(@Nullable OpenFile file) throws IOException {
-    if (file != null && !files.containsValue(file)) {
+    if (file == null) {
+      return;
+    }
+    boolean wasLast = !files.containsValue(file);
+    locks.descriptorClosed(file, wasLast);
+    if (wasLast) {
       file.close();
     }
   }

@@ -5,7 +5,7 @@ import java.nio.ByteOrder;
 
 /** The reply to a request: a return value, and the bytes for the request's output buffer. */
 public final class SyscallReply {
-  static final SyscallReply DONE = of(0);
+  public static final SyscallReply DONE = of(0);
 
   private final long result;
   private final byte[] bytes;

@@ -21,6 +21,7 @@ public final class SyscallRequest {
   public static final int STRINGS = 1001;
   public static final int PROGRAM = 1002;
   public static final int END = 1003;
+  public static final int UNSUPPORTED = 1004;
 
   static final int HEADER = 64;
   static final int MAX_TRANSFER = 16 << 20;

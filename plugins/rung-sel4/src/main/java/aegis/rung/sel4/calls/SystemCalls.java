@@ -16,6 +16,7 @@ public final class SystemCalls implements Closeable {
   private static final int DUP3 = 24;
   private static final int FCNTL = 25;
   private static final int IOCTL = 29;
+  private static final int FLOCK = 32;
   private static final int MKDIRAT = 34;
   private static final int UNLINKAT = 35;
   private static final int SYMLINKAT = 36;
@@ -49,7 +50,8 @@ public final class SystemCalls implements Closeable {
   private static final int RENAMEAT2 = 276;
   private static final int GETRANDOM = 278;
 
-  private final DescriptorTable descriptors = new DescriptorTable();
+  private final LockCalls locks = new LockCalls();
+  private final DescriptorTable descriptors = new DescriptorTable(locks);
   private final PathCalls paths;
 
   public SystemCalls(FileTree tree, String directory, StandardStreams streams) throws IOException {
@@ -76,10 +78,7 @@ public final class SystemCalls implements Closeable {
       case GETCWD -> SyscallReply.of(paths.getcwd());
       case DUP -> SyscallReply.of(descriptors.duplicate(request.intArgument(0), 0, 0));
       case DUP3 -> SyscallReply.of(dup3(request));
-      case FCNTL ->
-          SyscallReply.of(
-              descriptors.fcntl(
-                  request.intArgument(0), request.intArgument(1), request.intArgument(2)));
+      case FCNTL -> fcntl(request);
       case IOCTL ->
           SyscallReply.of(
               descriptors.isOpen(request.intArgument(0))
@@ -113,6 +112,7 @@ public final class SystemCalls implements Closeable {
   /** Runs a call that returns 0 on success. */
   private void dispatchWithoutResult(SyscallRequest request) throws IOException {
     switch (request.number()) {
+      case FLOCK -> locks.flock(file(request), request.intArgument(1));
       case MKDIRAT -> paths.mkdirat(request);
       case UNLINKAT -> paths.unlinkat(request);
       case SYMLINKAT -> paths.symlinkat(request);
@@ -156,6 +156,14 @@ public final class SystemCalls implements Closeable {
       return regular;
     }
     throw new ErrnoException(errno);
+  }
+
+  private SyscallReply fcntl(SyscallRequest request) throws IOException {
+    int command = request.intArgument(1);
+    return LockCalls.isLockCommand(command)
+        ? locks.fcntl(file(request), command, request.first())
+        : SyscallReply.of(
+            descriptors.fcntl(request.intArgument(0), command, request.intArgument(2)));
   }
 
   private int dup3(SyscallRequest request) throws IOException {

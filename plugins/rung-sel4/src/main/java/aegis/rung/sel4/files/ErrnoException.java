@@ -29,6 +29,7 @@ public final class ErrnoException extends IOException {
   public static final int ENOSYS = 38;
   public static final int ENOTEMPTY = 39;
   public static final int ELOOP = 40;
+  public static final int EOVERFLOW = 75;
   public static final int EILSEQ = 84;
   public static final int EOPNOTSUPP = 95;
 

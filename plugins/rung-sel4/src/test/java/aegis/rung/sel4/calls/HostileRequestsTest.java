@@ -50,7 +50,7 @@ class HostileRequestsTest {
       List.of("", ".", "..", "a", "a", "b", "c", "work", "kept", "secret", "out", "tmp", "\0", "ÿ");
 
   /**
-   * Every call that the host serves, except the two that block, and some that it does not serve.
+   * Every call that the host serves, except those that can block, and some that it does not serve.
    */
   private static final int[] CALLS = {
     17, 23, 24, 25, 29, 34, 35, 36, 38, 45, 46, 48, 49, 50, 52, 53, 54, 55, 56, 56, 56, 57, 61, 62,
