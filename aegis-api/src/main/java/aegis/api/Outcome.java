@@ -3,6 +3,7 @@ package aegis.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.api.mint.MintedOutcome;
+import java.util.List;
 import java.util.OptionalInt;
 
 /** How a call ended: in exactly one of the five ways nested here. */
@@ -23,6 +24,13 @@ public sealed interface Outcome
 
   /** Returns a copy of what the tool wrote to stderr; nothing if the call was severed. */
   byte[] stderr();
+
+  /**
+   * Returns a sentence on each host that the tool was refused, and on each private folder that it
+   * filled. They are safe to show the agent: they name no rung. Like output, they may hold text
+   * that the tool chose, and there are none if the call was severed.
+   */
+  List<String> notes();
 
   /** Returns stdout as UTF-8, with U+FFFD for bytes that are not. */
   default String stdoutText() {

@@ -10,14 +10,19 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** All that a caller may choose about a call: its input and its arguments. Immutable. */
+/**
+ * All that a caller may choose about a call: its input, its arguments, and whether its output is
+ * joined. Immutable.
+ */
 public final class Request {
-  private static final Request EMPTY = new Request(new byte[0], Map.of());
+  private static final Request EMPTY = new Request(new byte[0], Map.of(), false);
 
   private final byte[] input;
   private final Map<String, String> arguments;
+  private final boolean joinsOutput;
 
-  private Request(byte[] input, Map<String, String> arguments) {
+  private Request(byte[] input, Map<String, String> arguments, boolean joinsOutput) {
+    this.joinsOutput = joinsOutput;
     this.input = input;
     this.arguments = arguments;
   }
@@ -29,12 +34,12 @@ public final class Request {
 
   /** Returns a request whose input is this text, as UTF-8. */
   public static Request of(String input) {
-    return new Request(input.getBytes(UTF_8), Map.of());
+    return new Request(input.getBytes(UTF_8), Map.of(), false);
   }
 
   /** Returns a request whose input is a copy of these bytes. */
   public static Request of(byte[] input) {
-    return new Request(input.clone(), Map.of());
+    return new Request(input.clone(), Map.of(), false);
   }
 
   /**
@@ -44,7 +49,20 @@ public final class Request {
   public Request withArgument(String name, String value) {
     Map<String, String> more = new LinkedHashMap<>(arguments);
     more.put(requireNonNull(name), requireNonNull(value));
-    return new Request(input, Collections.unmodifiableMap(more));
+    return new Request(input, Collections.unmodifiableMap(more), joinsOutput);
+  }
+
+  /**
+   * Returns a copy that asks for stderr to go to stdout, in the order in which the tool writes, as
+   * {@code 2>&1} does. A sandbox that cannot do that keeps the two apart, so still read both.
+   */
+  public Request withJoinedOutput() {
+    return new Request(input, arguments, true);
+  }
+
+  /** Tells whether {@link #withJoinedOutput} was called. */
+  public boolean joinsOutput() {
+    return joinsOutput;
   }
 
   /** Returns the bytes for the tool's stdin. In a session, they precede what the caller writes. */

@@ -21,8 +21,10 @@ public final class Restriction {
   private @Nullable List<Path> readable;
   private List<Path> writable = List.of();
   private @Nullable Set<String> variables;
-
   private @Nullable List<String> network;
+  private List<Path> hidden = List.of();
+  private boolean keepsHome = true;
+  private boolean keepsTrace = true;
 
   private Restriction() {}
 
@@ -86,6 +88,48 @@ public final class Restriction {
     return copy;
   }
 
+  /**
+   * Returns a copy that cannot read, change or move these paths. Each must lie inside one of the
+   * kept grants. Relative paths start at the tool's working directory.
+   */
+  public Restriction withHidden(Collection<Path> paths) {
+    Restriction copy = copy();
+    copy.hidden = List.copyOf(paths);
+    return copy;
+  }
+
+  /**
+   * Returns a copy that has a private {@code HOME}, and gives up the grant of the tool's lasting
+   * one. {@link #withOnlyFiles} has the same effect unless it keeps that folder writable.
+   */
+  public Restriction withoutHome() {
+    Restriction copy = copy();
+    copy.keepsHome = false;
+    return copy;
+  }
+
+  /** Returns a copy whose processes cannot trace each other. */
+  public Restriction withoutTrace() {
+    Restriction copy = copy();
+    copy.keepsTrace = false;
+    return copy;
+  }
+
+  /** Returns the paths to hide, besides those that are hidden from the parent. */
+  public List<Path> hidden() {
+    return hidden;
+  }
+
+  /** Tells whether the parent's lasting home is kept, if it has one. */
+  public boolean keepsHome() {
+    return keepsHome;
+  }
+
+  /** Tells whether the parent's right to trace is kept, if it has that. */
+  public boolean keepsTrace() {
+    return keepsTrace;
+  }
+
   /** Returns the endpoints kept, or empty if all the parent's are kept. */
   public Optional<List<String>> network() {
     return Optional.ofNullable(network);
@@ -130,6 +174,9 @@ public final class Restriction {
     copy.writable = writable;
     copy.variables = variables;
     copy.network = network;
+    copy.hidden = hidden;
+    copy.keepsHome = keepsHome;
+    copy.keepsTrace = keepsTrace;
     return copy;
   }
 }

@@ -66,6 +66,33 @@ public final class Feature {
    */
   public static final Feature STAGED_WRITES = new Feature("staged-writes");
 
+  /** Keeps the paths of {@link SandboxSpec#hidden} from being read, changed or moved. */
+  public static final Feature HIDE = new Feature("hide");
+
+  /** Makes the links of {@link SandboxSpec#homeLinks}. */
+  public static final Feature HOME_LINKS = new Feature("home-links");
+
+  /** Can let a tool trace its own processes, and no other. */
+  public static final Feature TRACE = new Feature("trace");
+
+  /** Can give a tool one stream as its stdout and stderr, so that the two keep their order. */
+  public static final Feature JOINED_OUTPUT = new Feature("joined-output");
+
+  /**
+   * A tool that asks the system for the machine's memory or processors is told its own limits, so
+   * runtimes size their heaps and thread pools to fit.
+   */
+  public static final Feature VISIBLE_LIMITS = new Feature("visible-limits");
+
+  /** A tool can make pseudo-terminals of its own. */
+  public static final Feature TERMINALS = new Feature("terminals");
+
+  /** A tool can use named Unix sockets in its private folders, whatever it is granted. */
+  public static final Feature UNIX_SOCKETS = new Feature("unix-sockets");
+
+  /** Can report each file and endpoint that a tool tries to use. */
+  public static final Feature ACCESS_REPORTS = new Feature("access-reports");
+
   private final String name;
 
   private Feature(String name) {
@@ -90,7 +117,15 @@ public final class Feature {
         CPU_LIMIT,
         IMAGES,
         NETWORK,
-        STAGED_WRITES);
+        STAGED_WRITES,
+        HIDE,
+        HOME_LINKS,
+        TRACE,
+        JOINED_OUTPUT,
+        VISIBLE_LIMITS,
+        TERMINALS,
+        UNIX_SOCKETS,
+        ACCESS_REPORTS);
   }
 
   /** Returns the name that {@code aegis doctor} prints, such as {@code file-grants}. */

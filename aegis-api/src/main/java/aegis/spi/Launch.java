@@ -9,30 +9,48 @@ import java.util.TreeMap;
 
 /** What to start in a prepared sandbox. No string in it holds a NUL. */
 public final class Launch {
+  private static final SandboxListener NO_LISTENER = new SandboxListener() {};
+
   private final List<String> command;
   private final Map<String, String> environment;
   private final Network network;
   private final Map<String, byte[]> homeFiles;
+  private final SandboxListener listener;
+  private final boolean joinsOutput;
 
   private Launch(
       List<String> command,
       Map<String, String> environment,
       Network network,
-      Map<String, byte[]> homeFiles) {
+      Map<String, byte[]> homeFiles,
+      SandboxListener listener,
+      boolean joinsOutput) {
     this.command = List.copyOf(command);
     this.environment = Collections.unmodifiableMap(new TreeMap<>(environment));
     this.network = requireNonNull(network);
     this.homeFiles = homeFiles;
+    this.listener = requireNonNull(listener);
+    this.joinsOutput = joinsOutput;
   }
 
   /** Returns a launch of this command with exactly these variables, and no network. */
   public static Launch of(List<String> command, Map<String, String> environment) {
-    return new Launch(command, environment, Network.none(), Map.of());
+    return new Launch(command, environment, Network.none(), Map.of(), NO_LISTENER, false);
   }
 
   /** Returns a copy with this network. */
   public Launch withNetwork(Network other) {
-    return new Launch(command, environment, other, homeFiles);
+    return new Launch(command, environment, other, homeFiles, listener, joinsOutput);
+  }
+
+  /** Returns a copy with this listener. */
+  public Launch withListener(SandboxListener other) {
+    return new Launch(command, environment, network, homeFiles, other, joinsOutput);
+  }
+
+  /** Returns a copy for which {@link #joinsOutput} is true. */
+  public Launch withJoinedOutput() {
+    return new Launch(command, environment, network, homeFiles, listener, true);
   }
 
   /** Returns a copy with these files for the tool's home, each under a name with no slash. */
@@ -42,7 +60,7 @@ public final class Launch {
         throw new IllegalArgumentException("\"" + name + "\" is not a plain file name");
       }
     }
-    return new Launch(command, environment, network, copyOf(files));
+    return new Launch(command, environment, network, copyOf(files), listener, joinsOutput);
   }
 
   private static Map<String, byte[]> copyOf(Map<String, byte[]> files) {
@@ -82,5 +100,18 @@ public final class Launch {
    */
   public Map<String, byte[]> homeFiles() {
     return copyOf(homeFiles);
+  }
+
+  /** Returns where to report the sandbox's events. */
+  public SandboxListener listener() {
+    return listener;
+  }
+
+  /**
+   * Tells whether the tool's stderr must be the same stream as its stdout. Only a rung with {@link
+   * Feature#JOINED_OUTPUT} is asked for that.
+   */
+  public boolean joinsOutput() {
+    return joinsOutput;
   }
 }

@@ -24,6 +24,11 @@ public final class SandboxSpec {
   private final Limits asked;
   private final @Nullable String image;
   private final List<Endpoint> network;
+  private final List<String> hidden;
+  private final Map<String, String> homeLinks;
+  private final @Nullable String lastingHome;
+  private final boolean allowsTrace;
+  private final boolean reportsAccess;
 
   private SandboxSpec(Builder builder) {
     workingDirectory = builder.workingDirectory;
@@ -33,6 +38,11 @@ public final class SandboxSpec {
     asked = builder.asked;
     image = builder.image;
     network = builder.network;
+    hidden = builder.hidden;
+    homeLinks = builder.homeLinks;
+    lastingHome = builder.lastingHome;
+    allowsTrace = builder.allowsTrace;
+    reportsAccess = builder.reportsAccess;
   }
 
   /** Starts a spec with no files and no limits, working in the root folder. */
@@ -96,6 +106,45 @@ public final class SandboxSpec {
   }
 
   /**
+   * Returns the paths inside {@link #files} that the tool must not read, change or move. None lies
+   * inside another, and no grant lies inside one. Needs {@link Feature#HIDE}.
+   */
+  public List<String> hidden() {
+    return hidden;
+  }
+
+  /**
+   * Returns the symbolic links to make in {@link #home}, from relative path to target, so that
+   * programs find the grants that lie in the user's home. The folders on the way must be the tool's
+   * to write. A rung without {@link Feature#HOME_LINKS} may ignore them.
+   */
+  public Map<String, String> homeLinks() {
+    return homeLinks;
+  }
+
+  /**
+   * Returns the writable folder of {@link #files} that the tool's {@code HOME} names, if it does
+   * not name {@link #home}. A rung that gives the tool an account should make this the account's
+   * home.
+   */
+  public Optional<String> lastingHome() {
+    return Optional.ofNullable(lastingHome);
+  }
+
+  /** Tells whether the tool may trace its own processes. Needs {@link Feature#TRACE}. */
+  public boolean allowsTrace() {
+    return allowsTrace;
+  }
+
+  /**
+   * Tells whether to report each of the tool's attempts to {@link Launch#listener}. Needs {@link
+   * Feature#ACCESS_REPORTS}.
+   */
+  public boolean reportsAccess() {
+    return reportsAccess;
+  }
+
+  /**
    * Builds a {@link SandboxSpec}. Each method sets what the method of the same name there returns.
    */
   public static final class Builder {
@@ -104,10 +153,13 @@ public final class SandboxSpec {
     private Map<String, String> links = Map.of();
     private Limits limits = Limits.unset();
     private Limits asked = Limits.unset();
-
     private @Nullable String image;
-
     private List<Endpoint> network = List.of();
+    private List<String> hidden = List.of();
+    private Map<String, String> homeLinks = Map.of();
+    private @Nullable String lastingHome;
+    private boolean allowsTrace;
+    private boolean reportsAccess;
 
     private Builder() {}
 
@@ -145,6 +197,36 @@ public final class SandboxSpec {
     public Builder limits(Limits inForce, Limits askedFor) {
       limits = requireNonNull(inForce);
       asked = requireNonNull(askedFor);
+      return this;
+    }
+
+    /** Sets the hidden paths. */
+    public Builder hidden(List<String> paths) {
+      hidden = List.copyOf(paths);
+      return this;
+    }
+
+    /** Sets the links in the private home. */
+    public Builder homeLinks(Map<String, String> targets) {
+      homeLinks = Collections.unmodifiableMap(new TreeMap<>(targets));
+      return this;
+    }
+
+    /** Sets the lasting home, an absolute path. */
+    public Builder lastingHome(String path) {
+      lastingHome = requireNonNull(path);
+      return this;
+    }
+
+    /** Sets whether the tool may trace its own processes. */
+    public Builder allowsTrace(boolean allowed) {
+      allowsTrace = allowed;
+      return this;
+    }
+
+    /** Sets whether the tool's attempts are reported. */
+    public Builder reportsAccess(boolean reported) {
+      reportsAccess = reported;
       return this;
     }
 

@@ -3,6 +3,7 @@ package aegis.api.mint;
 import aegis.api.Label;
 import aegis.api.Limit;
 import aegis.api.Outcome;
+import java.util.List;
 import java.util.OptionalInt;
 
 /** The state that the five outcomes share. */
@@ -13,14 +14,22 @@ public abstract sealed class MintedOutcome {
     private final String message;
     private final byte[] stdout;
     private final byte[] stderr;
+    private final List<String> notes;
     private final Object receipt;
 
     /** {@code receipt} holds the facts that only the operator may see. */
-    public Body(Label label, String message, byte[] stdout, byte[] stderr, Object receipt) {
+    public Body(
+        Label label,
+        String message,
+        byte[] stdout,
+        byte[] stderr,
+        List<String> notes,
+        Object receipt) {
       this.label = label;
       this.message = message;
       this.stdout = stdout;
       this.stderr = stderr;
+      this.notes = List.copyOf(notes);
       this.receipt = receipt;
     }
   }
@@ -50,6 +59,10 @@ public abstract sealed class MintedOutcome {
 
   public byte[] stderr() {
     return body.stderr.clone();
+  }
+
+  public List<String> notes() {
+    return body.notes;
   }
 
   @Override
