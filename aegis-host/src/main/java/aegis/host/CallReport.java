@@ -1,6 +1,7 @@
 package aegis.host;
 
 import aegis.host.outcome.CallDetails;
+import aegis.spi.AccessAttempt;
 import java.time.Duration;
 import java.util.List;
 
@@ -33,11 +34,19 @@ public final class CallReport {
   }
 
   /**
-   * Returns a sentence on each name or connection that the tool was refused or could not reach,
-   * with the fix.
+   * Returns a sentence on each name or connection that the tool was refused or could not reach, and
+   * on each private folder that it filled, with the fix.
    */
   public List<String> notes() {
     return details.notes();
+  }
+
+  /**
+   * Returns each distinct thing that the tool tried, in order, if it was built with {@link
+   * aegis.host.config.Tool.Builder#reportAccess}. If there were too many, {@link #notes} says so.
+   */
+  public List<AccessAttempt> attempts() {
+    return details.attempts();
   }
 
   /** Returns how the call ended; for a failure, with the rung's own cause and fix. */

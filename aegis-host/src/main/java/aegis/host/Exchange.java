@@ -2,6 +2,8 @@ package aegis.host;
 
 import aegis.host.audit.AuditEntry;
 import aegis.host.call.CallContext;
+import aegis.host.notice.AgentNotes;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -9,13 +11,22 @@ import org.jspecify.annotations.Nullable;
 /** One request to a {@link Server}. End it once, unless it was refused; later ends do nothing. */
 public final class Exchange {
   private final CallContext context;
+  private final AgentNotes notes;
+  private final long earlierNotes;
   private final String operation;
   private final long startRecord;
   private final @Nullable String refusal;
   private final long began = System.nanoTime();
   private final AtomicBoolean ended = new AtomicBoolean();
 
-  Exchange(CallContext context, String operation, long startRecord, @Nullable String refusal) {
+  Exchange(
+      CallContext context,
+      AgentNotes notes,
+      String operation,
+      long startRecord,
+      @Nullable String refusal) {
+    this.notes = notes;
+    earlierNotes = notes.count();
     this.context = context;
     this.operation = operation;
     this.startRecord = startRecord;
@@ -25,6 +36,14 @@ public final class Exchange {
   /** Returns why the request must not be sent, in words for the agent, or nothing if it may be. */
   public Optional<String> refusal() {
     return Optional.ofNullable(refusal);
+  }
+
+  /**
+   * Returns what {@link aegis.api.Outcome#notes} would, for the time since this request began.
+   * Requests that overlap get the same notes.
+   */
+  public List<String> notes() {
+    return notes.since(earlierNotes);
   }
 
   /** Records that the tool answered, and the bytes each way. */

@@ -6,6 +6,7 @@ import aegis.host.plugin.DependencyPlugins;
 import aegis.host.plugin.LoadedPlugin;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
+import aegis.host.resolve.SystemFiles;
 import aegis.host.resolve.ToolResolver;
 import aegis.host.rung.RungRegistry;
 import aegis.host.rung.RungServices;
@@ -41,6 +42,7 @@ final class InstalledPlugins {
   private final RungServices services;
   private final Membrane membrane;
   private final List<LoadedRung> dependencies;
+  private final SystemFiles systemFiles;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile Snapshot current;
   private volatile @Nullable PluginFolder shipped;
@@ -49,6 +51,7 @@ final class InstalledPlugins {
     this.sources = sources;
     this.services = services;
     this.membrane = membrane;
+    systemFiles = new SystemFiles(services.workers()::executeEventually);
     boolean hasOwnRungs = !sources.folders().isEmpty() || !sources.given().isEmpty();
     dependencies = hasOwnRungs ? List.of() : DependencyPlugins.rungs();
     current = load(null);
@@ -86,7 +89,12 @@ final class InstalledPlugins {
         folder,
         rungs,
         new ToolResolver(
-            rungs, trusted, sources.protectedPaths(), sources.system(), () -> interceptor(folder)));
+            rungs,
+            systemFiles,
+            trusted,
+            sources.protectedPaths(),
+            sources.system(),
+            () -> interceptor(folder)));
   }
 
   private PluginFolder loadJars(Map<Path, String> jars, @Nullable PluginFolder before) {

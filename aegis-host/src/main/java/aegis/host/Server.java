@@ -11,6 +11,7 @@ import aegis.host.admission.NotAdmittedException;
 import aegis.host.audit.AuditEntry;
 import aegis.host.call.CallContext;
 import aegis.host.call.SessionCall;
+import aegis.host.notice.AgentNotes;
 import aegis.host.outcome.Verdict;
 import java.io.IOException;
 
@@ -25,13 +26,13 @@ import java.io.IOException;
 public final class Server implements AutoCloseable {
   private final CallContext context;
   private final Session session;
+  private final AgentNotes notes;
 
   Server(CallContext context) {
     this.context = context;
-    session =
-        new MintedSession(
-            context.tool().label(),
-            SessionCall.open(context, CallKind.RELAYED_SESSION, Request.empty()));
+    SessionCall call = SessionCall.open(context, CallKind.RELAYED_SESSION, Request.empty());
+    session = new MintedSession(context.tool().label(), call);
+    notes = call.agentNotes();
   }
 
   /** Returns the tool's session. If the tool could not start, it has ended and says why. */
@@ -52,10 +53,10 @@ public final class Server implements AutoCloseable {
       CallAdmission.checkRequest(context.tool(), context.node(), context.conversation());
       long start = recordStart(operation);
       disclose();
-      return new Exchange(context, operation, start, null);
+      return new Exchange(context, notes, operation, start, null);
     } catch (NotAdmittedException e) {
       context.recordRefusal(e.verdict(), operation);
-      return new Exchange(context, operation, 0, e.verdict().message());
+      return new Exchange(context, notes, operation, 0, e.verdict().message());
     }
   }
 

@@ -3,6 +3,7 @@ package aegis.host;
 import aegis.api.Label;
 import aegis.api.Limits;
 import aegis.host.admission.FlowRules;
+import aegis.host.config.CommandException;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.host.resolve.ResolvedTool;
@@ -89,6 +90,17 @@ public final class ToolReport {
   /** Returns the files that the tool would see, the system's and its own program included. */
   public List<FileGrant> files() {
     return resolved == null ? List.of() : resolved.spec().files();
+  }
+
+  /**
+   * Returns the folders that the tool's program was installed in, as far as the tool cannot see
+   * them. If the tool fails or has a {@link #problem}, these are the first grants to try.
+   */
+  public List<Path> unseenInstallFolders() {
+    if (resolved != null) {
+      return resolved.unseenInstallFolders();
+    }
+    return problem instanceof CommandException command ? command.unseenFolders() : List.of();
   }
 
   /** Returns the limits of a one-shot call, defaults included. */

@@ -12,8 +12,10 @@ import aegis.host.admission.DelegationNode;
 import aegis.host.admission.InFlightCall;
 import aegis.host.admission.NotAdmittedException;
 import aegis.host.network.SandboxNetwork;
+import aegis.host.notice.AgentNotes;
 import aegis.host.outcome.CallDetails;
 import aegis.host.outcome.Verdict;
+import aegis.host.resolve.FileIdentities;
 import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
@@ -24,6 +26,8 @@ import aegis.spi.RungException;
 import aegis.spi.Running;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -44,6 +48,8 @@ public final class Call implements InFlightCall {
   /** A long call refills the pool while it runs. A short one is not slowed by that work. */
   private static final Duration REFILL_DELAY = Duration.ofMillis(50);
 
+  private static final Duration HIDDEN_PATHS_INTERVAL = Duration.ofMillis(100);
+
   private final CallContext context;
   private final ResolvedTool tool;
   private final CallKind kind;
@@ -52,7 +58,9 @@ public final class Call implements InFlightCall {
   private final Timeouts timeouts;
   private final long began = System.nanoTime();
   private final CallStateMachine state = new CallStateMachine();
+  private final AgentNotes agentNotes = new AgentNotes();
   private final CallRecorder recorder;
+  private final SandboxEvents events;
 
   // Each of these owns something that must be freed.
   private final CallAdmission admission;
@@ -73,7 +81,8 @@ public final class Call implements InFlightCall {
     limits = tool.limits(kind.isSession());
     workers = context.host().workers();
     timeouts = workers.timeouts();
-    recorder = new CallRecorder(context);
+    recorder = new CallRecorder(context, agentNotes);
+    events = new SandboxEvents(context, agentNotes);
     admission = new CallAdmission(tool, context.node(), context.conversation(), this);
     sandbox = new SandboxLease(tool, context.pool());
     network =
@@ -126,7 +135,7 @@ public final class Call implements InFlightCall {
       admission.awaitPlace(context.host().limiter(kind), timeouts.toPrepare());
       Launch connected = tool.network().attach(network, launch, tool.spec().home(), limits.time());
       recorder.recordStart(kind, this::isEnding);
-      return connected;
+      return connected.withListener(events);
     } catch (NotAdmittedException e) {
       refusal = e.verdict();
     } catch (IOException e) {
@@ -145,6 +154,9 @@ public final class Call implements InFlightCall {
       throw new NotAdmittedException(state.verdict());
     }
     timers.after(timeouts.toPrepare(), this::killIfNotStarted);
+    if (!tool.spec().hidden().isEmpty()) {
+      killIfUncovered(FileIdentities.ofHidden(tool.spec()));
+    }
     return sandbox.start(launch);
   }
 
@@ -223,10 +235,17 @@ public final class Call implements InFlightCall {
   }
 
   private Outcome label(Verdict verdict, Duration elapsed, byte[] stdout, byte[] stderr) {
+    List<String> notes = new ArrayList<>(recorder.network().notes());
+    notes.addAll(events.notes());
     CallDetails details =
         new CallDetails(
-            tool.rung(), elapsed, verdict, sandbox.wasWarm(), recorder.network().notes());
-    return details.toOutcome(tool.label(), stdout, stderr);
+            tool.rung(),
+            elapsed,
+            verdict,
+            sandbox.wasWarm(),
+            List.copyOf(notes),
+            events.attempts());
+    return details.toOutcome(tool.label(), stdout, stderr, agentNotes.since(0));
   }
 
   /** Valid in every state. It waits for nothing: not for the rung, a thread or the audit log. */
@@ -259,6 +278,15 @@ public final class Call implements InFlightCall {
   /** Kills the call because some code of the rung's has thrown. */
   void killAfterFault(Throwable failure) {
     kill(Verdict.of(failure, tool.rung()));
+  }
+
+  /** A file that something outside puts in place of a hidden one is not hidden. */
+  private void killIfUncovered(List<Object> hidden) {
+    if (!hidden.equals(FileIdentities.ofHidden(tool.spec()))) {
+      kill(Verdict.severed("a path that is hidden from the tool was replaced or removed"));
+    } else if (!isEnding()) {
+      timers.after(HIDDEN_PATHS_INTERVAL, () -> killIfUncovered(hidden));
+    }
   }
 
   /** A rung that reports progress gets more time. */
@@ -338,6 +366,10 @@ public final class Call implements InFlightCall {
   /** Tells whether the call has its verdict, so that nothing more may reach the tool. */
   boolean isEnding() {
     return state.hasReached(CallState.ENDING);
+  }
+
+  AgentNotes agentNotes() {
+    return agentNotes;
   }
 
   boolean wasStarted() {

@@ -3,6 +3,7 @@ package aegis.host.call;
 import aegis.host.admission.CallKind;
 import aegis.host.audit.AuditEntry;
 import aegis.host.network.NetworkAudit;
+import aegis.host.notice.AgentNotes;
 import aegis.host.outcome.Verdict;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,13 +21,14 @@ final class CallRecorder {
   /** Incomplete while the start record is being written. */
   private volatile CompletableFuture<Void> startSettled = CompletableFuture.completedFuture(null);
 
-  CallRecorder(CallContext context) {
+  CallRecorder(CallContext context, AgentNotes agentNotes) {
     this.context = context;
     network =
         new NetworkAudit(
             context.host().audit(),
             event -> context.entry(event).put("start", start),
-            context::tellOperator);
+            context::tellOperator,
+            agentNotes);
   }
 
   NetworkAudit network() {

@@ -18,6 +18,7 @@ final class CallTimers implements AutoCloseable {
 
   synchronized void after(Duration delay, Runnable task) {
     if (!closed) {
+      timers.removeIf(Future::isDone);
       timers.add(workers.atDeadline(delay, task));
     }
   }

@@ -4,6 +4,7 @@ import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.mint.MintedSession;
 import aegis.host.admission.CallKind;
+import aegis.host.notice.AgentNotes;
 import aegis.host.outcome.Verdict;
 import aegis.spi.Feature;
 import java.io.IOException;
@@ -49,6 +50,10 @@ public final class SessionCall implements MintedSession.Backing {
   /** Tells whether the rung was told to start the tool, so that the output may depend on it. */
   public boolean wasStarted() {
     return call.wasStarted();
+  }
+
+  public AgentNotes agentNotes() {
+    return call.agentNotes();
   }
 
   @Override

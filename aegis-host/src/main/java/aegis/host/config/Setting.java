@@ -1,6 +1,7 @@
 package aegis.host.config;
 
 import aegis.host.text.Suggestions;
+import aegis.host.text.Tilde;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -113,6 +114,14 @@ record Setting(String subject, int line, ConfigNode node) {
     return text;
   }
 
+  boolean isTrue() {
+    return switch (folded(text())) {
+      case "true", "yes", "on" -> true;
+      case "false", "no", "off" -> false;
+      default -> throw wrong("must be true or false");
+    };
+  }
+
   /** Reads a path, in which a leading {@code ~} is the user's home. */
   Path path() {
     String text = text();
@@ -120,18 +129,9 @@ record Setting(String subject, int line, ConfigNode node) {
       throw wrong("is not a path. Write . for the config's folder");
     }
     try {
-      return Path.of(withHome(text));
+      return Path.of(Tilde.expand(text));
     } catch (InvalidPathException e) {
       throw wrong("cannot be spelt in this JVM's locale. Start it with LC_ALL=C.UTF-8");
     }
-  }
-
-  static String withHome(String text) {
-    if (!text.equals("~") && !text.startsWith("~/")) {
-      return text;
-    }
-    String home = System.getenv("HOME");
-    return (home == null || home.isEmpty() ? System.getProperty("user.home") : home)
-        + text.substring(1);
   }
 }

@@ -58,6 +58,11 @@ public final class Tool {
   private final Path directory;
   private final List<Path> readable;
   private final List<Path> writable;
+  private final List<Path> hidden;
+  private final @Nullable Path home;
+  private final Path cwd;
+  private final boolean allowsTrace;
+  private final boolean reportsAccess;
   private final Map<String, String> variables;
   private final Map<String, String> hostVariables;
   private final Map<String, String> parameters;
@@ -85,6 +90,11 @@ public final class Tool {
     directory = builder.directory;
     readable = builder.readable.stream().map(directory::resolve).toList();
     writable = builder.writable.stream().map(directory::resolve).toList();
+    hidden = builder.hidden.stream().map(directory::resolve).toList();
+    home = builder.home == null ? null : directory.resolve(builder.home);
+    cwd = builder.cwd == null ? directory : directory.resolve(builder.cwd);
+    allowsTrace = builder.allowsTrace;
+    reportsAccess = builder.reportsAccess;
     variables = frozen(builder.variables);
     hostVariables = frozen(builder.hostVariables);
     parameters = frozen(builder.parameters);
@@ -204,9 +214,14 @@ public final class Tool {
     return Optional.ofNullable(image);
   }
 
-  /** Returns the working directory, an absolute path. */
+  /** Returns the absolute path where the tool's relative paths start. */
   public Path directory() {
     return directory;
+  }
+
+  /** Returns the working directory, an absolute path. By default it is {@link #directory}. */
+  public Path cwd() {
+    return cwd;
   }
 
   /** Returns the absolute paths granted for reading. */
@@ -217,6 +232,26 @@ public final class Tool {
   /** Returns the absolute paths granted for writing. */
   public List<Path> writable() {
     return writable;
+  }
+
+  /** Returns the absolute paths that are hidden inside the grants. */
+  public List<Path> hidden() {
+    return hidden;
+  }
+
+  /** Returns the absolute path of the tool's lasting home, if it has one. */
+  public Optional<Path> home() {
+    return Optional.ofNullable(home);
+  }
+
+  /** Tells whether the tool may trace its own processes. */
+  public boolean allowsTrace() {
+    return allowsTrace;
+  }
+
+  /** Tells whether each call's report lists the files and endpoints that the tool tried to use. */
+  public boolean reportsAccess() {
+    return reportsAccess;
   }
 
   /** Returns the variables that are given a value outright. */
@@ -292,6 +327,11 @@ public final class Tool {
     private Path directory = Path.of("").toAbsolutePath();
     private final List<Path> readable = new ArrayList<>();
     private final List<Path> writable = new ArrayList<>();
+    private final List<Path> hidden = new ArrayList<>();
+    private @Nullable Path home;
+    private @Nullable Path cwd;
+    private boolean allowsTrace;
+    private boolean reportsAccess;
     private final Map<String, String> variables = new LinkedHashMap<>();
     private final Map<String, String> hostVariables = new LinkedHashMap<>();
     private final Map<String, String> parameters = new LinkedHashMap<>();
@@ -451,9 +491,21 @@ public final class Tool {
       return this;
     }
 
-    /** Sets the working directory, where relative grants start. This grants nothing in it. */
+    /**
+     * Sets where relative paths start. It is also the working directory, unless {@link #cwd} sets
+     * another. This grants nothing in it.
+     */
     public Builder directory(Path path) {
       directory = path.toAbsolutePath();
+      return this;
+    }
+
+    /**
+     * Sets the working directory. A relative command starts there, but relative grants do not. This
+     * grants nothing in it.
+     */
+    public Builder cwd(Path path) {
+      cwd = requireNonNull(path);
       return this;
     }
 
@@ -466,6 +518,33 @@ public final class Tool {
     /** Lets the tool read and write a file or folder. */
     public Builder write(Path path) {
       writable.add(requireNonNull(path));
+      return this;
+    }
+
+    /** Keeps a file or folder inside a grant from being read, changed or moved. */
+    public Builder hide(Path path) {
+      hidden.add(requireNonNull(path));
+      return this;
+    }
+
+    /** Makes a folder the tool's {@code HOME}, which then lasts. It counts as a write grant. */
+    public Builder home(Path folder) {
+      home = requireNonNull(folder);
+      return this;
+    }
+
+    /** Lets the tool trace its own processes, as debuggers and sanitizers do. */
+    public Builder allowTrace() {
+      allowsTrace = true;
+      return this;
+    }
+
+    /**
+     * Has each call's report list the files and endpoints that the tool tried to use. This grants
+     * nothing, and slows the tool. The config has no key for it.
+     */
+    public Builder reportAccess() {
+      reportsAccess = true;
       return this;
     }
 
@@ -536,6 +615,9 @@ public final class Tool {
         if (variables.containsKey(secret) || hostVariables.containsKey(secret)) {
           throw new ConfigException(secret + " is both in env and a secret. Remove it from env");
         }
+      }
+      if (home != null && (variables.containsKey("HOME") || hostVariables.containsKey("HOME"))) {
+        throw new ConfigException("HOME is set both by home and in env. Remove it from env");
       }
       if (commands.isEmpty()) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");

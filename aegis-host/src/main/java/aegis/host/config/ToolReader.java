@@ -3,6 +3,7 @@ package aegis.host.config;
 import static java.util.Objects.requireNonNull;
 
 import aegis.api.Limit;
+import aegis.host.text.Tilde;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +34,10 @@ final class ToolReader {
           "parameters",
           "read",
           "write",
+          "hide",
+          "home",
+          "cwd",
+          "allow-trace",
           "env",
           "limits",
           "secrecy",
@@ -90,7 +95,7 @@ final class ToolReader {
         .forEach(
             (key, value) -> {
               tool.line("rungs." + rung + "." + key, value.line());
-              value.apply(() -> tool.option(rung, key, Setting.withHome(value.text())));
+              value.apply(() -> tool.option(rung, key, Tilde.expand(value.text())));
             });
   }
 
@@ -121,6 +126,14 @@ final class ToolReader {
       case "image" -> value.apply(() -> tool.image(value.definiteText()));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
       case "write" -> eachItem(key, value, item -> tool.write(item.path()));
+      case "hide" -> eachItem(key, value, item -> tool.hide(item.path()));
+      case "home" -> tool.home(value.path());
+      case "cwd" -> tool.cwd(value.path());
+      case "allow-trace" -> {
+        if (value.isTrue()) {
+          tool.allowTrace();
+        }
+      }
       case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
       case "taints" -> eachItem(key, value, item -> tool.taint(item.text()));
       case "env" -> variables(value);
@@ -159,7 +172,7 @@ final class ToolReader {
             "must be a list of words, since no shell splits it. Write it as [%s]"
                 .formatted(String.join(", ", program.strip().split("\\s+", -1))));
       }
-      words.set(0, Setting.withHome(program));
+      words.set(0, Tilde.expand(program));
     }
     return words;
   }

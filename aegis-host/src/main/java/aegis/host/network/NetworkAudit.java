@@ -2,6 +2,7 @@ package aegis.host.network;
 
 import aegis.host.audit.AuditEntry;
 import aegis.host.audit.AuditWriter;
+import aegis.host.notice.AgentNotes;
 import aegis.spi.Endpoint;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,8 +11,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Reports one sandbox's network events to the audit log and the operator. A tool cannot flood
- * either.
+ * Reports one sandbox's network events to the audit log, the operator and the agent. A tool cannot
+ * flood any of them.
  */
 public final class NetworkAudit {
   private static final int MAX_NOTES = 64;
@@ -20,13 +21,18 @@ public final class NetworkAudit {
   private final Function<String, AuditEntry> entries;
   private final Consumer<String> operator;
   private final Set<String> notes = new LinkedHashSet<>();
+  private final AgentNotes agentNotes;
   private long unrecorded;
 
   /**
    * {@code entries} starts a record about the call. {@code operator} gets each new fault at once.
    */
   public NetworkAudit(
-      AuditWriter audit, Function<String, AuditEntry> entries, Consumer<String> operator) {
+      AuditWriter audit,
+      Function<String, AuditEntry> entries,
+      Consumer<String> operator,
+      AgentNotes agentNotes) {
+    this.agentNotes = agentNotes;
     this.operator = operator;
     this.audit = audit;
     this.entries = entries;
@@ -40,7 +46,9 @@ public final class NetworkAudit {
     return audit;
   }
 
+  /** The agent is not told the reason, which may hold an address of the host's network. */
   void refused(String what, String reason, String fix) {
+    agentNotes.add("the tool was refused access to " + what + ". Only the operator can allow it");
     if (isNew("refused " + what + ": " + reason + (fix.isEmpty() ? "" : ". " + fix))) {
       audit.noteLater(entries.apply("network-refusal").put("endpoint", what).put("reason", reason));
     }

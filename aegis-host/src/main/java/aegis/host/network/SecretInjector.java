@@ -54,7 +54,8 @@ public final class SecretInjector {
         });
     try (ContextLoader context = new ContextLoader(loader)) {
       sandbox.trust(environment, home);
-      return Launch.of(launch.command(), environment).withHomeFiles(sandbox.homeFiles());
+      Launch equipped = Launch.of(launch.command(), environment).withHomeFiles(sandbox.homeFiles());
+      return launch.joinsOutput() ? equipped.withJoinedOutput() : equipped;
     }
   }
 

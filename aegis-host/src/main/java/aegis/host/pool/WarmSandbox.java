@@ -1,16 +1,9 @@
 package aegis.host.pool;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
+import aegis.host.resolve.FileIdentities;
 import aegis.host.resolve.ResolvedTool;
 import aegis.host.thread.Workers;
-import aegis.spi.FileGrant;
 import aegis.spi.Sandbox;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -73,24 +66,8 @@ final class WarmSandbox {
     Thread.interrupted();
   }
 
-  /**
-   * A sandbox has mounted the inodes that existed when it was made, so it is stale once a file has
-   * been replaced. System folders are never replaced, but single system files are.
-   */
   private List<Object> identities() {
-    List<Object> identities = new ArrayList<>();
-    for (FileGrant file : resolved.spec().files()) {
-      if (!file.isSystem() || !file.isDirectory()) {
-        try {
-          identities.add(
-              Files.readAttributes(Path.of(file.path()), BasicFileAttributes.class, NOFOLLOW_LINKS)
-                  .fileKey());
-        } catch (IOException missing) {
-          identities.add(new Object());
-        }
-      }
-    }
-    return identities;
+    return FileIdentities.beforeStart(resolved.spec());
   }
 
   /** Waits for the sandbox, and returns it if it is alive and its files are unchanged. */

@@ -4,13 +4,14 @@ import aegis.host.config.Tool;
 import aegis.host.resolve.FileView.Access;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Checks a tool's file grants against this machine. */
+/** Checks a tool's file grants, hidden paths and working directory against this machine. */
 final class FileGrantResolver {
   /** These give control of the machine, so they cannot be granted as files. */
   private static final List<String> KERNEL = List.of("/proc", "/sys", "/dev");
@@ -20,12 +21,98 @@ final class FileGrantResolver {
   static List<Access> resolve(Tool tool) {
     List<Access> grants = new ArrayList<>();
     for (int i = 0; i < tool.readable().size(); i++) {
-      grants.add(new Access(resolvedPath(tool, "read." + i, tool.readable().get(i)), false));
+      grants.add(grant(tool, "read." + i, tool.readable().get(i), false));
     }
     for (int i = 0; i < tool.writable().size(); i++) {
-      grants.add(new Access(resolvedPath(tool, "write." + i, tool.writable().get(i)), true));
+      grants.add(grant(tool, "write." + i, tool.writable().get(i), true));
     }
+    tool.home().ifPresent(path -> grants.add(new Access(path, folder(tool, "home", path), true)));
     return List.copyOf(grants);
+  }
+
+  private static Access grant(Tool tool, String key, Path path, boolean writable) {
+    return new Access(path, resolvedPath(tool, key, path), writable);
+  }
+
+  /** Returns the key of the grant that {@link #resolve} put at this index. */
+  private static String keyOf(Tool tool, int index) {
+    int write = index - tool.readable().size();
+    return write < 0 ? "read." + index : write < tool.writable().size() ? "write." + write : "home";
+  }
+
+  private static String settingOf(String key) {
+    return key.split("\\.", 2)[0];
+  }
+
+  /** Returns the real path of the working directory. */
+  static Path cwd(Tool tool) {
+    if (!tool.cwd().equals(tool.directory())) {
+      return folder(tool, "cwd", tool.cwd()).real();
+    }
+    return ResolvedPath.ifAny(tool.directory())
+        .filter(ResolvedPath::isDirectory)
+        .map(ResolvedPath::real)
+        .orElseThrow(
+            () ->
+                ToolErrors.about(
+                    tool,
+                    "",
+                    "the working directory %s is gone, or closed to this user. Start in another"
+                        .formatted(tool.directory())));
+  }
+
+  private static ResolvedPath folder(Tool tool, String key, Path path) {
+    ResolvedPath resolved =
+        key.equals("cwd") && isRoot(path)
+            ? existing(tool, key, path)
+            : resolvedPath(tool, key, path);
+    if (!resolved.isDirectory()) {
+      throw ToolErrors.about(tool, key, key + ": " + path + " is a file. Name a folder");
+    }
+    if (!Files.isExecutable(resolved.real())) {
+      throw ToolErrors.about(
+          tool, key, key + ": " + path + " is closed to this user. Check its mode");
+    }
+    return resolved;
+  }
+
+  private static boolean isRoot(Path path) {
+    return path.normalize().getNameCount() == 0;
+  }
+
+  /** Returns the real paths to hide. Each must lie inside a grant, and hold nothing in use. */
+  static List<Path> hidden(Tool tool, FileView view, Path cwd) {
+    List<Path> hidden = new ArrayList<>();
+    for (Path path : tool.hidden()) {
+      String key = "hide." + hidden.size();
+      ResolvedPath resolved = existing(tool, key, path);
+      Optional<String> fault = whyNotHideable(resolved, view, cwd);
+      if (fault.isPresent()) {
+        throw ToolErrors.about(tool, key, "hide: " + path + " " + fault.get());
+      }
+      hidden.add(resolved.real());
+    }
+    return hidden;
+  }
+
+  private static Optional<String> whyNotHideable(ResolvedPath resolved, FileView view, Path cwd) {
+    Path real = resolved.real();
+    if (view.innermostGrant(real).isEmpty()) {
+      return Optional.of(
+          (resolved.links().isEmpty() ? "is" : "leads to " + real + ", which is")
+              + " in no grant, so there is nothing to hide. Correct the path, or leave it out");
+    }
+    if (view.changeableLink(resolved).isPresent()) {
+      return Optional.of(
+          "has a link that the tool could point elsewhere. Hide " + real + " instead");
+    }
+    if (cwd.startsWith(real)) {
+      return Optional.of("holds the working directory. Hide less, or work in another folder");
+    }
+    return view.grants().stream()
+        .filter(grant -> grant.path().startsWith(real))
+        .findFirst()
+        .map(grant -> "would hide the grant of " + grant.path() + ". Keep only one of the two");
   }
 
   /**
@@ -40,21 +127,20 @@ final class FileGrantResolver {
       boolean addsNothing =
           grant.writable() ? settled.isWritable(grant.path()) : settled.shows(grant.path());
       if (link.isPresent() && !addsNothing) {
-        String list = grant.writable() ? "write" : "read";
+        String key = keyOf(tool, i);
         throw ToolErrors.about(
             tool,
-            list + "." + (grant.writable() ? i - tool.readable().size() : i),
+            key,
             "%s: %s is a link that the tool could point at any file of yours. If you mean %s, grant that instead"
-                .formatted(list, link.get(), grant.path()));
+                .formatted(settingOf(key), link.get(), grant.path()));
       }
     }
   }
 
-  private static ResolvedPath resolvedPath(Tool tool, String key, Path path) {
-    String subject = key.substring(0, key.indexOf('.')) + ": " + path;
-    ResolvedPath resolvedPath;
+  private static ResolvedPath existing(Tool tool, String key, Path path) {
+    String subject = settingOf(key) + ": " + path;
     try {
-      resolvedPath = ResolvedPath.to(path);
+      return ResolvedPath.to(path);
     } catch (NoSuchFileException e) {
       throw ToolErrors.about(tool, key, subject + " does not exist. " + fixForMissing(path));
     } catch (AccessDeniedException e) {
@@ -64,13 +150,21 @@ final class FileGrantResolver {
       throw ToolErrors.about(
           tool, key, subject + " cannot be followed (" + e.getMessage() + "). Correct the path");
     }
+  }
+
+  private static ResolvedPath resolvedPath(Tool tool, String key, Path path) {
+    String subject = settingOf(key) + ": " + path;
+    ResolvedPath resolvedPath = existing(tool, key, path);
     Path real = resolvedPath.real();
     boolean sharedMemory = real.startsWith("/dev/shm") && real.getNameCount() > 2;
     if (real.getNameCount() == 0 || (!sharedMemory && KERNEL.stream().anyMatch(real::startsWith))) {
       throw ToolErrors.about(
           tool,
           key,
-          subject + " would hand over the machine's /proc, /sys or /dev. Grant ordinary folders");
+          subject
+              + (key.equals("cwd")
+                  ? " belongs to the machine's kernel. Name an ordinary folder"
+                  : " would hand over the machine's /proc, /sys or /dev. Grant ordinary folders"));
     }
     if (!resolvedPath.isDirectory() && !resolvedPath.attributes().isRegularFile()) {
       throw ToolErrors.about(
@@ -82,7 +176,7 @@ final class FileGrantResolver {
   private static String fixForMissing(Path path) {
     String text = path.toString();
     if (text.contains("*") || text.contains("$")) {
-      return "Wildcards and variables are not expanded; grant the folder by its name";
+      return "Wildcards and variables are not expanded; give each path by its name";
     }
     if (text.contains(", ")) {
       return "If these are several paths, write a list, as in [a, b]";

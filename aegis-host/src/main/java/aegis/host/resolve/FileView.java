@@ -19,24 +19,53 @@ import org.jspecify.annotations.Nullable;
  *
  * @param protectedPaths what no tool may change: the config, the plugins and the state
  * @param program the tool's own command file, which it sees without a grant
+ * @param hidden real paths inside the grants that the tool cannot use
  */
 record FileView(
     List<ResolvedPath> system,
     List<Access> grants,
     List<ResolvedPath> protectedPaths,
-    List<ResolvedPath> program) {
-  record Access(ResolvedPath resolvedPath, boolean writable) {
+    List<ResolvedPath> program,
+    List<Path> hidden) {
+  /** One grant. {@code given} is its absolute path before any link was followed. */
+  record Access(Path given, ResolvedPath resolvedPath, boolean writable) {
     Path path() {
       return resolvedPath.real();
     }
   }
 
+  FileView(List<ResolvedPath> system, List<Access> grants, List<ResolvedPath> protectedPaths) {
+    this(system, grants, protectedPaths, List.of(), List.of());
+  }
+
   FileView withProgram(Optional<ResolvedPath> file) {
-    return new FileView(system, grants, protectedPaths, file.stream().toList());
+    return new FileView(system, grants, protectedPaths, file.stream().toList(), hidden);
   }
 
   FileView withoutSystem() {
-    return new FileView(List.of(), grants, protectedPaths, program);
+    return new FileView(List.of(), grants, protectedPaths, program, hidden);
+  }
+
+  FileView withGrants(List<Access> other) {
+    return new FileView(system, List.copyOf(other), protectedPaths, program, hidden);
+  }
+
+  FileView hiding(List<Path> more) {
+    List<Path> all = Stream.concat(hidden.stream(), more.stream()).distinct().toList();
+    return new FileView(system, grants, protectedPaths, program, all);
+  }
+
+  boolean isHidden(Path path) {
+    return hidden.stream().anyMatch(path::startsWith);
+  }
+
+  /** Returns what the rung must hide: the outermost hidden paths that the tool could reach. */
+  List<Path> covered() {
+    Set<Path> all = Set.copyOf(hidden);
+    return hidden.stream()
+        .filter(path -> shows(path) && nearestAbove(path, all) == null)
+        .sorted()
+        .toList();
   }
 
   /**
@@ -77,9 +106,8 @@ record FileView(
 
   /** Returns the view without the grants that the tool could redirect. */
   FileView withoutRedirectable() {
-    List<Access> fixed =
-        grants.stream().filter(g -> changeableLink(g.resolvedPath()).isEmpty()).toList();
-    return new FileView(system, fixed, protectedPaths, program);
+    return withGrants(
+        grants.stream().filter(g -> changeableLink(g.resolvedPath()).isEmpty()).toList());
   }
 
   boolean shows(Path path) {
@@ -119,26 +147,33 @@ record FileView(
     grants.forEach(grant -> want(wanted, grant.resolvedPath(), isWritable(grant.path())));
     program.stream().filter(r -> !shows(r.real())).forEach(r -> want(wanted, r, false));
     protectedPaths.stream().filter(r -> isWritable(r.real())).forEach(r -> want(wanted, r, false));
+    wanted.keySet().removeIf(this::isHidden);
 
     Map<Path, FileGrant> shown = new TreeMap<>();
     wanted.forEach(
         (path, grant) -> {
           Path outer = nearestAbove(path, shown.keySet());
           FileGrant around = outer == null ? null : shown.get(outer);
-          if (around != null && around.isWritable() == grant.isWritable()) {
-            return;
+          if (around == null || around.isWritable() != grant.isWritable()) {
+            pinFoldersAbove(path, shown);
+            shown.put(path, grant);
           }
-          if (around != null && around.isWritable()) {
-            // Renaming a folder on the way would free the name. A mount point cannot be renamed.
-            for (Path between = path.getParent();
-                between != null && !between.equals(outer);
-                between = between.getParent()) {
-              shown.put(between, FileGrant.write(between.toString(), true));
-            }
-          }
-          shown.put(path, grant);
         });
+    covered().forEach(path -> pinFoldersAbove(path, shown));
     return List.copyOf(shown.values());
+  }
+
+  /** Renaming a folder on the way would free the name. A mount point cannot be renamed. */
+  private static void pinFoldersAbove(Path path, Map<Path, FileGrant> shown) {
+    Path outer = nearestAbove(path, shown.keySet());
+    FileGrant around = outer == null ? null : shown.get(outer);
+    if (around != null && around.isWritable()) {
+      for (Path between = path.getParent();
+          between != null && !between.equals(outer);
+          between = between.getParent()) {
+        shown.put(between, FileGrant.write(between.toString(), true));
+      }
+    }
   }
 
   private static void want(Map<Path, FileGrant> wanted, ResolvedPath resolved, boolean writable) {
@@ -149,7 +184,7 @@ record FileView(
         writable ? FileGrant.write(path, directory) : FileGrant.read(path, directory));
   }
 
-  private static @Nullable Path nearestAbove(Path path, Set<Path> candidates) {
+  static @Nullable Path nearestAbove(Path path, Set<Path> candidates) {
     Path above = path.getParent();
     while (above != null && !candidates.contains(above)) {
       above = above.getParent();
@@ -185,30 +220,43 @@ record FileView(
    */
   FileView narrowed(List<Path> readable, List<Path> writable) {
     List<Access> kept = new ArrayList<>();
-    readable.forEach(path -> kept.add(within(path, false)));
-    writable.forEach(path -> kept.add(within(path, true)));
-    FileView asked = new FileView(system, List.copyOf(kept), protectedPaths, program);
+    readable.forEach(path -> kept.add(within(path, "read")));
+    writable.forEach(path -> kept.add(within(path, "write")));
+    FileView asked = withGrants(kept);
     // What was read-only inside a folder that stays writable must stay read-only.
     grants.stream().filter(grant -> asked.isWritable(grant.path())).forEach(kept::add);
-    return new FileView(system, List.copyOf(kept), protectedPaths, program);
+    return withGrants(kept);
   }
 
-  private Access within(Path path, boolean writing) {
+  /**
+   * Returns a view that also hides these absolute paths.
+   *
+   * @throws IllegalArgumentException as {@link #narrowed} does
+   */
+  FileView narrowedByHiding(List<Path> paths) {
+    FileView fewer = hiding(paths.stream().map(path -> within(path, "hide").path()).toList());
+    return fewer.withGrants(grants.stream().filter(g -> !fewer.isHidden(g.path())).toList());
+  }
+
+  private Access within(Path path, String use) {
+    boolean writing = use.equals("write");
     Map<String, String> known = links();
     return ResolvedPath.ifAny(path.normalize())
         .filter(resolved -> resolved.isDirectory() || resolved.attributes().isRegularFile())
         .filter(resolved -> innermostGrant(resolved.real()).isPresent())
+        .filter(resolved -> !isHidden(resolved.real()))
+        .filter(resolved -> resolved.links().keySet().stream().noneMatch(this::isHidden))
         .filter(
             resolved ->
                 resolved.links().keySet().stream()
                     .allMatch(link -> shows(link) || known.containsKey(link.toString())))
         .filter(resolved -> !writing || mayChange(resolved.real()))
-        .map(resolved -> new Access(resolved, writing))
+        .map(resolved -> new Access(path, resolved, writing))
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
                     "this capability has no %s to %s, and delegation only narrows"
-                        .formatted(path, writing ? "write" : "read")));
+                        .formatted(path, use)));
   }
 
   private boolean isProtected(Path path) {

@@ -10,9 +10,11 @@ import aegis.host.program.ProgramHeader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +24,10 @@ import org.jspecify.annotations.Nullable;
  * @param file the command file on the host, or nothing if it is an image's
  * @param path the sandbox's {@code PATH}
  * @param hints what to tell the operator if the tool then fails
+ * @param unseenFolders the grants that the hints propose
  */
-record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String> hints) {
+record ProgramLocation(
+    Optional<ResolvedPath> file, SearchPath path, List<String> hints, List<Path> unseenFolders) {
   static ProgramLocation locate(
       Tool tool, String name, FileView view, @Nullable String grantedPath) {
     return tool.image().isPresent()
@@ -36,9 +40,9 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     boolean relative = name.indexOf('/') > 0;
     Optional<ResolvedPath> file =
         relative
-            ? Optional.of(executable(tool, view, name, tool.directory().resolve(name)))
+            ? Optional.of(executable(tool, view, name, tool.cwd().resolve(name)))
             : Optional.empty();
-    return new ProgramLocation(file, SystemFiles.PATH, List.of());
+    return new ProgramLocation(file, SystemFiles.PATH, List.of(), List.of());
   }
 
   /**
@@ -55,9 +59,10 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     }
 
     List<String> hints = new ArrayList<>();
+    Set<Path> unseen = new LinkedHashSet<>();
     Path file;
     if (name.contains("/")) {
-      file = tool.directory().resolve(name);
+      file = tool.cwd().resolve(name);
     } else {
       Optional<Path> callers = outside.find(name).stream().findFirst();
       file =
@@ -69,21 +74,34 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
                       () -> missing(tool, name + " is not on PATH. Install it, or give its path"));
       folders.add(requireNonNull(file.getParent()));
       if (callers.isPresent() && !realOf(callers.get()).equals(realOf(file))) {
+        List<Path> needed = unseenFoldersOf(callers.get(), view);
+        unseen.addAll(needed);
         hints.add(
             "%s is %s in the sandbox, since %s is not visible there. %s"
-                .formatted(name, file, callers.get(), grantFor(tool, callers.get())));
+                .formatted(name, file, callers.get(), grantFor(tool, needed)));
       }
     }
     ResolvedPath resolvedPath = executable(tool, view, name, file);
     SearchPath inside = new SearchPath(List.copyOf(folders));
     checkInterpreter(tool, view, resolvedPath.real(), inside, outside);
-    if (!view.shows(resolvedPath.real())
-        && InstallLayouts.rootOf(resolvedPath.real()).isPresent()) {
+    Path real = resolvedPath.real();
+    List<Path> needed =
+        InstallLayouts.foldersOf(real).stream().filter(f -> !view.shows(f)).toList();
+    if (!view.shows(real) && !needed.isEmpty()) {
+      unseen.addAll(needed);
       hints.add(
           "%s lives outside the system's folders, and the tool sees only that one file. %s"
-              .formatted(resolvedPath.real(), grantFor(tool, resolvedPath.real())));
+              .formatted(real, grantFor(tool, needed)));
+    } else {
+      for (Path folder : InstallLayouts.companionsOf(real)) {
+        if (!view.shows(realOf(folder)) && unseen.add(folder)) {
+          hints.add(
+              "%s also needs %s. %s".formatted(name, folder, grantFor(tool, List.of(folder))));
+        }
+      }
     }
-    return new ProgramLocation(Optional.of(resolvedPath), inside, List.copyOf(hints));
+    return new ProgramLocation(
+        Optional.of(resolvedPath), inside, List.copyOf(hints), List.copyOf(unseen));
   }
 
   private static ResolvedPath executable(Tool tool, FileView view, String name, Path file) {
@@ -93,6 +111,9 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
             .orElseThrow(
                 () ->
                     missing(tool, name + " does not exist, or is closed to this user. " + advice));
+    if (view.isHidden(resolvedPath.real())) {
+      throw missing(tool, name + " is hidden from the tool. Hide less");
+    }
     if (!SearchPath.isProgram(resolvedPath.real())) {
       String fix = resolvedPath.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
       throw new CommandException(
@@ -103,7 +124,7 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
       throw missing(
           tool,
           "%s is a link in a writable grant, and leads outside the grants. %s"
-              .formatted(name, grantFor(tool, resolvedPath.real())));
+              .formatted(name, grantFor(tool, unseenFoldersOf(resolvedPath.real(), view))));
     }
     if (ProgramHeader.shebang(resolvedPath.real())
         .filter(line -> line.endsWith("\r"))
@@ -134,10 +155,12 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     }
     if (!isReachable(view, found.get())) {
       Path hidden = view.shows(realOf(found.get())) ? found.get() : realOf(found.get());
-      throw missing(
-          tool,
-          "%s needs %s, which lives outside the system's folders. %s"
-              .formatted(script, hidden, grantFor(tool, hidden)));
+      List<Path> needed = unseenFoldersOf(hidden, view);
+      throw new CommandException(
+          ToolErrors.place(tool, "command")
+              + "%s needs %s, which lives outside the system's folders. %s"
+                  .formatted(script, hidden, grantFor(tool, needed)),
+          needed);
     }
   }
 
@@ -156,11 +179,18 @@ record ProgramLocation(Optional<ResolvedPath> file, SearchPath path, List<String
     return ResolvedPath.ifAny(path).map(ResolvedPath::real).orElse(path);
   }
 
-  private static String grantFor(Tool tool, Path program) {
-    Path tree = InstallLayouts.rootOf(program).orElse(program);
+  /** Returns what to grant so that a program runs, which is at least the program itself. */
+  private static List<Path> unseenFoldersOf(Path program, FileView view) {
+    List<Path> unseen =
+        InstallLayouts.foldersOf(program).stream().filter(f -> !view.shows(f)).toList();
+    return unseen.isEmpty() ? List.of(program) : unseen;
+  }
+
+  private static String grantFor(Tool tool, List<Path> folders) {
+    List<String> paths = folders.stream().map(Path::toString).toList();
     return tool.source().isPresent()
-        ? "To show it, add " + tree + " to the tool's read list"
-        : "To show it, add --read " + tree;
+        ? "To show it, add " + String.join(" and ", paths) + " to the tool's read list"
+        : "To show it, add --read " + String.join(" --read ", paths);
   }
 
   private static CommandException missing(Tool tool, String text) {

@@ -29,19 +29,21 @@ record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attr
    * does not report.
    */
   static ResolvedPath to(Path path) throws IOException {
-    return walk(path, false);
+    return walk(ROOT, path, false);
   }
 
   /** Walks as far as the path exists. The result is the folder that lacks the next name. */
   static ResolvedPath towards(Path path) throws IOException {
-    return walk(path, true);
+    return walk(ROOT, path, true);
   }
 
-  private static ResolvedPath walk(Path path, boolean asFarAsItGoes) throws IOException {
+  private static ResolvedPath walk(Path root, Path path, boolean asFarAsItGoes) throws IOException {
     Map<Path, String> links = new LinkedHashMap<>();
     Deque<Path> ahead = new ArrayDeque<>();
-    path.forEach(ahead::add);
-    Path here = ROOT;
+    for (int i = root.getNameCount(); i < path.getNameCount(); i++) {
+      ahead.add(path.getName(i));
+    }
+    Path here = root;
     int followed = 0;
     while (!ahead.isEmpty()) {
       Path next = here.resolve(ahead.pop()).normalize();
@@ -60,14 +62,19 @@ record ResolvedPath(Path real, Map<Path, String> links, BasicFileAttributes attr
       for (int i = target.getNameCount() - 1; i >= 0; i--) {
         ahead.push(target.getName(i));
       }
-      here = target.isAbsolute() ? ROOT : here;
+      here = target.isAbsolute() ? root : here;
     }
     return new ResolvedPath(here, links, attributesOf(here));
   }
 
   static Optional<ResolvedPath> ifAny(Path path) {
+    return ifAny(ROOT, path);
+  }
+
+  /** Resolves a path below {@code root}, where links with absolute targets start again. */
+  static Optional<ResolvedPath> ifAny(Path root, Path path) {
     try {
-      return Optional.of(to(path));
+      return Optional.of(walk(root, path, false));
     } catch (IOException unreachable) {
       return Optional.empty();
     }

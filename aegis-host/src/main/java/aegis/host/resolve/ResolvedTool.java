@@ -6,7 +6,6 @@ import aegis.api.Limits;
 import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.host.config.Tool;
-import aegis.host.environment.SearchPath;
 import aegis.host.rung.ProbedRung;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
@@ -28,10 +27,18 @@ public final class ResolvedTool {
       ProbedRung rung,
       CommandTemplate command,
       Path directory,
-      SearchPath path,
+      ProgramLocation program,
       List<String> notes) {}
 
+  /**
+   * What the sandbox is made with, which a delegation can narrow.
+   *
+   * @param home the real path of the lasting home that the tool asked for
+   */
+  record Rights(FileView view, Optional<Path> home, boolean mayTrace) {}
+
   private final Fixed fixed;
+  private final Rights rights;
   private final FileView view;
   private final Map<String, String> variables;
   private final NetworkGrant network;
@@ -42,13 +49,14 @@ public final class ResolvedTool {
 
   ResolvedTool(
       Fixed fixed,
-      FileView view,
+      Rights rights,
       Map<String, String> variables,
       NetworkGrant network,
       LimitPolicy bounds) {
     this.network = network;
     this.fixed = fixed;
-    this.view = view;
+    this.rights = rights;
+    view = rights.view();
     this.variables = variables;
     this.bounds = bounds;
     callLimits = bounds.inForce(fixed.rung(), false);
@@ -61,11 +69,17 @@ public final class ResolvedTool {
             .isPresent();
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
+    HomeFolder home = HomeFolder.of(view, rights.home());
+    home.lasting().ifPresent(folder -> builder.lastingHome(folder.toString()));
     spec =
         builder
             .workingDirectory(fixed.directory().toString())
             .files(view.files())
             .links(view.links())
+            .hidden(view.covered().stream().map(Path::toString).toList())
+            .homeLinks(home.links())
+            .allowsTrace(rights.mayTrace())
+            .reportsAccess(fixed.tool().reportsAccess())
             .network(network.policy().endpoints())
             .limits(
                 (isServer() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
@@ -108,6 +122,8 @@ public final class ResolvedTool {
   @SuppressWarnings("ReferenceEquality")
   public boolean canUseSandboxesOf(ResolvedTool wider) {
     return view == wider.view
+        && rights.home().equals(wider.rights.home())
+        && rights.mayTrace() == wider.rights.mayTrace()
         && spec.network().equals(wider.spec.network())
         && rungLimits().equals(wider.rungLimits());
   }
@@ -139,12 +155,14 @@ public final class ResolvedTool {
         command(),
         network.identity(),
         variables,
-        fixed.path().toString(),
+        fixed.program().path().toString(),
         callLimits,
         spec.limits(),
         spec.workingDirectory(),
         spec.files(),
-        spec.links());
+        spec.links(),
+        spec.hidden(),
+        spec.lastingHome());
   }
 
   public SandboxSpec spec() {
@@ -166,6 +184,11 @@ public final class ResolvedTool {
     return Stream.concat(fixed.notes().stream(), Stream.of(locks)).toList();
   }
 
+  /** Returns the folders that the program was installed in, and that the tool cannot see. */
+  public List<Path> unseenInstallFolders() {
+    return fixed.program().unseenFolders();
+  }
+
   public boolean mayWrite(Path real) {
     return view.mayChange(real);
   }
@@ -182,11 +205,13 @@ public final class ResolvedTool {
   /** Returns what to start, or throws {@link IllegalArgumentException} for invalid arguments. */
   public Launch launch(Request request) {
     Map<String, String> environment = new HashMap<>();
-    environment.put("PATH", fixed.path().toString());
-    environment.put("HOME", spec.home());
+    environment.put("PATH", fixed.program().path().toString());
+    environment.put("HOME", spec.lastingHome().orElse(spec.home()));
     environment.put("LANG", "C.UTF-8");
     environment.putAll(variables);
-    return Launch.of(fixed.command().expand(request.arguments()), environment);
+    Launch launch = Launch.of(fixed.command().expand(request.arguments()), environment);
+    boolean joined = request.joinsOutput() && rung().offers(Feature.JOINED_OUTPUT);
+    return joined ? launch.withJoinedOutput() : launch;
   }
 
   /**
@@ -209,15 +234,48 @@ public final class ResolvedTool {
       }
     }
     kept.keySet().retainAll(names);
+    return new ResolvedTool(
+        fixed, narrowedRights(restriction), kept, network.narrowed(restriction), tighter);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // An unchanged view is the same object.
+  private Rights narrowedRights(Restriction restriction) {
     FileView fewer = view;
+    Optional<Path> home = rights.home();
+    if (!restriction.keepsHome() && home.isPresent()) {
+      Path folder = home.get();
+      fewer =
+          view.withGrants(
+              view.grants().stream()
+                  .filter(g -> !g.writable() || !g.path().equals(folder))
+                  .toList());
+      home = Optional.empty();
+    }
     if (restriction.readable().isPresent()) {
-      fewer = view.narrowed(absolute(restriction.readable()), absolute(restriction.writable()));
-      if (!fixed.rung().offers(Feature.NESTED_GRANTS) && fewer.nested().isPresent()) {
+      fewer = fewer.narrowed(absolute(restriction.readable()), absolute(restriction.writable()));
+    }
+    if (fewer != view && !rung().offers(Feature.NESTED_GRANTS) && fewer.nested().isPresent()) {
+      throw new IllegalArgumentException(
+          "a read-only path inside a writable one cannot be enforced for this tool");
+    }
+    if (!restriction.hidden().isEmpty()) {
+      if (!rung().offers(Feature.HIDE)) {
+        throw new IllegalArgumentException("a path cannot be hidden from this tool");
+      }
+      fewer = fewer.narrowedByHiding(absolute(Optional.of(restriction.hidden())));
+      Stream<Path> inUse =
+          Stream.concat(
+              Stream.of(fixed.directory()), view.program().stream().map(ResolvedPath::real));
+      if (inUse.anyMatch(fewer::isHidden)) {
         throw new IllegalArgumentException(
-            "a read-only path inside a writable one cannot be enforced for this tool");
+            "the tool's program and working directory cannot be hidden from it");
       }
     }
-    return new ResolvedTool(fixed, fewer, kept, network.narrowed(restriction), tighter);
+    FileView kept = fewer;
+    return new Rights(
+        kept,
+        home.filter(folder -> kept.mayChange(folder) && !kept.isHidden(folder)),
+        rights.mayTrace() && restriction.keepsTrace());
   }
 
   private List<Path> absolute(Optional<List<Path>> paths) {

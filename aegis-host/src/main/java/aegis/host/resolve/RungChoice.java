@@ -89,6 +89,15 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
       String key = tool.readable().isEmpty() ? "write" : "read";
       return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
     }
+    if (!view.hidden().isEmpty() && !rung.offers(Feature.HIDE)) {
+      return lacks(rung, Feature.HIDE, "hide", "hide a path inside a grant");
+    }
+    if (tool.allowsTrace() && !rung.offers(Feature.TRACE)) {
+      return lacks(rung, Feature.TRACE, "allow-trace", "let the tool trace its processes");
+    }
+    if (tool.reportsAccess() && !rung.offers(Feature.ACCESS_REPORTS)) {
+      return lacks(rung, Feature.ACCESS_REPORTS, "rung", "report what the tool is denied");
+    }
     Optional<Path> nested = rung.offers(Feature.NESTED_GRANTS) ? Optional.empty() : view.nested();
     return nested.flatMap(
         path ->

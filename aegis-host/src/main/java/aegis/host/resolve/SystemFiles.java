@@ -1,54 +1,92 @@
 package aegis.host.resolve;
 
 import aegis.host.environment.SearchPath;
-import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/** The system's programs and libraries, and the few parts of {@code /etc} that they need. */
-final class SystemFiles {
+/** What every tool sees without a grant: the system's programs, and {@link SystemSettings}. */
+public final class SystemFiles {
+  private static final String NIXOS_MARK = "etc/NIXOS";
+
   static final SearchPath PATH =
-      SearchPath.parse("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+      SearchPath.parse(
+          "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+              + (Files.exists(Path.of("/", NIXOS_MARK)) ? ":/run/current-system/sw/bin" : ""));
 
   /** Of /usr, only these: /usr/src and the like often hold someone's own work. */
-  private static final Pattern USR = Pattern.compile("s?bin|lib.*|include|share|local|.*-linux-.*");
+  private static final List<String> PROGRAMS =
+      List.of("s?bin|lib(32|64|x32)?", "usr/s?bin|lib.*|include|share|local|.*-linux-.*");
 
-  private static final Pattern ROOT = Pattern.compile("s?bin|lib(32|64|x32)?");
-  private static final Pattern ETC =
-      Pattern.compile(
-          "alternatives|ld\\.so\\.cache|ld-musl-.*\\.path|localtime|os-release|mime\\.types"
-              + "|protocols|services|fonts|terminfo|perl|crypto-policies|java|java-\\d+-openjdk");
+  private static final List<String> NIXOS_PROGRAMS =
+      List.of("nix/store", "run/current-system", "etc/static");
 
-  /** Public certificates and settings only: private keys lie beside them. */
-  private static final List<String> TRUST =
-      List.of(
-          "/etc/ssl/certs",
-          "/etc/ssl/cert.pem",
-          "/etc/ssl/openssl.cnf",
-          "/etc/pki/ca-trust",
-          "/etc/pki/tls/cert.pem",
-          "/etc/pki/tls/openssl.cnf",
-          "/etc/ca-certificates/extracted");
+  private static final Pattern PLAIN_NAME = Pattern.compile("[\\w-]+");
 
-  private SystemFiles() {}
+  private final CompletableFuture<List<ResolvedPath>> found;
 
-  /** Returns those that this machine has. */
-  static List<ResolvedPath> find() {
-    return Stream.of(
-            named("/", ROOT), named("/usr", USR), named("/etc", ETC), TRUST.stream().map(Path::of))
-        .flatMap(paths -> paths)
-        .flatMap(path -> ResolvedPath.ifAny(path).stream())
-        .toList();
+  /** Starts the search, which reads some thousand names, so that it overlaps other work. */
+  public SystemFiles(Executor threads) {
+    Supplier<List<ResolvedPath>> search = () -> under(Path.of("/"));
+    found = CompletableFuture.supplyAsync(search, threads);
   }
 
-  private static Stream<Path> named(String folder, Pattern names) {
-    String[] children = Objects.requireNonNullElse(new File(folder).list(), new String[0]);
-    return Arrays.stream(children)
-        .filter(name -> names.matcher(name).matches())
-        .map(name -> Path.of(folder, name));
+  List<ResolvedPath> paths() {
+    return found.join();
+  }
+
+  /** Returns those of the system that is installed at this root. */
+  static List<ResolvedPath> under(Path root) {
+    List<Path> folders = matching(root, PROGRAMS);
+    // Elsewhere, a Nix store holds only what users have built or fetched.
+    if (Files.exists(root.resolve(NIXOS_MARK))) {
+      folders.addAll(matching(root, NIXOS_PROGRAMS));
+    }
+    List<ResolvedPath> programs = new ArrayList<>();
+    folders.forEach(path -> ResolvedPath.ifAny(root, path).ifPresent(programs::add));
+    List<ResolvedPath> all = new ArrayList<>(programs);
+    all.addAll(new SystemSettings(root, programs).find());
+    return List.copyOf(all);
+  }
+
+  /**
+   * Returns the paths that may match these patterns. Each has a regular expression for each name.
+   */
+  static List<Path> matching(Path root, List<String> patterns) {
+    List<Path> matches = new ArrayList<>();
+    for (String pattern : patterns) {
+      List<Path> level = List.of(root);
+      for (String name : pattern.split("/", -1)) {
+        List<Path> next = new ArrayList<>();
+        level.forEach(folder -> addChildren(folder, name, next));
+        level = next;
+      }
+      matches.addAll(level);
+    }
+    return matches;
+  }
+
+  private static void addChildren(Path folder, String regex, List<Path> found) {
+    if (PLAIN_NAME.matcher(regex).matches()) {
+      found.add(folder.resolve(regex));
+      return;
+    }
+    Pattern wanted = Pattern.compile(regex);
+    for (String name : namesIn(folder)) {
+      if (wanted.matcher(name).matches()) {
+        found.add(folder.resolve(name));
+      }
+    }
+  }
+
+  /** Returns nothing for what is no folder, or cannot be listed. */
+  static List<String> namesIn(Path folder) {
+    return List.of(Objects.requireNonNullElse(folder.toFile().list(), new String[0]));
   }
 }

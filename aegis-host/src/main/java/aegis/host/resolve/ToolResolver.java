@@ -24,17 +24,19 @@ public final class ToolResolver {
   private final Supplier<Optional<SecretInterceptor>> interceptors;
   private final List<Path> trusted;
   private final List<Path> protectedPaths;
-  private final List<ResolvedPath> system = SystemFiles.find();
+  private final SystemFiles system;
 
   /** Takes the paths that no tool may change or create, and those that none may change. */
   public ToolResolver(
       RungRegistry rungs,
+      SystemFiles system,
       List<Path> trusted,
       List<Path> protectedPaths,
       SystemAccess access,
       Supplier<Optional<SecretInterceptor>> interceptors) {
     this.interceptors = interceptors;
     this.access = access;
+    this.system = system;
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
     this.protectedPaths = List.copyOf(protectedPaths);
@@ -52,9 +54,10 @@ public final class ToolResolver {
 
   private ResolvedTool resolveOrFail(Tool tool) {
     Map<String, String> variables = variables(tool);
-    Path directory = directory(tool);
-    FileView view =
-        new FileView(system, FileGrantResolver.resolve(tool), protectedPaths(tool), List.of());
+    Path directory = FileGrantResolver.cwd(tool);
+    FileView granted =
+        new FileView(system.paths(), FileGrantResolver.resolve(tool), protectedPaths(tool));
+    FileView view = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
     Optional<String> violation = view.violation().or(() -> creatable(view));
     if (violation.isPresent()) {
       throw ToolErrors.about(tool, "write", "write: " + violation.get());
@@ -70,13 +73,17 @@ public final class ToolResolver {
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
+    notes.addAll(GrantNotes.of(tool, view));
     for (String word : command.undeclared()) {
       notes.add(word + " is passed as it stands, since the tool has no such parameter");
     }
     return new ResolvedTool(
         new ResolvedTool.Fixed(
-            tool, choice.rung(), command, directory, program.path(), List.copyOf(notes)),
-        shown.withProgram(program.file()),
+            tool, choice.rung(), command, directory, program, List.copyOf(notes)),
+        new ResolvedTool.Rights(
+            shown.withProgram(program.file()),
+            tool.home().map(home -> view.grants().get(view.grants().size() - 1).path()),
+            tool.allowsTrace()),
         variables,
         NetworkGrant.of(tool, view, access, interceptors),
         new LimitPolicy(tool.limits(), Limits.unset()));
@@ -98,19 +105,6 @@ public final class ToolResolver {
             path ->
                 "the tool could create %s, where Aegis looks for plugins. Create it yourself, or grant less"
                     .formatted(path));
-  }
-
-  private static Path directory(Tool tool) {
-    return ResolvedPath.ifAny(tool.directory())
-        .filter(ResolvedPath::isDirectory)
-        .map(ResolvedPath::real)
-        .orElseThrow(
-            () ->
-                ToolErrors.about(
-                    tool,
-                    "",
-                    "the working directory %s is gone, or closed to this user. Start in another"
-                        .formatted(tool.directory())));
   }
 
   private static Map<String, String> variables(Tool tool) {

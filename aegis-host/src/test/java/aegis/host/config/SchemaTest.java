@@ -35,7 +35,8 @@ class SchemaTest {
   private static final Path STORED = Path.of("src/test/resources/stored");
 
   /** The stored sample is release 0.1.0's, which lacked these. */
-  private static final Set<String> LATER_KEYS = Set.of("require");
+  private static final Set<String> LATER_KEYS =
+      Set.of("require", "hide", "home", "cwd", "allow-trace");
 
   private static JsonNode published;
   private static Schema schema;

@@ -1,0 +1,45 @@
+package aegis.host.resolve;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import aegis.spi.FileGrant;
+import aegis.spi.SandboxSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Tells when a file has been replaced. A sandbox has mounted the inodes that existed when it was
+ * made, and a mount that hides a file goes when that file does.
+ */
+public final class FileIdentities {
+  private FileIdentities() {}
+
+  /** Returns a value that changes when a sandbox that waits has become stale. */
+  public static List<Object> beforeStart(SandboxSpec spec) {
+    // System folders are never replaced, but single system files are.
+    Stream<Object> shown =
+        spec.files().stream()
+            .filter(file -> !file.isSystem() || !file.isDirectory())
+            .map(FileGrant::path)
+            .map(path -> read(path, "fileKey"));
+    // No mount keeps a replaced hidden file alive, so its inode's number may be used again.
+    Stream<Object> hidden = spec.hidden().stream().map(path -> read(path, "unix:fileKey,ctime"));
+    return Stream.concat(shown, hidden).toList();
+  }
+
+  /** Returns a value that changes when one of the hidden paths is replaced or removed. */
+  public static List<Object> ofHidden(SandboxSpec spec) {
+    return spec.hidden().stream().map(path -> read(path, "fileKey")).toList();
+  }
+
+  private static Object read(String path, String attributes) {
+    try {
+      return Files.readAttributes(Path.of(path), attributes, NOFOLLOW_LINKS);
+    } catch (IOException missing) {
+      return new Object();
+    }
+  }
+}
