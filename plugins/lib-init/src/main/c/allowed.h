@@ -29,11 +29,13 @@ static const short ALLOWED[] = {
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_setpgid, SYS_getsid, SYS_setsid,
     SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_futex, SYS_prctl, SYS_personality,
     SYS_getrlimit, SYS_setrlimit, SYS_prlimit64, SYS_getrusage, SYS_pidfd_open,
+    SYS_pidfd_send_signal,
     /* Scheduling. */
     SYS_sched_yield, SYS_sched_getaffinity, SYS_sched_setaffinity, SYS_sched_getparam,
     SYS_sched_setparam, SYS_sched_getscheduler, SYS_sched_setscheduler, SYS_sched_getattr,
     SYS_sched_setattr, SYS_sched_get_priority_max, SYS_sched_get_priority_min,
-    SYS_sched_rr_get_interval, SYS_getpriority, SYS_setpriority, SYS_ioprio_get, SYS_getcpu,
+    SYS_sched_rr_get_interval, SYS_getpriority, SYS_setpriority, SYS_ioprio_get, SYS_ioprio_set,
+    SYS_getcpu,
     /* Identity: without capabilities, a tool can only set the ids that it already has. */
     SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups,
     SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid, SYS_setfsuid,

@@ -59,7 +59,7 @@ void filter_rule(int call, uint32_t action, const struct test tests[2]) {
  * Allows ranges of numbers, not single ones, because the kernel's time to load a filter grows with
  * its length.
  */
-int filter_install(const short *allowed, size_t count, unsigned flags) {
+void filter_allow_only(const short *allowed, size_t count) {
   bool listed[CALLS + 1] = {0};
   for (size_t i = 0; i < count; i++) listed[allowed[i]] = true;
   for (uint32_t first = 0, last; first < CALLS; first = last + 1) {
@@ -73,6 +73,21 @@ int filter_install(const short *allowed, size_t count, unsigned flags) {
   emit(BPF_JMP | BPF_JGE, FIRST_RECENT_CALL, 0, 1);
   emit_return(DENY(ENOSYS));
   emit_return(DENY(EPERM));
+}
+
+void filter_allow_rest(void) {
+  emit_return(SECCOMP_RET_ALLOW);
+}
+
+/* Returns the listener, or 0 without one, or -1. */
+int filter_install(bool with_listener) {
+  /* From Linux 5.19: a signal does not interrupt a call that the broker has begun to answer. */
+  enum { WAIT_KILLABLE_RECV = 1 << 5 };
   struct sock_fprog whole = {length, program};
-  return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &whole);
+  unsigned flags = with_listener ? SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV : 0;
+  long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &whole);
+  if (result < 0 && errno == EINVAL && with_listener) {
+    result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &whole);
+  }
+  return (int)result;
 }

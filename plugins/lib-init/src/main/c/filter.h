@@ -21,6 +21,8 @@ struct test {
 
 void filter_begin(void);
 void filter_rule(int call, uint32_t action, const struct test tests[2]);
-int filter_install(const short *allowed, size_t count, unsigned flags);
+void filter_allow_only(const short *allowed, size_t count);
+void filter_allow_rest(void);
+int filter_install(bool with_listener);
 
 #endif

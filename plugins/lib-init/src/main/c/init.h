@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -83,11 +84,13 @@ int cgroup_watch_memory(void);
 bool counts_oom_kill(const char *events);
 void namespaces_map(uid_t uid, gid_t gid);
 void namespaces_configure(void);
+void namespaces_renumber_user(void);
 void namespaces_set_hostname(void);
 void namespaces_raise_loopback(void);
 void root_detach(void);
 int root_build(const char *place);
 void root_enter(int root);
+void root_seal_proc(void);
 
 /* helper.c: programs that the host runs for a sandbox. */
 void helper_listen(void);
@@ -108,11 +111,13 @@ bool readback_limits_tasks(void);
 bool readback_ran_out_of_memory(void);
 
 /* privileges.c, landlock.c, policy.c: confining the tool. */
+void privileges_set_init_apart(void);
 void privileges_drop(void);
 void privileges_limit(void);
 int landlock_abi(void);
 void landlock_apply(void);
 int policy_apply(pid_t last_own_task);
+void policy_apply_to_runtime(void);
 
 /* tool.c, relay.c, meter.c, broker.c: the running tool. */
 struct tool {
@@ -130,7 +135,25 @@ bool meter_tripped(void);
 bool meter_is_strict(void);
 void broker_answer(int listener, pid_t leader);
 
+/* attempts.c, connect.c, shown_limits.c: see broker.h for the calls that they answer. */
+void attempts_add_rules(void);
+bool attempts_cover(int call);
+bool connect_is_brokered(void);
+int connect_retry(void);
+void shown_limits_pin(void);
+
+/* home.c */
+void home_write_file(struct frame frame);
+void home_make_links(void);
+void home_check_room(void);
+void home_check_room_at_times(void);
+
 /* streams.c, network.c: relaying the tool's streams and connections. */
+union socket_address {
+  struct sockaddr any;
+  struct sockaddr_in four;
+  struct sockaddr_in6 six;
+};
 int streams_free_id(void);
 void streams_open(int id, int fd);
 void streams_close(int id);
@@ -142,6 +165,7 @@ int network_resolver(void);
 int network_listeners(void);
 void network_forward_query(void);
 void network_accept(void);
+void network_send_address(enum frame_type type, int stream, const union socket_address *address);
 bool network_receive(struct frame frame);
 
 #endif

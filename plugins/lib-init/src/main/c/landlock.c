@@ -35,7 +35,8 @@ enum {
 
 /* Returns the version in use, or 0. Version 1 would forbid moving a file to another folder. */
 int landlock_abi(void) {
-  long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  static long abi;
+  if (!abi) abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
   return abi < 2 ? 0 : abi > MAX_LANDLOCK_ABI ? MAX_LANDLOCK_ABI : (int)abi;
 }
 

@@ -33,6 +33,7 @@ static void enter(enum role role) {
     cgroup_join();
     namespaces_map(uid, gid);
     root_build(setting(STEP_BUNDLE_ROOT));
+    if (setting(STEP_FORBID_SET_ID)) policy_apply_to_runtime();
     break;
   case ROLE_JAILER:
     guard_fork(ISOLATING_NAMESPACES);
@@ -62,7 +63,8 @@ int main(void) {
   /* A guest kernel passes this parameter of its command line as an environment variable. */
   const char *link = getenv("aegis_link");
   if (link && getpid() == 1) machine_boot(link);
-  enter(setup_read());
+  enum role role = setup_read();
+  enter(role);
   if (setting(STEP_RUN)) helper_execute();
   /*
    * Unless the host's pids are shared, the sandbox is ended by kill(-1). That is safe only as pid 1
@@ -73,6 +75,8 @@ int main(void) {
     fail("become the sandbox's first process");
   }
   network_open();
+  privileges_set_init_apart();
+  if (role == ROLE_GUEST) namespaces_renumber_user();
   privileges_drop();
   /* This closes /proc/PID/fd and /proc/PID/mem, and so the channel, to the tool. */
   MUST(prctl(PR_SET_DUMPABLE, 0), "make the init untraceable");

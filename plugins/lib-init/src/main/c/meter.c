@@ -68,6 +68,8 @@ static uint64_t used(bool exact) {
   if (setting(STEP_OWN_KERNEL)) {
     struct sysinfo machine;
     MUST(sysinfo(&machine), "measure the sandbox's memory");
+    /* The kernel may be told that it has only as much as the limit, and counts no further. */
+    if (!machine.freeram) return UINT64_MAX;
     total.bytes = (uint64_t)(machine.totalram - machine.freeram) * machine.mem_unit;
   } else {
     for_each_process(add_process, &total);

@@ -20,6 +20,28 @@ void namespaces_map(uid_t uid, gid_t gid) {
   map("/proc/self/gid_map", STEP_GID, gid);
 }
 
+/*
+ * A runtime starts the init as uid 0, and programs that see that id try what only root can do. In
+ * another user namespace, the same user has an ordinary id.
+ */
+void namespaces_renumber_user(void) {
+  if (!setting(STEP_UID)) return;
+  uid_t uid = geteuid();
+  gid_t gid = getegid();
+  bool hosts_proc = !setting(STEP_OWN_KERNEL);
+  MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWUSER | (hosts_proc ? CLONE_NEWNS : 0)),
+          "use namespaces (give the tool an ordinary id)");
+  if (!hosts_proc) {
+    /* An emulated kernel may have no setgroups file, and then does not need one. */
+    write_file(AT_FDCWD, "/proc/self/setgroups", "deny");
+    map("/proc/self/uid_map", STEP_UID, uid);
+    map("/proc/self/gid_map", STEP_GID, gid);
+    return;
+  }
+  namespaces_map(uid, gid);
+  root_seal_proc();
+}
+
 void namespaces_configure(void) {
   /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
   MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWCGROUP),

@@ -111,23 +111,23 @@ bool network_receive(struct frame frame) {
   return true;
 }
 
-/* Tells the host which address and port the tool dialled: an IPv6 address and a 2-byte port. */
-static void send_open(int id, int fd) {
-  union {
-    struct sockaddr any;
-    struct sockaddr_in four;
-    struct sockaddr_in6 six;
-  } own = {0};
-  socklen_t size = sizeof own;
-  getsockname(fd, &own.any, &size);
+/* Sends a frame whose payload is an IPv6 address and a 2-byte port. */
+void network_send_address(enum frame_type type, int stream, const union socket_address *address) {
   uint8_t target[ADDRESS_SIZE + 2] = {[10] = 0xff, 0xff};
-  if (own.any.sa_family == AF_INET6) {
-    memcpy(target, &own.six.sin6_addr, 16);
+  if (address->any.sa_family == AF_INET6) {
+    memcpy(target, &address->six.sin6_addr, 16);
   } else {
-    memcpy(target + 12, &own.four.sin_addr, 4);
+    memcpy(target + 12, &address->four.sin_addr, 4);
   }
-  memcpy(target + ADDRESS_SIZE, &own.four.sin_port, 2);
-  channel_send(FRAME_OPEN, id, target, sizeof target);
+  memcpy(target + ADDRESS_SIZE, &address->four.sin_port, 2);
+  channel_send(type, stream, target, sizeof target);
+}
+
+/* Tells the host which address and port the tool dialled. */
+static void send_open(int id, int fd) {
+  union socket_address own = {0};
+  getsockname(fd, &own.any, &(socklen_t){sizeof own});
+  network_send_address(FRAME_OPEN, id, &own);
 }
 
 void network_accept(void) {

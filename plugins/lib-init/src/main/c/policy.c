@@ -4,12 +4,19 @@
 #include <netinet/in.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "allowed.h"
 
+/* From Linux 6.6, which may be newer than the headers. */
+#ifndef SYS_fchmodat2
+#define SYS_fchmodat2 452
+#endif
+
+enum { IOPRIO_WHO_PROCESS = 1 };
 enum { SET_ID = S_ISUID | S_ISGID, CREATING = O_CREAT | (O_TMPFILE & ~O_DIRECTORY) };
 
 static void for_all(const short *calls, size_t count, uint32_t action) {
@@ -41,8 +48,9 @@ static void protect_init(bool shared, int abi, uint32_t last_own_task) {
                {SYS_kill, 0},           {SYS_prlimit64, 0},
                {SYS_sched_setaffinity, 0}, {SYS_sched_setparam, 0},
                {SYS_sched_setscheduler, 0}, {SYS_sched_setattr, 0},
-               {SYS_setpriority, 1}};
+               {SYS_setpriority, 1},    {SYS_ioprio_set, 1}};
   RULE(SYS_setpriority, DENY(EPERM), {0, DIFFERS, PRIO_PROCESS});
+  RULE(SYS_ioprio_set, DENY(EPERM), {0, DIFFERS, IOPRIO_WHO_PROCESS});
   RULE(SYS_fcntl, DENY(EPERM), {1, EQUALS, F_SETSIG});
   /* A lease on a file that it may only read would hold up the host's own writers. */
   RULE(SYS_fcntl, DENY(EINVAL), {1, EQUALS, F_SETLEASE});
@@ -64,13 +72,33 @@ static void protect_init(bool shared, int abi, uint32_t last_own_task) {
   }
 }
 
+/*
+ * A filter cannot see which process a descriptor stands for. Linux itself keeps the first process of
+ * a pid namespace from the signals of the others, and Landlock keeps the host's from version 6.
+ */
+static void choose_process_descriptors(bool shared, int abi) {
+  if (shared && abi < 6) ALL(DENY(ENOSYS), SYS_pidfd_open, SYS_pidfd_send_signal);
+  if (setting(STEP_EMULATED_KERNEL)) RULE(SYS_pidfd_send_signal, DENY(ENOSYS));
+}
+
+/* The init is not dumpable, and lies outside the tool's Landlock domain, as the host's processes do. */
+static void allow_tracing(void) {
+  ALL(SECCOMP_RET_ALLOW, SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev);
+}
+
 static void choose_sockets(bool shared, int abi) {
   /* A read-only mount does not stop connect(), and before version 9 neither does Landlock. */
   if (abi >= 9 || !setting(STEP_HOST_SOCKETS_IN_SIGHT)) {
     RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_UNIX});
   } else {
-    /* A datagram pair can still send to any name. The kernel takes SOCK_RAW for SOCK_DGRAM. */
+    /* A datagram needs no connect() to reach a name. The kernel takes SOCK_RAW for SOCK_DGRAM. */
     RULE(SYS_socketpair, DENY(EACCES), {1, HAS_ANY, SOCK_DGRAM});
+  }
+  if (connect_is_brokered()) {
+    RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_UNIX}, {1, HAS_NONE, SOCK_DGRAM});
+    RULE(SYS_connect, SECCOMP_RET_USER_NOTIF);
+    /* The broker could not connect for a process that is not dumpable. No dump is made anyway. */
+    RULE(SYS_prctl, DENY(0), {0, EQUALS, PR_SET_DUMPABLE});
   }
   RULE(SYS_socketpair, DENY(EAFNOSUPPORT), {0, DIFFERS, AF_UNIX});
   if (!shared) {
@@ -101,7 +129,7 @@ static void restrict_shared_host(int abi) {
    */
   ALL(DENY(0), SYS_setsid, SYS_setpgid);
   ALL(DENY(ENOSYS), SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop,
-      SYS_semctl, SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_pidfd_open);
+      SYS_semctl, SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl);
   forbid_attributes();
   ALL(SECCOMP_RET_USER_NOTIF, SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat);
 #ifdef __x86_64__
@@ -121,13 +149,24 @@ static void restrict_shared_host(int abi) {
   /* Only the terminal range, with FIONREAD and FIONBIO: others change files opened for reading. */
   RULE(SYS_ioctl, DENY(ENOTTY), {1, AT_MOST, 0x53ff});
   RULE(SYS_ioctl, DENY(ENOTTY), {1, ABOVE, 0x54ff});
+}
+
+static bool needs_broker(void) {
+  return setting(STEP_SHARED_HOST) || setting(STEP_SHOW_MEMORY) || setting(STEP_SHOW_PROCESSORS) ||
+         setting(STEP_REPORT_ATTEMPTS) || connect_is_brokered();
+}
+
+static void add_broker_rules(void) {
   /* A listener of the tool's own would be asked before the init's. */
   RULE(SYS_seccomp, DENY(EINVAL), {1, HAS_ANY, SECCOMP_FILTER_FLAG_NEW_LISTENER});
+  if (setting(STEP_SHOW_MEMORY)) RULE(SYS_sysinfo, SECCOMP_RET_USER_NOTIF);
+  if (setting(STEP_SHOW_PROCESSORS)) RULE(SYS_sched_getaffinity, SECCOMP_RET_USER_NOTIF);
+  if (setting(STEP_REPORT_ATTEMPTS)) attempts_add_rules();
 }
 
 /* Returns the descriptor on which broker.c is asked, or -1 if nothing is brokered. */
 int policy_apply(pid_t last_own_task) {
-  bool shared = setting(STEP_SHARED_HOST);
+  bool shared = setting(STEP_SHARED_HOST), brokered = needs_broker();
   int abi = landlock_abi();
   filter_begin();
   RULE(SYS_clone, DENY(EPERM),
@@ -136,12 +175,26 @@ int policy_apply(pid_t last_own_task) {
             CLONE_NEWCGROUP});
   forbid_set_id_files();
   protect_init(shared, abi, (uint32_t)last_own_task);
+  choose_process_descriptors(shared, abi);
   choose_sockets(shared, abi);
+  /* An emulated kernel has no I/O priorities, and ionice would refuse to run its command. */
+  if (setting(STEP_EMULATED_KERNEL)) RULE(SYS_ioprio_set, DENY(0));
+  if (setting(STEP_ALLOW_TRACE)) allow_tracing();
   if (meter_is_strict()) forbid_unmetered_memory();
   if (shared) restrict_shared_host(abi);
   if (setting(STEP_NO_ATTRIBUTES)) forbid_attributes();
-  int listener =
-      filter_install(ALLOWED, COUNT(ALLOWED), shared ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
+  if (brokered) add_broker_rules();
+  filter_allow_only(ALLOWED, COUNT(ALLOWED));
+  int listener = filter_install(brokered);
   MUST(listener, "install the seccomp filter");
-  return shared ? listener : -1;
+  return brokered ? listener : -1;
+}
+
+/* For a runtime whose own kernel lets a tracer change a call after the tool's filter has seen it. */
+void policy_apply_to_runtime(void) {
+  filter_begin();
+  forbid_set_id_files();
+  RULE(SYS_fchmodat2, DENY(EPERM), {2, HAS_ANY, SET_ID});
+  filter_allow_rest();
+  MUST(filter_install(false), "install the runtime's seccomp filter");
 }

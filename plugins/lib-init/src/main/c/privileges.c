@@ -14,6 +14,19 @@ static void switch_user(uint64_t uid, uint64_t gid) {
   MUST(syscall(SYS_setresuid, uid, uid, uid), "become the tool's user");
 }
 
+/*
+ * On an emulated kernel, a tracer can change a system call after the filter has allowed it. So there
+ * the init takes another real user than the tool's, which keeps the tool's signals from it. Its
+ * effective user stays, so it can still kill the tool.
+ */
+static bool init_stands_apart(void) {
+  return setting(STEP_EMULATED_KERNEL) && setting(STEP_ALLOW_TRACE);
+}
+
+void privileges_set_init_apart(void) {
+  if (init_stands_apart()) MUST(syscall(SYS_setresuid, 1, -1, 1), "give the init a user of its own");
+}
+
 /* For the init and the tool alike. With no new privileges, not even uid 0 regains any by exec. */
 void privileges_drop(void) {
   MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
@@ -54,5 +67,11 @@ void privileges_limit(void) {
   struct rlimit core;
   MUST(getrlimit(RLIMIT_CORE, &core), "read the core limit");
   limit(RLIMIT_CORE, core.rlim_max > 0, core.rlim_max > 0);
-  if (setting(STEP_TASKS) && !readback_limits_tasks()) limit_tasks(setting_number(STEP_TASKS));
+  uint64_t tasks = setting_number(STEP_TASKS);
+  if (init_stands_apart()) {
+    MUST(syscall(SYS_setresuid, geteuid(), -1, geteuid()), "become the tool's user");
+    /* This process and the meter's thread were started under the init's user, and count there. */
+    tasks -= setting(STEP_METER) ? 2 : 1;
+  }
+  if (setting(STEP_TASKS) && !readback_limits_tasks()) limit_tasks(tasks);
 }

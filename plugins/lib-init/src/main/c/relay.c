@@ -40,6 +40,7 @@ static void reap(int signals) {
                         : out_of_memory              ? TOOL_OUT_OF_MEMORY
                         : dead.si_code == CLD_EXITED ? TOOL_EXITED
                                                      : TOOL_SIGNALLED;
+  if (kind != TOOL_EXITED || dead.si_status) home_check_room();
   channel_send_number(FRAME_EXIT, kind,
                       (uint32_t)(tool.exec_error ? tool.exec_error : dead.si_status));
   streams_close(0);
@@ -54,6 +55,7 @@ void relay(struct tool started) {
   sigaddset(&child, SIGCHLD);
   int signals = signalfd(-1, &child, SFD_NONBLOCK);
   MUST(signals, "watch the tool");
+  home_check_room_at_times();
   for (reap(signals);;) {
     enum { HOST, CHILDREN, BROKER, RESOLVER, LISTENERS, FIRST_STREAM };
     static struct pollfd events[FIRST_STREAM + MAX_STREAMS];
@@ -63,10 +65,12 @@ void relay(struct tool started) {
     events[RESOLVER] = (struct pollfd){network_resolver(), POLLIN, 0};
     events[LISTENERS] = (struct pollfd){network_listeners(), POLLIN, 0};
     int count = streams_watch(events + FIRST_STREAM);
-    if (poll(events, (nfds_t)(FIRST_STREAM + count), -1) < 0) {
+    if (poll(events, (nfds_t)(FIRST_STREAM + count), connect_retry()) < 0) {
       if (errno != EINTR) fail("wait for the tool");
       continue;
     }
+    if (events[FIRST_STREAM + 1].revents & POLLIN) home_check_room_at_times();
+    if (events[FIRST_STREAM + 2].revents & POLLIN) home_check_room();
     streams_serve(events + FIRST_STREAM, count);
     if (events[BROKER].revents & POLLIN) broker_answer(tool.broker, tool.pid);
     if (events[RESOLVER].revents) network_forward_query();

@@ -13,6 +13,9 @@
 
 enum { NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
+/* In every role, /dev is writable until the root is sealed. */
+static const char NEW_FILE[] = "dev/.new-file";
+
 static int root;
 
 static void restrict_mount(int mount, unsigned depth, uint64_t attributes, const char *path) {
@@ -40,15 +43,19 @@ static int open_or_create(const char *path, bool folder) {
   return found;
 }
 
-static void attach(int mount, const char *path) {
-  struct stat kind;
-  MUST(fstat(mount, &kind), "examine %s", path);
-  int target = open_or_create(path, S_ISDIR(kind.st_mode));
+/* Closes both descriptors. */
+static void move_onto(int mount, int target, const char *path) {
   MUST(syscall(SYS_move_mount, mount, "", target, "",
                MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
        "mount %s", path);
   close(target);
   close(mount);
+}
+
+static void attach(int mount, const char *path) {
+  struct stat kind;
+  MUST(fstat(mount, &kind), "examine %s", path);
+  move_onto(mount, open_or_create(path, S_ISDIR(kind.st_mode)), path);
 }
 
 static int clone_mount(const char *source, const char *path, uint64_t attributes) {
@@ -62,7 +69,7 @@ static int clone_mount(const char *source, const char *path, uint64_t attributes
   return mount;
 }
 
-static void bind(const char *source, const char *path, uint64_t attributes) {
+static void bind_mount(const char *source, const char *path, uint64_t attributes) {
   attach(clone_mount(source, path, attributes), path);
 }
 
@@ -94,15 +101,57 @@ static void link_to(const char *path, const char *target) {
   free(parent_path);
 }
 
+/* Returns a read-only mount of NEW_FILE. */
+static int create_file_mount(const char *content, mode_t mode) {
+  int file = openat(root, NEW_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+  MUST(file < 0 ? file : write(file, content, strlen(content)), "write a file in the sandbox");
+  MUST(fchmod(file, mode), "set the mode of a file in the sandbox");
+  close(file);
+  int mount = (int)syscall(SYS_open_tree, root, NEW_FILE, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+  MUST(mount, "bind a file in the sandbox");
+  restrict_mount(mount, 0, NOSUID_NODEV | MOUNT_ATTR_RDONLY, NEW_FILE);
+  return mount;
+}
+
+/* Mounts a file with this content on top of an open file. The mount keeps the new file alive. */
+static void cover_file(int target, const char *path, const char *content, mode_t mode) {
+  int mount = create_file_mount(content, mode);
+  move_onto(mount, target, path);
+  MUST(unlinkat(root, NEW_FILE, 0), "remove a file in the sandbox");
+}
+
+/* Covers a path with an empty file or folder that nobody may open. */
+static void hide(const char *path) {
+  int target = open_without_links(root, path + 1);
+  struct stat kind;
+  MUST(target < 0 ? target : fstat(target, &kind),
+       errno == ELOOP ? "hide %s, which has been replaced by a link" : "hide %s", path);
+  if (S_ISDIR(kind.st_mode)) {
+    move_onto(create_file_system("tmpfs", "mode=0", NOSUID_NODEV | MOUNT_ATTR_RDONLY), target, path);
+  } else {
+    cover_file(target, path, "", 0);
+  }
+}
+
+/* The kernel mounts a new proc only for a process that can see some proc with nothing covered. */
+static void cover_meminfo_outside(const char *spare_folder, const char *source) {
+  int whole = (int)syscall(SYS_open_tree, AT_FDCWD, "/proc",
+                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+  MUST(whole, "bind /proc");
+  move_onto(whole, open(spare_folder, O_PATH | O_CLOEXEC), spare_folder);
+  move_onto(clone_mount(source, source, NOSUID_NODEV | MOUNT_ATTR_RDONLY),
+            open("/proc/meminfo", O_PATH | O_CLOEXEC), "/proc/meminfo");
+}
+
 static void apply_step(const struct step *step) {
   const char *path = step->first, *detail = step->second;
   if (step->kind == STEP_BIND_READ) {
-    bind(detail, path, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
+    bind_mount(detail, path, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
   } else if (step->kind == STEP_BIND_WRITE) {
-    bind(detail, path, NOSUID_NODEV);
+    bind_mount(detail, path, NOSUID_NODEV);
   } else if (step->kind == STEP_BIND_DEVICE) {
     /* Read-only still lets data through, but keeps root from changing the host's node. */
-    bind(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+    bind_mount(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
   } else if (step->kind == STEP_TMPFS) {
     attach(create_file_system("tmpfs", detail, NOSUID_NODEV), path);
   } else if (step->kind == STEP_DEVPTS) {
@@ -117,6 +166,12 @@ static void apply_step(const struct step *step) {
     MUST(write_file(root, path + 1, detail), "write %s", path);
   } else if (step->kind == STEP_LINK) {
     link_to(path, detail);
+  } else if (step->kind == STEP_HIDE) {
+    hide(path);
+  } else if (step->kind == STEP_COVER) {
+    cover_file(open_without_links(root, path + 1), path, detail, 0444);
+  } else if (step->kind == STEP_MEMINFO_OUTSIDE) {
+    cover_meminfo_outside(path, detail);
   } else if (step->kind == STEP_SEAL) {
     int mount = open_or_create(path, true);
     restrict_mount(mount, 0, MOUNT_ATTR_RDONLY, path);
@@ -153,6 +208,13 @@ int root_build(const char *place) {
 /* Without a new user namespace, a new mount would otherwise show on the host too. */
 void root_detach(void) {
   MUST(syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "part from the host's mounts");
+}
+
+/* For a /proc that a runtime has mounted writable. */
+void root_seal_proc(void) {
+  int proc = open("/proc", O_PATH | O_CLOEXEC);
+  restrict_mount(proc, AT_RECURSIVE, MOUNT_ATTR_RDONLY, "/proc");
+  close(proc);
 }
 
 void root_enter(int built) {

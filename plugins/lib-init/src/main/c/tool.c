@@ -31,27 +31,15 @@ static int execute(char **command, char **environment) {
   return error;
 }
 
-/* The payload is a path, a NUL, and the content. */
-static void write_home_file(struct frame frame) {
-  char *path = channel_read_payload(frame);
-  size_t skip = strlen(path) + 1;
-  errno = EPROTO;
-  int fd = skip > frame.length ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-  if (fd < 0 || write(fd, path + skip, frame.length - skip) != (ssize_t)(frame.length - skip)) {
-    fail("write %s", path);
-  }
-  close(fd);
-  free(path);
-}
-
 /* The strings are the environment variables, an empty string, and the command. */
 static int launch(void) {
   struct frame frame;
-  while (frame = channel_read_header(), frame.type == FRAME_HOME_FILE) write_home_file(frame);
+  while (frame = channel_read_header(), frame.type == FRAME_HOME_FILE) home_write_file(frame);
   char **environment = channel_read_strings(frame, FRAME_LAUNCH), **separator = environment;
   while (*separator && **separator) separator++;
   if (!separator[0] || !separator[1]) return EINVAL;
   *separator = NULL;
+  if (frame.stream == JOINED_OUTPUT && dup2(1, 2) < 0) return errno;
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
@@ -129,13 +117,25 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int control, int 
   umask((mode_t)setting_number(STEP_UMASK));
   MUST(chdir(setting(STEP_DIRECTORY)), "enter the working directory %s", setting(STEP_DIRECTORY));
   privileges_limit();
+  shown_limits_pin();
   landlock_apply();
+  home_make_links();
   int error = 0, broker = policy_apply(last_own_task), none = -1;
   if (broker >= 0) MUST(exchange(control, true, &error, &broker), "hand over the seccomp listener");
   channel_send_number(FRAME_READY, VERSION, (uint32_t)landlock_abi());
   error = launch();
   exchange(control, true, &error, &none);
   _exit(1);
+}
+
+/* The exec itself may be a call that the broker must answer. */
+static void await_exec(int control, struct tool *tool) {
+  while (!tool->exec_error) {
+    struct pollfd events[] = {{control, POLLIN, 0}, {tool->broker, POLLIN, 0}};
+    if (poll(events, COUNT(events), -1) < 0) continue;
+    if (events[1].revents & POLLIN) broker_answer(tool->broker, tool->pid);
+    if (events[0].revents && exchange(control, false, &tool->exec_error, &tool->broker) <= 0) break;
+  }
 }
 
 /* Returns once the tool has been executed, or has failed to be. */
@@ -158,7 +158,7 @@ struct tool tool_start(pid_t last_own_task) {
   leader = tool.pid;
   for (int stream = 0; stream < 3; stream++) close(ends[stream]);
   close(control[1]);
-  while (exchange(control[0], false, &tool.exec_error, &tool.broker) > 0 && !tool.exec_error) {}
+  await_exec(control[0], &tool);
   close(control[0]);
   return tool;
 }

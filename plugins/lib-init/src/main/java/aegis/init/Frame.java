@@ -150,6 +150,8 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
               && length <= InitProtocol.MAX_DATA;
       case END -> stream < InitProtocol.MAX_STREAMS && length == 0;
       case EXIT -> stream < ExitKind.values().length && length == Integer.BYTES;
+      case FULL -> length == 0;
+      case ATTEMPT -> length > 0 && length <= InitProtocol.MAX_ATTEMPT;
       case SETUP, LAUNCH, SIGNAL, HOME_FILE -> false;
     };
   }

@@ -8,7 +8,10 @@ enum FrameType {
   READY,
   /** From the init: one byte of {@link InitError}, then a message. The stream byte is errno. */
   ERROR,
-  /** To the init: the environment variables, an empty string, and the command. */
+  /**
+   * To the init: the environment variables, an empty string, and the command. The stream is {@link
+   * InitProtocol#JOINED_OUTPUT} or 0.
+   */
   LAUNCH,
   /** Bytes of a stream. */
   DATA,
@@ -30,7 +33,14 @@ enum FrameType {
    */
   CLOSE,
   /** The socket address of a DNS client in the sandbox, then its query or the reply. */
-  DATAGRAM;
+  DATAGRAM,
+  /** From the init: a private folder is full. The stream is its place among the folders. */
+  FULL,
+  /**
+   * From the init: the tool named this path, or this address and port as in OPEN. The stream is the
+   * ordinal of an {@link aegis.spi.AccessAttempt.Kind}.
+   */
+  ATTEMPT;
 
   @SuppressWarnings("EnumOrdinal") // The C header is generated from the same order.
   int code() {

@@ -3,12 +3,11 @@ package aegis.init;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.linux.SplicePipe;
-import aegis.spi.Endpoint;
+import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -19,6 +18,7 @@ final class InitChannel {
   private final OutputStream out;
   private final ChannelOutputStream stdin = new ChannelOutputStream(0, this::send);
   private final TunnelTable tunnels;
+  private final EventDecoder events;
   private final ChannelInputStream stdout = new ChannelInputStream(1, this::send);
   private final ChannelInputStream stderr = new ChannelInputStream(2, this::send);
   private final CompletableFuture<Optional<Frame>> ready = new CompletableFuture<>();
@@ -34,10 +34,18 @@ final class InitChannel {
       InputStream in,
       OutputStream out,
       Supplier<Optional<SplicePipe>> splicePipes,
-      List<Endpoint> granted) {
+      SandboxSpec spec) {
     this.in = in;
     this.out = out;
-    tunnels = new TunnelTable(granted, this::send, new ConnectionSplicer(this, splicePipes));
+    LoopbackAddresses addresses = new LoopbackAddresses(spec.network());
+    events = new EventDecoder(spec, addresses);
+    tunnels =
+        new TunnelTable(
+            addresses, spec.reportsAccess(), this::send, new ConnectionSplicer(this, splicePipes));
+  }
+
+  EventDecoder events() {
+    return events;
   }
 
   TunnelTable tunnels() {
@@ -140,6 +148,10 @@ final class InitChannel {
                 .formatted(frame.stream(), InitProtocol.VERSION));
       }
       ready.complete(Optional.of(frame));
+      return;
+    }
+    if (frame.type() == FrameType.FULL || frame.type() == FrameType.ATTEMPT) {
+      events.receive(frame);
       return;
     }
     if (frame.type() == FrameType.DATAGRAM

@@ -12,7 +12,7 @@ public final class InitProtocol {
    * SETUP and READY carry the version in their stream byte, so each end checks the other before a
    * tool starts. Raise it when a frame, a step or a code changes its meaning or its number.
    */
-  static final int VERSION = 2;
+  static final int VERSION = 3;
 
   static final int HEADER_SIZE = 8;
 
@@ -27,6 +27,12 @@ public final class InitProtocol {
 
   /** The largest DNS message in a DATAGRAM frame. */
   static final int MAX_DATAGRAM = 512;
+
+  /** The largest payload of an ATTEMPT frame: a folder's path, and a path relative to it. */
+  static final int MAX_ATTEMPT = 2 * 4096;
+
+  /** In a LAUNCH frame's stream byte: the tool's stderr is its stdout. */
+  static final int JOINED_OUTPUT = 1;
 
   /** The bytes that either end may send on a stream before the other gives credit for more. */
   static final int WINDOW = 1024 << 10;

@@ -47,8 +47,7 @@ public final class InitSandbox implements Sandbox {
     this.context = context;
     this.transport = transport;
     this.resources = resources;
-    channel =
-        new InitChannel(transport.in(), transport.out(), transport::splicePipe, spec.network());
+    channel = new InitChannel(transport.in(), transport.out(), transport::splicePipe, spec);
   }
 
   /** Returns a sandbox whose tool's process is confined, and waits only for its command. */
@@ -117,11 +116,14 @@ public final class InitSandbox implements Sandbox {
     strings.add("");
     strings.addAll(launch.command());
     channel.tunnels().useNetwork(launch.network());
+    channel.events().useListener(launch.listener());
     if (!killed) {
       launch
           .homeFiles()
           .forEach((name, content) -> channel.send(Frame.file(spec.home() + "/" + name, content)));
-      channel.send(Frame.strings(FrameType.LAUNCH, strings));
+      int stream = launch.joinsOutput() ? InitProtocol.JOINED_OUTPUT : 0;
+      channel.send(
+          new Frame(FrameType.LAUNCH, stream, Frame.strings(FrameType.LAUNCH, strings).payload()));
     }
     return new Running() {
       @Override

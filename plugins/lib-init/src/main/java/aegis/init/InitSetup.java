@@ -1,7 +1,9 @@
 package aegis.init;
 
 import aegis.linux.CurrentProcess;
+import aegis.linux.KernelFiles;
 import aegis.spi.Endpoint;
+import aegis.spi.SandboxSpec;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -124,10 +126,50 @@ public final class InitSetup {
 
   /**
    * Declares that a path in the sandbox could lead to a Unix socket of the host. Before Landlock 9,
-   * the tool may then create no Unix socket.
+   * the tool may then create no Unix socket, unless {@link #connectForTool} follows.
    */
   public InitSetup hostSocketsInSight() {
     return add(Step.HOST_SOCKETS_IN_SIGHT);
+  }
+
+  /**
+   * Lets the tool use the Unix sockets in its private folders all the same, where that can work.
+   */
+  public InitSetup connectForTool() {
+    return mayTraceChildren() ? add(Step.CONNECT_FOR_TOOL) : this;
+  }
+
+  /** Tells whether Yama lets a process without privileges read or trace its own children. */
+  static boolean mayTraceChildren() {
+    return !KernelFiles.readOrEmpty(Path.of("/proc/sys/kernel/yama/ptrace_scope")).matches("[23]");
+  }
+
+  /**
+   * Adds what a spec asks of the tool's own process: tracing, reports and the links in its home.
+   *
+   * @param home where the tool's private home is
+   */
+  public InitSetup forTool(SandboxSpec spec, String home) {
+    spec.homeLinks().forEach((path, target) -> add(Step.HOME_LINK, home + "/" + path, target));
+    if (spec.allowsTrace()) {
+      add(Step.ALLOW_TRACE);
+    }
+    return spec.reportsAccess() ? add(Step.REPORT_ATTEMPTS) : this;
+  }
+
+  /** Has an init that a runtime started as uid 0 give the tool an ordinary id. */
+  public InitSetup asOrdinaryUser() {
+    return add(Step.UID, NamespaceSandbox.uid()).add(Step.GID, NamespaceSandbox.gid());
+  }
+
+  /** Declares that the sandbox's own kernel is not Linux itself. */
+  public InitSetup onEmulatedKernel() {
+    return add(Step.OWN_KERNEL).add(Step.EMULATED_KERNEL);
+  }
+
+  /** Keeps the runtime from making set-uid files, whatever its own kernel lets a tool ask for. */
+  public InitSetup forbidSetId() {
+    return add(Step.FORBID_SET_ID);
   }
 
   /**

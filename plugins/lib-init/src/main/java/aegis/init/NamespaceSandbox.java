@@ -40,11 +40,15 @@ public final class NamespaceSandbox {
     RootLayout layout = new RootLayout(spec);
     RootLayout.addProc(setup);
     RootLayout.addDevices(setup);
-    layout.addFiles(setup, uid(), gid());
+    layout.addFiles(setup);
+    ShownLimits shown = new ShownLimits(spec);
+    shown.addMeminfo(setup);
+    shown.addAnswers(setup);
     RootLayout.seal(setup);
+    layout.addTool(setup);
     layout.addRules(setup);
     if (layout.hasGrantedFolders()) {
-      setup.hostSocketsInSight();
+      setup.hostSocketsInSight().connectForTool();
     }
     LimitEnforcement enforcement = new LimitEnforcement(spec);
     enforcement.addFallbacks(setup, layout.scratch());

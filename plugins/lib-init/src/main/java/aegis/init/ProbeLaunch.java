@@ -24,7 +24,15 @@ public final class ProbeLaunch {
           Feature.SIGNALS,
           Feature.MEMORY_LIMIT,
           Feature.PROCESS_LIMIT,
-          Feature.CPU_LIMIT);
+          Feature.CPU_LIMIT,
+          Feature.HIDE,
+          Feature.HOME_LINKS,
+          Feature.TRACE,
+          Feature.JOINED_OUTPUT,
+          Feature.VISIBLE_LIMITS,
+          Feature.TERMINALS,
+          Feature.UNIX_SOCKETS,
+          Feature.ACCESS_REPORTS);
 
   private ProbeLaunch() {}
 
@@ -40,16 +48,26 @@ public final class ProbeLaunch {
   }
 
   /**
-   * Adds a note on this version of Landlock, and on the restriction that an old version makes
-   * necessary.
+   * Completes the probe of a rung on the host's kernel: notes this version of Landlock, and takes
+   * out what the kernel rules out.
+   *
+   * @param connectsForTool whether the rung uses {@link InitSetup#connectForTool}
    */
-  public static Probe withLandlock(Probe probe, int abi) {
-    String version = abi == 0 ? "no Landlock" : "Landlock " + abi;
-    return probe.withNote(
-        abi >= 9
-            ? "seccomp and " + version
-            : "seccomp and "
-                + version
-                + ", so a tool that can see a folder of yours cannot use Unix sockets");
+  public static Probe onHostKernel(Probe probe, int abi, boolean connectsForTool) {
+    Probe noted = probe.withNote("seccomp and " + (abi == 0 ? "no Landlock" : "Landlock " + abi));
+    boolean mayTrace = InitSetup.mayTraceChildren();
+    if (abi < 9 && !(mayTrace && connectsForTool)) {
+      noted =
+          noted.without(
+              Feature.UNIX_SOCKETS,
+              "Before Landlock 9, nothing here could keep a tool from the host's sockets");
+    }
+    if (!mayTrace) {
+      for (Feature feature :
+          List.of(Feature.TRACE, Feature.VISIBLE_LIMITS, Feature.ACCESS_REPORTS)) {
+        noted = noted.without(feature, "Set the sysctl kernel.yama.ptrace_scope to 1");
+      }
+    }
+    return noted;
   }
 }

@@ -18,6 +18,10 @@ public final class RootLayout {
   public static final List<String> DEVICES =
       List.of("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
 
+  /** It leads only to a terminal that the tool has made, since the tool starts with none. */
+  private static final List<String> TERMINAL =
+      Stream.of("/dev/tty").filter(path -> new File(path).exists()).toList();
+
   /** Files of /proc that reveal the rest of the machine, to root or to any user. */
   public static final List<String> MASKED =
       Stream.of(
@@ -61,8 +65,11 @@ public final class RootLayout {
    * runs out.
    */
   public List<String> scratchOptions() {
-    long bytes = spec.limits().memory().map(limit -> limit / 2).orElse(DEFAULT_SCRATCH_SIZE);
-    return List.of("mode=1777", "size=" + bytes);
+    return List.of("mode=1777", "size=" + scratchSize());
+  }
+
+  long scratchSize() {
+    return spec.limits().memory().map(limit -> limit / 2).orElse(DEFAULT_SCRATCH_SIZE);
   }
 
   /**
@@ -71,11 +78,7 @@ public final class RootLayout {
    */
   public Set<String> readOnlyFolders() {
     Set<String> readOnlyFolders = new TreeSet<>();
-    Stream.of(
-            Stream.of(spec.workingDirectory() + "/"),
-            spec.files().stream().map(FileGrant::path),
-            spec.links().keySet().stream())
-        .flatMap(paths -> paths)
+    placedPaths()
         .filter(path -> path.startsWith("/tmp/") || path.startsWith("/dev/shm/"))
         .forEach(
             path -> {
@@ -86,6 +89,20 @@ public final class RootLayout {
               }
             });
     return readOnlyFolders;
+  }
+
+  /** Tells whether a path is a private folder, with no grant, link or working directory in it. */
+  public boolean isEmptyScratch(String folder) {
+    return scratch().contains(folder)
+        && placedPaths().noneMatch(path -> path.startsWith(folder + "/"));
+  }
+
+  private Stream<String> placedPaths() {
+    return Stream.of(
+            Stream.of(spec.workingDirectory() + "/"),
+            spec.files().stream().map(FileGrant::path),
+            spec.links().keySet().stream())
+        .flatMap(paths -> paths);
   }
 
   /** Tells whether a grant could hold a socket of the host. */
@@ -109,16 +126,17 @@ public final class RootLayout {
   /** Adds the steps for /dev. */
   public static void addDevices(InitSetup setup) {
     DEVICES.forEach(path -> setup.add(Step.BIND_DEVICE, path, path));
+    TERMINAL.forEach(path -> setup.add(Step.BIND_DEVICE, path, path));
     setup.add(Step.DEVPTS, "/dev/pts", "ptmxmode=666,mode=620,max=64");
     setup.add(Step.LINK, "/dev/ptmx", "pts/ptmx").add(Step.LINK, "/dev/fd", "/proc/self/fd");
     setup.add(Step.LINK, "/dev/stdin", "fd/0").add(Step.LINK, "/dev/stdout", "fd/1");
     setup.add(Step.LINK, "/dev/stderr", "fd/2");
   }
 
-  /** Adds the steps for everything except /proc and /dev, for a tool with this uid and gid. */
-  public void addFiles(InitSetup setup, long uid, long gid) {
+  /** Adds the steps for everything except /proc and /dev. */
+  public void addFiles(InitSetup setup) {
     addScratch(setup);
-    addShown(setup, uid, gid);
+    addShown(setup);
   }
 
   private void addScratch(InitSetup setup) {
@@ -132,7 +150,7 @@ public final class RootLayout {
   public void addServed(InitSetup setup) {
     Stream.concat(Stream.of("/proc", "/dev"), scratch().stream())
         .forEach(path -> addFolder(setup, path));
-    addShown(setup, NamespaceSandbox.uid(), NamespaceSandbox.gid());
+    addShown(setup);
     seal(setup);
     setup.mayRead("/");
     addWriteRules(setup);
@@ -156,18 +174,22 @@ public final class RootLayout {
     spec.links().entrySet().stream()
         .filter(link -> isHidden.test(link.getKey()))
         .forEach(link -> setup.add(Step.LINK, link.getKey(), link.getValue()));
-    setup.add(Step.SEAL, "/dev").startIn(spec.workingDirectory());
+    ShownLimits limits = new ShownLimits(spec);
+    limits.addMeminfo(setup);
+    limits.addAnswers(setup);
+    addTool(setup.add(Step.SEAL, "/dev"));
   }
 
-  private void addShown(InitSetup setup, long uid, long gid) {
+  private void addShown(InitSetup setup) {
     Set<String> readOnlyFolders = readOnlyFolders();
     readOnlyFolders.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
     for (FileGrant file : spec.files()) {
       setup.add(file.isWritable() ? Step.BIND_WRITE : Step.BIND_READ, file.path(), file.path());
     }
+    spec.hidden().forEach(path -> setup.add(Step.HIDE, path));
     spec.links().forEach((path, target) -> setup.add(Step.LINK, path, target));
     rungFiles.forEach((path, source) -> setup.add(Step.BIND_READ, path, source));
-    etcFiles(uid, gid).forEach((path, text) -> setup.add(Step.FILE, path, text));
+    madeFiles().forEach((path, text) -> setup.add(Step.FILE, path, text));
     if (!isShown(spec.workingDirectory())) {
       setup.add(Step.FOLDER, spec.workingDirectory());
     }
@@ -184,7 +206,7 @@ public final class RootLayout {
     rungFiles.put(path, source);
   }
 
-  /** Has {@link #addFiles} write a file of /etc, unless a grant covers it. */
+  /** Has {@link #addFiles} write a file, unless a grant covers it. */
   public void write(String path, String text) {
     rungTexts.put(path, text);
   }
@@ -193,6 +215,7 @@ public final class RootLayout {
   public List<String> mountsInDev() {
     return Stream.of(
             DEVICES,
+            TERMINAL,
             List.of("/dev/pts"),
             scratch(),
             readOnlyFolders(),
@@ -207,10 +230,17 @@ public final class RootLayout {
     setup.add(Step.SEAL, "/");
   }
 
-  /** Adds the tool's Landlock rules, which repeat what the mounts say, and where it starts. */
+  /** Adds where the tool starts, its private folders, and what else it is asked to have. */
+  public void addTool(InitSetup setup) {
+    setup.startIn(spec.workingDirectory()).forTool(spec, spec.home());
+    scratch().forEach(path -> setup.add(Step.PRIVATE_FOLDER, path));
+  }
+
+  /** Adds the tool's Landlock rules, which repeat what the mounts say. */
   public void addRules(InitSetup setup) {
-    setup.startIn(spec.workingDirectory()).mayRead("/");
+    setup.mayRead("/");
     DEVICES.forEach(setup::mayUseDevice);
+    TERMINAL.forEach(setup::mayUseDevice);
     setup.mayUseDevice("/dev/pts");
     scratch().forEach(setup::mayWrite);
     addWriteRules(setup);
@@ -220,16 +250,22 @@ public final class RootLayout {
     spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
   }
 
-  /** Returns replacements for the files of /etc that would reveal the host's users and network. */
-  private Map<String, String> etcFiles(long uid, long gid) {
+  /** Returns replacements for the files that would reveal the host's users, network and size. */
+  private Map<String, String> madeFiles() {
+    long uid = NamespaceSandbox.uid();
+    long gid = NamespaceSandbox.gid();
+    String home =
+        spec.lastingHome().filter(path -> !path.matches("(?s).*[:\n].*")).orElse(spec.home());
     String nobody = "nobody:x:65534:65534::/:/bin/false\n";
     Map<String, String> files = new TreeMap<>(rungTexts);
-    files.put(
-        "/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + spec.home() + ":/bin/sh\n" + nobody);
+    files.put("/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + home + ":/bin/sh\n" + nobody);
     files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");
     files.put("/etc/hosts", "127.0.0.1 localhost " + InitSetup.HOSTNAME + "\n::1 localhost\n");
     files.put("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
     files.put("/etc/resolv.conf", RESOLVER);
+    new ShownLimits(spec)
+        .processors()
+        .ifPresent(count -> files.put(ShownLimits.ONLINE_PROCESSORS, "0-" + (count - 1) + "\n"));
     files.keySet().removeIf(path -> isShown(path) || spec.links().containsKey(path));
     return files;
   }

@@ -31,14 +31,16 @@ enum Step {
   /** The name of the {@link Role}. */
   ROLE(once(TEXT, Role.values())),
   /** The user id inside the sandbox. */
-  UID(required(ID, JAIL, RUNTIME, MACHINE)),
+  UID(once(ID, JAIL, RUNTIME, MACHINE, GUEST).requiredIn(JAIL, RUNTIME, MACHINE)),
   /** The group id inside the sandbox. */
-  GID(required(ID, JAIL, RUNTIME, MACHINE)),
+  GID(once(ID, JAIL, RUNTIME, MACHINE, GUEST).requiredIn(JAIL, RUNTIME, MACHINE).needing(UID)),
   HOSTNAME(required(TEXT, JAIL, MACHINE)),
   /** The tool shares the host's namespaces. */
   SHARED_HOST(required(EMPTY, BARE)),
   /** The sandbox has a kernel to itself. */
   OWN_KERNEL(once(EMPTY, MACHINE, GUEST).requiredIn(MACHINE)),
+  /** That kernel is not Linux, and lacks some of its checks. */
+  EMULATED_KERNEL(once(EMPTY, GUEST).needing(OWN_KERNEL)),
   /** Switch from root to {@link #UID} and {@link #GID}. */
   BECOME(required(EMPTY, MACHINE)),
   /** The time to set, in microseconds since the epoch. */
@@ -73,12 +75,20 @@ enum Step {
   FILE(many(PATH, ANY, Roles.WITH_ROOT)),
   /** A symbolic link to create, and its target. */
   LINK(many(PATH, TEXT, Roles.WITH_ROOT)),
+  /** A path to cover with an empty file or folder that cannot be opened. */
+  HIDE(many(PATH, EMPTY, Roles.WITH_ROOT)),
+  /** A file to cover with another, and that one's content. */
+  COVER(many(PATH, ANY, Roles.WITH_ROOT)),
   /** A mount to make read-only. */
   SEAL(many(PATH, EMPTY, Roles.WITH_ROOT)),
   /** A mount of the host to make read-only for the runtime. */
   FREEZE_OUTSIDE(many(PATH, EMPTY, RUNTIME)),
   /** A folder of the host to hide from the runtime. */
   HIDE_OUTSIDE(many(PATH, EMPTY, RUNTIME)),
+  /** An empty folder of the host, and the file that the runtime is to see as /proc/meminfo. */
+  MEMINFO_OUTSIDE(new Rule(PATH, PATH, false, List.of(RUNTIME), List.of(), null)),
+  /** Keep the runtime itself from making set-uid and set-gid files. */
+  FORBID_SET_ID(once(EMPTY, RUNTIME)),
   /** The file through which to join a cgroup. */
   CGROUP(many(PATH, EMPTY, Roles.GUARDED)),
   /** A version 2 cgroup to fork directly into. */
@@ -113,6 +123,22 @@ enum Step {
   MAY_CONNECT(many(PATH, EMPTY, Roles.WITH_LANDLOCK)),
   /** A path in the sandbox may lead to a Unix socket of the host. */
   HOST_SOCKETS_IN_SIGHT(once(EMPTY, Roles.TOOL)),
+  /** Before Landlock 9, make the tool's connections for it, so that it can use Unix sockets. */
+  CONNECT_FOR_TOOL(once(EMPTY, JAIL, GUEST).needing(HOST_SOCKETS_IN_SIGHT)),
+  /** One of the tool's private folders. A FULL frame names it by its place among these steps. */
+  PRIVATE_FOLDER(many(PATH, EMPTY, Roles.TOOL)),
+  /** A symbolic link to make as the tool, and its target. */
+  HOME_LINK(many(PATH, PATH, Roles.TOOL)),
+  /** The bytes to give as the machine's memory, when the tool asks. */
+  SHOW_MEMORY(once(NUMBER, Roles.TOOL)),
+  /** The most processors to name, when the tool asks on which it may run. */
+  SHOW_PROCESSORS(once(NUMBER, Roles.TOOL)),
+  /** The most processors on which the tool may run. */
+  PIN_PROCESSORS(once(NUMBER, GUEST).needing(EMULATED_KERNEL)),
+  /** Let the tool trace its own processes. */
+  ALLOW_TRACE(once(EMPTY, Roles.TOOL)),
+  /** Send an ATTEMPT frame for each file and endpoint that the tool names. */
+  REPORT_ATTEMPTS(once(EMPTY, Roles.TOOL)),
   /** Report extended attributes as unsupported. */
   NO_ATTRIBUTES(once(EMPTY, Roles.TOOL)),
   /** Listen for DNS queries. */

@@ -1,12 +1,10 @@
 package aegis.init;
 
-import aegis.spi.Endpoint;
 import aegis.spi.Network;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,14 +19,24 @@ final class TunnelTable {
   private final Consumer<Frame> send;
   private final ConnectionSplicer splicer;
   private final LoopbackAddresses addresses;
+  private final boolean answersAll;
   private final Map<Integer, Tunnel> open = new ConcurrentHashMap<>();
   private final Semaphore queries = new Semaphore(MAX_QUERIES);
   private volatile Network network = Network.none();
 
-  TunnelTable(List<Endpoint> granted, Consumer<Frame> send, ConnectionSplicer splicer) {
+  /**
+   * With {@code answersAll}, a name that is not granted gets a loopback address too. The tool then
+   * goes on to connect, which fails as well but shows the port that it wants.
+   */
+  TunnelTable(
+      LoopbackAddresses addresses,
+      boolean answersAll,
+      Consumer<Frame> send,
+      ConnectionSplicer splicer) {
     this.send = send;
     this.splicer = splicer;
-    addresses = new LoopbackAddresses(granted);
+    this.addresses = addresses;
+    this.answersAll = answersAll;
   }
 
   void useNetwork(Network hostNetwork) {
@@ -56,7 +64,8 @@ final class TunnelTable {
     try {
       byte[] query = Arrays.copyOfRange(datagram, InitProtocol.PEER_SIZE, datagram.length);
       NameService.answer(
-              query, name -> network.resolves(name) ? addresses.of(name) : Optional.empty())
+              query,
+              name -> network.resolves(name) || answersAll ? addresses.of(name) : Optional.empty())
           .map(
               reply ->
                   ByteBuffer.allocate(InitProtocol.PEER_SIZE + reply.length)

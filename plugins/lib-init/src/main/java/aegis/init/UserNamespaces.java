@@ -7,6 +7,7 @@ import aegis.linux.KernelFiles;
 import aegis.spi.Probe;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -32,6 +33,11 @@ public final class UserNamespaces {
           reason, failure.fix().isEmpty() ? "Fix that, or choose another rung" : failure.fix());
     }
     String refused = "user namespaces are refused (" + reason + ")";
+    if (CurrentProcess.isFiltered() && isInsideAegis()) {
+      return Probe.unusable(
+          "Aegis is running inside one of its own sandboxes, where no tool may make namespaces",
+          "Run the command directly: the outer sandbox already confines it" + OR_USE_LANDLOCK);
+    }
     if (CurrentProcess.isFiltered()) {
       return Probe.unusable(
           refused + ", here by a container's or a service's own confinement",
@@ -49,6 +55,11 @@ public final class UserNamespaces {
       return Probe.unusable(refused, "Set kernel.unprivileged_userns_clone to 1" + OR_USE_LANDLOCK);
     }
     return Probe.unusable(refused, "Run Aegis outside any chroot or sandbox" + OR_USE_LANDLOCK);
+  }
+
+  /** Each sandbox with a root of its own has this folder. */
+  private static boolean isInsideAegis() {
+    return Files.isDirectory(Path.of(SandboxSpec.builder().build().home()));
   }
 
   private static boolean lacksSystemCall(RungException failure) {

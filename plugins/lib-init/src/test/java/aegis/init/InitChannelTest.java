@@ -3,6 +3,7 @@ package aegis.init;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import aegis.spi.SandboxSpec;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,7 +31,7 @@ class InitChannelTest {
             new ByteArrayInputStream(sent.toByteArray()),
             OutputStream.nullOutputStream(),
             Optional::empty,
-            List.of());
+            SandboxSpec.builder().build());
     channel.listen();
     return channel;
   }

@@ -2,6 +2,7 @@ package aegis.init;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.spi.AccessAttempt;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +37,7 @@ class ProtocolHeaderTest {
         constants(),
         cEnum("frame_type", "FRAME_", FrameType.values(), FrameType::code),
         cEnum("exit_kind", "TOOL_", ExitKind.values(), Enum::ordinal),
+        cEnum("attempt_kind", "ATTEMPT_", AccessAttempt.Kind.values(), Enum::ordinal),
         cEnum("init_error", "ERROR_", InitError.values(), InitError::code),
         cEnum("role", "ROLE_", Role.values(), role -> 1 << role.ordinal()),
         cEnum("value_kind", "VALUE_", Step.Value.values(), Enum::ordinal),

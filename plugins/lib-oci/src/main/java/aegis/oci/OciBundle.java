@@ -29,9 +29,12 @@ import java.util.stream.Stream;
 public final class OciBundle {
   private static final String INIT = "/.init";
 
-  /** The init needs these to open its ports, and drops them before the tool's process is forked. */
+  /**
+   * The init needs these to open its ports and to give the tool an ordinary id. It drops them
+   * before the tool's process is forked.
+   */
   private static final List<String> INIT_CAPABILITIES =
-      List.of("CAP_NET_ADMIN", "CAP_NET_BIND_SERVICE", "CAP_SETPCAP");
+      List.of("CAP_NET_ADMIN", "CAP_NET_BIND_SERVICE", "CAP_SETFCAP", "CAP_SETPCAP", "CAP_SETUID");
 
   private final Path folder;
   private final InitSetup guard;
@@ -47,10 +50,11 @@ public final class OciBundle {
     RootLayout.addDevices(guard);
     RootLayout.addFolder(guard, "/proc");
     layout.show(INIT, PackedProgram.init(context).file());
-    layout.addFiles(guard, 0, 0);
+    layout.addFiles(guard);
     RootLayout.seal(guard);
     guard.freezeOutside("/sys/fs/cgroup");
-    mounts.add(mount("/proc", "proc", "proc", "nosuid", "nodev", "noexec", "ro"));
+    // The init writes the tool's ids there, and then makes a real kernel's /proc read-only.
+    mounts.add(mount("/proc", "proc", "proc", "nosuid", "nodev", "noexec"));
     linux.put("namespaces", namespaces);
     Stream.of("pid", "mount", "ipc", "uts", "network", "cgroup")
         .forEach(type -> namespaces.add(Map.of("type", type)));
@@ -82,6 +86,22 @@ public final class OciBundle {
   /** Declares a part of the root to the runtime as a separate mount. */
   public void declare(String path, String... options) {
     mounts.add(mount(path, "bind", root() + path, options));
+  }
+
+  /** Has the runtime mount a file system of its own kernel, which is kept in memory. */
+  public void declareTmpfs(String path, List<String> options) {
+    mounts.add(mount(path, "tmpfs", "tmpfs", options.toArray(String[]::new)));
+  }
+
+  /** Has the runtime cover a file with one that has this text. */
+  public void cover(String path, String text) throws IOException {
+    Path file = Files.writeString(folder.resolve("cover-" + mounts.size()), text);
+    mounts.add(mount(path, "bind", file.toString(), "bind", "ro"));
+  }
+
+  /** Returns the bundle's folder, which the tool cannot see. */
+  public Path folder() {
+    return folder;
   }
 
   /** Has the runtime hide these files. */

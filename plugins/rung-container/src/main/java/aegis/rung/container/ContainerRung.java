@@ -6,6 +6,7 @@ import aegis.init.LimitEnforcement;
 import aegis.init.ProbeLaunch;
 import aegis.init.RootLayout;
 import aegis.init.RungPrograms;
+import aegis.init.ShownLimits;
 import aegis.init.UserNamespaces;
 import aegis.linux.Cgroup;
 import aegis.oci.OciBundle;
@@ -37,7 +38,8 @@ public final class ContainerRung implements Rung {
     Probe probe = LimitEnforcement.describe(Probe.usable(), true);
     try (InitSandbox trial = prepare(ProbeLaunch.spec(probe), context)) {
       probe =
-          ProbeLaunch.withLandlock(probe, trial.landlockAbi()).withNote("runs " + runtime(context));
+          ProbeLaunch.onHostKernel(probe, trial.landlockAbi(), true)
+              .withNote("runs " + runtime(context));
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }
@@ -56,12 +58,20 @@ public final class ContainerRung implements Rung {
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
     RootLayout layout = new RootLayout(spec);
     InitSetup guest = InitSetup.guest().network(spec.network());
+    layout.addTool(guest);
     layout.addRules(guest);
+    ShownLimits shown = new ShownLimits(spec);
+    shown.addAnswers(guest);
     if (layout.hasGrantedFolders()) {
       guest.hostSocketsInSight();
     }
     if (spec.image().isPresent()) {
       return ImageSandbox.open(spec, guest, context);
+    }
+    // An engine's own seccomp filter would refuse the system calls that these two need.
+    guest.asOrdinaryUser();
+    if (layout.hasGrantedFolders()) {
+      guest.connectForTool();
     }
     Path runtime = runtime(context);
     LimitEnforcement enforcement = new LimitEnforcement(spec);
@@ -74,6 +84,9 @@ public final class ContainerRung implements Rung {
           // Given a /dev, the runtime adds no device of its own.
           bundle.declare("/dev", "rbind");
           bundle.mask(RootLayout.MASKED);
+          if (shown.meminfo().isPresent()) {
+            bundle.cover(ShownLimits.MEMINFO, shown.meminfo().get());
+          }
           bundle.separateUser();
           Cgroup cgroup = resources.cgroup(enforcement.withInit());
           LimitEnforcement.joinFromInside(cgroup, bundle.guard(), guest);

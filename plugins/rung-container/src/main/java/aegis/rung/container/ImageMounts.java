@@ -7,7 +7,12 @@ import aegis.linux.PinnedFile;
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,8 +23,12 @@ import java.util.TreeMap;
 final class ImageMounts {
   private ImageMounts() {}
 
-  /** Returns the engine's flags, and has the init check each mount that they make. */
-  static List<String> flags(SandboxSpec spec, ContainerEngine engine, InitSetup guest)
+  /**
+   * Returns the engine's flags, and has the init check each mount that they make.
+   *
+   * @param scratch a folder of the host's that lasts as long as the sandbox
+   */
+  static List<String> flags(SandboxSpec spec, ContainerEngine engine, InitSetup guest, Path scratch)
       throws IOException {
     RootLayout layout = new RootLayout(spec);
     List<String> flags = new ArrayList<>();
@@ -39,6 +48,7 @@ final class ImageMounts {
       }
     }
     Map<String, FileGrant> mountsByTarget = mountsByTarget(spec);
+    hide(spec, mountsByTarget, scratch);
     readOnly.removeAll(mountsByTarget.keySet());
     readOnly.forEach(path -> flags.add("--mount=type=tmpfs,ro," + quoted("target=" + path)));
     for (Map.Entry<String, FileGrant> mount : mountsByTarget.entrySet()) {
@@ -82,6 +92,36 @@ final class ImageMounts {
                       link + file.path().substring(target.toString().length()), file));
     }
     return mountsByTarget;
+  }
+
+  /** Covers each hidden path, under each of its names, with an empty one that cannot be opened. */
+  private static void hide(SandboxSpec spec, Map<String, FileGrant> mountsByTarget, Path scratch)
+      throws IOException {
+    if (spec.hidden().isEmpty()) {
+      return;
+    }
+    FileAttribute<?> closed = PosixFilePermissions.asFileAttribute(Set.of());
+    Path file = Files.createFile(scratch.resolve("hidden-file"), closed).toRealPath();
+    Path folder = Files.createDirectory(scratch.resolve("hidden-folder"), closed).toRealPath();
+    Map<String, FileGrant> granted = Map.copyOf(mountsByTarget);
+    for (String hidden : spec.hidden()) {
+      BasicFileAttributes kind =
+          Files.readAttributes(
+              Path.of(hidden), BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+      if (!Path.of(hidden).toRealPath().toString().equals(hidden)) {
+        throw new IOException("cannot hide " + hidden + ", which has been replaced by a link");
+      }
+      FileGrant cover =
+          FileGrant.read((kind.isDirectory() ? folder : file).toString(), kind.isDirectory());
+      granted.forEach(
+          (target, source) -> {
+            if (Path.of(source.path()).startsWith(hidden)) {
+              mountsByTarget.remove(target);
+            } else if (Path.of(hidden).startsWith(source.path())) {
+              mountsByTarget.put(target + hidden.substring(source.path().length()), cover);
+            }
+          });
+    }
   }
 
   private static FileGrant withSameAccess(FileGrant enclosing, String path) {

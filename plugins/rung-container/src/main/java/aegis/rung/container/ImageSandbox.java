@@ -75,9 +75,9 @@ final class ImageSandbox {
           spec,
           context,
           resources -> {
-            command.addAll(ImageMounts.flags(spec, engine, guest));
-            Path resolver =
-                resources.hold(ScratchFolder.in(context.cache())).path().resolve("resolver");
+            Path scratch = resources.hold(ScratchFolder.in(context.cache())).path();
+            command.addAll(ImageMounts.flags(spec, engine, guest, scratch));
+            Path resolver = scratch.resolve("resolver");
             Files.writeString(resolver, RootLayout.RESOLVER);
             command.add(ImageMounts.bind(resolver.toString(), "/etc/resolv.conf", false));
             command.add(image);

@@ -8,6 +8,7 @@ import aegis.init.LimitEnforcement;
 import aegis.init.ProbeLaunch;
 import aegis.init.RootLayout;
 import aegis.init.RungPrograms;
+import aegis.init.ShownLimits;
 import aegis.init.UserNamespaces;
 import aegis.oci.OciBundle;
 import aegis.spi.Feature;
@@ -26,14 +27,18 @@ public final class GvisorRung implements Rung {
   /** What gVisor's kernel and file server may use beside the tool's own memory. */
   private static final long OWN_MEMORY = 192L << 20;
 
+  private static final String SHARED_MEMORY = "/dev/shm";
+
+  /** gVisor's kernel keeps file locks to itself, and cannot pass a system call to the init. */
+  private static final List<Feature> LACKING = List.of(Feature.FILE_LOCKS, Feature.ACCESS_REPORTS);
+
   @Override
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("gvisor", "gVisor's kernel in user space")
         .assurance("tested; trusts gVisor, or else the few host calls that it makes")
-        // gVisor's kernel keeps file locks to itself.
         .features(
             ProbeLaunch.EVERY_LINUX_FEATURE.stream()
-                .filter(feature -> !feature.equals(Feature.FILE_LOCKS))
+                .filter(feature -> !LACKING.contains(feature))
                 .toArray(Feature[]::new))
         .option("runsc", "the program, by name or path")
         .option("platform", "how gVisor catches system calls: systrap, ptrace or kvm")
@@ -62,25 +67,38 @@ public final class GvisorRung implements Rung {
             List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
     RootLayout layout = new RootLayout(spec);
-    StatShim.addIfNeeded(layout, runsc, context);
+    CompatibilityLibrary.addIfNeeded(layout, runsc, context);
     InitSetup guest =
         InitSetup.guest()
-            .startIn(spec.workingDirectory())
+            .onEmulatedKernel()
+            .asOrdinaryUser()
             .network(spec.network())
             .withoutAttributes();
-    new LimitEnforcement(spec).addWithinOwnKernel(guest, layout.scratch());
+    layout.addTool(guest);
+    // Semaphores need a /dev/shm of gVisor's own, in which two names of a file share its memory.
+    boolean ownShm = layout.isEmptyScratch(SHARED_MEMORY);
+    List<String> hostScratch =
+        layout.scratch().stream().filter(path -> !ownShm || !path.equals(SHARED_MEMORY)).toList();
+    new LimitEnforcement(spec).addWithinOwnKernel(guest, hostScratch);
     return InitSandbox.open(
         spec,
         context,
         resources -> {
           OciBundle bundle = new OciBundle(layout, context, resources);
           // gVisor caches its root, which suits only the system's files.
-          layout.scratch().forEach(path -> bundle.declare(path, "rbind", "rw"));
+          hostScratch.forEach(path -> bundle.declare(path, "rbind", "rw"));
+          if (ownShm) {
+            bundle.declareTmpfs(SHARED_MEMORY, layout.scratchOptions());
+          }
           layout.readOnlyFolders().forEach(path -> bundle.declare(path, "rbind", "ro"));
           spec.files().stream()
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
+          new ShownLimits(spec).addForEmulatedKernel(bundle.guard(), bundle.folder(), guest);
+          if (spec.allowsTrace()) {
+            bundle.guard().forbidSetId();
+          }
           LimitEnforcement.join(resources.cgroup(hostCgroupLimits(spec.limits())), bundle.guard());
           return List.of(bundle.runWith(runsc, flags, List.of()), guest);
         });

@@ -20,7 +20,7 @@ class GvisorRungTest extends LinuxRungContract {
         .isNotEqualTo(System.getProperty("os.version"));
   }
 
-  /** Under an old runsc, this needs the shim. */
+  /** Under an old runsc, this needs the preloaded library. */
   @Test
   void lsCanListAFile() throws Exception {
     assertThat(shell("ls /usr/bin/env").stdout()).isEqualTo("/usr/bin/env\n");

@@ -7,6 +7,7 @@ import aegis.init.InitSetup;
 import aegis.init.LimitEnforcement;
 import aegis.init.ProbeLaunch;
 import aegis.init.RootLayout;
+import aegis.init.ShownLimits;
 import aegis.linux.LinuxSyscalls;
 import aegis.linux.ScratchFolder;
 import aegis.spi.Feature;
@@ -49,7 +50,13 @@ public final class LandlockRung implements Rung {
             Feature.SIGNALS,
             Feature.MEMORY_LIMIT,
             Feature.PROCESS_LIMIT,
-            Feature.CPU_LIMIT)
+            Feature.CPU_LIMIT,
+            Feature.HOME_LINKS,
+            Feature.TRACE,
+            Feature.JOINED_OUTPUT,
+            Feature.VISIBLE_LIMITS,
+            Feature.UNIX_SOCKETS,
+            Feature.ACCESS_REPORTS)
         .build();
   }
 
@@ -60,7 +67,7 @@ public final class LandlockRung implements Rung {
             .withNote("a tool can learn the names and sizes of the host's files, but not read them")
             .withNote("a tool's HOME and TMPDIR lie in the state folder, and have no size limit");
     try (InitSandbox trial = prepare(ProbeLaunch.spec(expected), context)) {
-      return ProbeLaunch.withLandlock(expected, trial.landlockAbi());
+      return ProbeLaunch.onHostKernel(expected, trial.landlockAbi(), false);
     } catch (RungException e) {
       return Probe.unusable(
           e.reason(), InitException.hasCode(e, InitError.LANDLOCK) ? landlockFix() : e.fix());
@@ -90,6 +97,7 @@ public final class LandlockRung implements Rung {
     RootLayout.DEVICES.forEach(setup::mayUseDevice);
     LimitEnforcement enforcement = new LimitEnforcement(spec);
     enforcement.addFallbacks(setup, List.of());
+    new ShownLimits(spec).addAnswers(setup);
     return InitSandbox.open(
         spec,
         context,
@@ -97,7 +105,7 @@ public final class LandlockRung implements Rung {
           Path scratch = resources.hold(ScratchFolder.in(context.cache())).path();
           String home = Files.createDirectory(scratch.resolve("home")).toString();
           String temporary = Files.createDirectory(scratch.resolve("tmp")).toString();
-          setup.mayWrite(home).mayWrite(temporary);
+          setup.mayWrite(home).mayWrite(temporary).forTool(spec, home);
           resources.adjustVariables(
               variables -> {
                 variables.replace("HOME", spec.home(), home);

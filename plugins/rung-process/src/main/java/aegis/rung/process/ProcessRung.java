@@ -28,7 +28,7 @@ public final class ProcessRung implements Rung {
   public Probe probe(RungContext context) {
     Probe expected = LimitEnforcement.describe(Probe.usable(), true);
     try (InitSandbox trial = prepare(ProbeLaunch.spec(expected), context)) {
-      return ProbeLaunch.withLandlock(expected, trial.landlockAbi());
+      return ProbeLaunch.onHostKernel(expected, trial.landlockAbi(), true);
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }

@@ -11,15 +11,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
- * Makes {@code ls} and {@code stat} work under an old runsc, such as Debian 12's, by preloading a
- * library.
+ * Preloads a library under a runsc from before 2025, such as Debian 12's and 13's. It makes {@code
+ * ls}, {@code stat}, {@code /dev/tty} and the end of a pty work for dynamically linked programs.
  */
-final class StatShim {
-  private static final String PATH_IN_SANDBOX = "/.stat-shim";
-  private static final Pattern OLD_RELEASE = Pattern.compile("\\b20(1\\d|2[0-3])\\d{4}\\b");
+final class CompatibilityLibrary {
+  private static final String PATH_IN_SANDBOX = "/.compatibility";
+  private static final Pattern OLD_RELEASE = Pattern.compile("\\b20(1\\d|2[0-4])\\d{4}\\b");
   private static final Map<Path, Boolean> NEEDED = new ConcurrentHashMap<>();
 
-  private StatShim() {}
+  private CompatibilityLibrary() {}
 
   static void addIfNeeded(RootLayout layout, Path runsc, RungContext context) throws RungException {
     Boolean needed = NEEDED.get(runsc);
@@ -30,7 +30,9 @@ final class StatShim {
     if (needed) {
       layout.show(
           PATH_IN_SANDBOX,
-          PackedProgram.of("stat-shim", StatShim.class::getResourceAsStream, context).file());
+          PackedProgram.of(
+                  "compatibility", CompatibilityLibrary.class::getResourceAsStream, context)
+              .file());
       layout.write("/etc/ld.so.preload", PATH_IN_SANDBOX + "\n");
     }
   }
