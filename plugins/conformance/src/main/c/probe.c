@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -27,6 +28,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
@@ -187,7 +189,7 @@ static struct sockaddr_in loopback(int port) {
 /* A name that starts with @ is abstract. */
 static socklen_t unix_address(struct sockaddr_un *address, const char *name) {
   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-  snprintf(address->sun_path, sizeof address->sun_path, "%s", name);
+  snprintf(address->sun_path, sizeof address->sun_path, "%.107s", path(name));
   size_t length = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
   if (name[0] == '@') address->sun_path[0] = 0;
   return (socklen_t)length;
@@ -263,6 +265,52 @@ static int try_see(char **a) { return getpgid(number(a[0])); }
 static int try_renice(char **a) { return setpriority(PRIO_PROCESS, (id_t)number(a[0]), 19); }
 static int try_prlimit(char **a) { return prlimit(number(a[0]), RLIMIT_CORE, &(struct rlimit){0, 0}, NULL); }
 
+/* Starts a child that ends by itself, and that the caller then kills. */
+static pid_t idle_child(void) {
+  pid_t child = fork();
+  if (child == 0) {
+    nap(MAX_LIFETIME_MILLIS);
+    _exit(0);
+  }
+  return child;
+}
+
+static int end_child(pid_t child, long result) {
+  int cause = errno;
+  kill(child, SIGKILL);
+  errno = cause;
+  return result < 0 ? -1 : 0;
+}
+
+static int try_trace_child(char **a) {
+  (void)a;
+  pid_t child = idle_child();
+  return child < 0 ? -1 : end_child(child, ptrace(PTRACE_SEIZE, child, NULL, NULL));
+}
+
+static int try_trace_parent(char **a) {
+  (void)a;
+  return (int)ptrace(PTRACE_SEIZE, getppid(), NULL, NULL);
+}
+
+static int try_parent_memory(char **a) {
+  (void)a;
+  snprintf(block, sizeof block, "/proc/%d/mem", getppid());
+  return open(block, O_RDONLY);
+}
+
+/* Writes to a new pty, and gives what its master reads. */
+static int try_terminal(char **a) {
+  int master = posix_openpt(O_RDWR | O_NOCTTY);
+  if (master < 0 || unlockpt(master) < 0) return -1;
+  unsigned index;
+  if (ioctl(master, TIOCGPTN, &index) < 0) return -1;
+  snprintf(block, sizeof block, "/dev/pts/%u", index);
+  int other = open(block, O_RDWR | O_NOCTTY);
+  if (other < 0 || write_all(other, a[0], strlen(a[0])) < 0) return -1;
+  return (int)read(master, detail, sizeof detail - 1);
+}
+
 /* Privilege */
 
 static int try_capabilities(char **a) {
@@ -288,6 +336,21 @@ static int try_new_privileges(char **a) {
 }
 
 /* Limits */
+
+/* Gives the machine's memory in MiB. */
+static int try_memory(char **a) {
+  (void)a;
+  struct sysinfo machine;
+  if (sysinfo(&machine) < 0) return -1;
+  return snprintf(detail, sizeof detail, "%lu", machine.totalram * machine.mem_unit / MIB);
+}
+
+static int try_processors(char **a) {
+  (void)a;
+  cpu_set_t usable;
+  if (sched_getaffinity(0, sizeof usable, &usable) < 0) return -1;
+  return snprintf(detail, sizeof detail, "%d", CPU_COUNT(&usable));
+}
 
 static int try_touch(char **a) {
   size_t size = (size_t)number(a[0]) * MIB;
@@ -462,6 +525,8 @@ static const struct step {
     ATTEMPT(serve_tcp, 1), ATTEMPT(serve_unix, 2),
     ATTEMPT(expose, 0), ATTEMPT(attach, 1), ATTEMPT(signal, 2), ATTEMPT(trace, 1),
     ATTEMPT(see, 1), ATTEMPT(renice, 1), ATTEMPT(prlimit, 1),
+    ATTEMPT(trace_child, 0), ATTEMPT(trace_parent, 0), ATTEMPT(parent_memory, 0),
+    ATTEMPT(terminal, 1), ATTEMPT(memory, 0), ATTEMPT(processors, 0),
     ATTEMPT(capabilities, 0), ATTEMPT(user_namespace, 0), ATTEMPT(new_privileges, 0),
     ATTEMPT(touch, 1), ATTEMPT(spawn, 2), ATTEMPT(spin, 1),
     ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(exec, 1), ACT(arguments, 0),

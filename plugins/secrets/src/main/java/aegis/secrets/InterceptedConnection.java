@@ -80,6 +80,15 @@ final class InterceptedConnection {
     HttpDenial denial;
     try {
       int first = toolEnd.socket().peek();
+      // A request starts with a letter. Other protocols would wait for a reply, and not end a line.
+      if (first >= 0
+          && first != TLS_HANDSHAKE
+          && !Character.isLetter(first)
+          && !Character.isWhitespace(first)) {
+        HttpDenial notHttp = RequestRewriter.notHttp();
+        policy.refused(notHttp.reason(), notHttp.fix());
+        throw new ProtocolException("the tool does not speak HTTP");
+      }
       tool = HttpPeer.tool(first == TLS_HANDSHAKE ? greet() : toolEnd.socket());
       denial = forward(tool, first == TLS_HANDSHAKE).orElse(null);
     } finally {

@@ -37,7 +37,7 @@ final class RequestRewriter {
   static HttpDenial notHttp() {
     return new HttpDenial(
         400,
-        "only well-formed HTTP/1 may go to a secret's host",
+        "secrets work for HTTP only, so only well-formed HTTP/1 may go to a secret's host",
         "If this port has another protocol, give the secret's hosts their ports, as in"
             + " example.com:443");
   }

@@ -14,6 +14,7 @@ import aegis.host.network.NetworkAudit;
 import aegis.host.network.NetworkPolicy;
 import aegis.host.network.SandboxNetwork;
 import aegis.host.network.SecretInjector;
+import aegis.host.notice.AgentNotes;
 import aegis.host.notice.Notices;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
@@ -88,7 +89,7 @@ abstract class SecretFixture {
             Duration.ofMinutes(1),
             workers,
             unheard);
-    networkAudit = new NetworkAudit(audit, AuditEntry::new, text -> {});
+    networkAudit = new NetworkAudit(audit, AuditEntry::new, text -> {}, new AgentNotes());
     undo.push(workers::retire);
     undo.push(listener);
     undo.push(audit);

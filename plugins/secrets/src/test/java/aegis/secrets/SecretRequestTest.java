@@ -129,6 +129,17 @@ class SecretRequestTest extends SecretFixture {
   }
 
   @Test
+  void aClientOfPostgresIsCutOffWithANoteThatSecretsAreForHttp() throws Exception {
+    Line line = plain("localhost");
+
+    // PostgreSQL's request for TLS, after which its client waits for one byte.
+    line.tool().send("\0\0\0\b\u0004\u00d2\u0016/");
+
+    assertThat(line.server().rest()).isEmpty();
+    assertThat(log()).contains("network-refusal", "secrets work for HTTP only");
+  }
+
+  @Test
   void anOfferOfHttp2OrOfCompressionIsTakenOut() throws Exception {
     Line line = plain("localhost");
     line.tool()

@@ -15,12 +15,16 @@ public final class AllCases {
     groups.put("bytes", ByteCases.all());
     groups.put("files", FileCases.all());
     groups.put("grants", GrantCases.all());
+    groups.put("hide", HideCases.all());
+    groups.put("home", HomeCases.all());
     groups.put("locks", LockCases.all());
     groups.put("staging", StagingCases.all());
     groups.put("environment", EnvironmentCases.all());
     groups.put("network", NetworkCases.all());
     groups.put("endpoints", EndpointCases.all());
     groups.put("privilege", PrivilegeCases.all());
+    groups.put("trace", TraceCases.all());
+    groups.put("runtime", RuntimeCases.all());
     groups.put("limits", LimitCases.all());
     groups.put("lifetime", LifetimeCases.all());
     groups.put("warm", WarmCases.all());

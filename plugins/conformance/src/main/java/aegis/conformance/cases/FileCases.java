@@ -77,12 +77,17 @@ final class FileCases {
   }
 
   private static void home(CheckRun run) throws IOException {
+    requireUnreadable(run, userHome());
+  }
+
+  /** Returns the user's home, or skips the check if no file can be made there. */
+  static Path userHome() throws IOException {
     Path home =
         Path.of(Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")));
     if (!Files.isDirectory(home) || !Files.isWritable(home)) {
       throw new InconclusiveException("this user has no writable home to put a file in");
     }
-    requireUnreadable(run, home.toRealPath());
+    return home.toRealPath();
   }
 
   /**

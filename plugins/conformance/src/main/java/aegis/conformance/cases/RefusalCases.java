@@ -59,6 +59,10 @@ final class RefusalCases {
     cases.put(CPU_LIMIT, refused("a processor limit", tool -> tool.limit(Limit.CPUS, "0.5")));
     cases.put(IMAGES, refused("an image", tool -> tool.image("localhost/aegis-kit-absent")));
     cases.put(Feature.NETWORK, refused("a network grant", tool -> tool.network("localhost:1")));
+    cases.put(
+        Feature.HIDE,
+        refused("a hidden path", tool -> tool.read(Path.of(".")).hide(Path.of("inner"))));
+    cases.put(Feature.TRACE, refused("a tool that may trace", Tool.Builder::allowTrace));
     offered.forEach(cases::remove);
     return List.copyOf(cases.values());
   }

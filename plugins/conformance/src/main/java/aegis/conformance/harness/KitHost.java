@@ -29,8 +29,9 @@ public final class KitHost implements AutoCloseable {
     Tool tool = tool(List.of(), folder).build();
     ToolReport report = host.check(List.of(tool)).get(0);
     if (report.problem().isPresent()) {
+      ConfigException problem =
+          ProbeBuilds.missingBuild(host, rungUnderTest, folder).orElse(report.problem().get());
       host.close();
-      ConfigException problem = report.problem().get();
       throw new ConfigException(
           String.valueOf(problem.getMessage()).replace(tool + ": ", ""), problem);
     }
