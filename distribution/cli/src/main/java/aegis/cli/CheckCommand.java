@@ -1,12 +1,15 @@
 package aegis.cli;
 
 import aegis.api.Limit;
+import aegis.cli.grants.AutoRunFiles;
+import aegis.cli.grants.Quoting;
 import aegis.host.Aegis;
 import aegis.host.ToolReport;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
 import aegis.spi.FileGrant;
 import aegis.spi.RungDescriptor;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -37,7 +40,10 @@ final class CheckCommand extends Subcommand {
           print(report);
         }
       }
-      FlowReport.print(reports.stream().filter(report -> report.problem().isEmpty()).toList());
+      List<ToolReport> usable =
+          reports.stream().filter(report -> report.problem().isEmpty()).toList();
+      FlowReport.print(usable);
+      AutoRunFiles.warnings(usable).forEach(text -> say("warning: " + text));
     }
     return status;
   }
@@ -54,12 +60,16 @@ final class CheckCommand extends Subcommand {
         .addList("image", tool.image().stream().toList())
         .add(
             tool.isMcp() ? "mcp" : "command",
-            report.command().stream()
-                .map(CheckCommand::shellQuote)
-                .collect(Collectors.joining(" ")))
+            report.command().stream().map(Quoting::forShell).collect(Collectors.joining(" ")))
         .addList("parameters", tool.parameters().keySet())
         .addEach("read", paths(report, false))
         .addEach("write", paths(report, true))
+        .addEach("hide", tool.hidden().stream().map(Path::normalize).toList())
+        .addEach("home", tool.home().map(Path::normalize).stream().toList())
+        .addEach(
+            "cwd",
+            tool.cwd().equals(tool.directory()) ? List.of() : List.of(tool.cwd().normalize()))
+        .addList("allow-trace", tool.allowsTrace() ? List.of(true) : List.of())
         .addList("allow", tool.allowed())
         .addEach("network", tool.network())
         .addEach("secrets", tool.secrets().stream().map(CheckCommand::describe).toList())
@@ -82,10 +92,6 @@ final class CheckCommand extends Subcommand {
     String budget =
         secret.requests().isPresent() ? ", " + secret.requests().getAsLong() + " requests" : "";
     return secret.name() + " for " + String.join(", ", secret.hosts()) + budget;
-  }
-
-  private static String shellQuote(String word) {
-    return word.matches("[\\w./=:,+@%{}-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 
   private static List<String> paths(ToolReport report, boolean writable) {

@@ -32,6 +32,7 @@ public final class Main implements IVersionProvider {
 
   static {
     COMMANDS.put("run", RunCommand.class);
+    COMMANDS.put("learn", LearnCommand.class);
     COMMANDS.put("call", CallCommand.class);
     COMMANDS.put("check", CheckCommand.class);
     COMMANDS.put("serve", ServeCommand.class);
@@ -82,7 +83,7 @@ public final class Main implements IVersionProvider {
             CommandLine subcommand = new CommandLine(type);
             addHelp(subcommand.getCommandSpec());
             // Every argument from the program's name on belongs to the tool.
-            subcommand.setStopAtPositional(type == RunCommand.class);
+            subcommand.setStopAtPositional(type == RunCommand.class || type == LearnCommand.class);
             parser.addSubcommand(name, subcommand);
           }
         });

@@ -11,6 +11,7 @@ import aegis.cli.relay.SessionRelay;
 import aegis.cli.relay.StandardOutput;
 import aegis.host.Aegis;
 import aegis.host.CallReport;
+import aegis.host.RungReport;
 import aegis.host.ToolReport;
 import aegis.host.config.CommandException;
 import aegis.host.config.ConfigException;
@@ -54,10 +55,14 @@ abstract class ToolCommand extends Subcommand {
     return json;
   }
 
+  /** Called when the tool has exited with a code other than 0, unless the output is JSON. */
+  void adviseAfterFailure(RungReport rung) {}
+
   @Override
   final int execute() throws IOException, InterruptedException {
     Tool tool = tool();
-    Request request = request();
+    Request request =
+        !json && StandardOutput.areJoined() ? request().withJoinedOutput() : request();
     for (String variable : tool.hostVariables().values()) {
       ArgumentEncoding.requireVariable(variable);
     }
@@ -91,6 +96,9 @@ abstract class ToolCommand extends Subcommand {
       }
       if (status != 0 && status != BROKEN_PIPE) {
         resolved.notes().forEach(note -> say("note: " + note));
+        if (!json && outcome instanceof Outcome.Completed exited && exited.exitCode().isPresent()) {
+          resolved.rung().ifPresent(this::adviseAfterFailure);
+        }
       }
       return status;
     }

@@ -32,6 +32,9 @@ class DocumentedFlagsTest {
           new TreeSet<>(matches("(?m)^\\| `(--[a-z-]+)", section)));
     }
 
+    // The section on learn refers to the flags of run.
+    documented.get("learn").addAll(documented.get("run"));
+
     Map<String, Set<String>> actual = new TreeMap<>();
     for (CommandLine command : Main.parser(List.of()).getSubcommands().values()) {
       Set<String> flags = new TreeSet<>(command.getCommandSpec().optionsMap().keySet());

@@ -32,20 +32,36 @@ public final class SessionRelay {
   public static RelayResult run(
       Grant grant, Request request, OutputStream stdout, OutputStream stderr)
       throws InterruptedException, IOException {
-    SessionRelay relay = new SessionRelay(grant, new OutputForwarder(stdout, stderr));
-    TerminationSignals.onTermination(relay::onSignal);
-    try (Session session = grant.capability().open(request);
-        StandardInput stdin = new StandardInput()) {
-      relay.session = session;
-      DaemonThreads.start("stdin", () -> relay.copyInput(stdin, session.stdin()));
-      relay.output.start(session.stdout(), session.stderr());
-      Outcome outcome = session.await();
-      relay.output.await();
-      int signal = relay.signal.get();
+    try (StandardInput stdin = new StandardInput()) {
+      return new SessionRelay(grant, new OutputForwarder(stdout, stderr)).relay(request, stdin);
+    }
+  }
+
+  /** As {@link #run}, but the tool's input is empty, and this process's stdin stays open. */
+  public static RelayResult runWithoutInput(
+      Grant grant, Request request, OutputStream stdout, OutputStream stderr)
+      throws InterruptedException, IOException {
+    return new SessionRelay(grant, new OutputForwarder(stdout, stderr)).relay(request, null);
+  }
+
+  private RelayResult relay(Request request, @Nullable StandardInput stdin)
+      throws InterruptedException, IOException {
+    TerminationSignals.onTermination(this::onSignal);
+    try (Session opened = grant.capability().open(request)) {
+      session = opened;
+      if (stdin == null) {
+        opened.stdin().close();
+      } else {
+        DaemonThreads.start("stdin", () -> copyInput(stdin, opened.stdin()));
+      }
+      output.start(opened.stdout(), opened.stderr());
+      Outcome outcome = opened.await();
+      output.await();
+      int number = signal.get();
       return new RelayResult(
           outcome,
-          signal == 0 ? OptionalInt.empty() : OptionalInt.of(signal),
-          relay.output.error().or(() -> Optional.ofNullable(relay.inputError)));
+          number == 0 ? OptionalInt.empty() : OptionalInt.of(number),
+          output.error().or(() -> Optional.ofNullable(inputError)));
     }
   }
 

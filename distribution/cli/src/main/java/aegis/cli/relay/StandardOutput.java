@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
@@ -27,6 +29,15 @@ public final class StandardOutput extends OutputStream {
 
   public static OutputStream err() {
     return new StandardOutput(FileDescriptor.err);
+  }
+
+  /** Tells whether stdout and stderr are one file, pipe or terminal, as after {@code 2>&1}. */
+  public static boolean areJoined() {
+    try {
+      return Files.isSameFile(Path.of("/proc/self/fd/1"), Path.of("/proc/self/fd/2"));
+    } catch (IOException closed) {
+      return false;
+    }
   }
 
   /**

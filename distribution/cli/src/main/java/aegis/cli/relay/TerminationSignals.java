@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The JDK keeps {@code sun.misc.Signal} in {@code jdk.unsupported} for this use. It is reached
  * by reflection since javac warns about any direct use, and that warning cannot be suppressed.
  */
-final class TerminationSignals {
+public final class TerminationSignals {
   /** How long to wait after a signal for the tool to end, and again for its output. */
   static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
 
@@ -25,6 +25,11 @@ final class TerminationSignals {
   /** A signal that this process was started to ignore, as by {@code nohup}, stays ignored. */
   static void onTermination(IntConsumer listener) {
     NUMBERS.forEach((name, number) -> handle(name, () -> listener.accept(number)));
+  }
+
+  /** Lets these signals end this process again, once a relay has returned. */
+  public static void exitOnTermination() {
+    onTermination(number -> System.exit(128 + number));
   }
 
   private static void handle(String name, Runnable action) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.api.Outcome;
 import aegis.mcp.wire.Json;
+import aegis.mcp.wire.RpcMessage;
 import aegis.mcp.wire.Utf8Text;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -13,10 +14,12 @@ import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.Writer;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Builds the results of {@code tools/call} that come from the gateway itself. */
 public final class ToolResult {
   private static final byte[] STDERR = "stderr: ".getBytes(UTF_8);
+  private static final String NOTE = "aegis: ";
 
   private ToolResult() {}
 
@@ -27,7 +30,10 @@ public final class ToolResult {
     return result.put("isError", true);
   }
 
-  /** Returns stdout; then stderr, if there is any; then how the tool ended, unless it succeeded. */
+  /**
+   * Returns stdout; then stderr and the notes, if there are any; then how the tool ended, unless it
+   * succeeded.
+   */
   public static ObjectNode of(Outcome outcome) {
     ObjectNode result = Json.object();
     ArrayNode content = result.putArray("content");
@@ -37,6 +43,10 @@ public final class ToolResult {
       if (outcome instanceof Outcome.LimitExceeded || isUtf8(stdout)) {
         addText(content, stdout);
       } else {
+        // Text in another encoding is still mostly readable. The blob keeps the exact bytes.
+        if (looksLikeText(stdout)) {
+          addText(content, stdout);
+        }
         addBlob(content, stdout);
       }
     }
@@ -46,10 +56,35 @@ public final class ToolResult {
           content,
           ByteBuffer.allocate(STDERR.length + stderr.length).put(STDERR).put(stderr).array());
     }
+    outcome.notes().forEach(note -> addText(content, NOTE + note));
     if (!outcome.succeeded()) {
       addText(content, outcome.message());
     }
     return result.put("isError", !outcome.succeeded());
+  }
+
+  /** Adds to a server's answer to {@code tools/call} what the server was denied meanwhile. */
+  public static void addNotes(RpcMessage response, List<String> notes) {
+    for (String note : notes) {
+      if (response.isError()) {
+        ObjectNode error = response.error();
+        error.put("message", error.path("message").asText() + "\n" + NOTE + note);
+      } else if (response.result().get("content") instanceof ArrayNode content) {
+        addText(content, NOTE + note);
+      }
+    }
+  }
+
+  /** Tells whether the bytes have no NUL, and at least three in four are printable ASCII. */
+  private static boolean looksLikeText(byte[] bytes) {
+    long plain = 0;
+    for (byte each : bytes) {
+      if (each == 0) {
+        return false;
+      }
+      plain += each >= ' ' || Character.isWhitespace(each) ? 1 : 0;
+    }
+    return 4 * plain >= 3L * bytes.length;
   }
 
   private static boolean isUtf8(byte[] bytes) {

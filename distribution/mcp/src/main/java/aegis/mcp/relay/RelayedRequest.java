@@ -2,6 +2,7 @@ package aegis.mcp.relay;
 
 import aegis.host.Exchange;
 import aegis.mcp.client.ClientRequest;
+import aegis.mcp.command.ToolResult;
 import aegis.mcp.connection.AllowedServerRequests;
 import aegis.mcp.connection.Handshake;
 import aegis.mcp.connection.PendingRequest;
@@ -214,6 +215,9 @@ public final class RelayedRequest implements PendingRequest.Callback {
   public void replied(RpcMessage response, int bytes) {
     complete(exchange, response, sent(), bytes);
     server.resourceUris.recordLinks(response.result());
+    if (request.method().equals("tools/call")) {
+      ToolResult.addNotes(response, exchange.notes());
+    }
     boolean isKept =
         bridge() != null || response.result().has(REQUESTS) || response.result().has(STATE);
     if (isKept && !first.memory().tryGrow(Json.estimateMemory(response.tree()), Duration.ZERO)) {
