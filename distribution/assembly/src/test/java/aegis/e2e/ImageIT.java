@@ -40,7 +40,8 @@ class ImageIT {
                 [ $UID != 0 ] || limit=(--only 'process limit')
                 "$AEGIS" conform container --json --option engine=$ENGINE --image localhost/small \
                   --only 'an image takes' --only 'cannot be changed' --only 'TCP listener' \
-                  --only privilege --only 'touches 512' --only revoking "${limit[@]}"
+                  --only privilege --only 'hidden path' --only 'found in the tool' \
+                  --only 'touches 512' --only revoking "${limit[@]}"
                 test -z "$($ENGINE ps -aq)"
                 """)
             .run());

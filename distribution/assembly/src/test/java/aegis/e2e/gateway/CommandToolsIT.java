@@ -33,6 +33,7 @@ class CommandToolsIT {
             command: [printf, "<%s>", "{word}", "{times}"]
             parameters: {word: {type: string, maxLength: 40}, times: {type: integer, default: 1}}
           shell: {command: [sh]}
+          small: {command: [sh], limits: {memory: 32MiB}}
           hasty: {command: [sh], limits: {time: 300ms}}
         """);
     agent = ScriptedStdioClient.of(here, Era.LEGACY);
@@ -40,7 +41,7 @@ class CommandToolsIT {
 
   @Test
   void aCommandIsAToolThatTakesInput() {
-    assertThat(agent.tools()).containsExactly("count", "show", "shell", "hasty");
+    assertThat(agent.tools()).containsExactly("count", "show", "shell", "small", "hasty");
     assertThat(agent.call("count", "{input:'one two three'}")).isEqualTo("3\n");
     assertThat(agent.call("uncounted", "{}")).isEqualTo("error: Unknown tool: \"uncounted\"");
   }
@@ -72,6 +73,24 @@ class CommandToolsIT {
     JsonNode result = agent.result(agent.beginCall("shell", "{input:'printf /wA= | base64 -d'}"));
 
     assertThat(result.at("/content/0/resource/blob").asText()).isEqualTo("/wA=");
+  }
+
+  @Test
+  void aLogWithALatin1ByteIsReadableAndAlsoArrivesWhole() {
+    JsonNode result =
+        agent.result(agent.beginCall("shell", "{input:'echo Y2Fm6SBidWlsdA== | base64 -d'}"));
+
+    assertThat(result.at("/content/0/text").asText()).isEqualTo("caf\uFFFD built");
+    assertThat(result.at("/content/1/resource/blob").asText()).isEqualTo("Y2Fm6SBidWlsdA==");
+  }
+
+  @Test
+  void theModelReadsOfARefusedHostAndAFullFolder() {
+    assertThat(agent.call("shell", "{input:'getent hosts files.example.invalid'}"))
+        .contains("aegis: the tool was refused access to files.example.invalid");
+    assertThat(agent.call("small", "{input:'head -c 20M /dev/zero >/tmp/big'}"))
+        .contains("aegis: /tmp ran out of room at 16MiB");
+    assertThat(agent.call("shell", "{input:'true'}")).isEmpty();
   }
 
   @Test

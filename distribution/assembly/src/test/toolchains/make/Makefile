@@ -1,0 +1,5 @@
+check: sum
+	./sum 19 23 >result
+
+sum: main.o add.o
+	$(CC) -o $@ $^
