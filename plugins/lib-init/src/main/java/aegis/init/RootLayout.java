@@ -41,6 +41,8 @@ public final class RootLayout {
           .filter(path -> new File(path).exists())
           .toList();
 
+  public static final String SHARED_MEMORY = "/dev/shm";
+
   /** The text of /etc/resolv.conf. The init is the name server. */
   public static final String RESOLVER = "nameserver 127.0.0.1\n";
 
@@ -50,6 +52,7 @@ public final class RootLayout {
   private final SandboxSpec spec;
   private final Map<String, Path> rungFiles = new TreeMap<>();
   private final Map<String, String> rungTexts = new TreeMap<>();
+  private boolean leavesSharedMemory;
 
   public RootLayout(SandboxSpec spec) {
     this.spec = spec;
@@ -91,10 +94,15 @@ public final class RootLayout {
     return readOnlyFolders;
   }
 
-  /** Tells whether a path is a private folder, with no grant, link or working directory in it. */
-  public boolean isEmptyScratch(String folder) {
-    return scratch().contains(folder)
-        && placedPaths().noneMatch(path -> path.startsWith(folder + "/"));
+  /**
+   * Leaves it to a runtime to mount /dev/shm, unless a grant, a link or the working directory lies
+   * in it. Returns whether the runtime must.
+   */
+  public boolean leaveSharedMemoryToRuntime() {
+    leavesSharedMemory =
+        scratch().contains(SHARED_MEMORY)
+            && placedPaths().noneMatch(path -> path.startsWith(SHARED_MEMORY + "/"));
+    return leavesSharedMemory;
   }
 
   private Stream<String> placedPaths() {
@@ -140,7 +148,13 @@ public final class RootLayout {
   }
 
   private void addScratch(InitSetup setup) {
-    scratch().forEach(path -> setup.add(Step.TMPFS, path, String.join(",", scratchOptions())));
+    for (String path : scratch()) {
+      if (leavesSharedMemory && path.equals(SHARED_MEMORY)) {
+        addFolder(setup, path);
+      } else {
+        setup.add(Step.TMPFS, path, String.join(",", scratchOptions()));
+      }
+    }
   }
 
   /**
@@ -222,6 +236,7 @@ public final class RootLayout {
             spec.files().stream().map(FileGrant::path).toList())
         .flatMap(Collection::stream)
         .filter(path -> path.startsWith("/dev/"))
+        .filter(path -> !leavesSharedMemory || !path.equals(SHARED_MEMORY))
         .toList();
   }
 

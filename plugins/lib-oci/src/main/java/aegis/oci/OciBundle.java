@@ -88,9 +88,10 @@ public final class OciBundle {
     mounts.add(mount(path, "bind", root() + path, options));
   }
 
-  /** Has the runtime mount a file system of its own kernel, which is kept in memory. */
+  /** Has the runtime mount a file system that is kept in memory. */
   public void declareTmpfs(String path, List<String> options) {
-    mounts.add(mount(path, "tmpfs", "tmpfs", options.toArray(String[]::new)));
+    Stream<String> all = Stream.concat(Stream.of("nosuid", "nodev"), options.stream());
+    mounts.add(mount(path, "tmpfs", "tmpfs", all.toArray(String[]::new)));
   }
 
   /** Has the runtime cover a file with one that has this text. */

@@ -61,7 +61,11 @@ class TraceIT extends OnEachRung {
     here.write("empty.c", "int main(void) { return 0; }\n");
     here.command("gcc", "-fsanitize=address", "-o", "sanitized", "empty.c").succeed();
     String script = "./sanitized; echo $?; strace -qq -e trace=none true; echo $?";
-    run("--allow-trace", "--read", ".", "--", "sh", "-c", script).run().assertPrinted("0\n0\n");
+    // The leak check lists the threads in /proc, which process-landlock keeps closed.
+    String options = "ASAN_OPTIONS=detect_leaks=" + (rung.equals("process-landlock") ? 0 : 1);
+    run("--allow-trace", "--env", options, "--read", ".", "--", "sh", "-c", script)
+        .run()
+        .assertPrinted("0\n0\n");
     assertThat(run("--read", ".", "--", "sh", "-c", script).succeed().stdout()).isEqualTo("1\n1\n");
   }
 

@@ -76,6 +76,8 @@ public final class ContainerRung implements Rung {
     Path runtime = runtime(context);
     LimitEnforcement enforcement = new LimitEnforcement(spec);
     enforcement.addFallbacks(guest, layout.scratch());
+    // If the guard mounted it too, it would be listed twice, which confuses Chromium's launcher.
+    boolean ownShm = layout.leaveSharedMemoryToRuntime();
     return InitSandbox.open(
         spec,
         context,
@@ -83,6 +85,9 @@ public final class ContainerRung implements Rung {
           OciBundle bundle = new OciBundle(layout, context, resources);
           // Given a /dev, the runtime adds no device of its own.
           bundle.declare("/dev", "rbind");
+          if (ownShm) {
+            bundle.declareTmpfs(RootLayout.SHARED_MEMORY, layout.scratchOptions());
+          }
           bundle.mask(RootLayout.MASKED);
           if (shown.meminfo().isPresent()) {
             bundle.cover(ShownLimits.MEMINFO, shown.meminfo().get());

@@ -1,5 +1,7 @@
 package aegis.rung.gvisor;
 
+import static aegis.init.RootLayout.SHARED_MEMORY;
+
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.init.InitSandbox;
@@ -26,8 +28,6 @@ import java.util.List;
 public final class GvisorRung implements Rung {
   /** What gVisor's kernel and file server may use beside the tool's own memory. */
   private static final long OWN_MEMORY = 192L << 20;
-
-  private static final String SHARED_MEMORY = "/dev/shm";
 
   /** gVisor's kernel keeps file locks to itself, and cannot pass a system call to the init. */
   private static final List<Feature> LACKING = List.of(Feature.FILE_LOCKS, Feature.ACCESS_REPORTS);
@@ -76,7 +76,7 @@ public final class GvisorRung implements Rung {
             .withoutAttributes();
     layout.addTool(guest);
     // Semaphores need a /dev/shm of gVisor's own, in which two names of a file share its memory.
-    boolean ownShm = layout.isEmptyScratch(SHARED_MEMORY);
+    boolean ownShm = layout.leaveSharedMemoryToRuntime();
     List<String> hostScratch =
         layout.scratch().stream().filter(path -> !ownShm || !path.equals(SHARED_MEMORY)).toList();
     new LimitEnforcement(spec).addWithinOwnKernel(guest, hostScratch);
@@ -95,6 +95,8 @@ public final class GvisorRung implements Rung {
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
+          // gVisor would otherwise report that a change of mode had worked.
+          spec.hidden().forEach(path -> bundle.declare(path, "rbind", "ro"));
           new ShownLimits(spec).addForEmulatedKernel(bundle.guard(), bundle.folder(), guest);
           if (spec.allowsTrace()) {
             bundle.guard().forbidSetId();
