@@ -28,7 +28,7 @@ class RunIT extends OnEachRung {
             .run()
             .assertStatus(7);
     assertThat(result.stdout()).isEqualTo("x\r\n\n\ny");
-    assertThat(result.stderr()).isEqualTo("oops");
+    assertThat(result.stderr()).matches("oops(\naegis: to see whether it lacks a grant.*\n)?");
   }
 
   @Test

@@ -2,6 +2,7 @@ package aegis.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.cli.relay.StandardOutput;
 import aegis.cli.terminal.ControlCodes;
 import aegis.host.config.ConfigException;
 import java.io.IOException;
@@ -20,7 +21,7 @@ abstract class Subcommand implements Callable<Integer> {
    * mistaken for another message or a table row. Any other line break is escaped.
    */
   static void say(String text) {
-    StringJoiner message = new StringJoiner("\n  | ", "aegis: ", "\n");
+    StringJoiner message = new StringJoiner("\n  | ", StandardOutput.lineStart() + "aegis: ", "\n");
     for (String line : text.split("\n(?:  (?:\\| )?|aegis: )", -1)) {
       message.add(ControlCodes.escape(line));
     }

@@ -9,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -17,18 +18,28 @@ import java.util.concurrent.locks.LockSupport;
 public final class StandardOutput extends OutputStream {
   private static final long PAUSE_NANOS = 1_000_000;
 
-  private final FileChannel channel;
+  /** Whether a tool's output has left a line of stderr unfinished. */
+  private static final AtomicBoolean IN_LINE = new AtomicBoolean();
 
-  private StandardOutput(FileDescriptor descriptor) {
+  private final FileChannel channel;
+  private final boolean reachesStderr;
+
+  private StandardOutput(FileDescriptor descriptor, boolean reachesStderr) {
+    this.reachesStderr = reachesStderr;
     channel = new FileOutputStream(descriptor).getChannel();
   }
 
   public static OutputStream out() {
-    return new StandardOutput(FileDescriptor.out);
+    return new StandardOutput(FileDescriptor.out, areJoined());
   }
 
   public static OutputStream err() {
-    return new StandardOutput(FileDescriptor.err);
+    return new StandardOutput(FileDescriptor.err, true);
+  }
+
+  /** Returns what a message on stderr must begin with, so that it starts a line. */
+  public static String lineStart() {
+    return IN_LINE.getAndSet(false) ? "\n" : "";
   }
 
   /** Tells whether stdout and stderr are one file, pipe or terminal, as after {@code 2>&1}. */
@@ -63,6 +74,9 @@ public final class StandardOutput extends OutputStream {
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
+    if (reachesStderr && length > 0) {
+      IN_LINE.set(bytes[offset + length - 1] != '\n');
+    }
     ByteBuffer remaining = ByteBuffer.wrap(bytes, offset, length);
     while (remaining.hasRemaining()) {
       if (channel.write(remaining) == 0) {
