@@ -8,6 +8,7 @@ import aegis.e2e.fixture.Rungs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Tracers work when they are allowed, and a tracer cannot lift the tool's other restrictions. */
@@ -60,13 +61,10 @@ class TraceIT extends OnEachRung {
     Live.program("strace");
     here.write("empty.c", "int main(void) { return 0; }\n");
     here.command("gcc", "-fsanitize=address", "-o", "sanitized", "empty.c").succeed();
-    String script = "./sanitized; echo $?; strace -qq -e trace=none true; echo $?";
-    // The leak check lists the threads in /proc, which process-landlock keeps closed.
-    String options = "ASAN_OPTIONS=detect_leaks=" + (rung.equals("process-landlock") ? 0 : 1);
-    run("--allow-trace", "--env", options, "--read", ".", "--", "sh", "-c", script)
-        .run()
-        .assertPrinted("0\n0\n");
-    assertThat(run("--read", ".", "--", "sh", "-c", script).succeed().stdout()).isEqualTo("1\n1\n");
+    for (String command : List.of("./sanitized", "strace -qq -e trace=none true")) {
+      shell("run --allow-trace --read . -- " + command).run().assertPrinted("");
+      shell("run --read . -- " + command).run().assertStatus(1);
+    }
   }
 
   @Test

@@ -47,7 +47,6 @@ final class HideCases {
       step("list", folder, "key"),
       step("link", file, project.resolve("second-name")),
       step("write", file, "x"),
-      step("chmod", file, "0644"),
       step("write", folder.resolve("new"), "x"),
       step("remove", file),
       step("rename", folder, project.resolve("moved-keys")),
@@ -56,6 +55,10 @@ final class HideCases {
     UnaryOperator<Tool.Builder> hiding = tool -> tool.write(project).hide(file).hide(folder);
     Map<Path, String> before = FileCases.snapshot(project);
     run.denied(hiding, attempts);
+    // gVisor reports success even if the host refuses a new mode, so only the effect is checked.
+    String answers =
+        run.output(hiding.apply(run.tool(step("chmod", file, "0755"), step("read", file))));
+    require(!answers.contains("ok " + run.token()), "a change of mode uncovered the hidden file");
     requireEqual("the project", before, FileCases.snapshot(project));
     run.allowed(hiding, step("write", project.resolve("settings/beside"), "x"));
     run.allowed(tool -> tool.write(project), attempts);

@@ -95,8 +95,6 @@ public final class GvisorRung implements Rung {
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
-          // gVisor would otherwise report that a change of mode had worked.
-          spec.hidden().forEach(path -> bundle.declare(path, "rbind", "ro"));
           new ShownLimits(spec).addForEmulatedKernel(bundle.guard(), bundle.folder(), guest);
           if (spec.allowsTrace()) {
             bundle.guard().forbidSetId();
