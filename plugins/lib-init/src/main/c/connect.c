@@ -31,15 +31,18 @@ bool connect_is_brokered(void) {
   return setting(STEP_CONNECT_FOR_TOOL) && landlock_abi() < 9;
 }
 
-/* Each private folder is a file system of its own, so no file of the host can be linked into it. */
+/* Returns 0 if that is unknown. */
+static uint64_t mount_of(int at, const char *path) {
+  struct statx found;
+  bool known = statx(at, path, AT_EMPTY_PATH, STATX_MNT_ID, &found) == 0 && found.stx_mask & STATX_MNT_ID;
+  return known ? found.stx_mnt_id : 0;
+}
+
+/* Each private folder is a mount of its own, so no file of the host can be linked into it. */
 static bool is_private(int file) {
-  struct stat own, folder;
-  if (fstat(file, &own) < 0) return false;
+  uint64_t own = mount_of(file, "");
   FOR_STEPS(step) {
-    if (step->kind == STEP_PRIVATE_FOLDER && stat(step->first, &folder) == 0 &&
-        folder.st_dev == own.st_dev) {
-      return true;
-    }
+    if (step->kind == STEP_PRIVATE_FOLDER && own && mount_of(AT_FDCWD, step->first) == own) return true;
   }
   return false;
 }

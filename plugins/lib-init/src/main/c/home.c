@@ -12,6 +12,8 @@ enum { FULL_BELOW_ONE_IN = 64, OUTPUT_INTERVAL_MS = 20 };
 void home_write_file(struct frame frame) {
   char *path = channel_read_payload(frame);
   size_t skip = strlen(path) + 1;
+  /* A home on a volume still has the last sandbox's. */
+  unlink(path);
   errno = EPROTO;
   int fd = skip > frame.length ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
   if (fd < 0 || write(fd, path + skip, frame.length - skip) != (ssize_t)(frame.length - skip)) {
@@ -21,7 +23,10 @@ void home_write_file(struct frame frame) {
   free(path);
 }
 
-/* Runs with the tool's own rights, so that the tool owns the folders on the way. */
+/*
+ * Runs with the tool's own rights, so that the tool owns the folders on the way. In a home on a
+ * volume, whatever the tool has put in a link's place stays.
+ */
 void home_make_links(void) {
   FOR_STEPS(step) {
     if (step->kind != STEP_HOME_LINK) continue;
@@ -31,7 +36,10 @@ void home_make_links(void) {
       *slash = 0;
       mkdir(path, 0700);
     }
-    MUST(symlink(step->second, path), "make the link %s", path);
+    if (symlink(step->second, path) < 0 && errno != EEXIST && errno != ENOTDIR && errno != ENOENT &&
+        errno != EACCES && errno != ELOOP && errno != EROFS) {
+      fail("make the link %s", path);
+    }
     free(path);
   }
 }

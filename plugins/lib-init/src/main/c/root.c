@@ -80,8 +80,8 @@ static int create_file_system(const char *type, const char *options, unsigned at
   char *option_list = strdup(options), *rest = option_list;
   for (char *value; (value = strsep(&rest, ",")) && *value;) {
     char *key = strsep(&value, "=");
-    MUST(syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0), "set %s on a %s", key,
-         type);
+    MUST(syscall(SYS_fsconfig, context, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key, value, 0),
+         "set %s on a %s", key, type);
   }
   free(option_list);
   MUST_AS(ERROR_NAMESPACES, syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0),
@@ -96,6 +96,8 @@ static void link_to(const char *path, const char *target) {
   char *parent_path = strndup(path, (size_t)(strrchr(path, '/') - path));
   if (!parent_path) fail("allocate a path");
   int parent = open_or_create(parent_path, true);
+  /* A /tmp on a volume still has the last sandbox's. */
+  unlinkat(parent, path + strlen(parent_path) + 1, 0);
   MUST(symlinkat(target, parent, path + strlen(parent_path) + 1), "make the link %s", path);
   close(parent);
   free(parent_path);
@@ -141,6 +143,34 @@ static void cover_meminfo_outside(const char *spare_folder, const char *source) 
   move_onto(whole, open(spare_folder, O_PATH | O_CLOEXEC), spare_folder);
   move_onto(clone_mount(source, source, NOSUID_NODEV | MOUNT_ATTR_RDONLY),
             open("/proc/meminfo", O_PATH | O_CLOEXEC), "/proc/meminfo");
+}
+
+/* The layers are named by descriptors, so that no character of a path is read as an option. */
+static int create_overlay(int lower, const char *volume) {
+  int layers = open_without_links(AT_FDCWD, volume);
+  MUST(layers, "open %s", volume);
+  char options[192];
+  snprintf(options, sizeof options,
+           "userxattr,index=off,metacopy=off,lowerdir=/proc/self/fd/%d,"
+           "upperdir=/proc/self/fd/%d/upper,workdir=/proc/self/fd/%d/work",
+           lower, layers, layers);
+  int mount = create_file_system("overlay", options, NOSUID_NODEV);
+  close(layers);
+  return mount;
+}
+
+static bool stages_folder(const struct step *step) {
+  return step->kind == STEP_OVERLAY || step->kind == STEP_SUBSTITUTE;
+}
+
+/* Covers the host's folder in this mount namespace, so that no later step can bind the real one. */
+static void stage_folder(const struct step *step) {
+  const char *path = step->first;
+  int real = open_without_links(AT_FDCWD, path);
+  MUST(real, errno == ELOOP ? "stage %s, which has been replaced by a link" : "stage %s", path);
+  move_onto(step->kind == STEP_OVERLAY ? create_overlay(real, step->second)
+                                       : clone_mount(step->second, path, NOSUID_NODEV),
+            real, path);
 }
 
 static void apply_step(const struct step *step) {
@@ -197,11 +227,18 @@ int root_build(const char *place) {
   const char *source = setting(STEP_ROOT_FROM);
   /* A jailer makes the devices that its VMM needs. */
   unsigned attributes = setting(STEP_ROOT_TAKES_DEVICES) ? MOUNT_ATTR_NOSUID : NOSUID_NODEV;
+  FOR_STEPS(step) {
+    if (stages_folder(step)) stage_folder(step);
+  }
   root = source ? clone_mount(source, "/", NOSUID_NODEV)
                 : create_file_system("tmpfs", "mode=755", attributes);
   MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
        "mount the sandbox's root");
   FOR_STEPS(step) apply_step(step);
+  /* A runtime starts outside the root, and must not meet a file of the tool's there. */
+  FOR_STEPS(step) {
+    if (stages_folder(step)) MUST(syscall(SYS_umount2, step->first, MNT_DETACH), "uncover %s", step->first);
+  }
   return root;
 }
 

@@ -93,6 +93,14 @@ public final class Feature {
   /** Can report each file and endpoint that a tool tries to use. */
   public static final Feature ACCESS_REPORTS = new Feature("access-reports");
 
+  /** Can keep the tool's home and {@code /tmp} in folders of the host, as workspaces need. */
+  public static final Feature VOLUMES = new Feature("volumes");
+
+  /**
+   * Can send all writes to a granted folder to a {@link Volume}, and leave that folder as it is.
+   */
+  public static final Feature STAGED_FOLDERS = new Feature("staged-folders");
+
   private final String name;
 
   private Feature(String name) {
@@ -125,7 +133,9 @@ public final class Feature {
         VISIBLE_LIMITS,
         TERMINALS,
         UNIX_SOCKETS,
-        ACCESS_REPORTS);
+        ACCESS_REPORTS,
+        VOLUMES,
+        STAGED_FOLDERS);
   }
 
   /** Returns the name that {@code aegis doctor} prints, such as {@code file-grants}. */

@@ -29,6 +29,7 @@ public final class SandboxSpec {
   private final @Nullable String lastingHome;
   private final boolean allowsTrace;
   private final boolean reportsAccess;
+  private final List<Volume> volumes;
 
   private SandboxSpec(Builder builder) {
     workingDirectory = builder.workingDirectory;
@@ -43,6 +44,7 @@ public final class SandboxSpec {
     lastingHome = builder.lastingHome;
     allowsTrace = builder.allowsTrace;
     reportsAccess = builder.reportsAccess;
+    volumes = builder.volumes;
   }
 
   /** Starts a spec with no files and no limits, working in the root folder. */
@@ -145,6 +147,14 @@ public final class SandboxSpec {
   }
 
   /**
+   * Returns the volumes. No private one lies in {@link #files}. Each other one stands for its path
+   * wherever {@link #files} or {@link #hidden} name that path or one inside it.
+   */
+  public List<Volume> volumes() {
+    return volumes;
+  }
+
+  /**
    * Builds a {@link SandboxSpec}. Each method sets what the method of the same name there returns.
    */
   public static final class Builder {
@@ -160,6 +170,7 @@ public final class SandboxSpec {
     private @Nullable String lastingHome;
     private boolean allowsTrace;
     private boolean reportsAccess;
+    private List<Volume> volumes = List.of();
 
     private Builder() {}
 
@@ -227,6 +238,12 @@ public final class SandboxSpec {
     /** Sets whether the tool's attempts are reported. */
     public Builder reportsAccess(boolean reported) {
       reportsAccess = reported;
+      return this;
+    }
+
+    /** Sets the volumes. */
+    public Builder volumes(List<Volume> all) {
+      volumes = List.copyOf(all);
       return this;
     }
 

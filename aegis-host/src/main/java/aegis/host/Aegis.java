@@ -50,12 +50,11 @@ public final class Aegis implements AutoCloseable {
   private final HostServices services;
   private final Membrane membrane;
   private final InstalledPlugins plugins;
-  private final Path state;
+  private final StateFolder state;
   private final Conversation byDefault;
 
   private Aegis(Builder builder) {
-    StateFolder folder = StateFolder.open(builder.state);
-    state = folder.root();
+    state = StateFolder.open(builder.state);
     int concurrency =
         builder.concurrency > 0
             ? builder.concurrency
@@ -65,7 +64,7 @@ public final class Aegis implements AutoCloseable {
     Consumer<Notice> listener = builder.notices;
     Notices notices = new Notices(workers, (tool, text) -> listener.accept(new Notice(tool, text)));
     AuditWriter audit =
-        new AuditWriter(folder.audit(), builder.rotation, auditTimeout, workers, notices);
+        new AuditWriter(state.audit(), builder.rotation, auditTimeout, workers, notices);
     services = new HostServices(workers, audit, notices, builder.outside, concurrency);
     membrane = new Membrane(services, new PoolBudget(builder.reserve, workers));
     plugins =
@@ -76,7 +75,7 @@ public final class Aegis implements AutoCloseable {
                 state,
                 List.copyOf(builder.protectedPaths),
                 builder.outside),
-            new RungServices(folder.cache(), workers, builder.progress, notices),
+            new RungServices(state.cache(), workers, builder.progress, notices),
             membrane);
     byDefault = newConversation("default");
   }
@@ -149,7 +148,25 @@ public final class Aegis implements AutoCloseable {
 
   /** Returns the state folder, which exists and which no tool can write to. */
   public Path state() {
-    return state;
+    return state.root();
+  }
+
+  /** Returns the real path of this user's cache in the state folder. Programs may run from it. */
+  public Path cache() {
+    return state.cache();
+  }
+
+  /**
+   * Returns the real path of a folder in the state folder that is hidden from tools, whatever they
+   * are granted. While it holds a folder, a tool is refused if its rung cannot hide it.
+   */
+  public Path privateFolder() {
+    return state.privateFolder();
+  }
+
+  /** Returns how long to wait for something that usually takes at most this long. */
+  public Duration patience(Duration usual) {
+    return usual.multipliedBy(Timeouts.factor());
   }
 
   /** Says how each tool would be bound, or why it cannot be, and runs none of them. */
@@ -296,6 +313,15 @@ public final class Aegis implements AutoCloseable {
     public Builder state(Path folder) {
       state = requireNonNull(folder);
       return this;
+    }
+
+    /**
+     * Returns what {@link Aegis#privateFolder} will, and loads no plugin.
+     *
+     * @throws ConfigException if the state folder is unusable
+     */
+    public Path privateFolder() {
+      return StateFolder.open(state).privateFolder();
     }
 
     /** Adds a rung that is not in a jar. */

@@ -17,10 +17,13 @@ import aegis.host.capability.Membrane;
 import aegis.host.capability.Revocation;
 import aegis.host.capability.ToolBinding;
 import aegis.host.config.Tool;
+import aegis.host.notice.AgentNotes;
 import aegis.host.pool.SandboxPool;
+import aegis.spi.Volume;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.LongPredicate;
@@ -94,6 +97,62 @@ public final class Conversation implements AutoCloseable {
    */
   public Server serve(Capability capability) {
     return new Server(contextOf(capability));
+  }
+
+  /**
+   * As {@link #serve(Capability)}, but starts a program of the relay's own in the tool's sandbox.
+   * The program has only the tool's rights, so trust nothing that it sends.
+   *
+   * @param command the program, by an absolute path, and its arguments
+   * @param volumes one for each of the tool's staged folders, and any for its private ones
+   * @throws IllegalArgumentException if the capability belongs to another conversation, or the
+   *     volumes do not suit it
+   */
+  public Server serve(Capability capability, List<String> command, List<Volume> volumes) {
+    CallContext own = contextOf(capability);
+    return new Server(
+        new CallContext(own.tool().withRelay(command, volumes), own.node(), state, null, host));
+  }
+
+  /**
+   * Returns the command that a call would run.
+   *
+   * @throws IllegalArgumentException with a message for the agent, if the arguments are invalid
+   */
+  public List<String> command(Capability capability, Request request) {
+    return contextOf(capability).tool().command(request);
+  }
+
+  /**
+   * As {@link Server#request}, for a request that a relay answers itself from the tool's data.
+   *
+   * @throws IllegalArgumentException if the capability belongs to another conversation
+   */
+  public Exchange request(Capability capability, String operation) {
+    return Exchange.begin(contextOf(capability), new AgentNotes(), operation);
+  }
+
+  /**
+   * Audits something that the operator is about to do. Put no payload in the texts.
+   *
+   * @throws UncheckedIOException if that cannot be audited
+   */
+  public void recordOperator(String tool, String operation) {
+    try {
+      AuditEntry entry = entry("operator").put("tool", tool).put("operation", operation);
+      host.audit().append(entry.put("held", label()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Tells whether a capability has been revoked, or its lease has ended.
+   *
+   * @throws IllegalArgumentException if the capability belongs to another conversation
+   */
+  public boolean isSevered(Capability capability) {
+    return contextOf(capability).node().severance().isPresent();
   }
 
   private CallContext contextOf(Capability capability) {

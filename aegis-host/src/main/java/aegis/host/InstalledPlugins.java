@@ -1,6 +1,7 @@
 package aegis.host;
 
 import aegis.host.capability.Membrane;
+import aegis.host.environment.StateFolder;
 import aegis.host.environment.SystemAccess;
 import aegis.host.plugin.DependencyPlugins;
 import aegis.host.plugin.LoadedPlugin;
@@ -31,7 +32,7 @@ final class InstalledPlugins {
   record Sources(
       List<Path> folders,
       List<LoadedRung> given,
-      Path state,
+      StateFolder state,
       List<Path> protectedPaths,
       SystemAccess system) {}
 
@@ -82,7 +83,7 @@ final class InstalledPlugins {
     if (before != null) {
       rungs.keepProbesOf(before.rungs());
     }
-    List<Path> trusted = new ArrayList<>(List.of(sources.state()));
+    List<Path> trusted = new ArrayList<>(List.of(sources.state().root()));
     trusted.addAll(folders);
     trusted.addAll(folder.jars().keySet());
     return new Snapshot(
@@ -91,6 +92,7 @@ final class InstalledPlugins {
         new ToolResolver(
             rungs,
             systemFiles,
+            sources.state().privateFolder(),
             trusted,
             sources.protectedPaths(),
             sources.system(),

@@ -4,16 +4,11 @@ import aegis.api.Limits;
 import aegis.api.Request;
 import aegis.api.Session;
 import aegis.api.mint.MintedSession;
-import aegis.host.admission.CallAdmission;
 import aegis.host.admission.CallKind;
-import aegis.host.admission.DelegationNode;
-import aegis.host.admission.NotAdmittedException;
-import aegis.host.audit.AuditEntry;
 import aegis.host.call.CallContext;
 import aegis.host.call.SessionCall;
 import aegis.host.notice.AgentNotes;
 import aegis.host.outcome.Verdict;
-import java.io.IOException;
 
 /**
  * A running tool that answers requests, such as an MCP server, held by a trusted relay.
@@ -49,27 +44,7 @@ public final class Server implements AutoCloseable {
    *     payload in it
    */
   public Exchange request(String operation) {
-    try {
-      CallAdmission.checkRequest(context.tool(), context.node(), context.conversation());
-      long start = recordStart(operation);
-      disclose();
-      return new Exchange(context, notes, operation, start, null);
-    } catch (NotAdmittedException e) {
-      context.recordRefusal(e.verdict(), operation);
-      return new Exchange(context, notes, operation, 0, e.verdict().message());
-    }
-  }
-
-  private long recordStart(String operation) throws NotAdmittedException {
-    DelegationNode node = context.node();
-    AuditEntry entry = context.entry("start").put("kind", "request").put("operation", operation);
-    entry.put("held", context.conversation().label());
-    try {
-      return context.host().audit().append(entry, () -> node.severance().isEmpty());
-    } catch (IOException e) {
-      node.refund();
-      throw new NotAdmittedException(node.severance().orElseGet(() -> Verdict.unaudited(e)));
-    }
+    return Exchange.begin(context, notes, operation);
   }
 
   /** Audits a refusal of the relay's own. Put no payload in either text. */

@@ -37,6 +37,7 @@ final class ToolDefinitions {
         tool.home(),
         tool.cwd(),
         tool.allowsTrace(),
+        tool.workspace(),
         tool.variables(),
         tool.hostVariables(),
         tool.parameters(),

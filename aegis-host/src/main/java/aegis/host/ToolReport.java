@@ -87,6 +87,11 @@ public final class ToolReport {
     return resolved == null ? tool.command() : resolved.command();
   }
 
+  /** Returns the {@code PATH} that the tool would have, or an empty string if it has a problem. */
+  public String searchPath() {
+    return resolved == null ? "" : resolved.searchPath();
+  }
+
   /** Returns the files that the tool would see, the system's and its own program included. */
   public List<FileGrant> files() {
     return resolved == null ? List.of() : resolved.spec().files();

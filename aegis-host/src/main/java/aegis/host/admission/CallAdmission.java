@@ -41,6 +41,9 @@ public final class CallAdmission implements AutoCloseable {
     if (kind.isSession() && !tool.rung().offers(Feature.SESSIONS)) {
       throw new NotAdmittedException(Verdict.refused("this tool has no sessions"));
     }
+    if (tool.needsRelay()) {
+      throw new NotAdmittedException(Verdict.refused("this tool runs only in a workspace"));
+    }
     // A relay's session starts with no data of the agent's. Its requests are checked one by one.
     if (kind != CallKind.RELAYED_SESSION) {
       refuseIf(conversation.flowViolation(tool).map(Verdict::refused));

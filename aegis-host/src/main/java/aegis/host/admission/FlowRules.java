@@ -23,7 +23,7 @@ public final class FlowRules {
           "%s was refused: it can %s, and this conversation holds data tagged %s, for which it is not cleared. Only the operator can clear it"
               .formatted(
                   tool,
-                  resolved.spec().network().isEmpty() ? "write files" : "reach the network",
+                  resolved.canSend() ? "reach the network" : "write files",
                   String.join(", ", uncleared)));
     }
     List<String> refused = new ArrayList<>(taints);

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,6 +48,26 @@ final class Quantities {
   }
 
   private Quantities() {}
+
+  static OptionalLong disk(String written) {
+    String text = written.strip().toLowerCase(Locale.ROOT);
+    if (NONE.contains(text)) {
+      return OptionalLong.empty();
+    }
+    long bytes = sum(text, BYTES, 1);
+    require(bytes >= 1 << 20, "disk", written, "a size of 1MiB or more, such as 2GiB");
+    return OptionalLong.of(bytes);
+  }
+
+  static Optional<Duration> idle(String written) {
+    String text = written.strip().toLowerCase(Locale.ROOT);
+    if (NONE.contains(text)) {
+      return Optional.empty();
+    }
+    long nanos = sum(text, NANOS, 4);
+    require(nanos >= 1_000_000_000, "idle", written, "a time of 1s or more, such as 30m");
+    return Optional.of(Duration.ofNanos(nanos));
+  }
 
   private static void units(Map<String, Long> table, long scale, String... names) {
     for (String name : names) {
@@ -119,7 +141,7 @@ final class Quantities {
     return number.scale() != 3 && number.stripTrailingZeros().scale() <= 0;
   }
 
-  private static void require(boolean valid, Limit limit, String written, String expected) {
+  private static void require(boolean valid, Object limit, String written, String expected) {
     if (!valid) {
       throw new ConfigException(
           "\"%s\" cannot be the %s limit. Give %s, or none".formatted(written, limit, expected));

@@ -63,6 +63,7 @@ public final class Tool {
   private final Path cwd;
   private final boolean allowsTrace;
   private final boolean reportsAccess;
+  private final WorkspaceSettings workspace;
   private final Map<String, String> variables;
   private final Map<String, String> hostVariables;
   private final Map<String, String> parameters;
@@ -74,7 +75,10 @@ public final class Tool {
   private Tool(Builder builder) {
     name = builder.name;
     description = builder.description;
-    commands = Collections.unmodifiableMap(new LinkedHashMap<>(builder.commands));
+    commands =
+        builder.commands.isEmpty()
+            ? Map.of(CpuArchitectures.ANY, List.of("sh"))
+            : Collections.unmodifiableMap(new LinkedHashMap<>(builder.commands));
     mcp = builder.mcp;
     prefix = Objects.requireNonNullElse(builder.prefix, name + "__");
     allowed = Collections.unmodifiableSet(new TreeSet<>(builder.allowed));
@@ -95,6 +99,7 @@ public final class Tool {
     cwd = builder.cwd == null ? directory : directory.resolve(builder.cwd);
     allowsTrace = builder.allowsTrace;
     reportsAccess = builder.reportsAccess;
+    workspace = new WorkspaceSettings(builder.workspace, directory);
     variables = frozen(builder.variables);
     hostVariables = frozen(builder.hostVariables);
     parameters = frozen(builder.parameters);
@@ -254,6 +259,11 @@ public final class Tool {
     return reportsAccess;
   }
 
+  /** Returns the staged folders, the published ports and the like. */
+  public WorkspaceSettings workspace() {
+    return workspace;
+  }
+
   /** Returns the variables that are given a value outright. */
   public Map<String, String> variables() {
     return variables;
@@ -332,6 +342,7 @@ public final class Tool {
     private @Nullable Path cwd;
     private boolean allowsTrace;
     private boolean reportsAccess;
+    private final WorkspaceSettings.Draft workspace = new WorkspaceSettings.Draft();
     private final Map<String, String> variables = new LinkedHashMap<>();
     private final Map<String, String> hostVariables = new LinkedHashMap<>();
     private final Map<String, String> parameters = new LinkedHashMap<>();
@@ -548,6 +559,48 @@ public final class Tool {
       return this;
     }
 
+    /** Makes the tool a workspace, which needs no command. */
+    public Builder workspace() {
+      workspace.isWorkspace = true;
+      return this;
+    }
+
+    /** As {@link #write}, but the changes are kept apart until the operator applies them. */
+    public Builder stage(Path folder) {
+      workspace.staged.add(requireNonNull(folder));
+      return this;
+    }
+
+    /**
+     * Makes a port inside reachable at the host's loopback, and taints the tool {@code network}.
+     *
+     * @param port {@code PORT} or {@code HOST_PORT:PORT}, where a host port of 0 takes a free one
+     */
+    public Builder publish(String port) {
+      workspace.published.add(PublishedPort.parse(port));
+      return taint("network");
+    }
+
+    /** Gives the tool's command a terminal of its own. */
+    public Builder tty() {
+      workspace.hasTerminal = true;
+      return this;
+    }
+
+    /** Limits a workspace's files, as in {@code 2GiB} or {@code none}. The default is 10GiB. */
+    public Builder disk(String size) {
+      workspace.disk = Quantities.disk(size);
+      workspace.hasOwnLimit = true;
+      return this;
+    }
+
+    /** Stops a workspace that is unused for so long, as in {@code 2h}. The default is 30m. */
+    public Builder idle(String time) {
+      workspace.idle = Quantities.idle(time);
+      workspace.hasOwnLimit = true;
+      return this;
+    }
+
     /** Gives the tool an environment variable. */
     public Builder env(String variable, String value) {
       hostVariables.remove(variableName(variable));
@@ -619,10 +672,19 @@ public final class Tool {
       if (home != null && (variables.containsKey("HOME") || hostVariables.containsKey("HOME"))) {
         throw new ConfigException("HOME is set both by home and in env. Remove it from env");
       }
-      if (commands.isEmpty()) {
+      if (commands.isEmpty() && !workspace.isWorkspace) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");
       }
-      return new Tool(this);
+      if (workspace.isWorkspace && !(commands.isEmpty() && parameters.isEmpty())) {
+        throw new ConfigException(
+            "a workspace runs whatever command it is sent. Remove command, mcp and parameters");
+      }
+      Tool tool = new Tool(this);
+      if (mcp && tool.workspace.isUsed()) {
+        throw new ConfigException(
+            "an MCP server cannot have stage, publish or tty. Remove them, or use workspace: true");
+      }
+      return tool;
     }
 
     void source(Path file) {

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Puts the settings of a config into one tool, and notes the line of each. */
 final class ToolReader {
@@ -38,12 +39,19 @@ final class ToolReader {
           "home",
           "cwd",
           "allow-trace",
+          "workspace",
+          "stage",
+          "publish",
+          "tty",
           "env",
           "limits",
           "secrecy",
           "taints");
   private static final Map<String, Limit> LIMITS =
       Limit.all().stream().collect(Collectors.toMap(Limit::name, limit -> limit));
+  static final Set<String> LIMIT_KEYS =
+      Stream.concat(LIMITS.keySet().stream(), Stream.of("disk", "idle"))
+          .collect(Collectors.toSet());
 
   private final Tool.Builder tool;
 
@@ -82,7 +90,7 @@ final class ToolReader {
     own.entries(Setting::folded)
         .forEach(
             (key, value) -> {
-              if (LIMITS.containsKey(key)) {
+              if (LIMIT_KEYS.contains(key)) {
                 throw value.wrong("is a limit. Write it as limits: {" + key + ": ...}");
               }
             });
@@ -129,11 +137,11 @@ final class ToolReader {
       case "hide" -> eachItem(key, value, item -> tool.hide(item.path()));
       case "home" -> tool.home(value.path());
       case "cwd" -> tool.cwd(value.path());
-      case "allow-trace" -> {
-        if (value.isTrue()) {
-          tool.allowTrace();
-        }
-      }
+      case "allow-trace" -> ifTrue(value, tool::allowTrace);
+      case "workspace" -> ifTrue(value, tool::workspace);
+      case "tty" -> ifTrue(value, tool::tty);
+      case "stage" -> eachItem(key, value, item -> tool.stage(item.path()));
+      case "publish" -> eachItem(key, value, item -> tool.publish(item.text()));
       case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
       case "taints" -> eachItem(key, value, item -> tool.taint(item.text()));
       case "env" -> variables(value);
@@ -142,12 +150,22 @@ final class ToolReader {
               key,
               value.entries(name -> name),
               (name, schema) -> tool.parameter(name, SchemaJson.of(schema)));
-      case "limits" ->
-          eachEntry(
-              key,
-              value.section(LIMITS.keySet()),
-              (name, amount) -> tool.limit(requireNonNull(LIMITS.get(name)), amount.text()));
+      case "limits" -> eachEntry(key, value.section(LIMIT_KEYS), this::limit);
       default -> throw new IllegalStateException("no reader for the key " + key);
+    }
+  }
+
+  private static void ifTrue(Setting value, Runnable step) {
+    if (value.isTrue()) {
+      step.run();
+    }
+  }
+
+  private void limit(String name, Setting amount) {
+    switch (name) {
+      case "disk" -> tool.disk(amount.text());
+      case "idle" -> tool.idle(amount.text());
+      default -> tool.limit(requireNonNull(LIMITS.get(name)), amount.text());
     }
   }
 

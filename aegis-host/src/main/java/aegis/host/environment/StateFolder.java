@@ -10,8 +10,12 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
 
-/** The folder that holds the audit log and the cache. */
-public record StateFolder(Path root, Path cache, Path audit) {
+/**
+ * The folder that holds the audit log and the cache.
+ *
+ * @param privateFolder the real path of a folder in it that no tool may see
+ */
+public record StateFolder(Path root, Path cache, Path audit, Path privateFolder) {
   private static final String FIX = ". Set AEGIS_STATE to a folder of your own";
 
   /** Returns the folder that the environment names. */
@@ -58,7 +62,10 @@ public record StateFolder(Path root, Path cache, Path audit) {
       String user = user().toString();
       Path cache = whole.resolve("cache-".concat(user));
       makePrivate(cache);
-      return new StateFolder(whole, cache.toRealPath(), whole.resolve("audit-".concat(user)));
+      Path closed = whole.resolve("private-".concat(user));
+      makePrivate(closed);
+      return new StateFolder(
+          whole, cache.toRealPath(), whole.resolve("audit-".concat(user)), closed.toRealPath());
     } catch (AccessDeniedException e) {
       throw new ConfigException("this user may not write to the state folder " + root + FIX, e);
     } catch (IOException e) {

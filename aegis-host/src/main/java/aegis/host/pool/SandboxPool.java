@@ -58,7 +58,12 @@ public final class SandboxPool {
   /** Starts to prepare the missing sandboxes, and does not wait. */
   public synchronized void fill() {
     int size =
-        resolved.definition().warm().orElse(calls < 2 || resolved.isServer() ? 0 : DEFAULT_SIZE);
+        resolved.needsRelay()
+            ? 0
+            : resolved
+                .definition()
+                .warm()
+                .orElse(calls < 2 || resolved.isServer() ? 0 : DEFAULT_SIZE);
     while (sandboxes.size() < size && wanted.getAsBoolean()) {
       Optional<WarmSandbox> warm = budget.order(this, resolved);
       if (warm.isEmpty()) {

@@ -26,6 +26,10 @@ final class FileGrantResolver {
     for (int i = 0; i < tool.writable().size(); i++) {
       grants.add(grant(tool, "write." + i, tool.writable().get(i), true));
     }
+    List<Path> staged = tool.workspace().staged();
+    for (int i = 0; i < staged.size(); i++) {
+      grants.add(new Access(staged.get(i), folder(tool, "stage." + i, staged.get(i)), true));
+    }
     tool.home().ifPresent(path -> grants.add(new Access(path, folder(tool, "home", path), true)));
     return List.copyOf(grants);
   }
@@ -37,7 +41,54 @@ final class FileGrantResolver {
   /** Returns the key of the grant that {@link #resolve} put at this index. */
   private static String keyOf(Tool tool, int index) {
     int write = index - tool.readable().size();
-    return write < 0 ? "read." + index : write < tool.writable().size() ? "write." + write : "home";
+    int stage = write - tool.writable().size();
+    if (stage < 0) {
+      return write < 0 ? "read." + index : "write." + write;
+    }
+    return stage < tool.workspace().staged().size() ? "stage." + stage : "home";
+  }
+
+  /** Returns the real paths of the staged folders. No other write grant may overlap one. */
+  static List<Path> staged(Tool tool, FileView view, Path state) {
+    List<Path> staged = new ArrayList<>();
+    int first = tool.readable().size() + tool.writable().size();
+    for (int index = first; index < first + tool.workspace().staged().size(); index++) {
+      Path folder = view.grants().get(index).path();
+      if (state.startsWith(folder)) {
+        throw ToolErrors.about(
+            tool,
+            keyOf(tool, index),
+            "stage: %s holds Aegis's state folder, where its changes would be kept. Stage less, or set AEGIS_STATE"
+                .formatted(folder));
+      }
+      for (int other = 0; other < view.grants().size(); other++) {
+        Access grant = view.grants().get(other);
+        boolean overlaps = grant.path().startsWith(folder) || folder.startsWith(grant.path());
+        if (other != index && grant.writable() && overlaps) {
+          throw ToolErrors.about(
+              tool,
+              keyOf(tool, index),
+              "stage: %s overlaps %s: %s. Keep only one of the two"
+                  .formatted(folder, settingOf(keyOf(tool, other)), grant.path()));
+        }
+      }
+      staged.add(folder);
+    }
+    return List.copyOf(staged);
+  }
+
+  /** Refuses a grant of anything in the folder that the host keeps from all tools. */
+  static void refuseInside(Tool tool, FileView view, Path closed) {
+    for (int i = 0; i < view.grants().size(); i++) {
+      if (view.grants().get(i).path().startsWith(closed)) {
+        String key = keyOf(tool, i);
+        throw ToolErrors.about(
+            tool,
+            key,
+            "%s: %s holds the workspaces, which no tool may see. Grant another path"
+                .formatted(settingOf(key), closed));
+      }
+    }
   }
 
   private static String settingOf(String key) {

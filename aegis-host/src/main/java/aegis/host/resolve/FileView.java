@@ -39,7 +39,8 @@ record FileView(
   }
 
   FileView withProgram(Optional<ResolvedPath> file) {
-    return new FileView(system, grants, protectedPaths, file.stream().toList(), hidden);
+    List<ResolvedPath> all = Stream.concat(program.stream(), file.stream()).toList();
+    return new FileView(system, grants, protectedPaths, all, hidden);
   }
 
   FileView withoutSystem() {

@@ -10,8 +10,11 @@ import aegis.host.rung.ProbedRung;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
 import aegis.spi.SandboxSpec;
+import aegis.spi.Volume;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,14 +24,24 @@ import java.util.stream.Stream;
 
 /** A tool bound to a rung and to real files: all that one capability's calls need. Immutable. */
 public final class ResolvedTool {
-  /** The part that no delegation changes. */
+  /**
+   * The part that no delegation changes.
+   *
+   * @param staged the real paths of the staged folders
+   * @param relay what runs in place of the command, if a module has asked for that
+   */
   record Fixed(
       Tool tool,
       ProbedRung rung,
       CommandTemplate command,
       Path directory,
       ProgramLocation program,
-      List<String> notes) {}
+      List<String> notes,
+      List<Path> staged,
+      Optional<Relay> relay) {}
+
+  /** A program that starts commands in the sandbox for a module, and the sandbox's volumes. */
+  record Relay(List<String> command, List<Volume> volumes) {}
 
   /**
    * What the sandbox is made with, which a delegation can narrow.
@@ -66,6 +79,8 @@ public final class ResolvedTool {
             .source()
             .flatMap(file -> ResolvedPath.ifAny(file.toAbsolutePath()))
             .filter(resolvedPath -> view.isWritable(resolvedPath.real()))
+            .filter(
+                resolvedPath -> fixed.staged().stream().noneMatch(resolvedPath.real()::startsWith))
             .isPresent();
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
@@ -80,6 +95,7 @@ public final class ResolvedTool {
             .homeLinks(home.links())
             .allowsTrace(rights.mayTrace())
             .reportsAccess(fixed.tool().reportsAccess())
+            .volumes(fixed.relay().map(Relay::volumes).orElse(List.of()))
             .network(network.policy().endpoints())
             .limits(
                 (isServer() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
@@ -93,7 +109,63 @@ public final class ResolvedTool {
 
   /** Tells whether one sandbox of this tool lives long, and answers many requests. */
   public boolean isServer() {
-    return fixed.tool().isMcp();
+    return fixed.tool().isMcp() || fixed.tool().workspace().isUsed() || fixed.relay().isPresent();
+  }
+
+  /** Tells whether the tool has settings that only hold once {@link #withRelay} has been called. */
+  public boolean needsRelay() {
+    return fixed.tool().workspace().isUsed() && fixed.relay().isEmpty();
+  }
+
+  /**
+   * Returns the tool with another command, whose program it then sees, and with these volumes.
+   *
+   * @throws IllegalArgumentException unless the rung has such volumes, and one stands for each
+   *     staged folder
+   */
+  public ResolvedTool withRelay(List<String> command, List<Volume> volumes) {
+    Set<Path> replaced = new HashSet<>();
+    List<Volume> used = new ArrayList<>();
+    for (Volume volume : volumes) {
+      boolean isPrivate = volume.kind() == Volume.Kind.PRIVATE;
+      if (!rung().offers(isPrivate ? Feature.VOLUMES : Feature.STAGED_FOLDERS)
+          || spec.image().isPresent()) {
+        throw new IllegalArgumentException("the tool cannot have a volume at " + volume.path());
+      }
+      if (isPrivate ? !view.shows(Path.of(volume.path())) : replaced.add(Path.of(volume.path()))) {
+        used.add(volume);
+      }
+    }
+    if (!replaced.equals(Set.copyOf(fixed.staged()))) {
+      throw new IllegalArgumentException(
+          "the tool stages %s, but its volumes are for %s".formatted(fixed.staged(), replaced));
+    }
+    ResolvedPath program =
+        ResolvedPath.ifAny(Path.of(command.get(0)))
+            .orElseThrow(() -> new IllegalArgumentException(command.get(0) + " does not exist"));
+    Fixed relayed =
+        new Fixed(
+            fixed.tool(),
+            fixed.rung(),
+            fixed.command(),
+            fixed.directory(),
+            fixed.program(),
+            fixed.notes(),
+            fixed.staged(),
+            Optional.of(new Relay(List.copyOf(command), used)));
+    Rights seeing =
+        new Rights(view.withProgram(Optional.of(program)), rights.home(), rights.mayTrace());
+    return new ResolvedTool(relayed, seeing, variables, network, bounds);
+  }
+
+  /** Returns the tool's own command for a request, or throws as {@link #launch} does. */
+  public List<String> command(Request request) {
+    return fixed.command().expand(request.arguments());
+  }
+
+  /** Returns the tool's {@code PATH}. */
+  public String searchPath() {
+    return variables.getOrDefault("PATH", fixed.program().path().toString());
   }
 
   public ProbedRung rung() {
@@ -138,9 +210,14 @@ public final class ResolvedTool {
     return definition().label();
   }
 
+  /** Tells whether the tool can connect, or be connected to. */
+  public boolean canSend() {
+    return !spec.network().isEmpty() || !fixed.tool().workspace().published().isEmpty();
+  }
+
   /** Tells whether the tool can keep or send what it is given. */
   public boolean canLeak() {
-    return !spec.network().isEmpty() || view.grants().stream().anyMatch(FileView.Access::writable);
+    return canSend() || view.grants().stream().anyMatch(FileView.Access::writable);
   }
 
   /** Tells whether two resolutions of one definition found the same rung, files and values. */
@@ -209,7 +286,8 @@ public final class ResolvedTool {
     environment.put("HOME", spec.lastingHome().orElse(spec.home()));
     environment.put("LANG", "C.UTF-8");
     environment.putAll(variables);
-    Launch launch = Launch.of(fixed.command().expand(request.arguments()), environment);
+    List<String> command = fixed.relay().map(Relay::command).orElseGet(() -> command(request));
+    Launch launch = Launch.of(command, environment);
     boolean joined = request.joinsOutput() && rung().offers(Feature.JOINED_OUTPUT);
     return joined ? launch.withJoinedOutput() : launch;
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.host.config.Tool;
+import aegis.host.config.WorkspaceSettings;
 import aegis.host.program.ProgramHeader;
 import aegis.host.rung.ProbedRung;
 import aegis.host.rung.RungRegistry;
@@ -90,13 +91,17 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
       return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
     }
     if (!view.hidden().isEmpty() && !rung.offers(Feature.HIDE)) {
-      return lacks(rung, Feature.HIDE, "hide", "hide a path inside a grant");
+      return lacks(rung, Feature.HIDE, "hide", "hide " + view.hidden().get(0) + " inside a grant");
     }
     if (tool.allowsTrace() && !rung.offers(Feature.TRACE)) {
       return lacks(rung, Feature.TRACE, "allow-trace", "let the tool trace its processes");
     }
     if (tool.reportsAccess() && !rung.offers(Feature.ACCESS_REPORTS)) {
       return lacks(rung, Feature.ACCESS_REPORTS, "rung", "report what the tool is denied");
+    }
+    Optional<Obstacle> forWorkspace = workspaceObstacle(tool, rung);
+    if (forWorkspace.isPresent()) {
+      return forWorkspace;
     }
     Optional<Path> nested = rung.offers(Feature.NESTED_GRANTS) ? Optional.empty() : view.nested();
     return nested.flatMap(
@@ -106,6 +111,33 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
                 Feature.NESTED_GRANTS,
                 "write",
                 "keep " + path + " read-only inside a write grant, so grant a folder without it"));
+  }
+
+  private static Optional<Obstacle> workspaceObstacle(Tool tool, ProbedRung rung) {
+    WorkspaceSettings asked = tool.workspace();
+    if (!asked.staged().isEmpty() && !rung.offers(Feature.STAGED_FOLDERS)) {
+      return lacks(rung, Feature.STAGED_FOLDERS, "stage", "stage a folder");
+    }
+    if (asked.keepsFiles() && !rung.offers(Feature.VOLUMES)) {
+      return lacks(rung, Feature.VOLUMES, "workspace", "keep a workspace's files");
+    }
+    if (asked.hasTerminal() && !rung.offers(Feature.TERMINALS)) {
+      return lacks(rung, Feature.TERMINALS, "tty", "give the tool a terminal");
+    }
+    if (!asked.published().isEmpty() && !rung.offers(Feature.LOOPBACK)) {
+      return lacks(rung, Feature.LOOPBACK, "publish", "publish a port");
+    }
+    if (asked.isUsed() && !rung.offers(Feature.SESSIONS)) {
+      return lacks(rung, Feature.SESSIONS, "rung", "keep a sandbox running");
+    }
+    if (asked.isUsed() && tool.image().isPresent()) {
+      return Optional.of(
+          new Obstacle(
+              "image",
+              "a container engine's image cannot have a workspace, a terminal or a published port."
+                  + " Leave out the image"));
+    }
+    return Optional.empty();
   }
 
   private static Optional<Obstacle> unrunnable(

@@ -25,11 +25,16 @@ public final class ToolResolver {
   private final List<Path> trusted;
   private final List<Path> protectedPaths;
   private final SystemFiles system;
+  private final Path privateFolder;
 
-  /** Takes the paths that no tool may change or create, and those that none may change. */
+  /**
+   * Takes the folder that no tool may see, the paths that none may change or create, and those that
+   * none may change.
+   */
   public ToolResolver(
       RungRegistry rungs,
       SystemFiles system,
+      Path privateFolder,
       List<Path> trusted,
       List<Path> protectedPaths,
       SystemAccess access,
@@ -37,6 +42,7 @@ public final class ToolResolver {
     this.interceptors = interceptors;
     this.access = access;
     this.system = system;
+    this.privateFolder = privateFolder;
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
     this.protectedPaths = List.copyOf(protectedPaths);
@@ -57,13 +63,19 @@ public final class ToolResolver {
     Path directory = FileGrantResolver.cwd(tool);
     FileView granted =
         new FileView(system.paths(), FileGrantResolver.resolve(tool), protectedPaths(tool));
-    FileView view = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
-    Optional<String> violation = view.violation().or(() -> creatable(view));
+    FileView asked = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
+    Optional<String> violation = asked.violation().or(() -> creatable(asked));
     if (violation.isPresent()) {
       throw ToolErrors.about(tool, "write", "write: " + violation.get());
     }
-    FileGrantResolver.refuseRedirectable(tool, view);
-    RungChoice choice = RungChoice.make(tool, view, variables.get("PATH"), rungs);
+    FileGrantResolver.refuseRedirectable(tool, asked);
+    FileGrantResolver.refuseInside(tool, asked, privateFolder);
+    List<Path> staged = FileGrantResolver.staged(tool, asked, privateFolder);
+    FileView strict = asked.shows(privateFolder) ? asked.hiding(List.of(privateFolder)) : asked;
+    // A rung that cannot hide the private folder will do while there is nothing in it to hide.
+    FileView needed = asked.shows(privateFolder) && holdsPrivateFiles() ? strict : asked;
+    RungChoice choice = RungChoice.make(tool, needed, variables.get("PATH"), rungs);
+    FileView view = choice.rung().offers(Feature.HIDE) ? strict : asked;
     boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
     FileView shown = seesSystem ? view : view.withoutSystem();
     CommandTemplate command =
@@ -79,7 +91,14 @@ public final class ToolResolver {
     }
     return new ResolvedTool(
         new ResolvedTool.Fixed(
-            tool, choice.rung(), command, directory, program, List.copyOf(notes)),
+            tool,
+            choice.rung(),
+            command,
+            directory,
+            program,
+            List.copyOf(notes),
+            staged,
+            Optional.empty()),
         new ResolvedTool.Rights(
             shown.withProgram(program.file()),
             tool.home().map(home -> view.grants().get(view.grants().size() - 1).path()),
@@ -87,6 +106,11 @@ public final class ToolResolver {
         variables,
         NetworkGrant.of(tool, view, access, interceptors),
         new LimitPolicy(tool.limits(), Limits.unset()));
+  }
+
+  private boolean holdsPrivateFiles() {
+    return SystemFiles.namesIn(privateFolder).stream()
+        .anyMatch(name -> Files.isDirectory(privateFolder.resolve(name)));
   }
 
   private List<ResolvedPath> protectedPaths(Tool tool) {

@@ -3,7 +3,6 @@ package aegis.host.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import aegis.api.Limit;
 import aegis.spi.Feature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -36,7 +35,8 @@ class SchemaTest {
 
   /** The stored sample is release 0.1.0's, which lacked these. */
   private static final Set<String> LATER_KEYS =
-      Set.of("require", "hide", "home", "cwd", "allow-trace");
+      Set.of(
+          "require", "hide", "home", "cwd", "allow-trace", "workspace", "stage", "publish", "tty");
 
   private static JsonNode published;
   private static Schema schema;
@@ -67,8 +67,7 @@ class SchemaTest {
     assertThat(keysAt("/properties/defaults")).isEqualTo(ToolReader.DEFAULT_KEYS);
     assertThat(keysAt("/definitions/tool")).isEqualTo(ToolReader.TOOL_KEYS);
     assertThat(keysAt("/definitions/secret")).isEqualTo(SecretReader.KEYS);
-    assertThat(keysAt("/definitions/limits"))
-        .hasSameElementsAs(Limit.all().stream().map(Limit::name).toList());
+    assertThat(keysAt("/definitions/limits")).isEqualTo(ToolReader.LIMIT_KEYS);
     assertThat(published.at("/definitions/command/anyOf/1/propertyNames/enum"))
         .map(JsonNode::asText)
         .hasSameElementsAs(CpuArchitectures.KNOWN);
@@ -132,6 +131,10 @@ class SchemaTest {
         "command: wc, limits: {time: 5}",
         "command: wc, limits: {cpus: 0}",
         "command: wc, limits: {disk: 1G}",
+        "command: wc, workspace: true",
+        "workspace: false",
+        "workspace: true, publish: ['0.0.0.0:80:80']",
+        "mcp: wc, stage: [a]",
         "command: wc, parameters: {input: {}}",
         "command: wc, network: [example.com]",
         "command: wc, network: 'https://example.com:443'",

@@ -32,8 +32,11 @@ final class EventDecoder {
     if (frame.type() == FrameType.FULL) {
       RootLayout layout = new RootLayout(spec);
       List<String> folders = layout.scratch();
-      require(frame.stream() < folders.size(), frame);
-      listener.folderFull(folders.get(frame.stream()), layout.scratchSize());
+      require(frame.stream() < layout.privateFolders().size(), frame);
+      // A volume has no size of its own.
+      if (frame.stream() < folders.size()) {
+        listener.folderFull(folders.get(frame.stream()), layout.scratchSize());
+      }
       return;
     }
     require(spec.reportsAccess() && frame.stream() < KINDS.length, frame);

@@ -32,7 +32,9 @@ public final class ProbeLaunch {
           Feature.VISIBLE_LIMITS,
           Feature.TERMINALS,
           Feature.UNIX_SOCKETS,
-          Feature.ACCESS_REPORTS);
+          Feature.ACCESS_REPORTS,
+          Feature.VOLUMES,
+          Feature.STAGED_FOLDERS);
 
   private ProbeLaunch() {}
 

@@ -2,6 +2,7 @@ package aegis.init;
 
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
+import aegis.spi.Volume;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -58,9 +59,27 @@ public final class RootLayout {
     this.spec = spec;
   }
 
-  /** Returns the private, writable folders, less any that a grant covers. */
+  /** Returns the private folders that are kept in memory, less any that a grant covers. */
   public List<String> scratch() {
-    return Stream.of("/tmp", spec.home(), "/dev/shm").filter(path -> !isShown(path)).toList();
+    return Stream.of("/tmp", spec.home(), "/dev/shm")
+        .filter(path -> !isShown(path) && !onVolumes().containsKey(path))
+        .toList();
+  }
+
+  /** Returns the private folders that are kept on volumes, each with its folder on the host. */
+  public Map<String, String> onVolumes() {
+    Map<String, String> folders = new TreeMap<>();
+    for (Volume volume : spec.volumes()) {
+      if (volume.kind() == Volume.Kind.PRIVATE) {
+        folders.put(volume.path(), volume.folder());
+      }
+    }
+    return folders;
+  }
+
+  /** Returns {@link #scratch}, and then the private folders on volumes. */
+  List<String> privateFolders() {
+    return Stream.concat(scratch().stream(), onVolumes().keySet().stream()).toList();
   }
 
   /**
@@ -195,6 +214,15 @@ public final class RootLayout {
   }
 
   private void addShown(InitSetup setup) {
+    for (Volume volume : spec.volumes()) {
+      Step step =
+          switch (volume.kind()) {
+            case PRIVATE -> Step.BIND_WRITE;
+            case COPY -> Step.SUBSTITUTE;
+            case OVERLAY -> Step.OVERLAY;
+          };
+      setup.add(step, volume.path(), volume.folder());
+    }
     Set<String> readOnlyFolders = readOnlyFolders();
     readOnlyFolders.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
     for (FileGrant file : spec.files()) {
@@ -248,7 +276,7 @@ public final class RootLayout {
   /** Adds where the tool starts, its private folders, and what else it is asked to have. */
   public void addTool(InitSetup setup) {
     setup.startIn(spec.workingDirectory()).forTool(spec, spec.home());
-    scratch().forEach(path -> setup.add(Step.PRIVATE_FOLDER, path));
+    privateFolders().forEach(path -> setup.add(Step.PRIVATE_FOLDER, path));
   }
 
   /** Adds the tool's Landlock rules, which repeat what the mounts say. */
@@ -262,6 +290,7 @@ public final class RootLayout {
   }
 
   private void addWriteRules(InitSetup setup) {
+    onVolumes().keySet().forEach(setup::mayWrite);
     spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
   }
 

@@ -79,6 +79,10 @@ enum Step {
   HIDE(many(PATH, EMPTY, Roles.WITH_ROOT)),
   /** A file to cover with another, and that one's content. */
   COVER(many(PATH, ANY, Roles.WITH_ROOT)),
+  /** A folder of the host, and the one to mount in its place wherever a step names it. */
+  SUBSTITUTE(many(PATH, PATH, JAIL, RUNTIME)),
+  /** As {@link #SUBSTITUTE}, with an overlay whose upper and work folders lie in the second. */
+  OVERLAY(many(PATH, PATH, JAIL, RUNTIME)),
   /** A mount to make read-only. */
   SEAL(many(PATH, EMPTY, Roles.WITH_ROOT)),
   /** A mount of the host to make read-only for the runtime. */

@@ -32,6 +32,7 @@ final class FileServer {
     layout.addServed(setup);
     setup.run(List.of(PATH_IN_JAIL, Long.toString(resources.size().fileServerBudget())));
     setup.run(spec.files().stream().filter(file -> !file.isSystem()).map(FileGrant::path).toList());
+    setup.run(List.copyOf(layout.onVolumes().keySet()));
     return resources.startListening(setup);
   }
 }

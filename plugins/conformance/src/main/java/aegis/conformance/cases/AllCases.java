@@ -19,6 +19,7 @@ public final class AllCases {
     groups.put("home", HomeCases.all());
     groups.put("locks", LockCases.all());
     groups.put("staging", StagingCases.all());
+    groups.put("volumes", VolumeCases.all());
     groups.put("environment", EnvironmentCases.all());
     groups.put("network", NetworkCases.all());
     groups.put("endpoints", EndpointCases.all());

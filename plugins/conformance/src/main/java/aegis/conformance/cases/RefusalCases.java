@@ -63,6 +63,8 @@ final class RefusalCases {
         Feature.HIDE,
         refused("a hidden path", tool -> tool.read(Path.of(".")).hide(Path.of("inner"))));
     cases.put(Feature.TRACE, refused("a tool that may trace", Tool.Builder::allowTrace));
+    cases.put(
+        Feature.STAGED_FOLDERS, refused("a staged folder", tool -> tool.stage(Path.of("inner"))));
     offered.forEach(cases::remove);
     return List.copyOf(cases.values());
   }

@@ -87,6 +87,7 @@ public final class GvisorRung implements Rung {
           OciBundle bundle = new OciBundle(layout, context, resources);
           // gVisor caches its root, which suits only the system's files.
           hostScratch.forEach(path -> bundle.declare(path, "rbind", "rw"));
+          layout.onVolumes().keySet().forEach(path -> bundle.declare(path, "rbind", "rw"));
           if (ownShm) {
             bundle.declareTmpfs(SHARED_MEMORY, layout.scratchOptions());
           }

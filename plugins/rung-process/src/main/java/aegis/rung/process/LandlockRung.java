@@ -22,6 +22,7 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Landlock and seccomp alone, for hosts that refuse user namespaces. The tool cannot open what was
@@ -56,7 +57,8 @@ public final class LandlockRung implements Rung {
             Feature.JOINED_OUTPUT,
             Feature.VISIBLE_LIMITS,
             Feature.UNIX_SOCKETS,
-            Feature.ACCESS_REPORTS)
+            Feature.ACCESS_REPORTS,
+            Feature.VOLUMES)
         .build();
   }
 
@@ -103,8 +105,13 @@ public final class LandlockRung implements Rung {
         context,
         resources -> {
           Path scratch = resources.hold(ScratchFolder.in(context.cache())).path();
-          String home = Files.createDirectory(scratch.resolve("home")).toString();
-          String temporary = Files.createDirectory(scratch.resolve("tmp")).toString();
+          Map<String, String> volumes = new RootLayout(spec).onVolumes();
+          String home =
+              volumes.getOrDefault(
+                  spec.home(), Files.createDirectory(scratch.resolve("home")).toString());
+          String temporary =
+              volumes.getOrDefault(
+                  "/tmp", Files.createDirectory(scratch.resolve("tmp")).toString());
           setup.mayWrite(home).mayWrite(temporary).forTool(spec, home);
           resources.adjustVariables(
               variables -> {
