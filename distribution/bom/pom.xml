@@ -29,6 +29,11 @@
       </dependency>
       <dependency>
         <groupId>dev.aegis</groupId>
+        <artifactId>aegis-workspace</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
         <artifactId>aegis-secrets</artifactId>
         <version>${project.version}</version>
       </dependency>
