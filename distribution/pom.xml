@@ -10,6 +10,8 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>workspace</module>
+    <module>daemon</module>
     <module>mcp</module>
     <module>cli</module>
     <module>bench</module>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module aegis.cli {
   requires aegis.conformance;
+  requires aegis.daemon;
   requires aegis.host;
   requires aegis.mcp;
   requires com.fasterxml.jackson.core;

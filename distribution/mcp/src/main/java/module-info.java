@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The MCP gateway. Only the command may use it: its contract is the protocol. */
 @NullMarked
 module aegis.mcp {
-  requires transitive aegis.host;
+  requires transitive aegis.workspace;
   requires com.fasterxml.jackson.databind;
   requires jdk.httpserver;
   requires static org.jspecify;

@@ -50,7 +50,7 @@ class ApiIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"aegis.api", "aegis.host", "aegis.conformance"})
+  @ValueSource(strings = {"aegis.api", "aegis.host", "aegis.conformance", "aegis.workspace"})
   void aModuleKeepsItsPromisesAndMakesNoneByAccident(String name) throws Exception {
     SortedSet<String> now = surface(name);
     Path found = Files.write(MODULE.resolve("target/" + name + ".txt"), now);

@@ -83,7 +83,7 @@ class ArchitectureIT {
         .implement(Rung.class)
         .orShould()
         .dependOnClassesThat()
-        .resideInAnyPackage("aegis.cli..", "aegis.conformance..")
+        .resideInAnyPackage("aegis.cli..", "aegis.conformance..", "aegis.workspace..")
         .check(all);
   }
 

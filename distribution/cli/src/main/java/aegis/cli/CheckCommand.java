@@ -1,15 +1,19 @@
 package aegis.cli;
 
 import aegis.api.Limit;
+import aegis.api.Limits;
 import aegis.cli.grants.AutoRunFiles;
 import aegis.cli.grants.Quoting;
 import aegis.host.Aegis;
 import aegis.host.ToolReport;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
+import aegis.host.config.WorkspaceSettings;
 import aegis.spi.FileGrant;
 import aegis.spi.RungDescriptor;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -24,6 +28,10 @@ import picocli.CommandLine.Mixin;
         "Validate the config, and print each tool's rung, its authority and what can flow where.",
     footer = "%nExit status: 0 if every tool can run here as configured, and otherwise 1.")
 final class CheckCommand extends Subcommand {
+  /** The default limits of a command in a workspace's shell. */
+  private static final Limits STEP =
+      Limits.unset().withTime(Duration.ofMinutes(10)).without(Limit.OUTPUT);
+
   @Mixin private ConfigOption config = new ConfigOption();
 
   @Override
@@ -51,6 +59,7 @@ final class CheckCommand extends Subcommand {
   private static void print(ToolReport report) {
     Tool tool = report.tool();
     RungDescriptor rung = report.rung().orElseThrow().descriptor();
+    WorkspaceSettings workspace = tool.workspace();
     // Only the names: values may be secret.
     Set<String> variables = new TreeSet<>(tool.variables().keySet());
     variables.addAll(tool.hostVariables().keySet());
@@ -59,11 +68,14 @@ final class CheckCommand extends Subcommand {
         .add("rung", rung.name() + " (" + rung.provenance() + ")")
         .addList("image", tool.image().stream().toList())
         .add(
-            tool.isMcp() ? "mcp" : "command",
-            report.command().stream().map(Quoting::forShell).collect(Collectors.joining(" ")))
+            workspace.isWorkspace() ? "workspace" : tool.isMcp() ? "mcp" : "command",
+            workspace.isWorkspace()
+                ? "true"
+                : report.command().stream().map(Quoting::forShell).collect(Collectors.joining(" ")))
         .addList("parameters", tool.parameters().keySet())
         .addEach("read", paths(report, false))
         .addEach("write", paths(report, true))
+        .addEach("stage", workspace.staged().stream().map(Path::normalize).toList())
         .addEach("hide", tool.hidden().stream().map(Path::normalize).toList())
         .addEach("home", tool.home().map(Path::normalize).stream().toList())
         .addEach(
@@ -72,13 +84,11 @@ final class CheckCommand extends Subcommand {
         .addList("allow-trace", tool.allowsTrace() ? List.of(true) : List.of())
         .addList("allow", tool.allowed())
         .addEach("network", tool.network())
+        .addList("publish", workspace.published())
+        .addList("tty", workspace.hasTerminal() ? List.of(true) : List.of())
         .addEach("secrets", tool.secrets().stream().map(CheckCommand::describe).toList())
         .addList("env", variables)
-        .addList(
-            "limits",
-            Limit.all().stream()
-                .map(limit -> limit + " " + report.limits().describe(limit))
-                .toList())
+        .addList("limits", limits(report))
         .addList("secrecy", tool.label().secrecy())
         .addList("taints", tool.label().taints())
         .addList("cleared", tool.cleared())
@@ -86,6 +96,27 @@ final class CheckCommand extends Subcommand {
         .addList("warm", tool.warm().stream().boxed().toList())
         .addEach("note", report.notes())
         .print("  ");
+  }
+
+  private static List<String> limits(ToolReport report) {
+    WorkspaceSettings workspace = report.tool().workspace();
+    Limits limits =
+        workspace.isWorkspace()
+            ? report.tool().limits().or(STEP).or(report.limits())
+            : report.limits();
+    List<String> all = new ArrayList<>();
+    Limit.all().forEach(limit -> all.add(limit + " " + limits.describe(limit)));
+    if (workspace.keepsFiles()) {
+      Limits none = Limits.unset();
+      all.add(
+          "disk "
+              + (workspace.disk().isPresent()
+                      ? none.withOutput(workspace.disk().getAsLong())
+                      : none)
+                  .describe(Limit.OUTPUT));
+      all.add("idle " + workspace.idle().map(none::withTime).orElse(none).describe(Limit.TIME));
+    }
+    return all;
   }
 
   private static String describe(Secret secret) {
@@ -99,6 +130,7 @@ final class CheckCommand extends Subcommand {
         report.files().stream()
             .filter(file -> !file.isSystem() && file.isWritable() == writable)
             .map(FileGrant::path)
+            .filter(path -> !writable || !AutoRunFiles.isStaged(report, path))
             .toList();
     return paths.isEmpty() ? List.of("(none of your files)") : paths;
   }

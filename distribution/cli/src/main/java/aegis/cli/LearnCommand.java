@@ -48,6 +48,7 @@ final class LearnCommand extends Subcommand {
   private static final int NOT_FOUND = 127;
 
   @Mixin private ToolFlags flags = new ToolFlags();
+  @Mixin private CommandWords command = new CommandWords();
 
   @Option(
       names = "--json",
@@ -80,7 +81,7 @@ final class LearnCommand extends Subcommand {
   }
 
   private Trial run(Aegis aegis, boolean asks) throws IOException, InterruptedException {
-    Tool.Builder builder = flags.builder().reportAccess();
+    Tool.Builder builder = flags.addTo(command.builder()).reportAccess();
     accepted.forEach(grant -> grant.addTo(builder));
     Tool tool = builder.build();
     for (String variable : tool.hostVariables().values()) {

@@ -33,12 +33,14 @@ public final class Main implements IVersionProvider {
   static {
     COMMANDS.put("run", RunCommand.class);
     COMMANDS.put("learn", LearnCommand.class);
+    COMMANDS.put("workspace", WorkspaceCommand.class);
     COMMANDS.put("call", CallCommand.class);
     COMMANDS.put("check", CheckCommand.class);
     COMMANDS.put("serve", ServeCommand.class);
     COMMANDS.put("import", ImportCommand.class);
     COMMANDS.put("pins", PinsCommand.class);
     COMMANDS.put("audit", AuditCommand.class);
+    COMMANDS.put("daemon", DaemonCommand.class);
     COMMANDS.put("doctor", DoctorCommand.class);
     COMMANDS.put("demo", DemoCommand.class);
     COMMANDS.put("conform", ConformCommand.class);
@@ -82,6 +84,10 @@ public final class Main implements IVersionProvider {
           if (name.equals(first) || !COMMANDS.containsKey(first)) {
             CommandLine subcommand = new CommandLine(type);
             addHelp(subcommand.getCommandSpec());
+            subcommand
+                .getSubcommands()
+                .values()
+                .forEach(action -> addHelp(action.getCommandSpec()));
             // Every argument from the program's name on belongs to the tool.
             subcommand.setStopAtPositional(type == RunCommand.class || type == LearnCommand.class);
             parser.addSubcommand(name, subcommand);

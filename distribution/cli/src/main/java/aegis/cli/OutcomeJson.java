@@ -3,8 +3,11 @@ package aegis.cli;
 import aegis.api.Label;
 import aegis.api.Outcome;
 import aegis.host.CallReport;
+import aegis.workspace.StepResult;
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
+import java.util.Locale;
+import java.util.Optional;
 
 /** The object that {@code run --json} and {@code call --json} print. */
 final class OutcomeJson implements JsonPrinter.Fields {
@@ -31,6 +34,40 @@ final class OutcomeJson implements JsonPrinter.Fields {
       output(json, EMPTY, EMPTY, Label.empty());
       json.writeNullField("provenance");
       json.writeNumberField("millis", 0);
+    };
+  }
+
+  /** Returns the object for a command that ran as a step, and may have left a workspace. */
+  static JsonPrinter.Fields ofStep(
+      StepResult result,
+      byte[] stdout,
+      byte[] stderr,
+      String provenance,
+      double millis,
+      Optional<String> workspace) {
+    return json -> {
+      json.writeStringField(
+          "outcome", result.kind().name().toLowerCase(Locale.ROOT).replace('_', '-'));
+      if (result.kind() != StepResult.Kind.COMPLETED) {
+        json.writeStringField("message", result.message());
+      } else if (result.signal().isPresent()) {
+        json.writeNumberField("signal", result.signal().getAsInt());
+      } else {
+        json.writeNumberField("exitCode", result.status());
+      }
+      if (result.limit().isPresent()) {
+        json.writeStringField("limit", result.limit().get());
+      }
+      boolean isSevered = result.kind() == StepResult.Kind.SEVERED;
+      output(json, isSevered ? EMPTY : stdout, isSevered ? EMPTY : stderr, result.label());
+      if (!result.notes().isEmpty()) {
+        JsonPrinter.strings(json, "notes", result.notes());
+      }
+      json.writeStringField("provenance", provenance);
+      json.writeNumberField("millis", millis);
+      if (workspace.isPresent()) {
+        json.writeStringField("workspace", workspace.get());
+      }
     };
   }
 
@@ -74,6 +111,10 @@ final class OutcomeJson implements JsonPrinter.Fields {
       throws IOException {
     stream(json, "stdout", stdout);
     stream(json, "stderr", stderr);
+    label(json, label);
+  }
+
+  static void label(JsonGenerator json, Label label) throws IOException {
     json.writeObjectFieldStart("label");
     JsonPrinter.strings(json, "secrecy", label.secrecy());
     JsonPrinter.strings(json, "taints", label.taints());

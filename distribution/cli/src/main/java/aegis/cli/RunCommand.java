@@ -18,10 +18,14 @@ import picocli.CommandLine.Mixin;
     })
 final class RunCommand extends ToolCommand {
   @Mixin private ToolFlags flags = new ToolFlags();
+  @Mixin private WorkspaceFlags workspaceFlags = new WorkspaceFlags();
+  @Mixin private TerminalFlags terminal = new TerminalFlags();
+  @Mixin private CommandWords command = new CommandWords();
 
   @Override
   Tool tool() {
-    return flags.builder().build();
+    Tool.Builder tool = workspaceFlags.addTo(flags.addTo(command.builder()));
+    return (terminal.isAsked() ? tool.tty() : tool).build();
   }
 
   @Override

@@ -2,6 +2,8 @@ package aegis.cli;
 
 import aegis.cli.relay.StandardInput;
 import aegis.cli.relay.StandardOutput;
+import aegis.daemon.WorkspaceRequests;
+import aegis.daemon.control.ControlServer;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.mcp.Gateway;
@@ -13,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -69,12 +72,14 @@ final class ServeCommand extends Subcommand {
       builder.protect(tokenFile);
     }
     try (Aegis host = builder.build();
-        Gateway gateway = new Gateway(host, config.file(), Subcommand::say)) {
+        Gateway gateway = new Gateway(host, config.file(), Subcommand::say);
+        ControlServer control = controlServer(host, gateway)) {
       Runtime.getRuntime()
           .addShutdownHook(
               new Thread(
                   () -> {
                     gateway.close();
+                    Optional.ofNullable(control).ifPresent(ControlServer::close);
                     host.close();
                   }));
       if (address != null) {
@@ -88,6 +93,16 @@ final class ServeCommand extends Subcommand {
       gateway.serve(new FileInputStream(FileDescriptor.in), StandardOutput.out());
     }
     return 0;
+  }
+
+  /** Without the socket the gateway still serves, but the operator cannot reach its workspaces. */
+  private static @Nullable ControlServer controlServer(Aegis host, Gateway gateway) {
+    try {
+      return new ControlServer(host, new WorkspaceRequests(host, gateway.workspaces()).handlers());
+    } catch (ConfigException e) {
+      say(String.valueOf(e.getMessage()));
+      return null;
+    }
   }
 
   private List<String> tokens() {

@@ -69,6 +69,14 @@ abstract class ToolCommand extends Subcommand {
     try (Aegis aegis = Installation.host()) {
       Grant grant = aegis.grant(tool);
       ToolReport resolved = aegis.check(List.of(tool)).get(0);
+      if (tool.workspace().isUsed()) {
+        RelayedRun run = new RelayedRun(aegis, resolved, json);
+        int status = run.run(grant.capability(), request, usesDefaultLimits());
+        if (run.exitedWithError()) {
+          resolved.notes().forEach(note -> say("note: " + note));
+        }
+        return status;
+      }
       ByteArrayOutputStream stdout = new ByteArrayOutputStream();
       ByteArrayOutputStream stderr = new ByteArrayOutputStream();
       RelayResult result =

@@ -9,9 +9,11 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-/** The flags that define a tool, which {@code run} and {@code learn} share. */
+/**
+ * The flags that define a tool, which {@code run}, {@code learn} and {@code workspace create}
+ * share.
+ */
 final class ToolFlags {
   private static final int MAX_NAME_LENGTH = 64;
 
@@ -118,14 +120,7 @@ final class ToolFlags {
       description = "Limit stdout and stderr together (default: none; 16MiB with run --json).")
   private @Nullable String output;
 
-  @Parameters(
-      arity = "1..*",
-      paramLabel = "COMMAND",
-      description = "The program and its arguments. No shell sees them.")
-  private List<String> command = new ArrayList<>();
-
-  Tool.Builder builder() {
-    Tool.Builder tool = Tool.builder(nameOf(command.get(0))).command(command);
+  Tool.Builder addTo(Tool.Builder tool) {
     if (!rungs.isEmpty()) {
       tool.rung(rungs.toArray(String[]::new));
     }
@@ -157,13 +152,13 @@ final class ToolFlags {
   }
 
   /** Returns the program's file name, changed and shortened as needed to be a valid tool name. */
-  private static String nameOf(String program) {
+  static String nameOf(String program) {
     String name = program.substring(program.lastIndexOf('/') + 1).replaceAll("^\\W|[^\\w.+-]", "_");
     return name.isEmpty() ? "run" : name.substring(0, Math.min(name.length(), MAX_NAME_LENGTH));
   }
 
   /** An empty path, as from an unset shell variable, would grant the whole working directory. */
-  private static Path requireNonEmpty(String flag, Path path) {
+  static Path requireNonEmpty(String flag, Path path) {
     if (path.toString().isEmpty()) {
       String fix =
           flag.equals("--hide") ? "Name what to hide" : "For this folder, write " + flag + " .";

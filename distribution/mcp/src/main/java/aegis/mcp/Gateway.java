@@ -10,6 +10,7 @@ import aegis.mcp.runtime.GatewayThreads;
 import aegis.mcp.session.McpSessions;
 import aegis.mcp.transport.HttpTransport;
 import aegis.mcp.transport.StdioTransport;
+import aegis.workspace.Workspaces;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -44,7 +45,13 @@ public final class Gateway implements AutoCloseable {
         new McpSessions(
             host,
             catalog,
-            new GatewayContext(MemoryBudget.ofHeap(), new GatewayThreads(), notices));
+            new GatewayContext(
+                MemoryBudget.ofHeap(), new GatewayThreads(), notices, Workspaces.of(host)));
+  }
+
+  /** Returns the workspaces, among which are those that the conversations hold. */
+  public Workspaces workspaces() {
+    return mcpSessions.context().workspaces();
   }
 
   /** Serves one client until its input ends. */

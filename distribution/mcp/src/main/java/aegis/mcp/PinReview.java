@@ -16,6 +16,7 @@ import aegis.mcp.pins.Pins;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayNotices;
 import aegis.mcp.runtime.GatewayThreads;
+import aegis.workspace.Workspaces;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,8 @@ public final class PinReview {
     try (Conversation conversation = host.newConversation("pins");
         GatewayNotices notices = new GatewayNotices(operator, operator)) {
       GatewayContext context =
-          new GatewayContext(MemoryBudget.ofHeap(), new GatewayThreads(), notices);
+          new GatewayContext(
+              MemoryBudget.ofHeap(), new GatewayThreads(), notices, Workspaces.of(host));
       Server server = conversation.serve(conversation.grant(tool).capability());
       return new PinReview(entry, ServerInspection.of(entry, server, host, context));
     }

@@ -2,6 +2,7 @@ package aegis.cli.grants;
 
 import aegis.host.ToolReport;
 import aegis.spi.FileGrant;
+import aegis.workspace.review.AutoRunPaths;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,29 +13,6 @@ import java.util.stream.Collectors;
 
 /** Finds the files in a write grant that the user's own programs will later run, unconfined. */
 public final class AutoRunFiles {
-  private static final List<String> NAMES =
-      List.of(
-          ".git/hooks",
-          ".git/config",
-          ".git/modules",
-          ".husky",
-          ".githooks",
-          ".pre-commit-config.yaml",
-          ".envrc",
-          ".vscode",
-          ".idea",
-          ".devcontainer",
-          ".mcp.json",
-          ".bashrc",
-          ".bash_profile",
-          ".profile",
-          ".zshrc",
-          ".gitconfig",
-          ".ssh",
-          ".config/autostart",
-          ".config/systemd",
-          ".local/bin");
-
   private static final int MAX_TOOL_NAMES = 5;
 
   private AutoRunFiles() {}
@@ -47,6 +25,8 @@ public final class AutoRunFiles {
       List<Path> exposed =
           report.files().stream()
               .filter(FileGrant::isWritable)
+              // What is staged is reviewed before it can run.
+              .filter(grant -> !isStaged(report, grant.path()))
               .flatMap(grant -> in(Path.of(grant.path())).stream())
               .filter(granted::mayWrite)
               .distinct()
@@ -60,10 +40,17 @@ public final class AutoRunFiles {
         .toList();
   }
 
+  /** Tells whether a real path lies in one of a tool's staged folders. */
+  public static boolean isStaged(ToolReport report, String path) {
+    return report.tool().workspace().staged().stream()
+        .flatMap(folder -> GrantedFiles.realOf(folder).stream())
+        .anyMatch(Path.of(path)::startsWith);
+  }
+
   /** Returns the real paths of those that lie in a folder, or that are this file. */
   static List<Path> in(Path granted) {
     List<Path> found = new ArrayList<>();
-    for (String name : NAMES) {
+    for (String name : AutoRunPaths.NAMES) {
       Path relative = Path.of(name);
       for (int depth = 0; depth <= relative.getNameCount(); depth++) {
         if (depth == 0 || granted.endsWith(relative.subpath(0, depth))) {

@@ -27,6 +27,10 @@ public final class TerminationSignals {
     NUMBERS.forEach((name, number) -> handle(name, () -> listener.accept(number)));
   }
 
+  static void onResize(Runnable listener) {
+    handle("WINCH", listener);
+  }
+
   /** Lets these signals end this process again, once a relay has returned. */
   public static void exitOnTermination() {
     onTermination(number -> System.exit(128 + number));

@@ -217,7 +217,7 @@ public final class Catalog {
   private void assignNames() {
     List<CatalogEntry> servers = servers();
     ToolNames next = new ToolNames(servers);
-    entries().stream().filter(one -> !one.tool().isMcp()).forEach(one -> next.add(one, ""));
+    entries().forEach(one -> one.ownItems().forEach(item -> next.add(one, item)));
     for (CatalogEntry server : servers) {
       server
           .pinFile()

@@ -3,13 +3,17 @@ package aegis.mcp.catalog;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
 import aegis.mcp.command.CommandSchema;
+import aegis.mcp.command.WorkspaceTool;
 import aegis.mcp.files.ServerLog;
 import aegis.mcp.pins.PinFile;
 import aegis.mcp.pins.Pins;
 import aegis.mcp.wire.UntrustedText;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * One version of a configured tool. A change to the tool in the config makes a new entry, so
@@ -61,6 +65,7 @@ public final class CatalogEntry {
   boolean hasSameSettings(Tool other) {
     return tool.isMcp() == other.isMcp()
         && tool.prefix().equals(other.prefix())
+        && tool.workspace().equals(other.workspace())
         && tool.allowed().equals(other.allowed())
         && tool.parameters().equals(other.parameters())
         && tool.limits().equals(other.limits());
@@ -72,6 +77,21 @@ public final class CatalogEntry {
 
   public String name() {
     return tool.name();
+  }
+
+  /**
+   * Returns the tools that the gateway itself serves for this one. A command's is the empty string.
+   */
+  public List<String> ownItems() {
+    if (tool.workspace().isWorkspace()) {
+      return Stream.of(WorkspaceTool.values()).map(WorkspaceTool::item).toList();
+    }
+    return tool.isMcp() ? List.of() : List.of("");
+  }
+
+  /** Returns the entry for {@code tools/list} of one of {@link #ownItems}. */
+  public ObjectNode definition(String item, String name) {
+    return item.isEmpty() ? schema.definition(name) : WorkspaceTool.of(item).definition(name, tool);
   }
 
   /** Returns how the tool looks to a client, if it is a command. */

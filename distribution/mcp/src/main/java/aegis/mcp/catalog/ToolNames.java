@@ -51,7 +51,8 @@ public final class ToolNames {
 
   private String choose(Target target) {
     Tool tool = target.entry().tool();
-    String plain = tool.isMcp() ? tool.prefix() + target.item() : tool.name();
+    String plain =
+        tool.isMcp() || !target.item().isEmpty() ? tool.prefix() + target.item() : tool.name();
     String name = plain;
     boolean usable = plain.equals(safe(plain, MAX_LENGTH)) && !usesAnotherPrefix(plain, tool);
     for (int round = 0; !usable || targets.containsKey(name); round++) {

@@ -6,6 +6,7 @@ import aegis.api.Outcome;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.RpcMessage;
 import aegis.mcp.wire.Utf8Text;
+import aegis.workspace.StepResult;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.ByteArrayInputStream;
@@ -61,6 +62,46 @@ public final class ToolResult {
       addText(content, outcome.message());
     }
     return result.put("isError", !outcome.succeeded());
+  }
+
+  /** As {@link #of(Outcome)}, for a step. Output that is not UTF-8 comes as text all the same. */
+  public static ObjectNode of(StepResult step) {
+    ObjectNode result = Json.object();
+    ArrayNode content = result.putArray("content");
+    if (step.stdout().length > 0 || step.succeeded()) {
+      addText(content, step.stdout());
+    }
+    if (step.stderr().length > 0) {
+      addText(content, new String(STDERR, UTF_8) + step.stderrText());
+    }
+    withNotes(result, step.notes());
+    if (!step.succeeded()) {
+      addText(content, step.message());
+    }
+    return result.put("isError", !step.succeeded());
+  }
+
+  public static ObjectNode text(String text, List<String> notes) {
+    ObjectNode result = Json.object();
+    addText(result.putArray("content"), text);
+    return withNotes(result, notes).put("isError", false);
+  }
+
+  public static ObjectNode image(byte[] picture, String mimeType) {
+    ObjectNode result = Json.object();
+    result
+        .putArray("content")
+        .addObject()
+        .put("type", "image")
+        .put("mimeType", mimeType)
+        .put("data", picture);
+    return result.put("isError", false);
+  }
+
+  /** Adds Aegis's own remarks to one of these results. */
+  public static ObjectNode withNotes(ObjectNode result, List<String> notes) {
+    notes.forEach(note -> addText(result.withArrayProperty("content"), NOTE + note));
+    return result;
   }
 
   /** Adds to a server's answer to {@code tools/call} what the server was denied meanwhile. */

@@ -15,6 +15,7 @@ import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import aegis.mcp.wire.RpcMessage;
 import aegis.mcp.wire.UntrustedText;
+import aegis.mcp.workspace.ConversationWorkspaces;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.ref.WeakReference;
@@ -41,6 +42,7 @@ public final class McpSession implements AutoCloseable {
   private final SessionServices services;
   private final ClientState client;
   private final Upstreams upstreams;
+  private final ConversationWorkspaces workspaces;
   private final GatewayInfo gatewayInfo;
   private final ToolHandler tools;
   private final PromptHandler prompts;
@@ -67,7 +69,10 @@ public final class McpSession implements AutoCloseable {
     client = services.client();
     upstreams = new Upstreams(services);
     gatewayInfo = new GatewayInfo(services, upstreams);
-    tools = new ToolHandler(services, upstreams, commands);
+    workspaces =
+        new ConversationWorkspaces(
+            services.context().workspaces(), services.conversation(), services.notices());
+    tools = new ToolHandler(services, upstreams, commands, workspaces);
     prompts = new PromptHandler(services, upstreams);
     resources = new ResourceHandler(upstreams);
     subscriptions = new SubscriptionHandler(services, upstreams, resources);
@@ -283,6 +288,7 @@ public final class McpSession implements AutoCloseable {
     }
     upstreams.close();
     services.conversation().close();
+    workspaces.close();
     subscriptions.close();
     onClosed.accept(this);
   }

@@ -22,6 +22,7 @@ import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RpcException;
 import aegis.mcp.wire.RpcMessage;
 import aegis.mcp.wire.UntrustedText;
+import aegis.mcp.workspace.ConversationWorkspaces;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -39,8 +40,14 @@ final class ToolHandler {
   private final SessionServices services;
   private final Catalog catalog;
   private final Upstreams upstreams;
+  private final ConversationWorkspaces workspaces;
 
-  ToolHandler(SessionServices services, Upstreams upstreams, CommandRunner commands) {
+  ToolHandler(
+      SessionServices services,
+      Upstreams upstreams,
+      CommandRunner commands,
+      ConversationWorkspaces workspaces) {
+    this.workspaces = workspaces;
     this.commands = commands;
     this.services = services;
     this.upstreams = upstreams;
@@ -60,9 +67,10 @@ final class ToolHandler {
     ArrayNode tools = result.putArray("tools");
     for (CatalogEntry entry : catalog.entries()) {
       if (!entry.tool().isMcp()) {
-        Optional.ofNullable(names.name(entry, ""))
-            .map(entry.schema()::definition)
-            .ifPresent(tools::add);
+        for (String item : entry.ownItems()) {
+          Optional.ofNullable(names.name(entry, item))
+              .ifPresent(name -> tools.add(entry.definition(item, name)));
+        }
         continue;
       }
       Upstream upstream = upstreams.of(entry);
@@ -100,7 +108,7 @@ final class ToolHandler {
     }
     CatalogEntry entry = target.entry();
     if (!entry.tool().isMcp()) {
-      return entry.schema().definition(name).path("inputSchema");
+      return entry.definition(target.item(), name).path("inputSchema");
     }
     ObjectNode visible = upstreams.of(entry).pinned().visible().get(target.item());
     return (visible != null ? visible : pinned(entry).getOrDefault(target.item(), Json.object()))
@@ -128,6 +136,8 @@ final class ToolHandler {
           clientRequest,
           server -> relay(clientRequest, upstream, server, target.item()),
           clientRequest::failAsToolResult);
+    } else if (target.entry().tool().workspace().isUsed()) {
+      services.runAsync(clientRequest, () -> runInWorkspace(clientRequest, target));
     } else {
       services.runAsync(clientRequest, () -> run(clientRequest, target.entry()));
     }
@@ -217,19 +227,40 @@ final class ToolHandler {
       call(clientRequest);
       return;
     }
-    // Cancelling a task interrupts its thread only while the task runs, and that severs the call.
+    runCancellably(
+        clientRequest,
+        () ->
+            commands.run(
+                entry.tool(), services.conversation(), capability, request, clientRequest::answer));
+  }
+
+  private void runInWorkspace(ClientRequest clientRequest, ToolNames.Target target) {
+    JsonNode arguments = clientRequest.request().params().path("arguments");
+    Capability capability =
+        catalog.capability(services.conversation(), target.entry()).orElse(null);
+    if (capability == null) {
+      call(clientRequest);
+      return;
+    }
+    runCancellably(
+        clientRequest,
+        () -> {
+          clientRequest.reserve(
+              Json.estimateMemory(arguments) + ConversationWorkspaces.memoryFor(target.item()));
+          clientRequest.answer(
+              workspaces.call(target.entry(), target.item(), capability, arguments));
+        });
+  }
+
+  /** Cancelling a task interrupts its thread only while the task runs, and that severs the call. */
+  private static void runCancellably(ClientRequest clientRequest, Runnable work) {
     FutureTask<Void> task =
         new FutureTask<>(
             () ->
                 clientRequest.runGuarded(
                     () -> {
                       try {
-                        commands.run(
-                            entry.tool(),
-                            services.conversation(),
-                            capability,
-                            request,
-                            clientRequest::answer);
+                        work.run();
                       } catch (RpcException noRoom) {
                         clientRequest.failAsToolResult(noRoom);
                       }

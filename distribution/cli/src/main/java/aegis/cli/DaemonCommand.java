@@ -1,0 +1,103 @@
+package aegis.cli;
+
+import aegis.daemon.Daemon;
+import aegis.daemon.control.ControlClient;
+import aegis.host.Aegis;
+import aegis.host.config.ConfigException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Starts, stops or describes the daemon. */
+@Command(
+    name = "daemon",
+    description =
+        "Manage the process that holds running workspaces. It starts and stops by itself.",
+    customSynopsis = "aegis daemon start [--foreground] | stop | status",
+    footer = "%nExit status of status: 0 if the daemon runs, and otherwise 1.")
+final class DaemonCommand extends Subcommand {
+  private static final String IDLE_VARIABLE = "AEGIS_DAEMON_IDLE";
+  private static final String DEFAULT_IDLE_SECONDS = "60";
+
+  @Parameters(paramLabel = "ACTION", description = "start, stop or status.")
+  private String action = "";
+
+  @Option(
+      names = "--foreground",
+      description = "With start: be the daemon, as under a service manager.")
+  private boolean foreground;
+
+  @Override
+  int execute() throws IOException, InterruptedException {
+    if (foreground && !action.equals("start")) {
+      return misused("--foreground is for aegis daemon start");
+    }
+    return switch (action) {
+      case "start" -> foreground ? serve() : print(HostConnection.startDaemon());
+      case "stop" -> stop();
+      case "status" -> status();
+      default ->
+          misused("daemon has no action \"" + action + "\". Choose from: start, stop, status");
+    };
+  }
+
+  private static int serve() throws IOException, InterruptedException {
+    String seconds = Installation.variable(IDLE_VARIABLE).orElse(DEFAULT_IDLE_SECONDS);
+    if (!seconds.matches("[1-9]\\d{0,8}")) {
+      throw new ConfigException(
+          IDLE_VARIABLE + "=" + seconds + " cannot be used. Give a number of seconds, or unset it");
+    }
+    try (Aegis host =
+        Installation.builder().maxWarm(0).notices(notice -> say(notice.text())).build()) {
+      Runtime.getRuntime().addShutdownHook(new Thread(host::close));
+      if (!Daemon.run(host, Duration.ofSeconds(Long.parseLong(seconds)))) {
+        say("a daemon is already running");
+      }
+    }
+    return 0;
+  }
+
+  private static int stop() throws IOException {
+    Optional<ControlClient> running = HostConnection.finder().daemon();
+    if (running.isEmpty()) {
+      say("the daemon is not running");
+      return 0;
+    }
+    try (ControlClient daemon = running.get()) {
+      daemon.call(ControlClient.request("daemon stop"), frame -> {});
+    }
+    return 0;
+  }
+
+  private static int status() throws IOException {
+    Optional<ControlClient> running = HostConnection.finder().daemon();
+    if (running.isEmpty()) {
+      System.out.println("The daemon is not running.");
+      return 1;
+    }
+    return print(running.get());
+  }
+
+  private static int print(ControlClient daemon) throws IOException {
+    try (daemon) {
+      List<String> names =
+          daemon
+              .call(ControlClient.request("daemon status"), frame -> {})
+              .path("workspaces")
+              .valueStream()
+              .map(JsonNode::asText)
+              .toList();
+      System.out.printf(
+          "The daemon is running as pid %d, with Aegis %s. It holds %s.%n",
+          daemon.pid(),
+          daemon.version(),
+          names.isEmpty() ? "no workspace" : String.join(", ", names));
+    }
+    return 0;
+  }
+}

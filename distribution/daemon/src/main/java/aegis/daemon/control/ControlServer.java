@@ -1,0 +1,168 @@
+package aegis.daemon.control;
+
+import aegis.daemon.control.ControlFrame.Type;
+import aegis.host.Aegis;
+import aegis.host.config.ConfigException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A running host's control socket. Whoever reaches it is the operator, so it answers only the user
+ * that owns the state, and it lies where no tool can see it.
+ */
+public final class ControlServer implements AutoCloseable {
+  /** Answers one kind of request, or throws {@link ConfigException}. It may send streams first. */
+  public interface Handler {
+    JsonNode handle(JsonNode request, ControlConnection client)
+        throws IOException, InterruptedException;
+  }
+
+  private final Path folder;
+  private final Path path;
+  private final Map<String, Handler> handlers;
+  private final ServerSocketChannel listener;
+  private final Set<ControlConnection> clients = new HashSet<>();
+  private long lastUsed = System.nanoTime();
+
+  /** Starts listening, or throws {@link ConfigException}. */
+  public ControlServer(Aegis host, Map<String, Handler> handlers) {
+    this.handlers = Map.copyOf(handlers);
+    folder = host.privateFolder();
+    path = SocketPaths.of(folder, ProcessHandle.current().pid());
+    try {
+      SocketPaths.sweep(folder);
+      Files.deleteIfExists(path);
+      listener =
+          SocketPaths.use(
+              path, address -> ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(address));
+    } catch (IOException e) {
+      throw new ConfigException(
+          "the control socket "
+              + path
+              + " cannot be made ("
+              + e.getMessage()
+              + "). Check the state folder's disk",
+          e);
+    }
+    start(this::accept);
+  }
+
+  /** Runs a task on a thread that does not keep the JVM alive. */
+  public static Thread start(Runnable task) {
+    Thread thread = new Thread(task, "aegis-control");
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  private void accept() {
+    while (listener.isOpen()) {
+      ControlConnection client = null;
+      try {
+        client = new ControlConnection(listener.accept());
+        ControlConnection accepted = client;
+        start(() -> serve(accepted));
+      } catch (IOException | OutOfMemoryError closedOrExhausted) {
+        Optional.ofNullable(client).ifPresent(ControlConnection::close);
+        LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+      }
+    }
+  }
+
+  private void serve(ControlConnection client) {
+    try (client) {
+      if (!client.isOwnerOf(folder) || !admit(client)) {
+        return;
+      }
+      ObjectNode hello = ControlFrame.object().put("protocol", ControlFrame.PROTOCOL);
+      client.send(
+          ControlFrame.of(
+              Type.HELLO,
+              hello.put("version", Aegis.version()).put("pid", ProcessHandle.current().pid())));
+      client.send(answer(client.receive().json(), client));
+    } catch (IOException | InterruptedException clientHasGone) {
+      // Each handler has ended what it did for that client.
+    } finally {
+      release(client);
+    }
+  }
+
+  private ControlFrame answer(JsonNode request, ControlConnection client)
+      throws IOException, InterruptedException {
+    String name = request.path("request").asText();
+    Handler handler = handlers.get(name);
+    String message =
+        "process " + ProcessHandle.current().pid() + " does not answer \"" + name + "\"";
+    try {
+      if (handler != null) {
+        return ControlFrame.of(Type.RESULT, handler.handle(request, client));
+      }
+    } catch (ConfigException | IllegalArgumentException e) {
+      message = e.getMessage();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      message = "failed unexpectedly: " + e;
+    }
+    return ControlFrame.of(Type.ERROR, ControlFrame.object().put("message", message));
+  }
+
+  private synchronized boolean admit(ControlConnection client) {
+    return listener.isOpen() && clients.add(client);
+  }
+
+  private synchronized void release(ControlConnection client) {
+    clients.remove(client);
+    lastUsed = System.nanoTime();
+    notifyAll();
+  }
+
+  /**
+   * Stops listening if no client has come for this long and the condition holds, and tells whether
+   * it did.
+   */
+  public synchronized boolean closeIfIdle(Duration idle, BooleanSupplier condition) {
+    boolean isIdle =
+        clients.isEmpty()
+            && System.nanoTime() - lastUsed >= idle.toNanos()
+            && condition.getAsBoolean();
+    if (isIdle) {
+      close();
+    }
+    return isIdle;
+  }
+
+  /** Waits at most this long for the requests that are under way. */
+  public synchronized void awaitClients(Duration timeout) throws InterruptedException {
+    long end = System.nanoTime() + timeout.toNanos();
+    while (!clients.isEmpty() && end - System.nanoTime() > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
+    }
+  }
+
+  /** Stops listening. Requests that are under way go on. */
+  @Override
+  public synchronized void close() {
+    try {
+      listener.close();
+      Files.deleteIfExists(path);
+    } catch (IOException leftBehind) {
+      // The next host removes it.
+    }
+  }
+}
