@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-host</artifactId>
+      <artifactId>aegis-workspace</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

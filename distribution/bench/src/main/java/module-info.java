@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module aegis.bench {
   requires aegis.host;
+  requires aegis.workspace;
   requires com.fasterxml.jackson.databind;
   requires info.picocli;
   requires jdk.httpserver;

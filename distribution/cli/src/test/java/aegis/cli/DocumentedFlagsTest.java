@@ -32,13 +32,18 @@ class DocumentedFlagsTest {
           new TreeSet<>(matches("(?m)^\\| `(--[a-z-]+)", section)));
     }
 
-    // The section on learn refers to the flags of run.
-    documented.get("learn").addAll(documented.get("run"));
+    // The sections on learn and workspace refer to the flags of run.
+    Set<String> grants = new TreeSet<>(documented.get("run"));
+    grants.removeAll(Set.of("--json", "--tty"));
+    documented.get("workspace").addAll(grants);
+    grants.removeAll(Set.of("--stage", "--publish", "--disk", "--idle"));
+    documented.get("learn").addAll(grants);
 
     Map<String, Set<String>> actual = new TreeMap<>();
     for (CommandLine command : Main.parser(List.of()).getSubcommands().values()) {
       Set<String> flags = new TreeSet<>(command.getCommandSpec().optionsMap().keySet());
-      flags.removeAll(Set.of("-h", "--help"));
+      command.getSubcommands().values().forEach(action -> flags.addAll(action.getCommandSpec().optionsMap().keySet()));
+      flags.removeIf(flag -> !flag.startsWith("--") || flag.equals("--help"));
       actual.put(command.getCommandName(), flags);
     }
     actual.remove("help");
