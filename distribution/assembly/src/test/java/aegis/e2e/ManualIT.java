@@ -1,5 +1,8 @@
 package aegis.e2e;
 
+import java.util.ArrayList;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
@@ -36,6 +39,7 @@ class ManualIT {
       import aegis.api.*;
       import aegis.host.*;
       import aegis.host.config.*;
+      import aegis.workspace.*;
       import java.nio.charset.StandardCharsets;
       import java.nio.file.Path;
       import java.time.Duration;
@@ -75,10 +79,11 @@ class ManualIT {
   }
 
   /** In the output that the manual shows, three dots stand for any text. */
-  @Test
-  void eachCommandPrintsWhatTheManualShows() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"cli.md", "workspaces.md"})
+  void eachCommandPrintsWhatTheManualShows(String page) throws IOException {
     String path = here.distribution().launcher().getParent() + ":" + Live.PATH;
-    String transcript = String.join("", blocks("cli.md", "console"));
+    String transcript = String.join("", blocks(page, "console"));
     for (String step : transcript.substring(2).split("(?m)^\\$ ", -1)) {
       String[] parts = step.split("\n", 2);
       String shown = "\\Q" + parts[1].replace("...", "\\E.*\\Q") + "\\E";
@@ -91,7 +96,8 @@ class ManualIT {
 
   @Test
   void eachExampleOfJavaRunsAndPrintsWhatItsCommentsSay() throws IOException {
-    List<String> examples = blocks("embedding.md", "java");
+    List<String> examples = new ArrayList<>(blocks("embedding.md", "java"));
+    examples.addAll(blocks("workspaces.md", "java"));
     here.write("docs/public/notes.txt", "TODO\n");
     here.write(
         "aegis.yaml",
