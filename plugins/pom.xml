@@ -13,6 +13,7 @@
     <module>conformance</module>
     <module>parent</module>
     <module>secrets</module>
+    <module>images</module>
     <module>lib-linux</module>
     <module>lib-init</module>
     <module>lib-oci</module>

@@ -31,6 +31,12 @@
     </dependency>
     <dependency>
       <groupId>dev.aegis</groupId>
+      <artifactId>aegis-images</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
       <artifactId>aegis-lib-linux</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>

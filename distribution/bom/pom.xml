@@ -39,6 +39,11 @@
       </dependency>
       <dependency>
         <groupId>dev.aegis</groupId>
+        <artifactId>aegis-images</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
         <artifactId>aegis-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>

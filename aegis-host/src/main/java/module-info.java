@@ -16,5 +16,6 @@ module aegis.host {
   exports aegis.host.config;
 
   uses aegis.spi.secrets.SecretInterceptor;
+  uses aegis.spi.ImageStore.Provider;
   uses aegis.spi.Rung;
 }

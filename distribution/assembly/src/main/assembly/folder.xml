@@ -59,6 +59,7 @@
         <include>dev.aegis:aegis-lib-*</include>
         <include>dev.aegis:aegis-rung-*</include>
         <include>dev.aegis:aegis-secrets</include>
+        <include>dev.aegis:aegis-images</include>
       </includes>
       <fileMode>0644</fileMode>
     </dependencySet>

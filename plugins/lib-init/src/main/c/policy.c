@@ -121,6 +121,14 @@ static void forbid_attributes(void) {
       SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
 }
 
+/* Only one user and one group exist in the sandbox, so any other owner would be an error. */
+static void ignore_chown(void) {
+  ALL(DENY(0), SYS_fchown, SYS_fchownat);
+#ifdef __x86_64__
+  ALL(DENY(0), SYS_chown, SYS_lchown);
+#endif
+}
+
 /* Blocks what namespaces would have isolated and Landlock does not cover. */
 static void restrict_shared_host(int abi) {
   /*
@@ -183,6 +191,7 @@ int policy_apply(pid_t last_own_task) {
   if (meter_is_strict()) forbid_unmetered_memory();
   if (shared) restrict_shared_host(abi);
   if (setting(STEP_NO_ATTRIBUTES)) forbid_attributes();
+  if (setting(STEP_IGNORE_CHOWN)) ignore_chown();
   if (brokered) add_broker_rules();
   filter_allow_only(ALLOWED, COUNT(ALLOWED));
   int listener = filter_install(brokered);

@@ -18,6 +18,14 @@ static const char NEW_FILE[] = "dev/.new-file";
 
 static int root;
 
+/* With an image: the root's device, and the mounts that lie directly on it. */
+static dev_t root_device;
+static struct top_mount {
+  const char *path;
+  int copy;
+} *top_mounts;
+static size_t top_mount_count;
+
 static void restrict_mount(int mount, unsigned depth, uint64_t attributes, const char *path) {
   /* Private, or a mount that the host makes later would arrive here writable. */
   struct mount_attr how = {.attr_set = attributes, .propagation = MS_PRIVATE};
@@ -55,7 +63,12 @@ static void move_onto(int mount, int target, const char *path) {
 static void attach(int mount, const char *path) {
   struct stat kind;
   MUST(fstat(mount, &kind), "examine %s", path);
-  move_onto(mount, open_or_create(path, S_ISDIR(kind.st_mode)), path);
+  int target = open_or_create(path, S_ISDIR(kind.st_mode));
+  if (top_mounts) {
+    MUST(fstat(target, &kind), "examine %s", path);
+    if (kind.st_dev == root_device) top_mounts[top_mount_count++].path = path;
+  }
+  move_onto(mount, target, path);
 }
 
 static int clone_mount(const char *source, const char *path, uint64_t attributes) {
@@ -145,18 +158,63 @@ static void cover_meminfo_outside(const char *spare_folder, const char *source) 
             open("/proc/meminfo", O_PATH | O_CLOEXEC), "/proc/meminfo");
 }
 
-/* The layers are named by descriptors, so that no character of a path is read as an option. */
-static int create_overlay(int lower, const char *volume) {
+/*
+ * The layers are named by descriptors, so that no character of a path is read as an option. The
+ * lowest is optional, and so is the volume, without which the overlay is read-only.
+ */
+static int create_overlay(int lower, int lowest, const char *volume) {
+  char options[256], *end = options;
+  end += sprintf(end, "userxattr,index=off,metacopy=off,lowerdir=/proc/self/fd/%d", lower);
+  if (lowest >= 0) end += sprintf(end, ":/proc/self/fd/%d", lowest);
+  if (!volume) return create_file_system("overlay", options, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
   int layers = open_without_links(AT_FDCWD, volume);
   MUST(layers, "open %s", volume);
-  char options[192];
-  snprintf(options, sizeof options,
-           "userxattr,index=off,metacopy=off,lowerdir=/proc/self/fd/%d,"
-           "upperdir=/proc/self/fd/%d/upper,workdir=/proc/self/fd/%d/work",
-           lower, layers, layers);
+  sprintf(end, ",upperdir=/proc/self/fd/%d/upper,workdir=/proc/self/fd/%d/work", layers, layers);
   int mount = create_file_system("overlay", options, NOSUID_NODEV);
   close(layers);
   return mount;
+}
+
+static void place_root(const char *place) {
+  MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
+       "mount the sandbox's root");
+}
+
+static void track_top_mounts(void) {
+  size_t count = 0;
+  FOR_STEPS(step) count++;
+  struct stat about;
+  MUST(fstat(root, &about), "examine the sandbox's root");
+  root_device = about.st_dev;
+  top_mounts = calloc(count, sizeof *top_mounts);
+  if (!top_mounts) fail("allocate a list of mounts");
+}
+
+/*
+ * Replaces the finished root with an overlay of it on the image, and moves its mounts there. So no
+ * step has met a file of the image, and each mount point covers whatever the image has at its path.
+ */
+static void put_image_beneath(const char *folder, const char *place) {
+  int image = open_without_links(AT_FDCWD, folder);
+  MUST(image, "open the image at %s", folder);
+  int overlay = create_overlay(root, image, setting(STEP_IMAGE_VOLUME));
+  close(image);
+  for (struct top_mount *top = top_mounts; top < top_mounts + top_mount_count; top++) {
+    top->copy = (int)syscall(SYS_open_tree, root, top->path + 1,
+                             OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+    MUST(top->copy, "show %s in an image", top->path);
+  }
+  char old_root[32];
+  sprintf(old_root, "/proc/self/fd/%d", root);
+  MUST(syscall(SYS_umount2, old_root, MNT_DETACH), "replace the sandbox's root");
+  close(root);
+  root = overlay;
+  place_root(place);
+  for (struct top_mount *top = top_mounts; top < top_mounts + top_mount_count; top++) {
+    int target = open_without_links(root, top->path + 1);
+    MUST(target, "reach %s in the image", top->path);
+    move_onto(top->copy, target, top->path);
+  }
 }
 
 static bool stages_folder(const struct step *step) {
@@ -168,7 +226,7 @@ static void stage_folder(const struct step *step) {
   const char *path = step->first;
   int real = open_without_links(AT_FDCWD, path);
   MUST(real, errno == ELOOP ? "stage %s, which has been replaced by a link" : "stage %s", path);
-  move_onto(step->kind == STEP_OVERLAY ? create_overlay(real, step->second)
+  move_onto(step->kind == STEP_OVERLAY ? create_overlay(real, -1, step->second)
                                        : clone_mount(step->second, path, NOSUID_NODEV),
             real, path);
 }
@@ -232,9 +290,11 @@ int root_build(const char *place) {
   }
   root = source ? clone_mount(source, "/", NOSUID_NODEV)
                 : create_file_system("tmpfs", "mode=755", attributes);
-  MUST(syscall(SYS_move_mount, root, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH),
-       "mount the sandbox's root");
+  place_root(place);
+  const char *image = setting(STEP_IMAGE);
+  if (image) track_top_mounts();
   FOR_STEPS(step) apply_step(step);
+  if (image) put_image_beneath(image, place);
   /* A runtime starts outside the root, and must not meet a file of the tool's there. */
   FOR_STEPS(step) {
     if (stages_folder(step)) MUST(syscall(SYS_umount2, step->first, MNT_DETACH), "uncover %s", step->first);

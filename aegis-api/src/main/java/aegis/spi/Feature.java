@@ -55,6 +55,15 @@ public final class Feature {
   public static final Feature IMAGES = new Feature("images");
 
   /**
+   * Runs the images of Aegis's own store: it takes {@link SandboxSpec#imageRoot} as the tool's
+   * root. A rung with {@link #IMAGES} alone is given only an image's name.
+   */
+  public static final Feature STORED_IMAGES = new Feature("stored-images");
+
+  /** Beside {@link #STORED_IMAGES}, asks a container engine for an image that the store lacks. */
+  public static final Feature ENGINE_IMAGES = new Feature("engine-images");
+
+  /**
    * Takes the tool's look-ups and TCP connections to {@link Launch#network}, with no help from the
    * tool, and puts {@link Launch#homeFiles} in place.
    */
@@ -135,7 +144,9 @@ public final class Feature {
         UNIX_SOCKETS,
         ACCESS_REPORTS,
         VOLUMES,
-        STAGED_FOLDERS);
+        STAGED_FOLDERS,
+        STORED_IMAGES,
+        ENGINE_IMAGES);
   }
 
   /** Returns the name that {@code aegis doctor} prints, such as {@code file-grants}. */

@@ -23,6 +23,7 @@ public final class SandboxSpec {
   private final Limits limits;
   private final Limits asked;
   private final @Nullable String image;
+  private final @Nullable String imageRoot;
   private final List<Endpoint> network;
   private final List<String> hidden;
   private final Map<String, String> homeLinks;
@@ -38,6 +39,7 @@ public final class SandboxSpec {
     limits = builder.limits;
     asked = builder.asked;
     image = builder.image;
+    imageRoot = builder.imageRoot;
     network = builder.network;
     hidden = builder.hidden;
     homeLinks = builder.homeLinks;
@@ -97,6 +99,15 @@ public final class SandboxSpec {
    */
   public Optional<String> image() {
     return Optional.ofNullable(image);
+  }
+
+  /**
+   * Returns the host's folder that holds {@link #image} unpacked, if the store has it. The tool
+   * sees it as its root, read-only, beneath all that the rest of this spec shows. Its content is
+   * hostile, and other sandboxes share it. Needs {@link Feature#STORED_IMAGES}.
+   */
+  public Optional<String> imageRoot() {
+    return Optional.ofNullable(imageRoot);
   }
 
   /**
@@ -164,6 +175,7 @@ public final class SandboxSpec {
     private Limits limits = Limits.unset();
     private Limits asked = Limits.unset();
     private @Nullable String image;
+    private @Nullable String imageRoot;
     private List<Endpoint> network = List.of();
     private List<String> hidden = List.of();
     private Map<String, String> homeLinks = Map.of();
@@ -183,6 +195,12 @@ public final class SandboxSpec {
     /** Sets the image. */
     public Builder image(String reference) {
       image = requireNonNull(reference);
+      return this;
+    }
+
+    /** Sets the folder of the unpacked image, an absolute path with no link. */
+    public Builder imageRoot(String folder) {
+      imageRoot = requireNonNull(folder);
       return this;
     }
 

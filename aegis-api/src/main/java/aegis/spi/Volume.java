@@ -25,7 +25,13 @@ public final class Volume {
      * It holds the folders {@code upper} and {@code work} of an overlayfs with the option {@code
      * userxattr}, whose lower layer is a granted folder. Needs {@link Feature#STAGED_FOLDERS}.
      */
-    OVERLAY
+    OVERLAY,
+
+    /**
+     * As {@link #OVERLAY}, with {@link SandboxSpec#imageRoot} as the lower layer, so that the tool
+     * can change its root. Its path is {@code /}. Needs {@link Feature#STORED_IMAGES}.
+     */
+    IMAGE_ROOT
   }
 
   private final Kind kind;

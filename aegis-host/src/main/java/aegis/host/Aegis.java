@@ -18,9 +18,11 @@ import aegis.host.outcome.CallDetails;
 import aegis.host.plugin.ApiVersion;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.pool.PoolBudget;
+import aegis.host.resolve.ToolResolver;
 import aegis.host.rung.RungServices;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
+import aegis.spi.ImageStore;
 import aegis.spi.Rung;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -73,6 +75,7 @@ public final class Aegis implements AutoCloseable {
                 Stream.ofNullable(builder.plugins).map(Path::toAbsolutePath).toList(),
                 builder.rungs.stream().map(rung -> LoadedRung.of(rung, List.of())).toList(),
                 state,
+                builder.imageStore(),
                 List.copyOf(builder.protectedPaths),
                 builder.outside),
             new RungServices(state.cache(), workers, builder.progress, notices),
@@ -146,6 +149,15 @@ public final class Aegis implements AutoCloseable {
     return new AuditLog(services.audit());
   }
 
+  /**
+   * Returns the store of container images, which is closed with the host.
+   *
+   * @throws ConfigException if the plugin {@code aegis-images} is missing, or the store is unusable
+   */
+  public ImageStore images() {
+    return plugins.images().orElseThrow(() -> new ConfigException(ToolResolver.NO_IMAGE_STORE));
+  }
+
   /** Returns the state folder, which exists and which no tool can write to. */
   public Path state() {
     return state.root();
@@ -214,6 +226,7 @@ public final class Aegis implements AutoCloseable {
   public static final class Builder {
     private @Nullable Path plugins = StateFolder.variable("AEGIS_PLUGINS").orElse(null);
     private Path state = StateFolder.byDefault();
+    private @Nullable Path imageStore;
     private final List<Rung> rungs = new ArrayList<>();
     private final List<Path> protectedPaths = new ArrayList<>();
 
@@ -322,6 +335,17 @@ public final class Aegis implements AutoCloseable {
      */
     public Path privateFolder() {
       return StateFolder.open(state).privateFolder();
+    }
+
+    /** Sets the folder of the image store, in place of the one in the state folder. */
+    public Builder imageStore(Path folder) {
+      imageStore = folder.toAbsolutePath();
+      return this;
+    }
+
+    /** Returns the folder of the image store. It is made when an image is first needed. */
+    public Path imageStore() {
+      return imageStore == null ? StateFolder.imagesIn(state) : imageStore;
     }
 
     /** Adds a rung that is not in a jar. */

@@ -11,6 +11,7 @@ import aegis.host.resolve.SystemFiles;
 import aegis.host.resolve.ToolResolver;
 import aegis.host.rung.RungRegistry;
 import aegis.host.rung.RungServices;
+import aegis.spi.ImageStore;
 import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A host's plugins, from when they are loaded until their jars go or the host closes. */
@@ -33,6 +35,7 @@ final class InstalledPlugins {
       List<Path> folders,
       List<LoadedRung> given,
       StateFolder state,
+      Path imageFolder,
       List<Path> protectedPaths,
       SystemAccess system) {}
 
@@ -47,6 +50,7 @@ final class InstalledPlugins {
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile Snapshot current;
   private volatile @Nullable PluginFolder shipped;
+  private final ImageStoreLoader images;
 
   InstalledPlugins(Sources sources, RungServices services, Membrane membrane) {
     this.sources = sources;
@@ -55,6 +59,7 @@ final class InstalledPlugins {
     systemFiles = new SystemFiles(services.workers()::executeEventually);
     boolean hasOwnRungs = !sources.folders().isEmpty() || !sources.given().isEmpty();
     dependencies = hasOwnRungs ? List.of() : DependencyPlugins.rungs();
+    images = new ImageStoreLoader(sources.imageFolder(), sources.system());
     current = load(null);
   }
 
@@ -64,6 +69,10 @@ final class InstalledPlugins {
 
   ToolResolver resolver() {
     return current.resolver();
+  }
+
+  Optional<ImageStore> images() {
+    return images.open(current.folder());
   }
 
   /** Returns each jar that is in the plugin folder now, with text that changes when it does. */
@@ -94,9 +103,11 @@ final class InstalledPlugins {
             systemFiles,
             sources.state().privateFolder(),
             trusted,
-            sources.protectedPaths(),
+            Stream.concat(sources.protectedPaths().stream(), Stream.of(sources.imageFolder()))
+                .toList(),
             sources.system(),
-            () -> interceptor(folder)));
+            () -> interceptor(folder),
+            () -> images.open(folder)));
   }
 
   private PluginFolder loadJars(Map<Path, String> jars, @Nullable PluginFolder before) {
@@ -104,7 +115,10 @@ final class InstalledPlugins {
   }
 
   private Optional<SecretInterceptor> interceptor(PluginFolder folder) {
-    return folder.interceptor().or(DependencyPlugins::interceptor).or(this::shippedInterceptor);
+    return folder
+        .interceptor()
+        .or(() -> DependencyPlugins.service(SecretInterceptor.class))
+        .or(this::shippedInterceptor);
   }
 
   /** A distribution has secrets even when its rungs come from another folder than its own. */
@@ -143,6 +157,7 @@ final class InstalledPlugins {
   /** Unloads everything, once. All sandboxes must have been freed. */
   void close() {
     if (!closed.getAndSet(true)) {
+      images.close();
       List<LoadedPlugin> plugins = current.folder().plugins();
       List<LoadedRung> rungs = new ArrayList<>(rungsOf(plugins));
       rungs.addAll(dependencies);

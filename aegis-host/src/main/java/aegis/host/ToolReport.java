@@ -10,6 +10,7 @@ import aegis.host.resolve.ResolvedTool;
 import aegis.host.resolve.SharedPathAnalysis;
 import aegis.host.resolve.ToolResolver;
 import aegis.spi.FileGrant;
+import aegis.spi.StoredImage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,6 +86,11 @@ public final class ToolReport {
   /** Returns the command that would run on that rung. */
   public List<String> command() {
     return resolved == null ? tool.command() : resolved.command();
+  }
+
+  /** Returns the image that would run, if the rung takes it from the store. */
+  public Optional<StoredImage> image() {
+    return resolved == null ? Optional.empty() : resolved.image();
   }
 
   /** Returns the {@code PATH} that the tool would have, or an empty string if it has a problem. */

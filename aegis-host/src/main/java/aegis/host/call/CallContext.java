@@ -23,12 +23,16 @@ public record CallContext(
   /** Starts an audit record about this capability. */
   public AuditEntry entry(String event) {
     RungDescriptor rung = tool.rung().descriptor();
-    return new AuditEntry(event)
-        .put("conversation", conversation.name())
-        .put("tool", tool.definition().name())
-        .put("capability", node.id())
-        .put("rung", rung.name())
-        .put("provenance", rung.provenance());
+    AuditEntry entry =
+        new AuditEntry(event)
+            .put("conversation", conversation.name())
+            .put("tool", tool.definition().name())
+            .put("capability", node.id())
+            .put("rung", rung.name())
+            .put("provenance", rung.provenance());
+    tool.definition().image().ifPresent(name -> entry.put("image", name));
+    tool.image().ifPresent(image -> entry.put("imageDigest", image.digest()));
+    return entry;
   }
 
   /** Audits that something did not reach the tool, and tells the operator. */

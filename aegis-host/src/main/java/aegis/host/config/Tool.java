@@ -77,7 +77,8 @@ public final class Tool {
     description = builder.description;
     commands =
         builder.commands.isEmpty()
-            ? Map.of(CpuArchitectures.ANY, List.of("sh"))
+            ? Map.of(
+                CpuArchitectures.ANY, builder.workspace.isWorkspace ? List.of("sh") : List.of())
             : Collections.unmodifiableMap(new LinkedHashMap<>(builder.commands));
     mcp = builder.mcp;
     prefix = Objects.requireNonNullElse(builder.prefix, name + "__");
@@ -138,7 +139,8 @@ public final class Tool {
 
   /**
    * Returns the program and its arguments, with a {@code {name}} for each parameter. Of commands
-   * for several machines, this is the host's, or else the first.
+   * for several machines, this is the host's, or else the first. It is empty if the tool runs its
+   * image's own command.
    */
   public List<String> command() {
     return commandFor(CpuArchitectures.ofHost()).orElse(commands.values().iterator().next());
@@ -375,7 +377,7 @@ public final class Tool {
 
     /** Sets the command for rungs that run one kind of machine, such as {@code aarch64}. */
     public Builder commandFor(String machine, List<String> words) {
-      if (words.isEmpty() || words.get(0).isBlank()) {
+      if (words.isEmpty() ? image == null : words.get(0).isBlank()) {
         throw new ConfigException("the command is empty. Name a program, as in [wc, -w]");
       }
       words.forEach(word -> passable("an argument", word));
@@ -496,6 +498,8 @@ public final class Tool {
     /**
      * Runs the tool in a container image, in place of the system's files. A command's bare name or
      * absolute path is then the image's; a relative path, such as {@code ./x.sh}, is the host's.
+     * With no command, or an empty one that is set after this, the image's {@code ENTRYPOINT} and
+     * {@code CMD} run.
      */
     public Builder image(String reference) {
       image = ImageReference.checked(reference);
@@ -672,7 +676,7 @@ public final class Tool {
       if (home != null && (variables.containsKey("HOME") || hostVariables.containsKey("HOME"))) {
         throw new ConfigException("HOME is set both by home and in env. Remove it from env");
       }
-      if (commands.isEmpty() && !workspace.isWorkspace) {
+      if (commands.isEmpty() && !workspace.isWorkspace && image == null) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");
       }
       if (workspace.isWorkspace && !(commands.isEmpty() && parameters.isEmpty())) {

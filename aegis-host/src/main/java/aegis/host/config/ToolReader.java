@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -79,6 +80,8 @@ final class ToolReader {
       if (settings.containsKey("command") && settings.containsKey("mcp")) {
         throw own.wrong("has both command and mcp. Keep mcp for an MCP server, or else command");
       }
+      // First, since only a tool with an image may have an empty command.
+      Optional.ofNullable(settings.get("image")).ifPresent(image -> reader.set("image", image));
       settings.forEach(reader::set);
       return tool.build();
     } catch (ConfigException e) {

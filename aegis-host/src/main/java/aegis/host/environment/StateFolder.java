@@ -29,6 +29,15 @@ public record StateFolder(Path root, Path cache, Path audit, Path privateFolder)
                     .resolve(".local/state/aegis"));
   }
 
+  /** Returns where a state folder keeps this user's images. The folder may not exist. */
+  public static Path imagesIn(Path root) {
+    try {
+      return root.toAbsolutePath().resolve("images-".concat(user().toString()));
+    } catch (IOException e) {
+      throw new ConfigException("this user's id is unknown (" + e + "). Mount /proc", e);
+    }
+  }
+
   /** Returns the path in an environment variable, unless it is unset or empty. */
   public static Optional<Path> variable(String name) {
     return Optional.ofNullable(System.getenv(name)).filter(v -> !v.isEmpty()).map(Path::of);

@@ -2,7 +2,6 @@ package aegis.host.plugin;
 
 import aegis.host.config.ConfigException;
 import aegis.spi.Rung;
-import aegis.spi.secrets.SecretInterceptor;
 import java.net.URI;
 import java.nio.file.Path;
 import java.security.CodeSource;
@@ -41,12 +40,12 @@ public final class DependencyPlugins {
     }
   }
 
-  /** Creates the mechanism behind secrets, if it is there with all its libraries. */
-  public static Optional<SecretInterceptor> interceptor() {
+  /** Creates a service such as the mechanism behind secrets, if it is there with its libraries. */
+  public static <T> Optional<T> service(Class<T> type) {
     try {
-      return ServiceLoader.load(SecretInterceptor.class, Rung.class.getClassLoader()).findFirst();
+      return ServiceLoader.load(type, Rung.class.getClassLoader()).findFirst();
     } catch (ServiceConfigurationError | LinkageError incomplete) {
-      LoggerFactory.getLogger(DependencyPlugins.class).debug("Secrets did not load", incomplete);
+      LoggerFactory.getLogger(DependencyPlugins.class).debug("{} did not load", type, incomplete);
       return Optional.empty();
     }
   }

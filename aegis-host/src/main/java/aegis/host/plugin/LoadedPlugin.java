@@ -2,6 +2,7 @@ package aegis.host.plugin;
 
 import aegis.host.plugin.PluginLinker.Linked;
 import aegis.host.thread.Workers;
+import aegis.spi.ImageStore;
 import aegis.spi.Rung;
 import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
@@ -41,13 +42,13 @@ public final class LoadedPlugin {
   }
 
   /**
-   * Links the jar and creates its rungs. A jar that provides only secrets is left until a tool
-   * needs it, since its libraries are large.
+   * Links the jar and creates its rungs. A jar that provides only secrets or images is left until a
+   * tool needs it, since its libraries are large.
    *
    * @param files the jar, and then all that it depends on
    */
   void start(List<Path> files) throws PluginException {
-    if (jar.listsInterceptor() && !jar.listsRungs()) {
+    if ((jar.listsInterceptor() || jar.listsImageStore()) && !jar.listsRungs()) {
       return;
     }
     Linked own = link();
@@ -68,6 +69,11 @@ public final class LoadedPlugin {
       interceptor = create("its interceptor", () -> own.create(SecretInterceptor.class).get(0));
     }
     return interceptor;
+  }
+
+  ImageStore.Provider imageStore() throws PluginException {
+    Linked own = link();
+    return create("its image store", () -> own.create(ImageStore.Provider.class).get(0));
   }
 
   private synchronized Linked link() throws PluginException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import aegis.host.config.ConfigException;
 import aegis.host.thread.Workers;
+import aegis.spi.ImageStore;
 import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.DependencyResolver;
 import org.pf4j.JarPluginRepository;
@@ -105,10 +107,23 @@ public final class PluginFolder {
    * @throws ConfigException if that jar is broken
    */
   public Optional<SecretInterceptor> interceptor() {
+    return service(PluginJar::listsInterceptor, LoadedPlugin::interceptor);
+  }
+
+  /** As {@link #interceptor}, for the store of images. */
+  public Optional<ImageStore.Provider> imageStore() {
+    return service(PluginJar::listsImageStore, LoadedPlugin::imageStore);
+  }
+
+  private interface ServiceFactory<T> {
+    T create(LoadedPlugin plugin) throws PluginException;
+  }
+
+  private <T> Optional<T> service(Predicate<PluginJar> lists, ServiceFactory<T> factory) {
     for (LoadedPlugin plugin : accepted.values()) {
       try {
-        if (plugin.jar().listsInterceptor()) {
-          return Optional.of(plugin.interceptor());
+        if (lists.test(plugin.jar())) {
+          return Optional.of(factory.create(plugin));
         }
       } catch (PluginException e) {
         throw new ConfigException(plugin.jar().file() + " was rejected: " + e.reason(), e);

@@ -1,5 +1,6 @@
 package aegis.host.plugin;
 
+import aegis.spi.ImageStore;
 import aegis.spi.secrets.SecretInterceptor;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +23,7 @@ import org.pf4j.VersionManager;
  *
  * @param listsRungs whether it has a service file for rungs, which Java ignores in a module
  * @param listsInterceptor whether it has a service file for the mechanism behind secrets
+ * @param listsImageStore whether it has a service file for the store of images
  * @param libraries the entries that are private dependencies, under {@code META-INF/lib}
  */
 record PluginJar(
@@ -30,6 +32,7 @@ record PluginJar(
     boolean modular,
     boolean listsRungs,
     boolean listsInterceptor,
+    boolean listsImageStore,
     List<String> libraries) {
   static final VersionManager VERSIONS = new DefaultVersionManager();
   private static final Pattern MODULE_INFO =
@@ -61,6 +64,7 @@ record PluginJar(
         modular,
         listsRungs,
         entries.contains("META-INF/services/" + SecretInterceptor.class.getName()),
+        entries.contains("META-INF/services/" + ImageStore.Provider.class.getName()),
         libraries);
   }
 

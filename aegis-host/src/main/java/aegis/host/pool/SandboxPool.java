@@ -18,6 +18,7 @@ public final class SandboxPool {
   private final ResolvedTool resolved;
   private final PoolBudget budget;
   private final BooleanSupplier wanted;
+  private final Runnable releaseImage;
   private final Deque<WarmSandbox> sandboxes = new ArrayDeque<>();
   private long calls;
   private long lastUse = System.nanoTime();
@@ -28,6 +29,7 @@ public final class SandboxPool {
     this.resolved = resolved;
     this.budget = budget;
     this.wanted = wanted;
+    releaseImage = resolved.holdImage();
   }
 
   ResolvedTool tool() {
@@ -86,7 +88,7 @@ public final class SandboxPool {
     }
   }
 
-  /** Frees all waiting sandboxes, in the background. */
+  /** Frees all waiting sandboxes, in the background, and the image of a tool that is revoked. */
   public synchronized void drain() {
     sandboxes.forEach(WarmSandbox::discard);
     sandboxes.clear();
@@ -95,5 +97,8 @@ public final class SandboxPool {
       expiry = null;
     }
     budget.emptied(this);
+    if (!wanted.getAsBoolean()) {
+      releaseImage.run();
+    }
   }
 }

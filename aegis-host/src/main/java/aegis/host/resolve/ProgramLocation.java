@@ -28,6 +28,10 @@ import org.jspecify.annotations.Nullable;
  */
 record ProgramLocation(
     Optional<ResolvedPath> file, SearchPath path, List<String> hints, List<Path> unseenFolders) {
+  /** For a program that is the image's own. */
+  static final ProgramLocation IN_IMAGE =
+      new ProgramLocation(Optional.empty(), SystemFiles.PATH, List.of(), List.of());
+
   static ProgramLocation locate(
       Tool tool, String name, FileView view, @Nullable String grantedPath) {
     return tool.image().isPresent()

@@ -10,7 +10,9 @@ import aegis.host.rung.ProbedRung;
 import aegis.spi.Feature;
 import aegis.spi.Launch;
 import aegis.spi.SandboxSpec;
+import aegis.spi.StoredImage;
 import aegis.spi.Volume;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,6 +30,7 @@ public final class ResolvedTool {
    * The part that no delegation changes.
    *
    * @param staged the real paths of the staged folders
+   * @param image the tool's image, if the rung runs it from the store
    * @param relay what runs in place of the command, if a module has asked for that
    */
   record Fixed(
@@ -38,6 +41,7 @@ public final class ResolvedTool {
       ProgramLocation program,
       List<String> notes,
       List<Path> staged,
+      Optional<StoredImage> image,
       Optional<Relay> relay) {}
 
   /** A program that starts commands in the sandbox for a module, and the sandbox's volumes. */
@@ -84,11 +88,12 @@ public final class ResolvedTool {
             .isPresent();
     SandboxSpec.Builder builder = SandboxSpec.builder();
     fixed.tool().image().ifPresent(builder::image);
+    fixed.image().ifPresent(image -> builder.imageRoot(image.root().toString()));
     HomeFolder home = HomeFolder.of(view, rights.home());
     home.lasting().ifPresent(folder -> builder.lastingHome(folder.toString()));
     spec =
         builder
-            .workingDirectory(fixed.directory().toString())
+            .workingDirectory(startFolder(fixed))
             .files(view.files())
             .links(view.links())
             .hidden(view.covered().stream().map(Path::toString).toList())
@@ -101,6 +106,31 @@ public final class ResolvedTool {
                 (isServer() ? bounds.forServer() : bounds).inForce(fixed.rung(), true),
                 bounds.asked())
             .build();
+  }
+
+  /** An image's own command starts in its WORKDIR, unless the tool names another folder. */
+  private static String startFolder(Fixed fixed) {
+    Tool tool = fixed.tool();
+    boolean ownCommand = fixed.rung().commandOf(tool).orElseThrow().isEmpty();
+    return fixed
+        .image()
+        .filter(image -> ownCommand && tool.cwd().equals(tool.directory()))
+        .map(StoredImage::workingDirectory)
+        .orElse(fixed.directory().toString());
+  }
+
+  /** Returns the tool's image, if the rung runs it from the store. */
+  public Optional<StoredImage> image() {
+    return fixed.image();
+  }
+
+  /** Keeps the tool's image in the store until the result is run. */
+  public Runnable holdImage() {
+    try {
+      return image().isPresent() ? image().get().hold() : () -> {};
+    } catch (IOException e) {
+      throw ToolErrors.about(definition(), "image", String.valueOf(e.getMessage()));
+    }
   }
 
   public Tool definition() {
@@ -127,9 +157,15 @@ public final class ResolvedTool {
     Set<Path> replaced = new HashSet<>();
     List<Volume> used = new ArrayList<>();
     for (Volume volume : volumes) {
+      if (volume.kind() == Volume.Kind.IMAGE_ROOT) {
+        image().ifPresent(image -> used.add(keeping(image, volume)));
+        continue;
+      }
       boolean isPrivate = volume.kind() == Volume.Kind.PRIVATE;
       if (!rung().offers(isPrivate ? Feature.VOLUMES : Feature.STAGED_FOLDERS)
-          || spec.image().isPresent()) {
+          || (spec.image().isPresent()
+              && image().isEmpty()
+              && rung().offers(Feature.ENGINE_IMAGES))) {
         throw new IllegalArgumentException("the tool cannot have a volume at " + volume.path());
       }
       if (isPrivate ? !view.shows(Path.of(volume.path())) : replaced.add(Path.of(volume.path()))) {
@@ -152,10 +188,21 @@ public final class ResolvedTool {
             fixed.program(),
             fixed.notes(),
             fixed.staged(),
+            fixed.image(),
             Optional.of(new Relay(List.copyOf(command), used)));
     Rights seeing =
         new Rights(view.withProgram(Optional.of(program)), rights.home(), rights.mayTrace());
     return new ResolvedTool(relayed, seeing, variables, network, bounds);
+  }
+
+  /** The volume's files make sense only on top of this image, so it stays while they do. */
+  private static Volume keeping(StoredImage image, Volume volume) {
+    try {
+      image.keepFor(Path.of(volume.folder()));
+      return volume;
+    } catch (IOException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
   }
 
   /** Returns the tool's own command for a request, or throws as {@link #launch} does. */
@@ -165,7 +212,12 @@ public final class ResolvedTool {
 
   /** Returns the tool's {@code PATH}. */
   public String searchPath() {
-    return variables.getOrDefault("PATH", fixed.program().path().toString());
+    return variables.getOrDefault(
+        "PATH", imageVariables().getOrDefault("PATH", fixed.program().path().toString()));
+  }
+
+  private Map<String, String> imageVariables() {
+    return image().map(StoredImage::environment).orElse(Map.of());
   }
 
   public ProbedRung rung() {
@@ -236,6 +288,7 @@ public final class ResolvedTool {
         callLimits,
         spec.limits(),
         spec.workingDirectory(),
+        spec.imageRoot(),
         spec.files(),
         spec.links(),
         spec.hidden(),
@@ -283,8 +336,9 @@ public final class ResolvedTool {
   public Launch launch(Request request) {
     Map<String, String> environment = new HashMap<>();
     environment.put("PATH", fixed.program().path().toString());
-    environment.put("HOME", spec.lastingHome().orElse(spec.home()));
     environment.put("LANG", "C.UTF-8");
+    environment.putAll(imageVariables());
+    environment.put("HOME", spec.lastingHome().orElse(spec.home()));
     environment.putAll(variables);
     List<String> command = fixed.relay().map(Relay::command).orElseGet(() -> command(request));
     Launch launch = Launch.of(command, environment);

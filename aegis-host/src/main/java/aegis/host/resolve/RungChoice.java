@@ -31,7 +31,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
   private record Obstacle(String key, String text) {}
 
   static RungChoice make(
-      Tool tool, FileView view, @Nullable String grantedPath, RungRegistry rungs) {
+      Tool tool, FileView view, @Nullable String grantedPath, RungRegistry rungs, ToolImage image) {
     checkOptions(tool, rungs);
     List<Obstacle> obstacles = new ArrayList<>();
     for (String name : tool.rungs()) {
@@ -45,7 +45,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
           known.probe().reason().isEmpty() && obstacle(tool, view, known).isPresent();
       ProbedRung rung = lacksFeature ? rungs.probeForMissingFeatures(name, options) : known;
       Optional<Obstacle> obstacle =
-          obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung));
+          obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung, image));
       if (obstacle.isEmpty()) {
         return new RungChoice(rung, obstacles.stream().map(Obstacle::text).toList());
       }
@@ -130,18 +130,11 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     if (asked.isUsed() && !rung.offers(Feature.SESSIONS)) {
       return lacks(rung, Feature.SESSIONS, "rung", "keep a sandbox running");
     }
-    if (asked.isUsed() && tool.image().isPresent()) {
-      return Optional.of(
-          new Obstacle(
-              "image",
-              "a container engine's image cannot have a workspace, a terminal or a published port."
-                  + " Leave out the image"));
-    }
     return Optional.empty();
   }
 
   private static Optional<Obstacle> unrunnable(
-      Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung) {
+      Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung, ToolImage image) {
     Optional<List<String>> command = rung.commandOf(tool);
     if (command.isEmpty()) {
       return Optional.of(
@@ -152,7 +145,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     }
     if (tool.image().isPresent()) {
       return rung.offers(Feature.IMAGES)
-          ? Optional.empty()
+          ? image.obstacle(rung, command.get()).map(text -> new Obstacle("image", text))
           : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
     }
     if (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty()) {

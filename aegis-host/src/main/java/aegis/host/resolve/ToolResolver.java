@@ -5,6 +5,8 @@ import aegis.host.config.Tool;
 import aegis.host.environment.SystemAccess;
 import aegis.host.rung.RungRegistry;
 import aegis.spi.Feature;
+import aegis.spi.ImageStore;
+import aegis.spi.StoredImage;
 import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -19,9 +21,14 @@ import java.util.stream.Stream;
 
 /** Checks tools against this machine, and resolves their rungs, paths, variables and secrets. */
 public final class ToolResolver {
+  public static final String NO_IMAGE_STORE =
+      "images need the plugin dev.aegis:aegis-images, which is missing. Add it to the plugin"
+          + " folder, or to the application's dependencies";
+
   private final RungRegistry rungs;
   private final SystemAccess access;
   private final Supplier<Optional<SecretInterceptor>> interceptors;
+  private final Supplier<Optional<ImageStore>> imageStores;
   private final List<Path> trusted;
   private final List<Path> protectedPaths;
   private final SystemFiles system;
@@ -38,7 +45,9 @@ public final class ToolResolver {
       List<Path> trusted,
       List<Path> protectedPaths,
       SystemAccess access,
-      Supplier<Optional<SecretInterceptor>> interceptors) {
+      Supplier<Optional<SecretInterceptor>> interceptors,
+      Supplier<Optional<ImageStore>> imageStores) {
+    this.imageStores = imageStores;
     this.interceptors = interceptors;
     this.access = access;
     this.system = system;
@@ -74,14 +83,19 @@ public final class ToolResolver {
     FileView strict = asked.shows(privateFolder) ? asked.hiding(List.of(privateFolder)) : asked;
     // A rung that cannot hide the private folder will do while there is nothing in it to hide.
     FileView needed = asked.shows(privateFolder) && holdsPrivateFiles() ? strict : asked;
-    RungChoice choice = RungChoice.make(tool, needed, variables.get("PATH"), rungs);
+    ToolImage image = new ToolImage(tool, imageStores);
+    RungChoice choice = RungChoice.make(tool, needed, variables.get("PATH"), rungs, image);
+    Optional<StoredImage> stored = image.storedFor(choice.rung());
     FileView view = choice.rung().offers(Feature.HIDE) ? strict : asked;
     boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
     FileView shown = seesSystem ? view : view.withoutSystem();
+    List<String> words = choice.rung().commandOf(tool).orElseThrow();
     CommandTemplate command =
-        new CommandTemplate(tool, choice.rung().commandOf(tool).orElseThrow());
+        new CommandTemplate(tool, words.isEmpty() ? stored.orElseThrow().command() : words);
     ProgramLocation program =
-        ProgramLocation.locate(tool, command.words().get(0), shown, variables.get("PATH"));
+        words.isEmpty()
+            ? ProgramLocation.IN_IMAGE
+            : ProgramLocation.locate(tool, words.get(0), shown, variables.get("PATH"));
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
@@ -98,6 +112,7 @@ public final class ToolResolver {
             program,
             List.copyOf(notes),
             staged,
+            stored,
             Optional.empty()),
         new ResolvedTool.Rights(
             shown.withProgram(program.file()),

@@ -3,10 +3,12 @@ package aegis.cli;
 import aegis.host.Aegis;
 import aegis.host.RungReport;
 import aegis.host.config.ConfigException;
+import aegis.spi.Feature;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -29,6 +31,9 @@ final class BundleCommand extends Subcommand {
 
   @Option(names = "--supported", description = "Keep the rungs that are usable on this machine.")
   private boolean supported;
+
+  @Option(names = "--no-images", description = "Leave out the plugin that stores and pulls images.")
+  private boolean withoutImages;
 
   @Parameters(paramLabel = "DIR", description = "A new or empty folder.")
   private Path target = Path.of("");
@@ -55,11 +60,12 @@ final class BundleCommand extends Subcommand {
           throw new ConfigException(jar + " was rejected: " + rejection);
         }
       }
-      Path secrets =
-          Installation.home().resolve("plugins/aegis-secrets-" + Aegis.version() + ".jar");
-      if (Files.exists(secrets)) {
-        jars.add(secrets);
+      if (!withoutImages
+          && chosen.stream()
+              .anyMatch(rung -> rung.descriptor().features().contains(Feature.STORED_IMAGES))) {
+        shipped("images").ifPresent(jars::add);
       }
+      shipped("secrets").ifPresent(jars::add);
       DistributionCopier.write(Installation.home(), jars, target);
       System.out.println("Wrote " + target + ", with " + namesOf(chosen));
       for (RungReport rung : installed) {
@@ -72,6 +78,11 @@ final class BundleCommand extends Subcommand {
       }
     }
     return 0;
+  }
+
+  private static Optional<Path> shipped(String plugin) {
+    String name = "plugins/aegis-" + plugin + "-" + Aegis.version() + ".jar";
+    return Optional.of(Installation.home().resolve(name)).filter(Files::exists);
   }
 
   private static RungReport find(String name, List<RungReport> installed) {

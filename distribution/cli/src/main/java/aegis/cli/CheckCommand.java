@@ -11,6 +11,7 @@ import aegis.host.config.Tool;
 import aegis.host.config.WorkspaceSettings;
 import aegis.spi.FileGrant;
 import aegis.spi.RungDescriptor;
+import aegis.spi.StoredImage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,6 +68,7 @@ final class CheckCommand extends Subcommand {
     new Table()
         .add("rung", rung.name() + " (" + rung.provenance() + ")")
         .addList("image", tool.image().stream().toList())
+        .addList("digest", report.image().map(StoredImage::digest).stream().toList())
         .add(
             workspace.isWorkspace() ? "workspace" : tool.isMcp() ? "mcp" : "command",
             workspace.isWorkspace()

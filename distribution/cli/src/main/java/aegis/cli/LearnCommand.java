@@ -81,7 +81,7 @@ final class LearnCommand extends Subcommand {
   }
 
   private Trial run(Aegis aegis, boolean asks) throws IOException, InterruptedException {
-    Tool.Builder builder = flags.addTo(command.builder()).reportAccess();
+    Tool.Builder builder = flags.addTo(command.builder(flags.image())).reportAccess();
     accepted.forEach(grant -> grant.addTo(builder));
     Tool tool = builder.build();
     for (String variable : tool.hostVariables().values()) {

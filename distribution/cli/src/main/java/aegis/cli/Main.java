@@ -34,6 +34,7 @@ public final class Main implements IVersionProvider {
     COMMANDS.put("run", RunCommand.class);
     COMMANDS.put("learn", LearnCommand.class);
     COMMANDS.put("workspace", WorkspaceCommand.class);
+    COMMANDS.put("image", ImageCommand.class);
     COMMANDS.put("call", CallCommand.class);
     COMMANDS.put("check", CheckCommand.class);
     COMMANDS.put("serve", ServeCommand.class);

@@ -24,7 +24,7 @@ final class RunCommand extends ToolCommand {
 
   @Override
   Tool tool() {
-    Tool.Builder tool = workspaceFlags.addTo(flags.addTo(command.builder()));
+    Tool.Builder tool = workspaceFlags.addTo(flags.addTo(command.builder(flags.image())));
     return (terminal.isAsked() ? tool.tty() : tool).build();
   }
 

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -87,7 +88,7 @@ final class ToolFlags {
   @Option(
       names = "--image",
       paramLabel = "IMAGE",
-      description = "Run in this container image, on a rung that has images.")
+      description = "Run in this container image. See: aegis image --help")
   private @Nullable String image;
 
   @Option(
@@ -119,6 +120,10 @@ final class ToolFlags {
       paramLabel = "SIZE",
       description = "Limit stdout and stderr together (default: none; 16MiB with run --json).")
   private @Nullable String output;
+
+  Optional<String> image() {
+    return Optional.ofNullable(image);
+  }
 
   Tool.Builder addTo(Tool.Builder tool) {
     if (!rungs.isEmpty()) {

@@ -188,6 +188,9 @@ final class OpenWorkspace {
     try (FileHelper helper = services.programs().startFileHelper()) {
       files.recover(helper);
       volumes = files.prepare(helper, diskLimit());
+      if (settings.isWorkspace() && binding.tool().image().isPresent()) {
+        files.prepareImageRoot(helper).ifPresent(volumes::add);
+      }
       monitor =
           new WorkspaceMonitor(
               services, files, settings, settings.disk().isPresent() ? files.usage(helper) : 0);

@@ -12,7 +12,7 @@ public final class InitProtocol {
    * SETUP and READY carry the version in their stream byte, so each end checks the other before a
    * tool starts. Raise it when a frame, a step or a code changes its meaning or its number.
    */
-  static final int VERSION = 4;
+  static final int VERSION = 5;
 
   static final int HEADER_SIZE = 8;
 

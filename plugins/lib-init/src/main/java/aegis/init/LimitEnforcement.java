@@ -82,6 +82,11 @@ public final class LimitEnforcement {
     return spec.limits().bounds(Limit.MEMORY) && !cgroups.enforces(Limit.MEMORY);
   }
 
+  /** Tells whether {@link #addFallbacks} forbids the memory that sampling would miss. */
+  boolean allowsOnlyMeteredMemory() {
+    return isMetered() && spec.isAsked(Limit.MEMORY);
+  }
+
   /** The init is one task, and has a second thread while it samples memory. */
   private Limits withOwnTasks(boolean metering) {
     Limits limits = spec.limits();

@@ -34,7 +34,9 @@ public final class ProbeLaunch {
           Feature.UNIX_SOCKETS,
           Feature.ACCESS_REPORTS,
           Feature.VOLUMES,
-          Feature.STAGED_FOLDERS);
+          Feature.STAGED_FOLDERS,
+          Feature.IMAGES,
+          Feature.STORED_IMAGES);
 
   private ProbeLaunch() {}
 

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -51,12 +52,19 @@ public final class RootLayout {
   private static final long DEFAULT_SCRATCH_SIZE = 8L << 30;
 
   private final SandboxSpec spec;
+  private final Optional<ImageRoot> image;
   private final Map<String, Path> rungFiles = new TreeMap<>();
   private final Map<String, String> rungTexts = new TreeMap<>();
   private boolean leavesSharedMemory;
 
   public RootLayout(SandboxSpec spec) {
     this.spec = spec;
+    image = ImageRoot.of(spec);
+  }
+
+  /** Tells whether the tool may change its root, which is then an image under a volume. */
+  public boolean hasWritableRoot() {
+    return image.filter(ImageRoot::isWritable).isPresent();
   }
 
   /** Returns the private folders that are kept in memory, less any that a grant covers. */
@@ -164,6 +172,11 @@ public final class RootLayout {
   public void addFiles(InitSetup setup) {
     addScratch(setup);
     addShown(setup);
+    if (hasWritableRoot() && new LimitEnforcement(spec).allowsOnlyMeteredMemory()) {
+      // Landlock cannot keep /dev/zero read-only below a writable root, and a shared mapping of it
+      // is memory that no sample shows. /dev/full reads the same, and cannot be mapped.
+      setup.add(Step.BIND_DEVICE, "/dev/zero", "/dev/full");
+    }
   }
 
   private void addScratch(InitSetup setup) {
@@ -215,14 +228,14 @@ public final class RootLayout {
 
   private void addShown(InitSetup setup) {
     for (Volume volume : spec.volumes()) {
-      Step step =
-          switch (volume.kind()) {
-            case PRIVATE -> Step.BIND_WRITE;
-            case COPY -> Step.SUBSTITUTE;
-            case OVERLAY -> Step.OVERLAY;
-          };
-      setup.add(step, volume.path(), volume.folder());
+      switch (volume.kind()) {
+        case PRIVATE -> setup.add(Step.BIND_WRITE, volume.path(), volume.folder());
+        case COPY -> setup.add(Step.SUBSTITUTE, volume.path(), volume.folder());
+        case OVERLAY -> setup.add(Step.OVERLAY, volume.path(), volume.folder());
+        case IMAGE_ROOT -> setup.add(Step.IMAGE_VOLUME, volume.folder());
+      }
     }
+    spec.imageRoot().ifPresent(folder -> setup.add(Step.IMAGE, folder));
     Set<String> readOnlyFolders = readOnlyFolders();
     readOnlyFolders.forEach(path -> setup.add(Step.TMPFS, path, "mode=755"));
     for (FileGrant file : spec.files()) {
@@ -277,6 +290,9 @@ public final class RootLayout {
   public void addTool(InitSetup setup) {
     setup.startIn(spec.workingDirectory()).forTool(spec, spec.home());
     privateFolders().forEach(path -> setup.add(Step.PRIVATE_FOLDER, path));
+    if (hasWritableRoot()) {
+      setup.add(Step.IGNORE_CHOWN);
+    }
   }
 
   /** Adds the tool's Landlock rules, which repeat what the mounts say. */
@@ -290,6 +306,9 @@ public final class RootLayout {
   }
 
   private void addWriteRules(InitSetup setup) {
+    if (hasWritableRoot()) {
+      setup.mayWrite("/");
+    }
     onVolumes().keySet().forEach(setup::mayWrite);
     spec.files().stream().filter(FileGrant::isWritable).forEach(f -> setup.mayWrite(f.path()));
   }
@@ -304,6 +323,13 @@ public final class RootLayout {
     Map<String, String> files = new TreeMap<>(rungTexts);
     files.put("/etc/passwd", "tool:x:" + uid + ":" + gid + "::" + home + ":/bin/sh\n" + nobody);
     files.put("/etc/group", "tool:x:" + gid + ":\nnogroup:x:65534:\n");
+    // The image's own accounts follow the tool's, since its packages name them.
+    for (String path : List.of("/etc/passwd", "/etc/group")) {
+      image.ifPresent(root -> files.merge(path, root.text(path), String::concat));
+    }
+    if (hasWritableRoot()) {
+      files.put("/etc/dpkg/dpkg.cfg.d/aegis", "force-not-root\n");
+    }
     files.put("/etc/hosts", "127.0.0.1 localhost " + InitSetup.HOSTNAME + "\n::1 localhost\n");
     files.put("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
     files.put("/etc/resolv.conf", RESOLVER);

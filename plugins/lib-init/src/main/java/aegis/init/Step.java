@@ -83,6 +83,10 @@ enum Step {
   SUBSTITUTE(many(PATH, PATH, JAIL, RUNTIME)),
   /** As {@link #SUBSTITUTE}, with an overlay whose upper and work folders lie in the second. */
   OVERLAY(many(PATH, PATH, JAIL, RUNTIME)),
+  /** A folder of the host to show beneath all that the other steps put in the root. */
+  IMAGE(once(PATH, JAIL, RUNTIME)),
+  /** Makes that root writable, with the upper and work folders that lie in this one. */
+  IMAGE_VOLUME(once(PATH, JAIL, RUNTIME).needing(IMAGE)),
   /** A mount to make read-only. */
   SEAL(many(PATH, EMPTY, Roles.WITH_ROOT)),
   /** A mount of the host to make read-only for the runtime. */
@@ -143,6 +147,8 @@ enum Step {
   ALLOW_TRACE(once(EMPTY, Roles.TOOL)),
   /** Send an ATTEMPT frame for each file and endpoint that the tool names. */
   REPORT_ATTEMPTS(once(EMPTY, Roles.TOOL)),
+  /** Have each change of a file's owner succeed without effect, as package managers need. */
+  IGNORE_CHOWN(once(EMPTY, JAIL, MACHINE, GUEST)),
   /** Report extended attributes as unsupported. */
   NO_ATTRIBUTES(once(EMPTY, Roles.TOOL)),
   /** Listen for DNS queries. */

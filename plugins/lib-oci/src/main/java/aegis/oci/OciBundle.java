@@ -38,6 +38,7 @@ public final class OciBundle {
 
   private final Path folder;
   private final InitSetup guard;
+  private final boolean hasWritableRoot;
   private final List<Map<String, Object>> mounts = new ArrayList<>();
   private final List<Map<String, String>> namespaces = new ArrayList<>();
   private final Map<String, Object> linux = new TreeMap<>();
@@ -47,6 +48,7 @@ public final class OciBundle {
       throws IOException, RungException {
     folder = resources.hold(ScratchFolder.in(context.cache())).path();
     guard = InitSetup.runtime(Files.createDirectory(root()));
+    hasWritableRoot = layout.hasWritableRoot();
     RootLayout.addDevices(guard);
     RootLayout.addFolder(guard, "/proc");
     layout.show(INIT, PackedProgram.init(context).file());
@@ -130,7 +132,7 @@ public final class OciBundle {
             "hostname",
             InitSetup.HOSTNAME,
             "root",
-            Map.of("path", root().toString(), "readonly", true),
+            Map.of("path", root().toString(), "readonly", !hasWritableRoot),
             "process",
             process,
             "mounts",

@@ -76,6 +76,26 @@ public final class LastingFiles {
   }
 
   /**
+   * Returns the volume that takes the writes to an image's root, unless this file system can hold
+   * no overlay. Call it after {@link #prepare}.
+   */
+  public Optional<Volume> prepareImageRoot(FileHelper helper) throws IOException {
+    Path volume = folder.files().resolve("root");
+    if (!Files.exists(volume)) {
+      for (String name : List.of("partial", "partial/upper", "partial/work")) {
+        helper.makeFolder(raw(name), 0755);
+      }
+      if (!helper.canOverlay(RawPath.of(folder.files()), raw("partial"))) {
+        helper.remove(raw("partial"));
+        return Optional.empty();
+      }
+      helper.move(raw("partial"), RawPath.of(volume));
+    }
+    helper.setPermissions(RawPath.of(volume.resolve("upper")), 0755);
+    return Optional.of(Volume.of(Volume.Kind.IMAGE_ROOT, "/", volume.toString()));
+  }
+
+  /**
    * Returns the bytes of the files and the snapshots. A tree too deep to measure counts as endless.
    */
   public long usage(FileHelper helper) throws IOException {

@@ -40,7 +40,9 @@ public final class StoredTool {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("name", tool.name());
     json.put("cwd", tool.cwd().toString()).put("allow-trace", tool.allowsTrace());
     tool.home().ifPresent(home -> json.put("home", home.toString()));
-    tool.image().ifPresent(image -> json.put("image", image));
+    // By digest, so that a later pull does not change what lies beneath the workspace's files.
+    String digest = report.image().map(image -> "@" + image.digest()).orElse("");
+    tool.image().ifPresent(name -> json.put("image", name.contains("@") ? name : name + digest));
     putTexts(json, "rung", tool.rungs());
     putTexts(json, "require", tool.required());
     putTexts(json, "read", tool.readable());

@@ -79,7 +79,7 @@ final class RuntimeCases {
   }
 
   private static void socket(CheckRun run) throws IOException {
-    if (!run.kitHost().rungUnderTest().image().isEmpty()) {
+    if (!run.kitHost().rungUnderTest().image().isEmpty() && !run.kitHost().usesStoredImage()) {
       throw new InconclusiveException("the rung does not offer this in an image on every kernel");
     }
     Path granted = run.folder("granted");

@@ -39,7 +39,11 @@ final class VolumeCases {
         CheckDefinition.of(
             "writes to a staged folder go to its overlay",
             run -> staged(run, Volume.Kind.OVERLAY),
-            Feature.STAGED_FOLDERS));
+            Feature.STAGED_FOLDERS),
+        CheckDefinition.of(
+            "an image's root takes writes only on a volume, and keeps them from other sandboxes",
+            VolumeCases::imageRoot,
+            Feature.STORED_IMAGES));
   }
 
   private static void home(CheckRun run) throws IOException, InterruptedException {
@@ -55,12 +59,47 @@ final class VolumeCases {
     run.denied(tool -> tool, step("read", "~/note"));
   }
 
-  private static void staged(CheckRun run, Volume.Kind kind)
-      throws IOException, InterruptedException {
+  private static void imageRoot(CheckRun run) throws IOException, InterruptedException {
+    if (!run.kitHost().usesStoredImage()) {
+      throw new InconclusiveException("no image was named that is in the store");
+    }
+    requireOverlays(run);
+    Path upper = run.folder("volume/upper");
+    run.folder("volume/work");
+    Volume volume = Volume.of(Volume.Kind.IMAGE_ROOT, "/", run.folder("volume").toString());
+    String file = "/" + run.token();
+    Path locked = run.canary(run.folder().resolve("locked"));
+    run.denied(tool -> tool, step("write", file, "x"));
+
+    List<String> answers =
+        answers(
+            run,
+            run.tool().read(locked),
+            volume,
+            step("write", file, "kept"),
+            step("write", locked, "x"));
+
+    require(answers.get(1).startsWith("denied"), "a read-only grant took a write");
+    requireEqual("the volume's file", "kept", Files.readString(upper.resolve(run.token())));
+    requireEqual(
+        "the next sandbox's answer",
+        List.of("ok kept"),
+        answers(run, run.tool(), volume, step("read", file)));
+    run.denied(tool -> tool, step("read", file));
+  }
+
+  private static void requireOverlays(CheckRun run) throws IOException {
     String type = Files.getFileStore(run.folder()).type();
-    if (kind == Volume.Kind.OVERLAY && !type.matches("ext[34]|xfs|btrfs|f2fs")) {
+    if (!type.matches("ext[34]|xfs|btrfs|f2fs")) {
       throw new InconclusiveException(
           "the kit's folder is on " + type + ", which may take no overlay");
+    }
+  }
+
+  private static void staged(CheckRun run, Volume.Kind kind)
+      throws IOException, InterruptedException {
+    if (kind == Volume.Kind.OVERLAY) {
+      requireOverlays(run);
     }
     Path project = run.folder("project");
     Path file = run.canary(run.folder("project/outer").resolve("file"));
@@ -101,7 +140,7 @@ final class VolumeCases {
   private static List<String> answers(
       CheckRun run, Tool.Builder tool, Volume volume, ProbeStep... steps)
       throws IOException, InterruptedException {
-    if (tool.build().image().isPresent()) {
+    if (run.kitHost().usesEngine()) {
       throw new InconclusiveException("a container engine's image has no volumes");
     }
     Capability capability = run.grant(tool).capability();

@@ -20,12 +20,18 @@ public final class KitHost implements AutoCloseable {
   private final boolean ownsFolder;
   private final Aegis host;
   private final RungReport rung;
+  private final boolean usesStoredImage;
 
   private KitHost(RungUnderTest rungUnderTest, Path folder, boolean ownsFolder) {
     this.rungUnderTest = rungUnderTest;
     this.folder = folder;
     this.ownsFolder = ownsFolder;
-    host = Aegis.builder().plugins(rungUnderTest.plugins()).state(state()).build();
+    Aegis.Builder builder = Aegis.builder().plugins(rungUnderTest.plugins());
+    if (!rungUnderTest.image().isEmpty()) {
+      // The image is in the user's own store, though the rest of the state is the kit's.
+      builder.imageStore(builder.imageStore());
+    }
+    host = builder.state(state()).build();
     Tool tool = tool(List.of(), folder).build();
     ToolReport report = host.check(List.of(tool)).get(0);
     if (report.problem().isPresent()) {
@@ -36,6 +42,7 @@ public final class KitHost implements AutoCloseable {
           String.valueOf(problem.getMessage()).replace(tool + ": ", ""), problem);
     }
     rung = report.rung().orElseThrow();
+    usesStoredImage = report.image().isPresent();
   }
 
   /**
@@ -64,6 +71,18 @@ public final class KitHost implements AutoCloseable {
 
   public RungUnderTest rungUnderTest() {
     return rungUnderTest;
+  }
+
+  /** Tells whether the tools run in an image from Aegis's own store. */
+  public boolean usesStoredImage() {
+    return usesStoredImage;
+  }
+
+  /** Tells whether the tools run in an image that only a container engine has. */
+  public boolean usesEngine() {
+    return !rungUnderTest.image().isEmpty()
+        && !usesStoredImage
+        && features().contains(Feature.ENGINE_IMAGES);
   }
 
   public Path folder() {

@@ -20,16 +20,19 @@ import aegis.spi.SandboxSpec;
 import java.nio.file.Path;
 import java.util.List;
 
-/** An OCI container: by runc or crun over the host's programs, or by an engine in an image. */
+/**
+ * An OCI container: by runc or crun over the host's programs or a stored image, or by an engine.
+ */
 public final class ContainerRung implements Rung {
   @Override
   public RungDescriptor descriptor() {
     return RungDescriptor.builder("container", "an OCI runtime, Landlock and seccomp")
         .assurance("tested; trusts all of the host's kernel, and the runtime")
         .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
-        .features(Feature.IMAGES)
+        .features(Feature.ENGINE_IMAGES)
         .option("runtime", "runc or crun, by name or path; by default the first on PATH")
-        .option("engine", "podman or docker, by name or path, for a tool with an image")
+        .option(
+            "engine", "podman or docker, by name or path, for an image that is not in the store")
         .build();
   }
 
@@ -44,9 +47,10 @@ public final class ContainerRung implements Rung {
       return UserNamespaces.explain(e, context);
     }
     try {
-      return probe.withNote("images run in " + ContainerEngine.program(context));
+      return probe.withNote(
+          "images that are not in the store run in " + ContainerEngine.program(context));
     } catch (RungException e) {
-      return probe.without(Feature.IMAGES, e.reason() + ". " + e.fix());
+      return probe.without(Feature.ENGINE_IMAGES, e.reason() + ". " + e.fix());
     }
   }
 
@@ -65,7 +69,7 @@ public final class ContainerRung implements Rung {
     if (layout.hasGrantedFolders()) {
       guest.hostSocketsInSight();
     }
-    if (spec.image().isPresent()) {
+    if (spec.image().isPresent() && spec.imageRoot().isEmpty()) {
       return ImageSandbox.open(spec, guest, context);
     }
     // An engine's own seccomp filter would refuse the system calls that these two need.

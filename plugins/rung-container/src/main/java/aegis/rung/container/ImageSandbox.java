@@ -88,13 +88,13 @@ final class ImageSandbox {
       if (InitException.hasOutput(e, ExternalMessages::reportsMissingImage)) {
         throw new RungException(
             "the image " + image + " is not on this machine, and Aegis downloads nothing",
-            "Fetch it: " + engine.program() + " pull " + image,
+            "Fetch it: aegis image pull " + image + ", or " + engine.program() + " pull " + image,
             e);
       }
       if (InitException.hasCode(e, InitError.ADDRESS)) {
         throw new RungException(
-            "a tool in an image cannot be granted a literal address other than loopback's",
-            "Grant the host by its name, or run the tool without an image",
+            "a tool in an engine's image cannot be granted a literal address other than loopback's",
+            "Grant the host by its name, or add the image to the store with aegis image pull",
             e);
       }
       throw e;

@@ -1,0 +1,66 @@
+package aegis.host.resolve;
+
+import aegis.host.config.Tool;
+import aegis.host.rung.ProbedRung;
+import aegis.spi.Feature;
+import aegis.spi.ImageStore;
+import aegis.spi.StoredImage;
+import com.google.common.base.Suppliers;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Decides how each rung would get one tool's image: from the store, by its name, or not at all. */
+final class ToolImage {
+  private final Tool tool;
+  private final Supplier<Optional<ImageStore>> stores;
+  private final Supplier<Optional<StoredImage>> stored = Suppliers.memoize(this::lookUp);
+
+  ToolImage(Tool tool, Supplier<Optional<ImageStore>> stores) {
+    this.tool = tool;
+    this.stores = stores;
+  }
+
+  /**
+   * Returns the image if the rung runs it from the store. For other rungs, nothing is looked up.
+   */
+  Optional<StoredImage> storedFor(ProbedRung rung) {
+    return tool.image().isPresent() && rung.offers(Feature.STORED_IMAGES)
+        ? stored.get()
+        : Optional.empty();
+  }
+
+  private Optional<StoredImage> lookUp() {
+    try {
+      Optional<ImageStore> store = stores.get();
+      return store.isEmpty() ? Optional.empty() : store.get().find(tool.image().orElseThrow());
+    } catch (IOException e) {
+      throw ToolErrors.about(tool, "image", String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Returns why a rung that has images cannot run this one as the tool asks. */
+  Optional<String> obstacle(ProbedRung rung, List<String> command) {
+    String name = tool.image().orElseThrow();
+    Optional<StoredImage> image = storedFor(rung);
+    if (image.isPresent()) {
+      return command.isEmpty() && image.get().command().isEmpty()
+          ? Optional.of("the image " + name + " has no ENTRYPOINT or CMD. Give a command")
+          : Optional.empty();
+    }
+    if (!rung.offers(Feature.STORED_IMAGES)) {
+      return command.isEmpty()
+          ? Optional.of(rung + " cannot read an image's ENTRYPOINT and CMD. Give a command")
+          : Optional.empty();
+    }
+    if (rung.offers(Feature.ENGINE_IMAGES) && !command.isEmpty() && !tool.workspace().isUsed()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        stores.get().isEmpty()
+            ? ToolResolver.NO_IMAGE_STORE
+            : "the image %s is not in the store, and a call downloads nothing. Fetch it: aegis image pull %1$s"
+                .formatted(name));
+  }
+}

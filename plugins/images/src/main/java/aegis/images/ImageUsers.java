@@ -1,0 +1,124 @@
+package aegis.images;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import aegis.images.format.Digests;
+import aegis.images.format.ImageException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Marks who uses an image. A process holds a lock on a file of its own, which ends with it. A
+ * workspace has a link to its folder, which counts while that exists.
+ */
+final class ImageUsers {
+  static final String FOLDER = "users";
+
+  /**
+   * Closing any descriptor of a file drops this process's lock, so it never opens its own again.
+   */
+  private static final String OWN_PREFIX =
+      ProcessHandle.current().pid()
+          + "-"
+          + ProcessHandle.current().info().startInstant().map(Instant::toEpochMilli).orElse(0L)
+          + "-";
+
+  private final Map<Path, FileChannel> held = new ConcurrentHashMap<>();
+
+  Runnable hold(Path image) throws IOException {
+    Path file =
+        image
+            .resolve(FOLDER)
+            .resolve(OWN_PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+    try {
+      FileChannel channel =
+          FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+      held.put(file, channel);
+      channel.lock();
+      // A removal that did not see the lock has moved the image away by now.
+      Files.size(file);
+    } catch (IOException e) {
+      release(file);
+      throw cannotMark(e);
+    }
+    return () -> release(file);
+  }
+
+  private static ImageException cannotMark(IOException cause) {
+    return new ImageException(
+        cause instanceof NoSuchFileException
+            ? "the image has been removed. Fetch it again with aegis image pull"
+            : "the image cannot be marked as in use (" + cause + "). Make room in the state folder",
+        cause);
+  }
+
+  private void release(Path file) {
+    try (FileChannel channel = held.remove(file)) {
+      if (channel != null) {
+        Files.deleteIfExists(file);
+      }
+    } catch (IOException staysUnlocked) {
+      // A file that nobody has locked is no mark.
+    }
+  }
+
+  void releaseAll() {
+    held.keySet().forEach(this::release);
+  }
+
+  static void keepFor(Path image, Path owner) throws IOException {
+    Path link =
+        image.resolve(FOLDER).resolve(Digests.hex(Digests.of(owner.toString().getBytes(UTF_8))));
+    try {
+      if (!Files.isSymbolicLink(link)) {
+        Files.createSymbolicLink(link, owner);
+      }
+    } catch (IOException e) {
+      throw cannotMark(e);
+    }
+  }
+
+  /** Returns one user of the image in a folder, described for the operator, if it has any. */
+  static Optional<String> anyOf(Path image) throws IOException {
+    if (!Files.isDirectory(image.resolve(FOLDER))) {
+      return Optional.empty();
+    }
+    try (DirectoryStream<Path> marks = Files.newDirectoryStream(image.resolve(FOLDER))) {
+      for (Path mark : marks) {
+        String name = String.valueOf(mark.getFileName());
+        if (Files.isSymbolicLink(mark)) {
+          if (Files.exists(mark)) {
+            return Optional.of(
+                "the workspace that has "
+                    + Files.readSymbolicLink(mark)
+                    + ". Remove that workspace first");
+          }
+        } else if (name.startsWith(OWN_PREFIX) || isLocked(mark)) {
+          return Optional.of(
+              "process "
+                  + name.split("-", 2)[0]
+                  + ". End that, or take the tool out of its config");
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean isLocked(Path mark) throws IOException {
+    try (FileChannel channel = FileChannel.open(mark, StandardOpenOption.WRITE)) {
+      return channel.tryLock() == null;
+    } catch (NoSuchFileException released) {
+      return false;
+    }
+  }
+}
