@@ -24,5 +24,6 @@
     <module>rung-microvm</module>
     <module>rung-firecracker</module>
     <module>rung-sel4</module>
+    <module>rung-kubernetes</module>
   </modules>
 </project>

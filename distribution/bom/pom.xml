@@ -79,6 +79,11 @@
       </dependency>
       <dependency>
         <groupId>dev.aegis</groupId>
+        <artifactId>aegis-rung-kubernetes</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
         <artifactId>aegis-rung-gvisor</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -43,6 +43,11 @@
       <outputDirectory>share/apparmor</outputDirectory>
       <fileMode>0644</fileMode>
     </fileSet>
+    <fileSet>
+      <directory>${root}/plugins/rung-kubernetes/src/main/kubernetes</directory>
+      <outputDirectory>share/kubernetes</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>

@@ -87,6 +87,8 @@ void broker_reply(const struct request *request, int result) {
 
 static int handle(const struct request *request, pid_t leader) {
   if (setting(STEP_REPORT_ATTEMPTS)) attempts_report(request);
+  bool is_network = request->call.data.nr == SYS_socket || request->call.data.nr == SYS_connect;
+  if (is_network && setting(STEP_LOOPBACK_ONLY)) return loopback_answer(request);
   switch (request->call.data.nr) {
   case SYS_sysinfo:
   case SYS_sched_getaffinity: return shown_limits_answer(request);

@@ -30,6 +30,7 @@ int request_descriptor(const struct request *request, int fd);
 int shared_host_answer(const struct request *request, pid_t leader);
 int shown_limits_answer(const struct request *request);
 int connect_answer(const struct request *request);
+int loopback_answer(const struct request *request);
 void attempts_report(const struct request *request);
 
 #endif

@@ -142,6 +142,11 @@ bool connect_is_brokered(void);
 int connect_retry(void);
 void shown_limits_pin(void);
 
+/* loopback.c */
+int loopback_bind(int fd);
+void loopback_add_rules(void);
+void loopback_check(void);
+
 /* home.c */
 void home_write_file(struct frame frame);
 void home_make_links(void);

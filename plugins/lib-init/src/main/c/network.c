@@ -60,6 +60,7 @@ static void listen_on(int port) {
     struct sockaddr_in any = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     bound = bind(fd, (struct sockaddr *)&any, sizeof any);
   }
+  if (setting(STEP_LOOPBACK_ONLY)) MUST(loopback_bind(fd), "keep port %d from other pods", port);
   /* Loopback is never congested, and the host's choice may pace each packet by a timer. */
   setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
   MUST(bound < 0 ? bound : listen(fd, 1024), "listen on port %d in the sandbox", port);

@@ -87,6 +87,7 @@ static void allow_tracing(void) {
 }
 
 static void choose_sockets(bool shared, int abi) {
+  if (setting(STEP_LOOPBACK_ONLY)) loopback_add_rules();
   /* A read-only mount does not stop connect(), and before version 9 neither does Landlock. */
   if (abi >= 9 || !setting(STEP_HOST_SOCKETS_IN_SIGHT)) {
     RULE(SYS_socket, SECCOMP_RET_ALLOW, {0, EQUALS, AF_UNIX});
@@ -161,7 +162,7 @@ static void restrict_shared_host(int abi) {
 
 static bool needs_broker(void) {
   return setting(STEP_SHARED_HOST) || setting(STEP_SHOW_MEMORY) || setting(STEP_SHOW_PROCESSORS) ||
-         setting(STEP_REPORT_ATTEMPTS) || connect_is_brokered();
+         setting(STEP_REPORT_ATTEMPTS) || connect_is_brokered() || setting(STEP_LOOPBACK_ONLY);
 }
 
 static void add_broker_rules(void) {

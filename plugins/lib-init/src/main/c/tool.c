@@ -122,6 +122,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int control, int 
   home_make_links();
   int error = 0, broker = policy_apply(last_own_task), none = -1;
   if (broker >= 0) MUST(exchange(control, true, &error, &broker), "hand over the seccomp listener");
+  loopback_check();
   channel_send_number(FRAME_READY, VERSION, (uint32_t)landlock_abi());
   error = launch();
   exchange(control, true, &error, &none);

@@ -16,7 +16,9 @@ public enum InitError {
    * The sandbox ended before the init reported anything. The message is the output of the program
    * that was to start the init. See {@link ExternalMessages}.
    */
-  NO_REPORT;
+  NO_REPORT,
+  /** The tool could not be kept from the other interfaces of its network namespace. */
+  NETWORK_OPEN;
 
   @SuppressWarnings("EnumOrdinal") // The C header is generated from the same order.
   int code() {

@@ -27,6 +27,17 @@ final class LoopbackAddresses {
 
   LoopbackAddresses(List<Endpoint> granted) {
     this.granted = granted;
+    exactNames(granted).forEach(this::of);
+  }
+
+  /** Returns the granted names that have no wildcard. Their addresses are known in advance. */
+  static List<String> exactNames(List<Endpoint> granted) {
+    return granted.stream()
+        .filter(endpoint -> !endpoint.isAddress())
+        .map(Endpoint::host)
+        .filter(host -> !host.contains("*") && !LOCAL_HOSTS.contains(host))
+        .distinct()
+        .toList();
   }
 
   /** Returns the literal addresses that a sandbox must be given, since loopback lacks them. */

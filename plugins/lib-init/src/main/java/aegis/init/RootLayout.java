@@ -98,7 +98,7 @@ public final class RootLayout {
     return List.of("mode=1777", "size=" + scratchSize());
   }
 
-  long scratchSize() {
+  public long scratchSize() {
     return spec.limits().memory().map(limit -> limit / 2).orElse(DEFAULT_SCRATCH_SIZE);
   }
 

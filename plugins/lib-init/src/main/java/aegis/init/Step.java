@@ -159,7 +159,9 @@ enum Step {
   ADDRESS(many(Value.ADDRESS, EMPTY, Roles.WITH_NETWORK).needing(RESOLVER)),
   UMASK(once(MODE, Roles.TOOL)),
   /** The tool's working directory. */
-  DIRECTORY(once(PATH, Roles.TOOL).needing(UMASK));
+  DIRECTORY(once(PATH, Roles.TOOL).needing(UMASK)),
+  /** The network namespace has other interfaces than loopback. Keep the tool from them. */
+  LOOPBACK_ONLY(once(EMPTY, GUEST));
 
   /** The form that a value must have. {@code steps.c} checks each. */
   enum Value {

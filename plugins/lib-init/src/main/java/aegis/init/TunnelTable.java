@@ -63,9 +63,7 @@ final class TunnelTable {
   private void answer(byte[] datagram) {
     try {
       byte[] query = Arrays.copyOfRange(datagram, InitProtocol.PEER_SIZE, datagram.length);
-      NameService.answer(
-              query,
-              name -> network.resolves(name) || answersAll ? addresses.of(name) : Optional.empty())
+      NameService.answer(query, this::addressOf)
           .map(
               reply ->
                   ByteBuffer.allocate(InitProtocol.PEER_SIZE + reply.length)
@@ -78,6 +76,10 @@ final class TunnelTable {
     }
   }
 
+  private Optional<Integer> addressOf(String name) {
+    return network.resolves(name) || answersAll ? addresses.of(name) : Optional.empty();
+  }
+
   private void connect(int stream, byte[] target) throws ProtocolException {
     Tunnel tunnel = new Tunnel(stream, send, splicer, () -> open.remove(stream));
     if (open.putIfAbsent(stream, tunnel) != null) {
@@ -85,7 +87,9 @@ final class TunnelTable {
     }
     int port = ByteBuffer.wrap(target).getChar(InitProtocol.ADDRESS_SIZE);
     String host = addresses.hostFor(Arrays.copyOf(target, InitProtocol.ADDRESS_SIZE), port);
-    ChannelThreads.POOL.execute(() -> tunnel.run(network, host, port));
+    Network dialled =
+        TcpNameService.isAt(host, port) ? new TcpNameService(this::addressOf) : network;
+    ChannelThreads.POOL.execute(() -> tunnel.run(dialled, host, port));
   }
 
   /**
