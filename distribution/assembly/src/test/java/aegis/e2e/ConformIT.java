@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 @Rungs(
     value = {"process", "process-landlock", "container", "gvisor"},
     once = "microvm-emulated")
-class ConformIT extends OnEachRung {
+public class ConformIT extends OnEachRung {
   @Test
   void noCheckFails() throws IOException {
     assertPassed(here.aegis("conform", rung, "--json").run());
@@ -31,7 +31,7 @@ class ConformIT extends OnEachRung {
   }
 
   /** The same for a part of the kit. Returns the checks that passed, which are most. */
-  static List<JsonNode> assertNoneFailed(CommandResult result) throws IOException {
+  public static List<JsonNode> assertNoneFailed(CommandResult result) throws IOException {
     assertThat(result.stdout()).as("%s", result).startsWith("{");
     List<JsonNode> checks = result.json().path("checks").valueStream().toList();
     String excuses =

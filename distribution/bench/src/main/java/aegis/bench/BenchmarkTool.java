@@ -33,6 +33,11 @@ final class BenchmarkTool {
     return this;
   }
 
+  BenchmarkTool image(String reference) {
+    tool.put("image", reference);
+    return this;
+  }
+
   /** Adds to one of the tool's lists, such as {@code read}. */
   BenchmarkTool grant(String key, String value) {
     tool.withArray(key).add(value);

@@ -50,6 +50,12 @@ final class Benchmarks {
     all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));
     all.rows.put("scale-tools", context -> ScalingRows.tools(context, cost(1.1)));
 
+    // These need a cluster, so they are rows only where one is named.
+    if (System.getenv("KUBECONFIG") != null) {
+      all.rows.put("warm-kubernetes-true", context -> KubernetesRows.warm(context, cost(0.5)));
+      all.rows.put("cold-kubernetes-true", context -> KubernetesRows.cold(context, cost(1.2)));
+      all.rows.put("held-kubernetes", KubernetesRows::held);
+    }
     return all.rows;
   }
 

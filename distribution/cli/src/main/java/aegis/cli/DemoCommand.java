@@ -25,6 +25,7 @@ final class DemoCommand extends Subcommand {
           "process-landlock",
           "process",
           "container",
+          "kubernetes",
           "gvisor",
           "microvm-emulated",
           "microvm",

@@ -43,6 +43,7 @@ public final class NotRunReport {
           "microvm-emulated",
           "microvm",
           "firecracker",
+          "kubernetes",
           "sel4");
 
   private final List<String> rungsNotRun = new ArrayList<>(SHIPPED_RUNGS);

@@ -68,7 +68,9 @@ final class HomeCases {
   }
 
   private static void cwd(CheckRun run) throws IOException {
-    Path other = run.folder("other");
+    // In an image, the probe is named by a relative path, which must work from this folder too.
+    Path other = Files.createTempDirectory(run.kitHost().folder(), "other");
+    run.removeLater(other);
     run.canary(other.resolve("file"));
     ProbeStep[] attempts = {step("read", "file"), step("write", "new", "x")};
     requireEqual(

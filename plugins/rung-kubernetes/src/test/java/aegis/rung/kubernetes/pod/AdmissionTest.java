@@ -1,0 +1,39 @@
+package aegis.rung.kubernetes.pod;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import aegis.rung.kubernetes.api.ClusterClient;
+import aegis.spi.RungException;
+import com.fasterxml.jackson.databind.JsonNode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A pod that the cluster's webhooks have opened up is refused. */
+class AdmissionTest {
+  private static JsonNode pod(String fields) {
+    return ClusterClient.parse(
+        "{'spec': {'containers': [{}, {}], 'volumes': [{}], 'runtimeClassName': 'kata', %s}}"
+            .formatted(fields)
+            .replace('\'', '"')
+            .getBytes(UTF_8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'hostNetwork': true",
+        "'shareProcessNamespace': true",
+        "'containers': [{}, {}, {}]",
+        "'initContainers': [{}]",
+        "'volumes': [{}, {}]",
+        "'runtimeClassName': 'runc'"
+      })
+  void aChangeToItsConfinementIsNamed(String change) throws RungException {
+    JsonNode sent = pod("'hostname': 'sandbox'");
+    PodManifest.requireUnchanged(sent, pod("'priority': 0"));
+
+    assertThatThrownBy(() -> PodManifest.requireUnchanged(sent, pod(change)))
+        .hasMessageContaining(change.split("'", -1)[1]);
+  }
+}
