@@ -34,7 +34,7 @@ final class ExecStream {
   private final ScheduledFuture<?> heartbeats;
   private final ReentrantLock sending = new ReentrantLock(true);
   private final ByteBuffer outgoing = ByteBuffer.allocate(1 + 2 * Message.MAX_PAYLOAD).put(STDIN);
-  private final StringBuffer complaint = new StringBuffer();
+  private final StringBuilder complaint = new StringBuilder();
   private ByteBuffer incoming = ByteBuffer.allocate(0);
   private volatile boolean exited;
 
@@ -127,7 +127,7 @@ final class ExecStream {
     return exited;
   }
 
-  void complain(byte[] text) {
+  synchronized void complain(byte[] text) {
     complaint.append(
         new String(
             text,
@@ -137,7 +137,7 @@ final class ExecStream {
   }
 
   /** Returns what the connector has reported of its own failure. */
-  String complaint() {
+  synchronized String complaint() {
     return PodInit.printable(complaint.toString());
   }
 
