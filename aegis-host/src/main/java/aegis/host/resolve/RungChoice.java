@@ -90,6 +90,18 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
       String key = tool.readable().isEmpty() ? "write" : "read";
       return lacks(rung, Feature.FILE_GRANTS, key, "grant files to " + key);
     }
+    // The host ends these by a kill, so writes that wait for the tool's exit would all be lost.
+    boolean isKilled = tool.workspace().isUsed() || (tool.isMcp() && tool.image().isPresent());
+    if (isKilled
+        && rung.offers(Feature.STAGED_WRITES)
+        && view.grants().stream().anyMatch(FileView.Access::writable)) {
+      return Optional.of(
+          new Obstacle(
+              "write",
+              rung
+                  + " keeps a tool's writes only if it exits by itself, which a server does not."
+                  + " Grant it no write, or choose another rung"));
+    }
     if (!view.hidden().isEmpty() && !rung.offers(Feature.HIDE)) {
       return lacks(rung, Feature.HIDE, "hide", "hide " + view.hidden().get(0) + " inside a grant");
     }

@@ -172,6 +172,23 @@ class KubernetesIT extends OnCluster {
   }
 
   @Test
+  void whatWouldLoseItsFilesIsRefused() throws IOException {
+    here.mkdir("data");
+    here.write(
+        "aegis.yaml",
+        """
+        defaults: {rung: kubernetes, image: "localhost/busybox:1"}
+        tools:
+          server: {mcp: [cat], write: [data]}
+          workspace: {workspace: true}
+        """);
+
+    assertThat(output("\"$AEGIS\" check 2>&1 || echo refused"))
+        .contains("only if it exits by itself", "cannot keep a workspace's files")
+        .endsWith("refused\n");
+  }
+
+  @Test
   void filesComeBackWithinTheirBoundAndNoFurther() throws IOException {
     here.write("work/old", "old");
     here.write("work/kept", "kept");
