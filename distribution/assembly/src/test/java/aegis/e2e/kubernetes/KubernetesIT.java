@@ -17,7 +17,7 @@ class KubernetesIT extends OnCluster {
   /** Each call of the kit is a pod. The whole kit takes {@code -Daegis.cluster.whole}. */
   private static final String PART_OF_THE_KIT =
       """
-      --only 'an image takes' --only 'inner read-only' --only 'hidden path cannot' \
+      --only 'another working' --only 'an image takes' --only 'inner read-only' --only 'hidden path cannot' \
       --only 'grant that is a link' --only 'secret reaches' --only 'touches 512' \
       --only 'revoking kills' --only 'killed host' --only 'files as they are now'\
       """;

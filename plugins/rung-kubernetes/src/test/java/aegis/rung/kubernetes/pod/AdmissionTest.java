@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.rung.kubernetes.api.ClusterClient;
 import aegis.spi.RungException;
-import com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 /** A pod that the cluster's webhooks have opened up is refused. */
 class AdmissionTest {
