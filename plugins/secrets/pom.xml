@@ -13,7 +13,7 @@
   <properties>
     <plugin.libraries>
       bcpkix-jdk18on,bcprov-jdk18on,bcutil-jdk18on,netty-buffer,netty-codec-base,
-      netty-codec-compression,netty-codec-http,netty-common,netty-handler,netty-resolver,
+      netty-codec-compression,netty-codec-http,netty-codec-http2,netty-common,netty-handler,netty-resolver,
       netty-transport,netty-transport-native-unix-common
     </plugin.libraries>
   </properties>
@@ -27,7 +27,7 @@
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
-      <artifactId>netty-codec-http</artifactId>
+      <artifactId>netty-codec-http2</artifactId>
       <version>4.2.22.Final</version>
     </dependency>
     <dependency>

@@ -2,9 +2,15 @@ import org.jspecify.annotations.NullMarked;
 
 /** The MCP gateway. Only the command may use it: its contract is the protocol. */
 @NullMarked
+@SuppressWarnings("requires-automatic") // Prometheus names its modules only in their manifests.
 module aegis.mcp {
   requires transitive aegis.workspace;
-  requires com.fasterxml.jackson.databind;
+  requires transitive com.fasterxml.jackson.databind;
+  requires com.fasterxml.jackson.dataformat.toml;
+  requires io.prometheus.metrics.core;
+  requires io.prometheus.metrics.model;
+  requires io.prometheus.writer.text;
+  requires java.net.http;
   requires jdk.httpserver;
   requires static org.jspecify;
 

@@ -10,6 +10,7 @@ module aegis.secrets {
   // The HTTP codec needs this to unpack replies, but does not bring it.
   requires io.netty.codec.compression;
   requires io.netty.codec.http;
+  requires io.netty.codec.http2;
   requires io.netty.common;
   requires io.netty.transport;
   requires org.bouncycastle.pkix;

@@ -20,6 +20,7 @@ public final class RungDescriptor {
   private final String assurance;
   private final @Nullable String machine;
   private final long idleMemory;
+  private final boolean confines;
   private final Set<Feature> features;
   private final Map<String, String> options;
 
@@ -29,6 +30,7 @@ public final class RungDescriptor {
     assurance = builder.assurance;
     machine = builder.machine;
     idleMemory = builder.idleMemory;
+    confines = builder.confines;
     features = Set.copyOf(builder.features);
     options = Collections.unmodifiableMap(new LinkedHashMap<>(builder.options));
   }
@@ -56,9 +58,19 @@ public final class RungDescriptor {
     return name;
   }
 
-  /** Returns what the operator is told of output from this rung: {@code isolated-NAME}. */
+  /**
+   * Returns what the operator is told of output from this rung: {@code isolated-NAME}, if it {@link
+   * #confines}.
+   */
   public String provenance() {
-    return "isolated-" + name;
+    return (confines ? "isolated-" : "unconfined-") + name;
+  }
+
+  /**
+   * Tells whether the rung confines its tools. Only one that stands for a remote server does not.
+   */
+  public boolean confines() {
+    return confines;
   }
 
   /** Returns a few words on what does the confining. */
@@ -102,6 +114,7 @@ public final class RungDescriptor {
 
     private String assurance = "none claimed";
     private long idleMemory = 64L << 20;
+    private boolean confines = true;
     private @Nullable String machine;
 
     private Builder(String name, String mechanism) {
@@ -129,6 +142,15 @@ public final class RungDescriptor {
         throw new IllegalArgumentException("memory cannot be negative: " + bytes);
       }
       idleMemory = bytes;
+      return this;
+    }
+
+    /**
+     * Says that the rung confines nothing. Its provenance then starts with {@code unconfined-}, and
+     * the host gives it only remote servers.
+     */
+    public Builder unconfined() {
+      confines = false;
       return this;
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.api.Grant;
 import aegis.api.Outcome;
 import aegis.api.mint.MintedOutcome;
+import aegis.host.admission.ConversationState;
 import aegis.host.audit.AuditWriter;
 import aegis.host.call.HostServices;
 import aegis.host.capability.Membrane;
@@ -29,6 +30,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -68,7 +70,7 @@ public final class Aegis implements AutoCloseable {
     AuditWriter audit =
         new AuditWriter(state.audit(), builder.rotation, auditTimeout, workers, notices);
     services = new HostServices(workers, audit, notices, builder.outside, concurrency);
-    membrane = new Membrane(services, new PoolBudget(builder.reserve, workers));
+    membrane = new Membrane(services, new PoolBudget(builder.reserve, workers), builder.veto);
     plugins =
         new InstalledPlugins(
             new InstalledPlugins.Sources(
@@ -116,7 +118,24 @@ public final class Aegis implements AutoCloseable {
    * it.
    */
   public Conversation newConversation(String name) {
-    return new Conversation(requireNonNull(name), plugins, membrane);
+    return newConversation(name, "");
+  }
+
+  /** As {@link #newConversation(String)}. Each of its audit records names this user too. */
+  public Conversation newConversation(String name, String user) {
+    return new Conversation(
+        new ConversationState(requireNonNull(name), requireNonNull(user)),
+        membrane.newConversationNode(),
+        plugins,
+        membrane);
+  }
+
+  /**
+   * Severs every capability for the tools of this name, and kills their calls, without waiting. A
+   * {@link Toolbox} binds such a tool anew, unless {@link Builder#veto} refuses it.
+   */
+  public void revoke(String tool) {
+    services.workers().executeEventually(membrane.revoke(requireNonNull(tool))::await);
   }
 
   /**
@@ -243,6 +262,7 @@ public final class Aegis implements AutoCloseable {
     private AuditWriter.Rotation rotation = AuditWriter.Rotation.DEFAULT;
     private PoolBudget.Bounds reserve = PoolBudget.Bounds.DEFAULT;
     private int concurrency;
+    private Function<String, Optional<String>> veto = tool -> Optional.empty();
 
     private Builder() {}
 
@@ -346,6 +366,20 @@ public final class Aegis implements AutoCloseable {
     /** Returns the folder of the image store. It is made when an image is first needed. */
     public Path imageStore() {
       return imageStore == null ? StateFolder.imagesIn(state) : imageStore;
+    }
+
+    /**
+     * Sets what is asked, with a tool's name, each time that the tool is bound. If it gives a
+     * reason, the tool is refused with that. It must not block.
+     */
+    public Builder veto(Function<String, Optional<String>> reason) {
+      veto = requireNonNull(reason);
+      return this;
+    }
+
+    /** Returns what {@link Aegis#state} will, and creates nothing. */
+    public Path state() {
+      return state.toAbsolutePath();
     }
 
     /** Adds a rung that is not in a jar. */

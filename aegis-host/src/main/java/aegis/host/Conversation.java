@@ -5,6 +5,7 @@ import aegis.api.Grant;
 import aegis.api.Label;
 import aegis.api.Outcome;
 import aegis.api.Request;
+import aegis.api.Restriction;
 import aegis.api.mint.MintedCapability;
 import aegis.host.admission.ConversationState;
 import aegis.host.admission.DelegationNode;
@@ -24,8 +25,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
 
 /**
@@ -43,12 +46,41 @@ public final class Conversation implements AutoCloseable {
   /** The pools of its own grants. One that holds sandboxes is kept reachable by the pool budget. */
   private final Set<SandboxPool> pools = Collections.newSetFromMap(new WeakHashMap<>());
 
-  Conversation(String name, InstalledPlugins plugins, Membrane membrane) {
+  /** The parent of this conversation's capabilities for each configured tool. */
+  private final Map<String, DelegationNode> toolNodes = new ConcurrentHashMap<>();
+
+  Conversation(
+      ConversationState state, DelegationNode node, InstalledPlugins plugins, Membrane membrane) {
     this.plugins = plugins;
     this.membrane = membrane;
     host = membrane.host();
-    state = new ConversationState(name);
-    node = membrane.newConversationNode();
+    this.state = state;
+    this.node = node;
+  }
+
+  /**
+   * Returns a part of this conversation, such as one connection of its agent. It has the same name
+   * and shares the label, but closing it revokes only its own capabilities.
+   */
+  public Conversation newPart() {
+    return new Conversation(state, node.child(Restriction.none()), plugins, membrane);
+  }
+
+  /**
+   * Severs the capabilities for a tool that this conversation has got from a {@link Toolbox}, and
+   * kills their calls. It does not wait, and does not keep a toolbox from giving new ones.
+   */
+  public void revoke(String tool) {
+    DelegationNode given = toolNodes.remove(tool);
+    if (given != null) {
+      Revocation revocation =
+          Revocation.start(
+              given,
+              "the tool is no longer offered",
+              entry("revocation").put("tool", tool),
+              host.audit());
+      host.workers().executeEventually(revocation::await);
+    }
   }
 
   /** Returns the name under which the audit log knows this conversation. */
@@ -74,7 +106,10 @@ public final class Conversation implements AutoCloseable {
     if (binding.host() != host) {
       throw new IllegalArgumentException("the conversation " + name() + " is another host's");
     }
-    return binding.capabilityIn(state, node);
+    return binding.capabilityIn(
+        state,
+        toolNodes.computeIfAbsent(
+            binding.tool().definition().name(), any -> node.child(Restriction.none())));
   }
 
   /**
@@ -198,7 +233,7 @@ public final class Conversation implements AutoCloseable {
   }
 
   private AuditEntry entry(String event) {
-    return new AuditEntry(event).put("conversation", name());
+    return state.entry(event);
   }
 
   /** Revokes the conversation's capabilities, and kills their calls. */

@@ -22,7 +22,16 @@ final class ToolDefinitions {
         tool.allowed(),
         tool.network(),
         tool.secrets().stream()
-            .map(s -> List.of(s.name(), s.variable(), s.file(), s.hosts(), s.requests()))
+            .map(
+                s ->
+                    List.of(
+                        s.name(),
+                        s.variable(),
+                        s.file(),
+                        s.hosts(),
+                        s.requests(),
+                        s.methods(),
+                        s.paths()))
             .toList(),
         tool.warm(),
         tool.cleared(),
@@ -38,6 +47,7 @@ final class ToolDefinitions {
         tool.cwd(),
         tool.allowsTrace(),
         tool.workspace(),
+        tool.gateway(),
         tool.variables(),
         tool.hostVariables(),
         tool.parameters(),

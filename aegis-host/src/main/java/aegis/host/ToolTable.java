@@ -134,6 +134,18 @@ final class ToolTable {
     }
   }
 
+  /**
+   * Stops offering each tool that the operator has revoked. It is then tried again as others are.
+   */
+  synchronized void dropSevered() {
+    for (Slot slot : List.copyOf(slots.values())) {
+      if (slot.bound().filter(bound -> bound.node().severance().isPresent()).isPresent()) {
+        problems.put(slot.tool().name(), slot.tool() + " was revoked");
+        replace(slot.tool().name(), null, CHANGED);
+      }
+    }
+  }
+
   /** Revokes these tools, which then wait to be bound again, and takes the revocations. */
   synchronized List<Revocation> restart(Collection<String> names) {
     for (String name : names) {
@@ -187,13 +199,20 @@ final class ToolTable {
     if (!isCurrent(batch) || (batch.isRetry() && (slot != null || isRedirectable(resolved)))) {
       return;
     }
-    problems.remove(name);
     if (slot != null && !slot.binding().isDone()) {
       slot.binding().complete(Optional.of(membrane.bind(resolved)));
     } else if (slot == null || slot.bound().filter(old -> old.tool().sameAs(resolved)).isEmpty()) {
       Slot next = Slot.pending(resolved.definition());
       next.binding().complete(Optional.of(membrane.bind(resolved)));
       replace(name, next, CHANGED);
+    }
+    problems.remove(name);
+    // It may have been revoked while it was being bound.
+    if (Optional.ofNullable(slots.get(name))
+        .flatMap(Slot::bound)
+        .flatMap(now -> now.node().severance())
+        .isPresent()) {
+      dropSevered();
     }
   }
 

@@ -7,6 +7,7 @@ import aegis.host.capability.Revocation;
 import aegis.host.config.Config;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
+import aegis.host.config.User;
 import aegis.host.resolve.ToolResolver;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,6 +52,8 @@ public final class Toolbox implements AutoCloseable {
   private volatile long nextRetry;
   private int reloadsAwaitingWriters;
   private boolean closed;
+  private long revokedNames;
+  private volatile Optional<List<User>> users = Optional.empty();
 
   Toolbox(InstalledPlugins plugins, Membrane membrane, Path file) {
     this.plugins = plugins;
@@ -63,7 +66,9 @@ public final class Toolbox implements AutoCloseable {
   synchronized void load() {
     file.look();
     jars = plugins.jarStamps();
-    table.adopt(Config.read(file.path()));
+    Config config = Config.read(file.path());
+    users = config.users();
+    table.adopt(config);
     bind(table.rebindAll());
     lastBinding.join();
     table.takeChanges();
@@ -72,6 +77,14 @@ public final class Toolbox implements AutoCloseable {
   /** Returns the tools that can run, or are being bound, in the file's order. */
   public List<Tool> tools() {
     return table.tools();
+  }
+
+  /**
+   * Returns the users as {@link Config#users} does, as of the last refresh. When that could only
+   * revoke tools, it also only removed users.
+   */
+  public Optional<List<User>> users() {
+    return users;
   }
 
   /**
@@ -131,6 +144,11 @@ public final class Toolbox implements AutoCloseable {
     if (closed) {
       return Optional.empty();
     }
+    long revoked = membrane.revokedNames();
+    if (revoked != revokedNames) {
+      revokedNames = revoked;
+      table.dropSevered();
+    }
     Set<String> writers = table.recentWriters();
     WatchedFile.Change change = file.look();
     if (change == WatchedFile.Change.REPLACED) {
@@ -176,9 +194,14 @@ public final class Toolbox implements AutoCloseable {
     }
     if (config.mistake().isEmpty() && reloadsAwaitingWriters == 0) {
       table.adopt(config);
+      users = config.users();
     } else {
       table.narrowTo(config);
+      Set<User> listed = Set.copyOf(config.users().orElse(List.of()));
+      List<User> kept = users.orElse(List.of()).stream().filter(listed::contains).toList();
+      users = users.or(config::users).map(any -> kept);
     }
+    config.userProblems().forEach(membrane.host().notices()::announce);
     return config.mistake().orElse(null);
   }
 

@@ -64,6 +64,12 @@ public interface SecretInterceptor {
     /** Returns the secret's value for each placeholder that may be replaced here. */
     Map<String, String> replacements();
 
+    /** Tells whether a secret behind these placeholders is limited to some methods or paths. */
+    boolean hasRules(Set<String> placeholders);
+
+    /** Returns why these placeholders may not be replaced in such a request, if they may not. */
+    Optional<String> forbids(Set<String> placeholders, String method, String path);
+
     /**
      * Charges and audits a request that uses these placeholders, or returns why it may not be sent.
      *

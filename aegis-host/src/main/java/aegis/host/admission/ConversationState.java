@@ -1,6 +1,7 @@
 package aegis.host.admission;
 
 import aegis.api.Label;
+import aegis.host.audit.AuditEntry;
 import aegis.host.resolve.ResolvedTool;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,13 +17,26 @@ public final class ConversationState {
   private static final Object MIXED_SOURCES = new Object();
 
   private final String name;
+  private final String user;
   private final Set<String> secrecy = new TreeSet<>();
 
   /** Each taint, with the one session that it came from or else {@link #MIXED_SOURCES}. */
   private final Map<String, Object> taints = new TreeMap<>();
 
   public ConversationState(String name) {
+    this(name, "");
+  }
+
+  /** Takes the user whom the audit log is to name, or an empty string. */
+  public ConversationState(String name, String user) {
     this.name = name;
+    this.user = user;
+  }
+
+  /** Starts an audit record about this conversation. */
+  public AuditEntry entry(String event) {
+    AuditEntry entry = new AuditEntry(event).put("conversation", name);
+    return user.isEmpty() ? entry : entry.put("user", user);
   }
 
   public String name() {

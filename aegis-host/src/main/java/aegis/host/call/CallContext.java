@@ -24,8 +24,8 @@ public record CallContext(
   public AuditEntry entry(String event) {
     RungDescriptor rung = tool.rung().descriptor();
     AuditEntry entry =
-        new AuditEntry(event)
-            .put("conversation", conversation.name())
+        conversation
+            .entry(event)
             .put("tool", tool.definition().name())
             .put("capability", node.id())
             .put("rung", rung.name())

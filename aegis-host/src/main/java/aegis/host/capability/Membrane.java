@@ -3,7 +3,9 @@ package aegis.host.capability;
 import aegis.api.Restriction;
 import aegis.host.admission.DelegationNode;
 import aegis.host.admission.InFlightCall;
+import aegis.host.audit.AuditEntry;
 import aegis.host.call.HostServices;
+import aegis.host.config.ConfigException;
 import aegis.host.outcome.Verdict;
 import aegis.host.plugin.RungHandle;
 import aegis.host.pool.PoolBudget;
@@ -12,8 +14,12 @@ import aegis.host.resolve.ResolvedTool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
 /** The root of all of one host's capabilities. It can revoke them all, or all on one rung. */
 public final class Membrane {
@@ -22,7 +28,16 @@ public final class Membrane {
   private final HostServices host;
   private final PoolBudget pools;
 
-  public Membrane(HostServices host, PoolBudget pools) {
+  private final Function<String, Optional<String>> veto;
+
+  /** The parent of all bindings of each name. */
+  private final Map<String, DelegationNode> nameNodes = new ConcurrentHashMap<>();
+
+  private final AtomicLong revokedNames = new AtomicLong();
+
+  /** Takes what gives the reason, if there is one, why a tool of some name may not be bound. */
+  public Membrane(HostServices host, PoolBudget pools, Function<String, Optional<String>> veto) {
+    this.veto = veto;
     this.host = host;
     this.pools = pools;
   }
@@ -42,10 +57,37 @@ public final class Membrane {
 
   /** Binds a tool so that revoking {@code parent} revokes it, and starts to fill its pool. */
   public ToolBinding bind(ResolvedTool tool, DelegationNode parent) {
-    DelegationNode node = parent.childWith(nodeOf(tool.rung().loaded().rung()));
+    String name = tool.definition().name();
+    // The node is taken first, so that a tool that is revoked after the veto was asked is severed.
+    DelegationNode named = nameNodes.computeIfAbsent(name, any -> root.child(Restriction.none()));
+    Optional<String> reason = veto.apply(name);
+    if (reason.isPresent()) {
+      throw new ConfigException(tool.definition() + " " + reason.get());
+    }
+    DelegationNode node = parent.childWith(nodeOf(tool.rung().loaded().rung())).childWith(named);
     SandboxPool pool = new SandboxPool(tool, pools, () -> node.severance().isEmpty());
     pool.fill();
     return new ToolBinding(tool, node, pool, host);
+  }
+
+  /** Severs every binding of this name, and does not wait. */
+  public Revocation revoke(String name) {
+    DelegationNode named = nameNodes.remove(name);
+    if (named == null) {
+      return () -> {};
+    }
+    AuditEntry entry = new AuditEntry("revocation").put("tool", name);
+    Revocation revocation =
+        Revocation.start(named, "the operator has revoked the tool", entry, host.audit());
+    revokedNames.incrementAndGet();
+    List<CompletableFuture<Void>> unused =
+        pools.drain(tool -> tool.definition().name().equals(name));
+    return revocation;
+  }
+
+  /** Returns how often {@link #revoke} has severed anything. */
+  public long revokedNames() {
+    return revokedNames.get();
   }
 
   private synchronized DelegationNode nodeOf(RungHandle rung) {

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The tools of one YAML or JSON file. Immutable. */
 public final class Config {
-  static final Set<String> KEYS = Set.of("version", "defaults", "rungs", "tools", "$schema");
+  static final Set<String> KEYS =
+      Set.of("version", "defaults", "rungs", "tools", "users", "$schema");
   private static final String EXAMPLE = "tools: {count: {command: [wc, -w]}}";
   private static final String EMPTY = "is empty. Define a tool, as in " + EXAMPLE;
 
@@ -29,6 +30,10 @@ public final class Config {
   private final Map<String, Tool> tools = new LinkedHashMap<>();
   private final Map<String, String> problems = new LinkedHashMap<>();
   private @Nullable ConfigException mistake;
+  private final List<User> users = new ArrayList<>();
+  private final List<String> userProblems = new ArrayList<>();
+  private final boolean hasUsers;
+  private final List<Path> tokenFiles;
 
   /** Reads each tool by itself, so that a mistake in one costs no other. */
   private Config(Path file, ConfigNode root) {
@@ -48,6 +53,9 @@ public final class Config {
     } catch (ConfigLineException e) {
       mistake = located(file, e);
     }
+    hasUsers = top.containsKey("users");
+    readUsers(part(top, "users"), byName(part(top, "tools")).keySet());
+    tokenFiles = users.stream().map(User::tokenFile).toList();
     byName(part(top, "tools")).forEach((name, alone) -> readTool(name, alone, top));
     if (tools.isEmpty() && problems.isEmpty() && mistake == null) {
       mistake =
@@ -77,7 +85,10 @@ public final class Config {
         (name, own) ->
             parts.put(
                 name,
-                new Setting("tools", section.line(), new ConfigNode.Mapping(mapping.line(), own))));
+                new Setting(
+                    section.subject(),
+                    section.line(),
+                    new ConfigNode.Mapping(mapping.line(), own))));
     return parts;
   }
 
@@ -86,9 +97,37 @@ public final class Config {
       Setting definition = requireNonNull(alone.entries(String::strip).get(name));
       Map<String, Setting> defaults = part(top, "defaults").section(ToolReader.DEFAULT_KEYS);
       Map<String, Setting> rungs = part(top, "rungs").entries(Setting::folded);
-      tools.put(name, ToolReader.read(file, name, definition, defaults, rungs));
+      tools.put(name, ToolReader.read(file, name, definition, defaults, rungs, tokenFiles));
     } catch (ConfigLineException e) {
       problems.put(name, String.valueOf(located(file, e).getMessage()));
+    }
+  }
+
+  private void readUsers(Setting section, Set<String> toolNames) {
+    try {
+      byName(section).forEach((name, alone) -> readUser(name, alone, toolNames));
+    } catch (ConfigLineException e) {
+      userProblems.add(String.valueOf(located(file, e).getMessage()));
+    }
+  }
+
+  /** A user who lists an unknown tool is kept, so that removing a tool does not lock anyone out. */
+  private void readUser(String name, Setting alone, Set<String> toolNames) {
+    try {
+      Setting definition = requireNonNull(alone.entries(String::strip).get(name));
+      User user = new User(file, name, definition);
+      users.add(user);
+      for (String tool : user.tools()) {
+        if (!tool.contains("*") && !toolNames.contains(tool)) {
+          throw definition
+              .named(user.toString())
+              .wrong(
+                  "lists \"%s\", which is not a key under tools. %s"
+                      .formatted(tool, Suggestions.advice(tool, toolNames)));
+        }
+      }
+    } catch (ConfigLineException e) {
+      userProblems.add(String.valueOf(located(file, e).getMessage()));
     }
   }
 
@@ -102,6 +141,9 @@ public final class Config {
     }
     if (!problems.isEmpty()) {
       throw new ConfigException(problems.values().iterator().next());
+    }
+    if (!userProblems.isEmpty()) {
+      throw new ConfigException(userProblems.get(0));
     }
     return this;
   }
@@ -161,6 +203,18 @@ public final class Config {
   /** Returns the first mistake that {@link #readLeniently} found outside the tools, if any. */
   public Optional<ConfigException> mistake() {
     return Optional.ofNullable(mistake);
+  }
+
+  /**
+   * Returns the well-formed users in the file's order, or nothing if it has no key {@code users}.
+   */
+  public Optional<List<User>> users() {
+    return hasUsers ? Optional.of(List.copyOf(users)) : Optional.empty();
+  }
+
+  /** Returns the first mistake that {@link #readLeniently} found in each user. */
+  public List<String> userProblems() {
+    return List.copyOf(userProblems);
   }
 
   /** Returns the tools, in the file's order. */

@@ -69,6 +69,17 @@ final class Quantities {
     return Optional.of(Duration.ofNanos(nanos));
   }
 
+  static Duration approval(String written) {
+    long nanos = sum(written.strip().toLowerCase(Locale.ROOT), NANOS, 4);
+    if (nanos < 1_000_000_000) {
+      throw new ConfigException(
+          "\""
+              + written
+              + "\" cannot be the approval limit. Give a time of 1s or more, such as 5m");
+    }
+    return Duration.ofNanos(nanos);
+  }
+
   private static void units(Map<String, Long> table, long scale, String... names) {
     for (String name : names) {
       table.put(name, scale);

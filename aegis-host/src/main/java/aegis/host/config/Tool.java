@@ -64,6 +64,7 @@ public final class Tool {
   private final boolean allowsTrace;
   private final boolean reportsAccess;
   private final WorkspaceSettings workspace;
+  private final GatewaySettings gateway;
   private final Map<String, String> variables;
   private final Map<String, String> hostVariables;
   private final Map<String, String> parameters;
@@ -101,6 +102,7 @@ public final class Tool {
     allowsTrace = builder.allowsTrace;
     reportsAccess = builder.reportsAccess;
     workspace = new WorkspaceSettings(builder.workspace, directory);
+    gateway = new GatewaySettings(builder.gateway);
     variables = frozen(builder.variables);
     hostVariables = frozen(builder.hostVariables);
     parameters = frozen(builder.parameters);
@@ -266,6 +268,11 @@ public final class Tool {
     return workspace;
   }
 
+  /** Returns the settings that the MCP gateway applies. */
+  public GatewaySettings gateway() {
+    return gateway;
+  }
+
   /** Returns the variables that are given a value outright. */
   public Map<String, String> variables() {
     return variables;
@@ -345,6 +352,7 @@ public final class Tool {
     private boolean allowsTrace;
     private boolean reportsAccess;
     private final WorkspaceSettings.Draft workspace = new WorkspaceSettings.Draft();
+    private final GatewaySettings.Draft gateway = new GatewaySettings.Draft();
     private final Map<String, String> variables = new LinkedHashMap<>();
     private final Map<String, String> hostVariables = new LinkedHashMap<>();
     private final Map<String, String> parameters = new LinkedHashMap<>();
@@ -689,6 +697,10 @@ public final class Tool {
             "an MCP server cannot have stage, publish or tty. Remove them, or use workspace: true");
       }
       return tool;
+    }
+
+    GatewaySettings.Draft gateway() {
+      return gateway;
     }
 
     void source(Path file) {

@@ -3,6 +3,7 @@ package aegis.host.config;
 import static java.util.Objects.requireNonNull;
 
 import aegis.api.Limit;
+import aegis.api.Limits;
 import aegis.host.text.Tilde;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,6 +45,11 @@ final class ToolReader {
           "stage",
           "publish",
           "tty",
+          "only",
+          "deny",
+          "approve",
+          "url",
+          "headers",
           "env",
           "limits",
           "secrecy",
@@ -51,7 +57,7 @@ final class ToolReader {
   private static final Map<String, Limit> LIMITS =
       Limit.all().stream().collect(Collectors.toMap(Limit::name, limit -> limit));
   static final Set<String> LIMIT_KEYS =
-      Stream.concat(LIMITS.keySet().stream(), Stream.of("disk", "idle"))
+      Stream.concat(LIMITS.keySet().stream(), Stream.of("disk", "idle", "approval"))
           .collect(Collectors.toSet());
 
   private final Tool.Builder tool;
@@ -66,7 +72,8 @@ final class ToolReader {
       String name,
       Setting definition,
       Map<String, Setting> defaults,
-      Map<String, Setting> rungs) {
+      Map<String, Setting> rungs,
+      List<Path> tokenFiles) {
     Setting own = definition.named("tool \"" + name + "\"");
     try {
       Tool.Builder tool = Tool.builder(name).directory(file.toAbsolutePath().resolveSibling(""));
@@ -75,15 +82,23 @@ final class ToolReader {
       ToolReader reader = new ToolReader(tool);
       rungs.forEach(reader::options);
       defaults.forEach(reader::set);
+      if (own.entries(Setting::folded).containsKey("url")) {
+        // These defaults are for sandboxes.
+        tool.limits(
+            Limits.unset().without(Limit.MEMORY).without(Limit.PROCESSES).without(Limit.CPUS));
+      }
+      tool.gateway().tokenFiles = tokenFiles;
       refuseLooseLimits(own);
       Map<String, Setting> settings = own.section(TOOL_KEYS);
       if (settings.containsKey("command") && settings.containsKey("mcp")) {
         throw own.wrong("has both command and mcp. Keep mcp for an MCP server, or else command");
       }
+      GatewayReader.check(settings);
       // First, since only a tool with an image may have an empty command.
       Optional.ofNullable(settings.get("image")).ifPresent(image -> reader.set("image", image));
       settings.forEach(reader::set);
-      return tool.build();
+      Tool built = tool.build();
+      return built.gateway().url().isPresent() ? GatewayReader.remote(tool, built, own) : built;
     } catch (ConfigException e) {
       throw new ConfigLineException(own.line(), own.subject() + ": " + e.getMessage());
     }
@@ -147,7 +162,21 @@ final class ToolReader {
       case "publish" -> eachItem(key, value, item -> tool.publish(item.text()));
       case "secrecy" -> eachItem(key, value, item -> tool.secrecy(item.text()));
       case "taints" -> eachItem(key, value, item -> tool.taint(item.text()));
-      case "env" -> variables(value);
+      case "env" -> variables(key, value);
+      case "url" -> GatewayReader.url(tool, value);
+      case "headers" -> {
+        GatewayReader.checkHeaders(value);
+        variables(key, value);
+      }
+      case "only" -> tool.gateway().only = patterns(key, value);
+      case "deny" -> tool.gateway().deny.addAll(patterns(key, value));
+      case "approve" -> {
+        if (GatewayReader.isBoolean(value)) {
+          ifTrue(value, () -> tool.gateway().approve.add("*"));
+        } else {
+          tool.gateway().approve.addAll(patterns(key, value));
+        }
+      }
       case "parameters" ->
           eachEntry(
               key,
@@ -156,6 +185,12 @@ final class ToolReader {
       case "limits" -> eachEntry(key, value.section(LIMIT_KEYS), this::limit);
       default -> throw new IllegalStateException("no reader for the key " + key);
     }
+  }
+
+  private List<String> patterns(String key, Setting list) {
+    List<String> patterns = new ArrayList<>();
+    eachItem(key, list, item -> patterns.add(Wildcard.forNames(item.text())));
+    return patterns;
   }
 
   private static void ifTrue(Setting value, Runnable step) {
@@ -168,6 +203,7 @@ final class ToolReader {
     switch (name) {
       case "disk" -> tool.disk(amount.text());
       case "idle" -> tool.idle(amount.text());
+      case "approval" -> tool.gateway().approvalTime = Quantities.approval(amount.text());
       default -> tool.limit(requireNonNull(LIMITS.get(name)), amount.text());
     }
   }
@@ -198,12 +234,12 @@ final class ToolReader {
     return words;
   }
 
-  private void variables(Setting value) {
+  private void variables(String key, Setting value) {
     if (value.node() instanceof ConfigNode.Sequence) {
       throw value.wrong("must be a mapping, as in env: {TZ: UTC}");
     }
     eachEntry(
-        "env",
+        key,
         value.entries(name -> name),
         (name, given) -> {
           if (given.node() instanceof ConfigNode.Mapping) {

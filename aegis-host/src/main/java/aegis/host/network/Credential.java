@@ -57,6 +57,7 @@ public final class Credential {
 
   /** Returns what makes two of these the same authority. It holds the value. */
   public List<Object> identity() {
-    return List.of(secret.name(), secret.hosts(), secret.requests(), value);
+    return List.of(
+        secret.name(), secret.hosts(), secret.requests(), secret.methods(), secret.paths(), value);
   }
 }

@@ -1,5 +1,6 @@
 package aegis.host.network;
 
+import aegis.host.config.Secret;
 import aegis.host.text.HostNames;
 import aegis.host.thread.ContextLoader;
 import aegis.spi.Connection;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The secrets of one sandbox: their placeholders, and the decisions on each use of them. */
 public final class SecretInjector {
@@ -106,6 +108,36 @@ public final class SecretInjector {
       return due.stream().collect(Collectors.toMap(placeholders::get, Credential::value));
     }
 
+    private Stream<Secret> secretsBehind(Set<String> used) {
+      return due.stream()
+          .filter(credential -> used.contains(placeholders.get(credential)))
+          .map(Credential::secret);
+    }
+
+    @Override
+    public boolean hasRules(Set<String> used) {
+      return secretsBehind(used)
+          .anyMatch(secret -> !secret.methods().isEmpty() || !secret.paths().isEmpty());
+    }
+
+    @Override
+    public Optional<String> forbids(Set<String> used, String method, String path) {
+      return secretsBehind(used)
+          .filter(secret -> !secret.allows(method, path))
+          .findFirst()
+          .map(
+              secret ->
+                  "the secret %s may be used only for %s to %s"
+                      .formatted(
+                          secret.name(),
+                          secret.methods().isEmpty()
+                              ? "requests"
+                              : String.join(", ", secret.methods()),
+                          secret.paths().isEmpty()
+                              ? "its hosts"
+                              : String.join(", ", secret.paths())));
+    }
+
     @Override
     public Optional<String> charge(Set<String> used) throws IOException {
       for (int i = 0; i < due.size(); i++) {
@@ -115,11 +147,7 @@ public final class SecretInjector {
               "the request budget of the secret " + due.get(i).secret().name() + " is spent");
         }
       }
-      List<String> names =
-          due.stream()
-              .filter(credential -> used.contains(placeholders.get(credential)))
-              .map(credential -> credential.secret().name())
-              .toList();
+      List<String> names = secretsBehind(used).map(Secret::name).toList();
       try {
         networkAudit.audit().append(networkAudit.entry("request", target).put("secrets", names));
       } catch (IOException e) {

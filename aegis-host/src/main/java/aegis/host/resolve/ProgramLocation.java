@@ -34,6 +34,9 @@ record ProgramLocation(
 
   static ProgramLocation locate(
       Tool tool, String name, FileView view, @Nullable String grantedPath) {
+    if (tool.gateway().url().isPresent()) {
+      return new ProgramLocation(Optional.empty(), SystemFiles.PATH, List.of(), List.of());
+    }
     return tool.image().isPresent()
         ? inImage(tool, name, view)
         : onHost(tool, name, view, grantedPath, SearchPath.ofHost());

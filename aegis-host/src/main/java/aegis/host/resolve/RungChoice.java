@@ -36,7 +36,10 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     List<Obstacle> obstacles = new ArrayList<>();
     for (String name : tool.rungs()) {
       if (!rungs.names().contains(name)) {
-        obstacles.add(new Obstacle("rung", rungs.whyMissing(name)));
+        obstacles.add(
+            tool.gateway().url().isPresent()
+                ? new Obstacle("url", "only the gateway can reach a remote server. Use aegis serve")
+                : new Obstacle("rung", rungs.whyMissing(name)));
         continue;
       }
       Map<String, String> options = tool.options().getOrDefault(name, Map.of());
@@ -68,6 +71,10 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
       return Optional.of(
           new Obstacle(
               "rung", rung + " is not usable: " + probe.reason().get() + ". " + probe.fix()));
+    }
+    if (!rung.descriptor().confines() && tool.gateway().url().isEmpty()) {
+      return Optional.of(
+          new Obstacle("rung", rung + " confines nothing, and is only for a url. Choose another"));
     }
     for (Feature feature : tool.required()) {
       if (!rung.offers(feature)) {
@@ -160,7 +167,8 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
           ? image.obstacle(rung, command.get()).map(text -> new Obstacle("image", text))
           : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
     }
-    if (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty()) {
+    if (tool.gateway().url().isPresent()
+        || (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty())) {
       return Optional.empty();
     }
     return ProgramLocation.locate(tool, command.get().get(0), view, grantedPath)

@@ -72,7 +72,9 @@ public final class ToolResolver {
     Path directory = FileGrantResolver.cwd(tool);
     FileView granted =
         new FileView(system.paths(), FileGrantResolver.resolve(tool), protectedPaths(tool));
-    FileView asked = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
+    FileView own = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
+    List<Path> tokens = visibleTokenFiles(tool, own);
+    FileView asked = own.hiding(tokens);
     Optional<String> violation = asked.violation().or(() -> creatable(asked));
     if (violation.isPresent()) {
       throw ToolErrors.about(tool, "write", "write: " + violation.get());
@@ -99,6 +101,11 @@ public final class ToolResolver {
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
+    if (!tokens.isEmpty()) {
+      notes.add(
+          "the users' token files, such as %s, are hidden from it. One that is replaced while it runs is not, so hide their folder or move it out of the grants"
+              .formatted(tokens.get(0)));
+    }
     notes.addAll(GrantNotes.of(tool, view));
     for (String word : command.undeclared()) {
       notes.add(word + " is passed as it stands, since the tool has no such parameter");
@@ -121,6 +128,27 @@ public final class ToolResolver {
         variables,
         NetworkGrant.of(tool, view, access, interceptors),
         new LimitPolicy(tool.limits(), Limits.unset()));
+  }
+
+  /** A tool that read or wrote a token could pass for another user. */
+  private static List<Path> visibleTokenFiles(Tool tool, FileView view) {
+    List<Path> visible = new ArrayList<>();
+    for (Path file :
+        tool.gateway().url().isPresent() ? List.<Path>of() : tool.gateway().tokenFiles()) {
+      Optional<ResolvedPath> found = ResolvedPath.ifAny(file);
+      if (view.isHidden(found.map(ResolvedPath::real).orElse(file.normalize()))) {
+        continue;
+      }
+      if (found.isEmpty() ? view.mayCreate(file) : view.changeableLink(found.get()).isPresent()) {
+        throw ToolErrors.about(
+            tool,
+            "write",
+            "write: the tool could create or redirect the token file %s. Hide its folder, or move it out of the grants"
+                .formatted(file));
+      }
+      found.map(ResolvedPath::real).filter(view::shows).ifPresent(visible::add);
+    }
+    return visible;
   }
 
   private boolean holdsPrivateFiles() {
@@ -153,8 +181,11 @@ public final class ToolResolver {
             (name, source) -> {
               String value = System.getenv(source);
               if (value == null) {
+                String key = tool.gateway().url().isPresent() ? "headers" : "env";
                 throw ToolErrors.about(
-                    tool, "env." + name, "env: " + source + " is not set. Set it, or give a value");
+                    tool,
+                    key + "." + name,
+                    key + ": " + source + " is not set. Set it, or give a value");
               }
               variables.put(name, value);
             });

@@ -36,7 +36,20 @@ class SchemaTest {
   /** The stored sample is release 0.1.0's, which lacked these. */
   private static final Set<String> LATER_KEYS =
       Set.of(
-          "require", "hide", "home", "cwd", "allow-trace", "workspace", "stage", "publish", "tty");
+          "require",
+          "hide",
+          "home",
+          "cwd",
+          "allow-trace",
+          "workspace",
+          "stage",
+          "publish",
+          "tty",
+          "only",
+          "deny",
+          "approve",
+          "url",
+          "headers");
 
   private static JsonNode published;
   private static Schema schema;
@@ -67,6 +80,7 @@ class SchemaTest {
     assertThat(keysAt("/properties/defaults")).isEqualTo(ToolReader.DEFAULT_KEYS);
     assertThat(keysAt("/definitions/tool")).isEqualTo(ToolReader.TOOL_KEYS);
     assertThat(keysAt("/definitions/secret")).isEqualTo(SecretReader.KEYS);
+    assertThat(keysAt("/definitions/user")).isEqualTo(User.KEYS);
     assertThat(keysAt("/definitions/limits")).isEqualTo(ToolReader.LIMIT_KEYS);
     assertThat(published.at("/definitions/command/anyOf/1/propertyNames/enum"))
         .map(JsonNode::asText)
@@ -143,6 +157,12 @@ class SchemaTest {
         "command: wc, secrets: {A: {from-env: $B, hosts: a.com}}",
         "command: wc, secrets: {A: {from-env: B, from-file: c, hosts: a.com}}",
         "mcp: wc, allow: [everything]",
+        "command: wc, only: [a]",
+        "command: wc, approve: [a]",
+        "mcp: wc, headers: {A: b}",
+        "url: 'ftp://a.com'",
+        "url: 'https://a.com', read: [a]",
+        "url: 'https://a.com', mcp: wc",
         "mcp: wc, prefix: 'a b'"
       })
   void bothRefuse(String settings) {

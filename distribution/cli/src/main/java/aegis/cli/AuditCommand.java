@@ -3,6 +3,7 @@ package aegis.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.cli.terminal.ControlCodes;
+import aegis.daemon.control.OperatorRequests;
 import aegis.host.Aegis;
 import aegis.host.AuditLog;
 import aegis.host.config.ConfigException;
@@ -13,6 +14,7 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +29,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "audit",
     description = "Show the audit log, oldest first; with verify, check its hash chain.",
-    customSynopsis = "aegis audit [--json] [verify]",
+    customSynopsis = "aegis audit [--json] [--follow | verify]",
     footer = "%nExit status of verify: 0 if the chain is whole, and otherwise 1.")
 final class AuditCommand extends Subcommand {
   /** The fields that begin each line of the text output. */
@@ -36,22 +38,34 @@ final class AuditCommand extends Subcommand {
   /** The fields that only --json shows. */
   private static final Set<String> HIDDEN = Set.of("v", "host", "provenance", "prev", "hash");
 
+  private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(100);
+
   private final JsonFactory parsers = new JsonFactory();
 
   @Option(names = "--json", description = "Print JSON: each record as it is stored, one a line.")
   private boolean json;
 
+  @Option(names = "--follow", description = "Go on printing records as they are written.")
+  private boolean follow;
+
   @Parameters(arity = "0..1", paramLabel = "verify", description = "Check the hash chain.")
   private String action = "";
 
   @Override
-  int execute() {
+  int execute() throws InterruptedException {
+    if (follow && !action.isEmpty()) {
+      return misused("--follow does not go with " + action + ". Remove one");
+    }
     if (!action.isEmpty() && !action.equals("verify")) {
       return misused("audit has no action \"" + action + "\". Did you mean verify?");
     }
     try (Aegis aegis = Installation.host()) {
       AuditLog log = aegis.audit();
       try {
+        if (follow) {
+          OperatorRequests.recordLater(aegis, "audit --follow");
+          return follow(log);
+        }
         return action.isEmpty() ? show(log) : verify(log);
       } catch (IOException e) {
         throw new ConfigException(
@@ -71,6 +85,16 @@ final class AuditCommand extends Subcommand {
       say("nothing has been recorded in " + log.folder() + " yet");
     }
     return 0;
+  }
+
+  /** Returns only when stdout is closed. */
+  private int follow(AuditLog log) throws IOException, InterruptedException {
+    AuditTail tail = new AuditTail(log.folder());
+    while (!System.out.checkError()) {
+      tail.readNew(line -> System.out.println(ControlCodes.escape(json ? line : text(line))));
+      Thread.sleep(FOLLOW_INTERVAL.toMillis());
+    }
+    return 1;
   }
 
   private String text(String line) {

@@ -4,11 +4,15 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.cli.grants.AutoRunFiles;
 import aegis.cli.grants.Quoting;
+import aegis.daemon.control.RevokedTools;
 import aegis.host.Aegis;
 import aegis.host.ToolReport;
+import aegis.host.config.Config;
 import aegis.host.config.Secret;
 import aegis.host.config.Tool;
+import aegis.host.config.User;
 import aegis.host.config.WorkspaceSettings;
+import aegis.mcp.GatewayCheck;
 import aegis.spi.FileGrant;
 import aegis.spi.RungDescriptor;
 import aegis.spi.StoredImage;
@@ -16,9 +20,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -37,9 +43,13 @@ final class CheckCommand extends Subcommand {
 
   @Override
   int execute() {
-    List<Tool> tools = config.read().tools();
+    Config read = config.read();
+    List<Tool> tools = read.tools();
     int status = 0;
-    try (Aegis aegis = Installation.host()) {
+    try (Aegis aegis =
+        tools.stream().anyMatch(tool -> tool.gateway().url().isPresent())
+            ? Installation.gatewayHost()
+            : Installation.host()) {
       List<ToolReport> reports = aegis.check(tools);
       for (ToolReport report : reports) {
         if (report.problem().isPresent()) {
@@ -53,8 +63,42 @@ final class CheckCommand extends Subcommand {
           reports.stream().filter(report -> report.problem().isEmpty()).toList();
       FlowReport.print(usable);
       AutoRunFiles.warnings(usable).forEach(text -> say("warning: " + text));
+      RevokedTools revoked = new RevokedTools(aegis.state());
+      for (Tool tool : tools) {
+        GatewayCheck.warnings(aegis, config.file(), tool).forEach(text -> say("warning: " + text));
+        revoked.reason(tool.name()).ifPresent(reason -> say("warning: " + tool + " " + reason));
+      }
+      read.users().ifPresent(users -> checkUsers(aegis, users, tools));
     }
     return status;
+  }
+
+  private static void checkUsers(Aegis aegis, List<User> users, List<Tool> tools) {
+    System.out.printf("%nUsers:%n");
+    Table table = new Table();
+    for (User user : users) {
+      List<String> own = tools.stream().map(Tool::name).filter(user::mayUse).toList();
+      table.add(
+          user.name(),
+          user.hasLabelPerSession() ? "a label for each session" : "a lasting label",
+          own.isEmpty() ? "(no tool)" : String.join(", ", own));
+    }
+    table.print("  ");
+    GatewayCheck.requireTokens(aegis, users);
+  }
+
+  private static Table addPolicy(Table table, Tool tool) {
+    tool.gateway()
+        .patterns()
+        .forEach(
+            (key, patterns) ->
+                table.addList(key, patterns.isEmpty() ? List.of("(no tool)") : patterns));
+    if (tool.gateway().patterns().containsKey("approve")) {
+      table.add(
+          "approval",
+          "within " + Limits.unset().withTime(tool.gateway().approvalTime()).describe(Limit.TIME));
+    }
+    return table;
   }
 
   private static void print(ToolReport report) {
@@ -65,15 +109,26 @@ final class CheckCommand extends Subcommand {
     Set<String> variables = new TreeSet<>(tool.variables().keySet());
     variables.addAll(tool.hostVariables().keySet());
     System.out.println(tool.name());
-    new Table()
-        .add("rung", rung.name() + " (" + rung.provenance() + ")")
-        .addList("image", tool.image().stream().toList())
-        .addList("digest", report.image().map(StoredImage::digest).stream().toList())
-        .add(
-            workspace.isWorkspace() ? "workspace" : tool.isMcp() ? "mcp" : "command",
-            workspace.isWorkspace()
-                ? "true"
-                : report.command().stream().map(Quoting::forShell).collect(Collectors.joining(" ")))
+    // An address's query may hold a key.
+    Optional<String> url =
+        tool.gateway().url().map(address -> address.toString().replaceFirst("\\?.*", "?..."));
+    Table table =
+        new Table()
+            .add("rung", rung.name() + " (" + rung.provenance() + ")")
+            .addList("image", tool.image().stream().toList())
+            .addList("digest", report.image().map(StoredImage::digest).stream().toList())
+            .add(
+                workspace.isWorkspace()
+                    ? "workspace"
+                    : url.isPresent() ? "url" : tool.isMcp() ? "mcp" : "command",
+                workspace.isWorkspace()
+                    ? "true"
+                    : url.orElseGet(
+                        () ->
+                            report.command().stream()
+                                .map(Quoting::forShell)
+                                .collect(Collectors.joining(" "))));
+    addPolicy(table, tool)
         .addList("parameters", tool.parameters().keySet())
         .addEach("read", paths(report, false))
         .addEach("write", paths(report, true))
@@ -89,7 +144,7 @@ final class CheckCommand extends Subcommand {
         .addList("publish", workspace.published())
         .addList("tty", workspace.hasTerminal() ? List.of(true) : List.of())
         .addEach("secrets", tool.secrets().stream().map(CheckCommand::describe).toList())
-        .addList("env", variables)
+        .addList(url.isPresent() ? "headers" : "env", variables)
         .addList("limits", limits(report))
         .addList("secrecy", tool.label().secrecy())
         .addList("taints", tool.label().taints())
@@ -124,7 +179,14 @@ final class CheckCommand extends Subcommand {
   private static String describe(Secret secret) {
     String budget =
         secret.requests().isPresent() ? ", " + secret.requests().getAsLong() + " requests" : "";
-    return secret.name() + " for " + String.join(", ", secret.hosts()) + budget;
+    String rules =
+        Stream.concat(secret.methods().stream(), secret.paths().stream())
+            .collect(Collectors.joining(" "));
+    return secret.name()
+        + " for "
+        + String.join(", ", secret.hosts())
+        + (rules.isEmpty() ? "" : ", only " + rules)
+        + budget;
   }
 
   private static List<String> paths(ToolReport report, boolean writable) {

@@ -14,13 +14,13 @@ import picocli.CommandLine.Parameters;
 /** Converts a client's list of MCP servers. */
 @Command(
     name = "import",
-    description = "Turn a client's mcpServers JSON into an Aegis config, on stdout.",
+    description = "Turn a client's list of MCP servers into an Aegis config, on stdout.",
     footer =
         "%nIt runs nothing, and copies no secret. To use it: aegis import .mcp.json > aegis.yaml")
 final class ImportCommand extends Subcommand {
   @Parameters(
       paramLabel = "FILE",
-      description = "The client's settings, such as .mcp.json or claude_desktop_config.json.")
+      description = "The client's settings, such as .mcp.json, opencode.json or config.toml.")
   private Path file = Path.of("");
 
   @Override

@@ -1,8 +1,10 @@
 package aegis.cli;
 
+import aegis.daemon.control.RevokedTools;
 import aegis.host.Aegis;
 import aegis.host.Notice;
 import aegis.host.config.ConfigException;
+import aegis.mcp.Gateway;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -63,6 +65,15 @@ final class Installation {
     return builder().maxWarm(0).notices(Installation::sayUnlessAboutCall).build();
   }
 
+  /** As {@link #host}, for a command that must know of remote servers. */
+  static Aegis gatewayHost() {
+    return builder()
+        .rung(Gateway.remoteRung())
+        .maxWarm(0)
+        .notices(Installation::sayUnlessAboutCall)
+        .build();
+  }
+
   /** Drops notices about a call, because the command itself reports its refusal or failure. */
   private static void sayUnlessAboutCall(Notice notice) {
     if (notice.tool().isEmpty()) {
@@ -72,7 +83,9 @@ final class Installation {
 
   /** Returns the builder behind {@link #host}, for a command that must protect more paths. */
   static Aegis.Builder builder() {
-    return Aegis.builder()
+    Aegis.Builder builder = Aegis.builder();
+    return builder
+        .veto(new RevokedTools(builder.state())::reason)
         .progress(Subcommand::say)
         .plugins(plugins())
         .protect(home())

@@ -40,6 +40,10 @@ public final class Main implements IVersionProvider {
     COMMANDS.put("serve", ServeCommand.class);
     COMMANDS.put("import", ImportCommand.class);
     COMMANDS.put("pins", PinsCommand.class);
+    COMMANDS.put("ps", PsCommand.class);
+    COMMANDS.put("approvals", ApprovalsCommand.class);
+    COMMANDS.put("revoke", RevokeCommand.class);
+    COMMANDS.put("declassify", DeclassifyCommand.class);
     COMMANDS.put("audit", AuditCommand.class);
     COMMANDS.put("daemon", DaemonCommand.class);
     COMMANDS.put("doctor", DoctorCommand.class);

@@ -27,7 +27,7 @@ final class PinsCommand extends Subcommand {
     if (!List.of("show", "approve").contains(action)) {
       return misused("pins has no action \"" + action + "\". Choose show or approve");
     }
-    try (Aegis host = Installation.host()) {
+    try (Aegis host = Installation.gatewayHost()) {
       PinReview review = PinReview.of(host, config.file(), tool, Subcommand::say);
       review.changes().forEach(System.out::println);
       if (review.changes().isEmpty()) {

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import aegis.cli.relay.StandardOutput;
 import aegis.cli.terminal.ControlCodes;
 import aegis.host.config.ConfigException;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 
@@ -16,11 +18,28 @@ import java.util.concurrent.Callable;
 abstract class Subcommand implements Callable<Integer> {
   static final int MISUSED = 2;
 
+  private static volatile boolean jsonLog;
+
+  /** From now on, {@link #say} prints each message as one line of JSON. */
+  static void logAsJson() {
+    jsonLog = true;
+  }
+
   /**
    * Prints a message from Aegis to stderr. A continuation line gets a prefix, so that it cannot be
    * mistaken for another message or a table row. Any other line break is escaped.
    */
   static void say(String text) {
+    if (jsonLog) {
+      String line =
+          JsonNodeFactory.instance
+              .objectNode()
+              .put("time", Instant.now().toString())
+              .put("message", text)
+              .toString();
+      System.err.writeBytes((ControlCodes.escape(line) + "\n").getBytes(UTF_8));
+      return;
+    }
     StringJoiner message = new StringJoiner("\n  | ", StandardOutput.lineStart() + "aegis: ", "\n");
     for (String line : text.split("\n(?:  (?:\\| )?|aegis: )", -1)) {
       message.add(ControlCodes.escape(line));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.daemon.control.ControlClient;
 import aegis.daemon.control.ControlFrame;
 import aegis.daemon.control.ControlServer;
+import aegis.daemon.control.OperatorRequests;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.workspace.Workspaces;
@@ -73,6 +74,9 @@ public final class Daemon {
     try (Workspaces workspaces = Workspaces.of(host)) {
       WorkspaceRequests requests = new WorkspaceRequests(host, workspaces);
       Map<String, ControlServer.Handler> handlers = new HashMap<>(requests.handlers());
+      handlers.putAll(
+          OperatorRequests.handlers(
+              host, () -> OperatorRequests.statusOf(workspaces, requests.closeStopped())));
       handlers.put(
           "daemon status",
           (request, client) -> {

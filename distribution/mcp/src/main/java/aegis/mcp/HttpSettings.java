@@ -4,21 +4,32 @@ import aegis.host.config.ConfigException;
 import aegis.mcp.transport.HttpAccessPolicy;
 import aegis.mcp.wire.UntrustedText;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The address that the gateway listens on, and who may connect to it.
  *
  * @param address {@code HOST:PORT}, or a port alone for loopback; port 0 picks a free one
- * @param tokens the bearer tokens; each identifies a separate caller
+ * @param tokens bearer tokens; each identifies a separate caller
+ * @param tokenFile a file of further tokens
  * @param hosts further host names that clients may use for the gateway
  * @param origins the origins of the web pages that may call it
+ * @param certificate the PEM file of the certificate chain, for TLS
+ * @param key the PEM file of its key, unless the first file has that too
  */
 public record HttpSettings(
-    String address, List<String> tokens, List<String> hosts, List<String> origins) {
+    String address,
+    List<String> tokens,
+    @Nullable Path tokenFile,
+    List<String> hosts,
+    List<String> origins,
+    @Nullable Path certificate,
+    @Nullable Path key) {
   private static final Pattern ADDRESS =
       Pattern.compile("(?:(\\[[0-9A-Fa-f:.]+]|[\\w.-]*):)?(\\d{1,5})");
   private static final int MAX_PORT = 65535;
@@ -48,19 +59,15 @@ public record HttpSettings(
     return socket;
   }
 
-  HttpAccessPolicy accessPolicy(InetSocketAddress socket) {
+  HttpAccessPolicy accessPolicy(InetSocketAddress socket, boolean needsToken) {
     boolean isLoopback = socket.getAddress().isLoopbackAddress();
-    if (!isLoopback && tokens.isEmpty()) {
+    if (!isLoopback && !needsToken) {
       throw new ConfigException(
-          "other machines can reach %s, so it needs a bearer token. Set AEGIS_TOKEN, give --token-file, or listen on 127.0.0.1"
+          "other machines can reach %s, so it needs a bearer token. Add users to the config, set AEGIS_TOKEN, give --token-file, or listen on 127.0.0.1"
               .formatted(address));
     }
-    if (!tokens.stream().allMatch(token -> token.matches("[!-~]+"))) {
-      throw new ConfigException(
-          "a token has a space, or a character outside ASCII. Make one with: openssl rand -hex 32");
-    }
     return new HttpAccessPolicy(
-        isLoopback, Stream.concat(Stream.of(host()), hosts.stream()).toList(), origins, tokens);
+        isLoopback, Stream.concat(Stream.of(host()), hosts.stream()).toList(), origins);
   }
 
   /** Returns only the address, so that the tokens are never printed. */

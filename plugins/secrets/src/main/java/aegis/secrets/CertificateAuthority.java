@@ -87,7 +87,8 @@ final class CertificateAuthority {
         (SSLSocket)
             contextFor(hosts).getSocketFactory().createSocket(tool, (InputStream) null, true);
     SSLParameters parameters = tls.getSSLParameters();
-    parameters.setApplicationProtocols(new String[] {"http/1.1", "http/1.0"});
+    // The first of these that the tool offers is chosen.
+    parameters.setApplicationProtocols(new String[] {"http/1.1", "http/1.0", "h2"});
     tls.setSSLParameters(parameters);
     tls.startHandshake();
     return tls;

@@ -23,6 +23,15 @@ final class HttpDenial extends Exception {
     this.fix = fix;
   }
 
+  int status() {
+    return status;
+  }
+
+  /** Returns the gRPC status: RESOURCE_EXHAUSTED, UNAVAILABLE or PERMISSION_DENIED. */
+  String grpcStatus() {
+    return status == 429 ? "8" : status == 502 ? "14" : "7";
+  }
+
   String reason() {
     return reason;
   }

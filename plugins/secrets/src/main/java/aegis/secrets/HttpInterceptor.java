@@ -7,7 +7,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Intercepts tools' connections to their secrets' hosts, for HTTP/1 with or without TLS. */
+/**
+ * Intercepts tools' connections to their secrets' hosts, for HTTP and WebSocket, with or without
+ * TLS.
+ */
 public final class HttpInterceptor implements SecretInterceptor {
   private final TrustedRoots roots;
 

@@ -12,10 +12,12 @@ import io.netty.handler.codec.http.HttpClientCodec;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpServerCodec;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.net.Socket;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +89,21 @@ final class HttpPeer {
   /** Drops all that the peer still sends, so that it is not reset before it has read its reply. */
   void skipRest() throws IOException {
     in.transferTo(OutputStream.nullOutputStream());
+  }
+
+  /** Returns what the peer sends after a switch of protocols, from where the codec has stopped. */
+  synchronized InputStream rawInput() {
+    ByteArrayOutputStream decoded = new ByteArrayOutputStream();
+    for (Object part = codec.readInbound(); part != null; part = codec.readInbound()) {
+      if (part instanceof ByteBuf bytes) {
+        decoded.writeBytes(ByteBufUtil.getBytes(bytes));
+      }
+    }
+    return new SequenceInputStream(new ByteArrayInputStream(decoded.toByteArray()), in);
+  }
+
+  OutputStream rawOutput() {
+    return out;
   }
 
   void write(HttpObject part) throws IOException {

@@ -8,6 +8,7 @@ import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to a secret's host. One thread carries its requests, and another the replies. */
@@ -35,10 +37,16 @@ final class InterceptedConnection {
   private final StreamSocket wire;
   private final PendingReplies turns = new PendingReplies();
 
-  /** Completes with nothing if the server could not be trusted. */
+  /** Completes with nothing if the server could not be trusted, or is spoken to in HTTP/2. */
   private final CompletableFuture<Optional<Peers>> peers = new CompletableFuture<>();
 
   private volatile boolean spoken;
+  private volatile @Nullable Http2Relay http2;
+
+  /**
+   * Set while a request to open a WebSocket is unanswered. It completes with whether one opened.
+   */
+  private volatile @Nullable CompletableFuture<Boolean> upgrade;
 
   InterceptedConnection(
       SandboxInterceptor sandbox, Connection server, SecretInterceptor.ConnectionPolicy policy)
@@ -89,7 +97,14 @@ final class InterceptedConnection {
         policy.refused(notHttp.reason(), notHttp.fix());
         throw new ProtocolException("the tool does not speak HTTP");
       }
-      tool = HttpPeer.tool(first == TLS_HANDSHAKE ? greet() : toolEnd.socket());
+      Socket socket = first == TLS_HANDSHAKE ? greet() : toolEnd.socket();
+      if (socket instanceof SSLSocket tls
+          ? "h2".equals(tls.getApplicationProtocol())
+          : toolEnd.socket().startsWith(Http2Peer.PREFACE)) {
+        carryHttp2(socket, first == TLS_HANDSHAKE);
+        return;
+      }
+      tool = HttpPeer.tool(socket);
       denial = forward(tool, first == TLS_HANDSHAKE).orElse(null);
     } finally {
       peers.complete(Optional.empty());
@@ -104,13 +119,35 @@ final class InterceptedConnection {
     tool.skipRest();
   }
 
+  private void carryHttp2(Socket socket, boolean encrypted)
+      throws IOException, InterruptedException {
+    Http2Peer tool = new Http2Peer(socket);
+    Http2Relay relay;
+    try {
+      if (!tool.readPreface()) {
+        throw RequestRewriter.notHttp();
+      }
+      Socket server = connect(encrypted, "h2");
+      if (server instanceof SSLSocket tls && !"h2".equals(tls.getApplicationProtocol())) {
+        throw new HttpDenial(502, "the server does not speak HTTP/2", "Have the tool use HTTP/1.1");
+      }
+      relay = new Http2Relay(tool, new Http2Peer(server), policy, sandbox.encodings(), encrypted);
+    } catch (HttpDenial denial) {
+      policy.refused(denial.reason(), denial.fix());
+      throw new IOException(denial.reason(), denial);
+    }
+    http2 = relay;
+    peers.complete(Optional.empty());
+    relay.carryRequests();
+  }
+
   private Socket greet() throws IOException {
     try {
       return sandbox.authority().secure(toolEnd.socket(), policy.names());
     } catch (SSLException e) {
       policy.refused(
           "the tool broke off TLS with the host, which stands in for a secret's server",
-          "Make it trust the file that its SSL_CERT_FILE names, and speak HTTP/1.1");
+          "Make it trust the file that its SSL_CERT_FILE names, and speak HTTP/1.1 or HTTP/2");
       throw e;
     }
   }
@@ -120,6 +157,7 @@ final class InterceptedConnection {
       throws IOException, InterruptedException {
     RequestRewriter rules = new RequestRewriter(policy, encrypted);
     HttpPeer server = null;
+    CompletableFuture<Boolean> opening = null;
     for (HttpObject part = tool.read(); part != null; part = tool.read()) {
       if (part instanceof HttpRequest request) {
         if (!turns.awaitRoom()) {
@@ -128,13 +166,15 @@ final class InterceptedConnection {
         try {
           Set<String> used = rules.apply(request);
           server = server == null ? reach(tool, encrypted) : server;
-          Optional<String> spent = policy.charge(used);
-          if (spent.isPresent()) {
-            throw new HttpDenial(429, spent.get(), "Raise its requests");
-          }
+          rules.charge(used);
         } catch (HttpDenial denial) {
           return Optional.of(denial);
         }
+        opening = RequestRewriter.opensWebSocket(request) ? new CompletableFuture<>() : null;
+        if (opening != null && !turns.awaitAllAnswered()) {
+          return Optional.empty();
+        }
+        upgrade = opening;
         turns.asked();
       } else if (part.decoderResult().isFailure()) {
         throw new ProtocolException("a malformed body");
@@ -144,6 +184,16 @@ final class InterceptedConnection {
       } catch (IOException hungUp) {
         // A server may answer before it has read all, and that answer is still due.
         return Optional.empty();
+      }
+      if (opening != null && part instanceof LastHttpContent) {
+        if (!turns.awaitAllAnswered()) {
+          return Optional.empty();
+        }
+        if (opening.getNow(false)) {
+          // Secrets go only in headers, so the tool's frames need no look.
+          tool.rawInput().transferTo(server.rawOutput());
+          break;
+        }
       }
     }
     if (server == null) {
@@ -155,12 +205,15 @@ final class InterceptedConnection {
   }
 
   private HttpPeer reach(HttpPeer tool, boolean encrypted) throws IOException, HttpDenial {
+    HttpPeer server = HttpPeer.server(connect(encrypted, "http/1.1"));
+    peers.complete(Optional.of(new Peers(tool, server)));
+    return server;
+  }
+
+  private Socket connect(boolean encrypted, String protocol) throws IOException, HttpDenial {
     spoken = true;
     try {
-      HttpPeer server =
-          HttpPeer.server(encrypted ? sandbox.roots().secure(wire, policy.target()) : wire);
-      peers.complete(Optional.of(new Peers(tool, server)));
-      return server;
+      return encrypted ? sandbox.roots().secure(wire, policy.target(), protocol) : wire;
     } catch (SSLException e) {
       throw new HttpDenial(
           502,
@@ -172,7 +225,9 @@ final class InterceptedConnection {
 
   private void carryReplies() throws IOException {
     int first = wire.peek();
-    if (!spoken) {
+    // Without TLS, a server of HTTP/2 may send its settings first. They start with a zero.
+    boolean spokeFirst = !spoken;
+    if (spokeFirst && first != 0) {
       if (first >= 0) {
         // Its client would wait for a greeting that is never passed on.
         HttpDenial denial = RequestRewriter.notHttp();
@@ -181,12 +236,18 @@ final class InterceptedConnection {
       throw new ProtocolException("the server spoke, or hung up, before it was asked");
     }
     Optional<Peers> both = peers.join();
-    if (both.isPresent()) {
-      relay(new ReplyDecompressor(both.get().server()), both.get().tool());
+    Http2Relay frames = http2;
+    if (frames != null) {
+      frames.carryReplies();
+    } else if (spokeFirst) {
+      throw new ProtocolException("the server spoke before it was asked");
+    } else if (both.isPresent()) {
+      relay(both.get().server(), both.get().tool());
     }
   }
 
-  private void relay(ReplyDecompressor server, HttpPeer tool) throws IOException {
+  private void relay(HttpPeer source, HttpPeer tool) throws IOException {
+    ReplyDecompressor server = new ReplyDecompressor(source);
     ReplyMasker rules = new ReplyMasker(sandbox.encodings());
     boolean inReply = false;
     boolean interim = false;
@@ -198,7 +259,16 @@ final class InterceptedConnection {
         interim = head.status().codeClass() == HttpStatusClass.INFORMATIONAL;
         inReply = true;
         try {
-          tool.write(rules.head(head));
+          CompletableFuture<Boolean> opening = upgrade;
+          tool.write(rules.head(head, opening != null));
+          if (opening != null
+              && head.status().code() == HttpResponseStatus.SWITCHING_PROTOCOLS.code()) {
+            opening.complete(true);
+            turns.answered();
+            new WebSocketMasker(source.rawInput(), tool.rawOutput(), sandbox.encodings()).run();
+            inReply = false;
+            break;
+          }
         } catch (HttpDenial denial) {
           policy.refused(denial.reason(), denial.fix());
           tool.write(denial.reply());

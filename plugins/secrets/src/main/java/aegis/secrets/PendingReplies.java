@@ -31,10 +31,16 @@ final class PendingReplies {
 
   /** Waits for the replies that are due, and then does as {@link #end}. */
   synchronized boolean takeLast() throws InterruptedException {
+    awaitAllAnswered();
+    return end();
+  }
+
+  /** Waits for the replies that are due. Returns false if they will not all be relayed. */
+  synchronized boolean awaitAllAnswered() throws InterruptedException {
     while (due > 0 && !ended) {
       wait();
     }
-    return end();
+    return !ended;
   }
 
   /**

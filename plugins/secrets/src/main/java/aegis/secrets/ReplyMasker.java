@@ -22,23 +22,37 @@ final class ReplyMasker {
   }
 
   /** Refuses a reply whose body is encoded so that it cannot be searched for secrets. */
-  HttpResponse head(HttpResponse reply) throws HttpDenial {
+  HttpResponse head(HttpResponse reply, boolean mayUpgrade) throws HttpDenial {
     if (HeadLimits.areExceededBy(reply)) {
       throw new HttpDenial(502, "the server's reply" + HeadLimits.EXCEEDED, "");
     }
     if (reply.decoderResult().isFailure()) {
       throw new HttpDenial(502, "the server's reply is not well-formed HTTP/1", "");
     }
-    if (reply.status().code() == HttpResponseStatus.SWITCHING_PROTOCOLS.code()
+    boolean isPlainWebSocket =
+        mayUpgrade
+            && reply.headers().contains("Upgrade", "websocket", true)
+            && !reply.headers().contains("Sec-WebSocket-Extensions");
+    if ((reply.status().code() == HttpResponseStatus.SWITCHING_PROTOCOLS.code()
+            && !isPlainWebSocket)
         || !isAbsentOr(reply, "Content-Encoding", "identity")
         || !isAbsentOr(reply, "Transfer-Encoding", "chunked")) {
-      throw new HttpDenial(502, "the server's reply has an encoding that could hide a secret", "");
+      throw encoded();
     }
     HttpResponseStatus status =
         new HttpResponseStatus(reply.status().code(), mask.whole(reply.status().reasonPhrase()));
     HttpResponse copy = new DefaultHttpResponse(reply.protocolVersion(), status);
     copy(reply.headers(), copy.headers());
     return copy;
+  }
+
+  static HttpDenial encoded() {
+    return new HttpDenial(502, "the server's reply has an encoding that could hide a secret", "");
+  }
+
+  /** Masks a text that stands alone, while no body is under way. */
+  String text(String text) {
+    return mask.whole(text);
   }
 
   private static boolean isAbsentOr(HttpResponse reply, String header, String plain) {

@@ -7,10 +7,12 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpVersion;
+import java.io.IOException;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,6 +21,15 @@ import java.util.regex.Pattern;
 final class RequestRewriter {
   private static final Pattern HOST = Pattern.compile("(\\[[^]]+]|[^:]+)(?::\\d{1,5})?");
   private static final Pattern BASIC = Pattern.compile("(?i)(basic +)(\\S+)");
+
+  /** Some servers take a request's method or path from these, in place of its first line. */
+  private static final Pattern OVERRIDE_HEADER =
+      Pattern.compile(
+          "(?i)x[-_](http[-_]method([-_]override)?|method[-_]override|(original|rewrite)[-_](url|uri|method))");
+
+  private static final Pattern OVERRIDE_PARAMETER =
+      Pattern.compile("(?i)(^|[&;])([_. +]method|\\$httpMethod|x-http-method-override)[=\\[]");
+  private static final Pattern ESCAPE = Pattern.compile("%(\\p{XDigit}{2})");
 
   /** The codec remembers the method of each unanswered request. */
   private static final int MAX_METHOD_LENGTH = 64;
@@ -37,7 +48,7 @@ final class RequestRewriter {
   static HttpDenial notHttp() {
     return new HttpDenial(
         400,
-        "secrets work for HTTP only, so only well-formed HTTP/1 may go to a secret's host",
+        "secrets work for HTTP only, so only well-formed HTTP may go to a secret's host",
         "If this port has another protocol, give the secret's hosts their ports, as in"
             + " example.com:443");
   }
@@ -46,13 +57,17 @@ final class RequestRewriter {
   Set<String> apply(HttpRequest request) throws HttpDenial {
     check(request);
     HttpHeaders headers = request.headers();
-    // Masking needs replies as plain HTTP/1.
+    boolean opensWebSocket = opensWebSocket(request);
+    // Masking needs replies that are not compressed, and in a protocol that it knows.
     headers
         .remove("Upgrade")
         .remove("HTTP2-Settings")
+        .remove("Sec-WebSocket-Extensions")
         .remove("TE")
         .set("Accept-Encoding", "identity");
-    if (headers.containsValue("Connection", "upgrade", true)) {
+    if (opensWebSocket) {
+      headers.set("Upgrade", "websocket").set("Connection", "Upgrade");
+    } else if (headers.containsValue("Connection", "upgrade", true)) {
       headers.remove("Connection");
     }
     Set<String> used = new HashSet<>();
@@ -66,7 +81,49 @@ final class RequestRewriter {
       throw new HttpDenial(
           403, "a secret leaves this machine only over HTTPS", "Use an https:// address");
     }
+    checkRules(request, opensWebSocket ? "WEBSOCKET" : request.method().name(), used);
     return used;
+  }
+
+  static boolean opensWebSocket(HttpRequest request) {
+    return request.method().equals(HttpMethod.GET)
+        && request.headers().containsValue("Upgrade", "websocket", true);
+  }
+
+  private void checkRules(HttpRequest request, String method, Set<String> used) throws HttpDenial {
+    if (!policy.hasRules(used)) {
+      return;
+    }
+    String[] target = request.uri().split("\\?", 2);
+    Optional<String> forbidden = policy.forbids(used, method, target[0]);
+    if (forbidden.isPresent()) {
+      throw new HttpDenial(
+          403, forbidden.get(), "If this request is wanted, add to its methods or paths");
+    }
+    if (request.headers().names().stream().anyMatch(OVERRIDE_HEADER.asMatchPredicate())
+        || (target.length > 1 && OVERRIDE_PARAMETER.matcher(percentDecoded(target[1])).find())) {
+      throw new HttpDenial(
+          403,
+          "a secret with methods or paths cannot go in a request that overrides those",
+          "Send the real method and path");
+    }
+  }
+
+  private static String percentDecoded(String query) {
+    return ESCAPE
+        .matcher(query)
+        .replaceAll(
+            escape ->
+                Matcher.quoteReplacement(
+                    Character.toString(Integer.parseInt(escape.group(1), 16))));
+  }
+
+  /** Charges and audits a request that uses these placeholders. */
+  void charge(Set<String> used) throws HttpDenial, IOException {
+    Optional<String> spent = policy.charge(used);
+    if (spent.isPresent()) {
+      throw new HttpDenial(429, spent.get(), "Raise its requests");
+    }
   }
 
   private void check(HttpRequest request) throws HttpDenial {
@@ -100,10 +157,9 @@ final class RequestRewriter {
       throw new HttpDenial(501, "a method may have at most 64 characters", "Use plain requests");
     }
     if (method.equalsIgnoreCase(HttpMethod.CONNECT.name())
-        || method.equalsIgnoreCase(HttpMethod.TRACE.name())
-        || headers.containsValue("Upgrade", "websocket", true)) {
+        || method.equalsIgnoreCase(HttpMethod.TRACE.name())) {
       throw new HttpDenial(
-          501, "CONNECT, TRACE and WebSocket cannot go to a secret's host", "Use plain requests");
+          501, "CONNECT and TRACE cannot go to a secret's host", "Use plain requests");
     }
   }
 

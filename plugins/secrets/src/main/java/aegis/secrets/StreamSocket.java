@@ -14,6 +14,8 @@ import java.net.Socket;
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // It has no state of the base class.
 final class StreamSocket extends Socket {
+  private static final int MAX_PEEKED = 32;
+
   private final PushbackInputStream in;
   private final OutputStream out;
   private final Object reading = new Object();
@@ -24,6 +26,7 @@ final class StreamSocket extends Socket {
         @Override
         public int read() throws IOException {
           synchronized (reading) {
+            peeked = Math.max(0, peeked - 1);
             return in.read();
           }
         }
@@ -31,19 +34,19 @@ final class StreamSocket extends Socket {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
           synchronized (reading) {
-            // A PushbackInputStream would wait for more than the byte that it has.
-            int count = in.read(bytes, offset, peeked ? Math.min(length, 1) : length);
-            peeked = false;
+            // A PushbackInputStream would wait for more than the bytes that it has.
+            int count = in.read(bytes, offset, peeked > 0 ? Math.min(length, peeked) : length);
+            peeked = Math.max(0, peeked - Math.max(0, count));
             return count;
           }
         }
       };
 
-  private boolean peeked;
+  private int peeked;
 
   StreamSocket(InputStream in, OutputStream out) {
     super(Proxy.NO_PROXY);
-    this.in = new PushbackInputStream(in);
+    this.in = new PushbackInputStream(in, MAX_PEEKED);
     this.out = out;
   }
 
@@ -53,9 +56,28 @@ final class StreamSocket extends Socket {
       int next = in.read();
       if (next >= 0) {
         in.unread(next);
-        peeked = true;
+        peeked = Math.max(peeked, 1);
       }
       return next;
+    }
+  }
+
+  /** Tells whether these bytes come next, and leaves them to be read. It stops at a difference. */
+  boolean startsWith(byte[] expected) throws IOException {
+    synchronized (reading) {
+      byte[] seen = new byte[expected.length];
+      int count = 0;
+      boolean matches = true;
+      while (matches && count < expected.length) {
+        int next = in.read();
+        matches = next == expected[count];
+        if (next >= 0) {
+          seen[count++] = (byte) next;
+        }
+      }
+      in.unread(seen, 0, count);
+      peeked = Math.max(peeked, count);
+      return matches;
     }
   }
 

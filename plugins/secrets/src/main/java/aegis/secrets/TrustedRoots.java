@@ -103,13 +103,13 @@ final class TrustedRoots {
    * Starts TLS, and throws unless the server's certificate is valid for the target under these
    * authorities.
    */
-  SSLSocket secure(Socket server, Endpoint target) throws IOException {
+  SSLSocket secure(Socket server, Endpoint target, String protocol) throws IOException {
     SSLSocket tls =
         (SSLSocket)
             context.getSocketFactory().createSocket(server, target.host(), target.port(), true);
     SSLParameters parameters = tls.getSSLParameters();
     parameters.setEndpointIdentificationAlgorithm("HTTPS");
-    parameters.setApplicationProtocols(new String[] {"http/1.1"});
+    parameters.setApplicationProtocols(new String[] {protocol});
     tls.setSSLParameters(parameters);
     tls.startHandshake();
     return tls;

@@ -85,6 +85,10 @@ public final class ControlClient implements AutoCloseable {
     return this;
   }
 
+  boolean answers(String request) {
+    return hello.path("requests").valueStream().anyMatch(name -> name.asText().equals(request));
+  }
+
   public ControlConnection connection() {
     return connection;
   }

@@ -30,7 +30,7 @@ public record ControlFrame(Type type, byte[] payload) {
 
   /** Add types only at the end. */
   public enum Type {
-    /** JSON: {@code protocol}, {@code version} and {@code pid}. */
+    /** JSON: {@code protocol}, {@code version}, {@code pid} and the known {@code requests}. */
     HELLO,
     /** JSON: the name as {@code request}, and the request's own fields. */
     REQUEST,

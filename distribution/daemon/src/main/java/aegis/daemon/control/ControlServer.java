@@ -92,6 +92,7 @@ public final class ControlServer implements AutoCloseable {
         return;
       }
       ObjectNode hello = ControlFrame.object().put("protocol", ControlFrame.PROTOCOL);
+      handlers.keySet().forEach(hello.putArray("requests")::add);
       client.send(
           ControlFrame.of(
               Type.HELLO,

@@ -26,10 +26,13 @@ public final class SocketPaths {
     return privateFolder.resolve(pid + SUFFIX);
   }
 
+  static DirectoryStream<Path> all(Path privateFolder) throws IOException {
+    return Files.newDirectoryStream(privateFolder, "[0-9]*" + SUFFIX);
+  }
+
   /** Removes the sockets of hosts that were killed. */
   static void sweep(Path privateFolder) throws IOException {
-    try (DirectoryStream<Path> sockets =
-        Files.newDirectoryStream(privateFolder, "[0-9]*" + SUFFIX)) {
+    try (DirectoryStream<Path> sockets = all(privateFolder)) {
       for (Path socket : sockets) {
         String pid = socket.toFile().getName().replace(SUFFIX, "");
         // A host in another pid namespace is not in /proc, but still answers.

@@ -8,6 +8,7 @@ import aegis.host.Conversation;
 import aegis.host.Toolbox;
 import aegis.host.config.ConfigException;
 import aegis.host.config.Tool;
+import aegis.host.config.User;
 import aegis.mcp.pins.Pins;
 import aegis.mcp.runtime.GatewayNotices;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -57,10 +59,6 @@ public final class Catalog {
     this.config = canonicalPath(config);
     this.notices = notices;
     state = host.state();
-    if (toolbox.tools().isEmpty()) {
-      // The host has announced each tool's problem.
-      throw new ConfigException("no tool of " + config + " can run. See: aegis check");
-    }
     syncWithToolbox(Set.of());
     refreshPins();
   }
@@ -89,6 +87,23 @@ public final class Catalog {
   /** Returns the tools in the config's order. */
   public Collection<CatalogEntry> entries() {
     return entries.values();
+  }
+
+  /** Returns the keys of the config's tools, including those that cannot run. */
+  public Set<String> configuredNames() {
+    Set<String> all = new TreeSet<>(toolbox.problems().keySet());
+    toolbox.tools().forEach(tool -> all.add(tool.name()));
+    return all;
+  }
+
+  public int unavailableCount() {
+    return toolbox.problems().size();
+  }
+
+  /** Returns the config's users, after taking up any change to it. */
+  public Optional<List<User>> users() {
+    refreshConfig();
+    return toolbox.users();
   }
 
   public List<CatalogEntry> servers() {

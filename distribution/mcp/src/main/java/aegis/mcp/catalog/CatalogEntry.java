@@ -7,12 +7,16 @@ import aegis.mcp.command.WorkspaceTool;
 import aegis.mcp.files.ServerLog;
 import aegis.mcp.pins.PinFile;
 import aegis.mcp.pins.Pins;
+import aegis.mcp.wire.ListKind;
 import aegis.mcp.wire.UntrustedText;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +31,7 @@ public final class CatalogEntry {
   private final PinFile pins;
   private final ServerLog log;
   private volatile boolean needsHandshakeFirst;
+  private volatile Set<ListKind> lacking = Set.of();
 
   /**
    * Creates the entry for a tool.
@@ -66,6 +71,7 @@ public final class CatalogEntry {
     return tool.isMcp() == other.isMcp()
         && tool.prefix().equals(other.prefix())
         && tool.workspace().equals(other.workspace())
+        && tool.gateway().equals(other.gateway())
         && tool.allowed().equals(other.allowed())
         && tool.parameters().equals(other.parameters())
         && tool.limits().equals(other.limits());
@@ -122,6 +128,21 @@ public final class CatalogEntry {
   /** Tells whether the server once died because its first message was not {@code initialize}. */
   public boolean needsHandshakeFirst() {
     return needsHandshakeFirst;
+  }
+
+  /**
+   * Tells whether the server had no such list when it last started, so that it need not start for
+   * one.
+   */
+  public boolean isKnownToLack(ListKind kind) {
+    return lacking.contains(kind);
+  }
+
+  public void noteCapabilities(JsonNode offered) {
+    lacking =
+        Stream.of(ListKind.values())
+            .filter(kind -> kind != ListKind.TOOLS && !offered.has(kind.capability))
+            .collect(Collectors.toSet());
   }
 
   public void markDiedOnProbe() {

@@ -13,9 +13,11 @@ import aegis.mcp.wire.RpcMessage;
 import aegis.mcp.wire.UntrustedText;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,11 @@ public final class ClientRequest {
   private @Nullable Runnable onCancel;
   private boolean finished;
   private boolean cancelled;
+  private final long began = System.nanoTime();
+  private final AtomicInteger waitingReports = new AtomicInteger();
+  private volatile String tool = "";
+  private volatile String outcome = "cancelled";
+  private volatile @Nullable Object approved;
 
   /**
    * Retains {@code memory}, the reservation that covers the request, until the request finishes.
@@ -97,6 +104,57 @@ public final class ClientRequest {
         : Optional.of(client.logLevel().orElse("debug"));
   }
 
+  /** Returns the key of the configured tool that this request calls, or an empty string. */
+  public String tool() {
+    return tool;
+  }
+
+  public void setTool(String key) {
+    tool = key;
+  }
+
+  public Duration elapsed() {
+    return Duration.ofNanos(System.nanoTime() - began);
+  }
+
+  /** Returns how a finished request ended: {@code ok}, {@code error} or {@code cancelled}. */
+  public String outcome() {
+    return outcome;
+  }
+
+  /** Records that the operator has allowed this request to reach one version of one tool. */
+  public void markApproved(Object target) {
+    approved = target;
+  }
+
+  public boolean isApprovedFor(Object target) {
+    return target.equals(approved);
+  }
+
+  /** Tells the client that the request waits for the operator, if it has asked for progress. */
+  public void reportWaiting() {
+    JsonNode token = request.meta(Protocol.PROGRESS_TOKEN);
+    if (!token.isMissingNode()) {
+      ObjectNode params =
+          Json.object()
+              .put("progress", waitingReports.incrementAndGet())
+              .put("message", "Waiting for the operator's approval");
+      send(
+          RpcMessage.ofMethod(
+              "notifications/progress", params.set(Protocol.PROGRESS_TOKEN, token)));
+    }
+  }
+
+  /** Progress must rise, so a server's own is moved past what {@link #reportWaiting} has sent. */
+  public void shiftProgress(ObjectNode params) {
+    int sent = waitingReports.get();
+    for (String field : List.of("progress", "total")) {
+      if (sent > 0 && params.path(field).isNumber()) {
+        params.put(field, params.path(field).doubleValue() + sent + 1);
+      }
+    }
+  }
+
   public synchronized boolean isFinished() {
     return finished;
   }
@@ -107,7 +165,7 @@ public final class ClientRequest {
    */
   public boolean send(RpcMessage message) {
     boolean open = !isFinished();
-    if (open) {
+    if (open && client.mayDeliver()) {
       replyChannel.send(message);
     }
     return open;
@@ -123,7 +181,13 @@ public final class ClientRequest {
    */
   public void answer(RpcMessage response) {
     if (markFinished(false)) {
-      finish(response);
+      finish(
+          client.mayDeliver()
+              ? response
+              : asToolResult(
+                  RpcException.failed(
+                      "The answer was dropped, since the conversation's label could not be"
+                          + " stored")));
     }
   }
 
@@ -143,6 +207,7 @@ public final class ClientRequest {
       sent = inClientsEra(asToolResult(failure));
       payload = Payload.ofShort(sent, budget);
     }
+    outcome = sent.isError() || sent.result().path("isError").booleanValue() ? "error" : "ok";
     try {
       replyChannel.finish(payload, sent.error().path("code").asInt());
     } finally {

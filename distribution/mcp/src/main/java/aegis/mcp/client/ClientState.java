@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class ClientState {
   private final Consumer<RpcMessage> channel;
   private final ChangeSubscriber legacy;
+  private final BooleanSupplier storeLabel;
   private final Set<ChangeSubscriber> subscribers = ConcurrentHashMap.newKeySet();
   private final Map<String, CompletableFuture<RpcMessage>> pending = new ConcurrentHashMap<>();
   private final AtomicLong count = new AtomicLong();
@@ -34,10 +36,27 @@ public final class ClientState {
   private volatile @Nullable String logLevel;
   private volatile boolean inputEnded;
 
-  /** Uses {@code channel} for messages to a legacy client that belong to none of its requests. */
-  public ClientState(Consumer<RpcMessage> channel) {
-    this.channel = channel;
+  /**
+   * Starts with a client that has declared nothing.
+   *
+   * @param unsolicited carries messages to a legacy client that belong to none of its requests
+   * @param storeLabel stores the conversation's label if that is to last, and tells whether it
+   *     could
+   */
+  public ClientState(Consumer<RpcMessage> unsolicited, BooleanSupplier storeLabel) {
+    this.storeLabel = storeLabel;
+    channel =
+        message -> {
+          if (storeLabel.getAsBoolean()) {
+            unsolicited.accept(message);
+          }
+        };
     legacy = new ChangeSubscriber(ListKind.ANNOUNCED, channel);
+  }
+
+  /** Data may reach the client only once its label would survive a restart. */
+  boolean mayDeliver() {
+    return storeLabel.getAsBoolean();
   }
 
   /** Records a legacy client's {@code initialize} request. */

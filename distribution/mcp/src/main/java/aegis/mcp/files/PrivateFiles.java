@@ -11,10 +11,14 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 
 /** Files in the state folder, which only their owner may read. */
 public final class PrivateFiles {
+  private static final Duration MAX_WAIT_FOR_LOCK = Duration.ofSeconds(5);
+
   private PrivateFiles() {}
 
   /** Opens a file for appending, and makes it and its folder as needed. */
@@ -35,6 +39,25 @@ public final class PrivateFiles {
       channel.force(true);
     }
     Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  /** Work on a file. */
+  public interface Work {
+    void run() throws IOException;
+  }
+
+  /** Does some work while no other process holds this lock. It waits a few seconds at most. */
+  public static void whileLocked(Path lockFile, Work work) throws IOException {
+    long deadline = System.nanoTime() + MAX_WAIT_FOR_LOCK.toNanos();
+    try (FileChannel lock = open(lockFile)) {
+      while (lock.tryLock() == null) {
+        if (System.nanoTime() - deadline > 0) {
+          throw new IOException("another process holds " + lockFile);
+        }
+        LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+      }
+      work.run();
+    }
   }
 
   private static FileAttribute<?> mode(String permissions) {

@@ -1,15 +1,14 @@
 package aegis.mcp.importing;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import aegis.mcp.wire.UntrustedText;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * Converts the server entries of a client's settings to tools. It accepts the formats of the common
@@ -25,9 +24,6 @@ final class EntryConverter {
     }
   }
 
-  /** Values are limited because searching one for secrets takes more than linear time. */
-  private static final int MAX_VALUE_LENGTH = 16_384;
-
   private final LocalFiles localFiles;
   private final Path workspace;
   private final List<String> secrets;
@@ -42,33 +38,57 @@ final class EntryConverter {
   }
 
   ProposedTool convert(String name, JsonNode server) throws UnsupportedEntryException {
-    if (server.path("disabled").asBoolean() || !server.path("enabled").asBoolean(true)) {
+    ClientEntry entry = new ClientEntry(server, this::expand);
+    if (entry.take("disabled").asBoolean() || !entry.take("enabled").asBoolean(true)) {
       throw new UnsupportedEntryException("it is disabled");
     }
-    List<String> commandLine = commandLine(server);
-    Path folder =
-        server.hasNonNull("cwd") ? localFiles.resolve(text(server.path("cwd"), "cwd")) : workspace;
-    GrantInference inference =
-        new GrantInference(new LocalFiles(folder, localFiles.home(), localFiles.path()), secrets);
-    inference.command(commandLine);
-    if (server.hasNonNull("env") && !server.path("env").isObject()) {
-      throw new UnsupportedEntryException("its env is not an object");
-    }
-    for (Map.Entry<String, JsonNode> entry : server.path("env").properties()) {
-      if (!entry.getKey().matches("[\\w.-]{1,200}")) {
-        throw new UnsupportedEntryException("a name in its env cannot be a variable's");
+    boolean isOldTransport =
+        entry.take("type", "transport", "transportType").asText().equalsIgnoreCase("sse");
+    Optional<String> url =
+        server.hasNonNull("command") ? Optional.empty() : entry.text("httpUrl", "url", "serverUrl");
+    ProposedTool proposal;
+    if (url.isPresent()) {
+      GrantInference inference = new GrantInference(name, localFiles, secrets, hostValues);
+      RemoteConverter.convert(url.get(), entry, inference);
+      proposal = inference.proposal();
+      if (isOldTransport || url.get().endsWith("/sse")) {
+        proposal.steps.add(
+            "its url is for the older SSE transport. Put in its Streamable HTTP address, which"
+                + " often ends in /mcp");
       }
-      if (!entry.getValue().isNull()) {
-        String value = text(entry.getValue(), "env");
-        inference.variable(entry.getKey(), value, variable -> hostName(name, variable, value));
-      }
+    } else {
+      proposal = local(name, entry);
     }
+    policy(entry, proposal);
+    if (!entry.unread().isEmpty()) {
+      proposal.steps.add(
+          entry.unread().stream()
+              .map(key -> UntrustedText.quoted(SecretDetector.redact(key, secrets)))
+              .collect(Collectors.joining(", ", "these keys are not carried over: ", "")));
+    }
+    return proposal;
+  }
+
+  private ProposedTool local(String name, ClientEntry entry) throws UnsupportedEntryException {
+    List<String> commandLine = commandLine(entry);
+    Optional<Path> cwd = entry.text("cwd").map(localFiles::resolve);
+    LocalFiles there = localFiles.in(cwd.orElse(workspace));
+    GrantInference inference = new GrantInference(name, there, secrets, hostValues);
     ProposedTool proposal = inference.proposal();
-    if (server.hasNonNull("cwd")) {
-      proposal.notes.add("It will start in the config's folder, not in its cwd.");
+    Map<String, String> variables = entry.table("env", "environment");
+    for (String copied : entry.list("env_vars")) {
+      variables.putIfAbsent(ClientEntry.name(copied, "env_vars"), "${" + copied + "}");
     }
-    if (server.has("envFile")) {
-      proposal.notes.add("Its envFile was not read. Add each variable as NAME: {from-env: NAME}");
+    if (commandLine.get(0).matches("(.*/)?(docker|podman)")) {
+      new ImageConverter(new DockerRun(commandLine), there, inference).convert(variables);
+    } else {
+      cwd.ifPresent(inference::workIn);
+      inference.command(commandLine);
+      variables.forEach(inference::variable);
+    }
+    inference.proposeSecrets();
+    if (!entry.take("envFile").isMissingNode()) {
+      proposal.steps.add("its envFile was not read. Add each variable as NAME: {from-env: NAME}");
     }
     if (proposal.network.isEmpty() && !proposal.fromHost.isEmpty()) {
       proposal.notes.add("It has no network. If it calls a service, add network: [\"HOST:443\"]");
@@ -76,52 +96,51 @@ final class EntryConverter {
     return proposal;
   }
 
-  /**
-   * Returns a name for a host variable. It gets a prefix if another server needs a different value
-   * under that name.
-   */
-  private String hostName(String server, String variable, String value) {
-    String name = variable;
-    while (!hostValues.computeIfAbsent(name, any -> value).equals(value)) {
-      name = server.toUpperCase(Locale.ROOT).replaceAll("\\W", "_") + "_" + name;
+  private static void policy(ClientEntry entry, ProposedTool proposal)
+      throws UnsupportedEntryException {
+    String[] allowing = {"enabled_tools", "enabledTools", "includeTools", "tools"};
+    if (!entry.take(allowing).isMissingNode()) {
+      proposal.patterns.put("only", entry.list(allowing));
     }
-    return name;
+    List<String> denied = entry.list("disabledTools", "disabled_tools", "excludeTools");
+    if (!denied.isEmpty()) {
+      proposal.patterns.put("deny", denied);
+    }
+    JsonNode seconds = entry.take("tool_timeout_sec");
+    if (seconds.isNumber() && seconds.asDouble() >= 1 && seconds.canConvertToInt()) {
+      proposal.timeLimit = Optional.of(seconds.asInt() + "s");
+    } else if (!seconds.isMissingNode()) {
+      entry.unread().add("tool_timeout_sec");
+    }
+    entry
+        .text("description")
+        .ifPresent(
+            text -> proposal.settings.put("description", SecretDetector.redact(text, List.of())));
   }
 
-  private List<String> commandLine(JsonNode server) throws UnsupportedEntryException {
-    if (!server.hasNonNull("command")) {
-      throw new UnsupportedEntryException(
-          Stream.of("url", "serverUrl", "httpUrl").anyMatch(server::has)
-              ? "it is remote, so there is no program to confine. Keep it in the client"
-              : "it has no command");
+  private List<String> commandLine(ClientEntry entry) throws UnsupportedEntryException {
+    List<String> arguments = entry.list("args");
+    List<String> commandLine = new ArrayList<>();
+    if (entry.take("command").isArray()) {
+      commandLine.addAll(entry.list("command"));
+    } else {
+      String command = entry.text("command").orElse("").strip();
+      // Some clients split a whole command line at its spaces.
+      boolean split =
+          arguments.isEmpty()
+              && localFiles.existing(command).isEmpty()
+              && !command.matches("(?s).*[\"'].*");
+      commandLine.addAll(split ? List.of(command.split("\\s+", -1)) : List.of(command));
     }
-    String command = text(server.path("command"), "command").strip();
-    if (command.isEmpty()) {
+    if (commandLine.isEmpty() || commandLine.get(0).isBlank()) {
       throw new UnsupportedEntryException("it has no command");
     }
-    JsonNode arguments = server.path("args");
-    if (server.hasNonNull("args") && !arguments.isArray()) {
-      throw new UnsupportedEntryException("its args are not a list");
-    }
-    // Some clients split a whole command line at its spaces.
-    boolean split =
-        arguments.isEmpty()
-            && localFiles.existing(command).isEmpty()
-            && !command.matches("(?s).*[\"'].*");
-    List<String> commandLine =
-        new ArrayList<>(split ? List.of(command.split("\\s+", -1)) : List.of(command));
-    for (JsonNode argument : arguments) {
-      commandLine.add(text(argument, "args"));
-    }
+    commandLine.addAll(arguments);
     if (commandLine.size() > 2
         && commandLine.get(0).matches("cmd(\\.exe)?")
         && commandLine.get(1).equals("/c")
         && !commandLine.get(2).isBlank()) {
       commandLine.subList(0, 2).clear();
-    }
-    if (commandLine.get(0).matches("(.*/)?(docker|podman)")) {
-      throw new UnsupportedEntryException(
-          "no sandbox can reach a container engine. Write it with rung: container and image:");
     }
     if (commandLine.get(0).matches("(.*/)?aegis") && commandLine.contains("serve")) {
       throw new UnsupportedEntryException("it is Aegis itself");
@@ -129,18 +148,7 @@ final class EntryConverter {
     return commandLine;
   }
 
-  private String text(JsonNode value, String field) throws UnsupportedEntryException {
-    String text = value.asText();
-    if (!value.isValueNode()
-        || value.isNull()
-        || text.contains("\0")
-        || !UTF_8.newEncoder().canEncode(text)) {
-      throw new UnsupportedEntryException("its " + field + " holds something other than text");
-    }
-    if (text.length() > MAX_VALUE_LENGTH) {
-      throw new UnsupportedEntryException(
-          "its " + field + " holds a value of more than 16,384 characters");
-    }
+  private String expand(String text) {
     return text.replace("${workspaceFolder}", workspace.toString())
         .replace("${userHome}", localFiles.home().toString())
         .replace("${HOME}", localFiles.home().toString());

@@ -31,7 +31,8 @@ public record ImportedConfig(String yaml, List<String> notes) {
    * @throws ConfigException if they are malformed, or hold no server that Aegis can run
    */
   public static ImportedConfig of(Path file, LocalFiles localFiles) {
-    Map<String, JsonNode> servers = ClientFile.servers(file, localFiles.here());
+    List<String> notes = new ArrayList<>();
+    Map<String, JsonNode> servers = ClientFile.servers(file, localFiles.here(), notes::add);
     Path folder = requireNonNull(file.toAbsolutePath().normalize().getParent());
     Path workspace =
         folder.endsWith(".vscode") || folder.endsWith(".cursor")
@@ -40,7 +41,7 @@ public record ImportedConfig(String yaml, List<String> notes) {
     EntryConverter converter =
         new EntryConverter(localFiles, workspace, secretsOf(servers.values()));
     StringBuilder tools = new StringBuilder();
-    List<String> notes = new ArrayList<>();
+    Set<String> converted = new HashSet<>();
     Set<String> names = new HashSet<>();
     Set<String> variables = new TreeSet<>();
     servers.forEach(
@@ -50,13 +51,16 @@ public record ImportedConfig(String yaml, List<String> notes) {
             ProposedTool proposal = converter.convert(name, server);
             tools.append(proposal.toYaml(name));
             variables.addAll(proposal.fromHost.values());
+            proposal.secrets.values().forEach(secret -> variables.add(secret.variable()));
+            proposal.steps.forEach(step -> notes.add(UntrustedText.quoted(name) + ": " + step));
+            converted.add(name);
           } catch (EntryConverter.UnsupportedEntryException why) {
             String note = UntrustedText.quoted(given) + " is left out: " + why.getMessage();
             notes.add(note);
             tools.append("  ").append(ProposedTool.comment(note));
           }
         });
-    if (notes.size() == servers.size()) {
+    if (converted.isEmpty()) {
       throw new ConfigException(
           file + " has no server that Aegis can run. " + String.join(". ", notes));
     }
@@ -75,7 +79,8 @@ public record ImportedConfig(String yaml, List<String> notes) {
    */
   private static List<String> secretsOf(Collection<JsonNode> servers) {
     return servers.stream()
-        .flatMap(server -> Stream.of(server.path("env"), server.path("headers")))
+        .flatMap(
+            server -> Stream.of("env", "environment", "headers", "http_headers").map(server::path))
         .flatMap(JsonNode::propertyStream)
         .filter(entry -> SecretDetector.isSecretName(entry.getKey()))
         .map(entry -> entry.getValue().asText())

@@ -1,8 +1,11 @@
 package aegis.mcp.importing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import aegis.mcp.wire.Json;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -42,6 +45,25 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
     return Optional.of(resolve(word))
         .filter(file -> Files.isRegularFile(file) || Files.isDirectory(file))
         .filter(file -> !UNGRANTABLE.matcher(file.toString()).matches());
+  }
+
+  LocalFiles in(Path folder) {
+    return new LocalFiles(folder, home, path);
+  }
+
+  /**
+   * Returns the nearest folder, from this one up, that has a Python project and not the whole home.
+   */
+  Optional<Path> pythonProject(Path start) {
+    for (Path folder = start;
+        folder != null && !home.startsWith(folder);
+        folder = folder.getParent()) {
+      if (Files.exists(folder.resolve("pyproject.toml"))
+          || Files.isDirectory(folder.resolve(".venv"))) {
+        return Optional.of(folder);
+      }
+    }
+    return Optional.empty();
   }
 
   Path resolve(String word) {
@@ -112,8 +134,12 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
     }
   }
 
-  /** Returns the script that {@code npx} would run for a package, if it is installed already. */
-  Optional<Path> npmScript(String spec) {
+  /**
+   * Returns the script that {@code npx} would run for a package, if it is installed already.
+   *
+   * @param wanted the name of one of its programs, or an empty string for the one that npx chooses
+   */
+  Optional<Path> npmScript(String spec, String wanted) {
     int at = spec.indexOf('@', 1);
     String name = at < 0 ? spec : spec.substring(0, at);
     String version = at < 0 ? "latest" : spec.substring(at + 1);
@@ -125,20 +151,46 @@ public record LocalFiles(Path here, Path home, List<Path> path) {
       // npx has no cache here.
     }
     return prefixes.stream()
-        .flatMap(prefix -> script(prefix.resolve("node_modules").resolve(name), version).stream())
-        .findFirst();
+        .flatMap(
+            prefix ->
+                script(prefix.resolve("node_modules").resolve(name), version, wanted).stream())
+        .findFirst()
+        .or(
+            () ->
+                Optional.of(here.resolve("node_modules/.bin").resolve(name))
+                    .filter(link -> at < 0 && wanted.isEmpty())
+                    .map(LocalFiles::real)
+                    .filter(LocalFiles::isNodeScript));
   }
 
-  private static Optional<Path> script(Path folder, String version) {
+  private static boolean isNodeScript(Path file) {
+    if (!Files.isRegularFile(file)) {
+      return false;
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return file.toString().matches(".*\\.[cm]?js")
+          || new String(in.readNBytes(100), UTF_8).matches("(?s)#![^\\n]*\\bnode\\b.*");
+    } catch (IOException unreadable) {
+      return false;
+    }
+  }
+
+  private static Optional<Path> script(Path folder, String version, String wanted) {
     try {
       JsonNode manifest = Json.parse(Files.readAllBytes(folder.resolve("package.json")));
       JsonNode bin = manifest.path("bin");
-      JsonNode only = bin.size() == 1 ? bin.elements().next() : bin;
+      boolean hasOne = bin.valueStream().distinct().count() == 1 && wanted.isEmpty();
+      JsonNode only =
+          bin.isTextual()
+              ? bin
+              : hasOne
+                  ? bin.elements().next()
+                  : bin.path(wanted.isEmpty() ? String.valueOf(folder.getFileName()) : wanted);
       return Optional.ofNullable(only.textValue())
           .filter(
               any -> version.equals("latest") || version.equals(manifest.path("version").asText()))
           .map(script -> folder.resolve(script).normalize())
-          .filter(script -> script.startsWith(folder) && script.toString().matches(".*\\.[cm]?js"));
+          .filter(script -> script.startsWith(folder) && isNodeScript(script));
     } catch (IOException | InvalidPathException notInstalled) {
       return Optional.empty();
     }

@@ -21,6 +21,9 @@ public final class MemoryBudget {
   /** How long a large message waits for room. */
   public static final Duration MAX_WAIT = Duration.ofSeconds(5);
 
+  private static final MemoryBudget HEAP =
+      new MemoryBudget(Runtime.getRuntime().maxMemory() / 8 * 5);
+
   private static final long POLL_NANOS = Duration.ofMillis(50).toNanos();
 
   /** A client or a server for which memory is held until it has sent or read a message. */
@@ -43,9 +46,9 @@ public final class MemoryBudget {
     this.limit = limit;
   }
 
-  /** Returns a budget of five eighths of this JVM's heap. */
+  /** Returns this JVM's one budget, which is five eighths of its heap. */
   public static MemoryBudget ofHeap() {
-    return new MemoryBudget(Runtime.getRuntime().maxMemory() / 8 * 5);
+    return HEAP;
   }
 
   public long limit() {

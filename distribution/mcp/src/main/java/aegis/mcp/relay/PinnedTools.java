@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What one conversation may see of one server's tools. */
 public final class PinnedTools {
@@ -19,6 +20,9 @@ public final class PinnedTools {
   private ObservedTools reported = last;
   private volatile Map<String, ObjectNode> visible = Map.of();
 
+  /** The pins from which the client was last given a list, until the server has listed its own. */
+  private volatile @Nullable Pins listed;
+
   PinnedTools(CatalogEntry entry, SessionServices services) {
     this.entry = entry;
     this.services = services;
@@ -27,6 +31,26 @@ public final class PinnedTools {
   /** Returns the approved tools among those that the server last listed, by its names for them. */
   public Map<String, ObjectNode> visible() {
     return visible;
+  }
+
+  /** Returns the pinned tools, to be listed in place of those of a server that is not running. */
+  public Map<String, ObjectNode> listFromPins() {
+    Pins pins = entry.pins().orElse(null);
+    listed = pins;
+    return toolsOf(pins);
+  }
+
+  public static Map<String, ObjectNode> toolsOf(@Nullable Pins pins) {
+    return ObservedTools.of("", pins == null ? List.of() : pins.tools()).tools();
+  }
+
+  /**
+   * Tells, once, whether the server has turned out to have other tools than the client was given.
+   */
+  synchronized boolean differsFromListed() {
+    Pins given = listed;
+    listed = null;
+    return given != null && !toolsOf(given).equals(visible);
   }
 
   /** Tells whether the server lists this tool in a form that is not approved. */
@@ -47,7 +71,11 @@ public final class PinnedTools {
 
   /** Applies the current pins, and tells whether the visible tools have changed. */
   public synchronized boolean applyApproval() {
-    return entry.pins().map(this::updateVisible).orElse(false);
+    Pins given = listed;
+    return entry
+        .pins()
+        .map(pins -> updateVisible(pins) || (given != null && !given.tools().equals(pins.tools())))
+        .orElse(false);
   }
 
   /** Hides all tools until the next list. */

@@ -70,11 +70,18 @@ public final class RelayedRequest implements PendingRequest.Callback {
    */
   public static void start(
       ConnectedServer server, ClientRequest clientRequest, RpcMessage request, String operation) {
-    if (clientRequest.isModern() && !server.profile().modern() && request.params().has(STATE)) {
+    if (resumes(server, clientRequest)) {
       InputRequiredBridge.resume(server, clientRequest, operation);
     } else {
       new RelayedRequest(server, clientRequest, request, operation, 1).send();
     }
+  }
+
+  /** Tells whether a request only brings input for a call that the server is already running. */
+  public static boolean resumes(ConnectedServer server, ClientRequest clientRequest) {
+    return clientRequest.isModern()
+        && !server.profile().modern()
+        && clientRequest.request().params().has(STATE);
   }
 
   private void send() {
@@ -168,6 +175,8 @@ public final class RelayedRequest implements PendingRequest.Callback {
     JsonNode token = clientRequest.request().meta(Protocol.PROGRESS_TOKEN);
     if (!token.isMissingNode()) {
       notification.params().set(Protocol.PROGRESS_TOKEN, token);
+      clientRequest.shiftProgress(notification.params());
+      server.disclose();
       clientRequest.send(notification);
     }
   }
@@ -250,6 +259,8 @@ public final class RelayedRequest implements PendingRequest.Callback {
    * grants are checked here too.
    */
   private void deliver(ClientRequest clientRequest, RpcMessage response) {
+    // The operator may have declassified the conversation since the request was admitted.
+    server.disclose();
     ObjectNode result = response.result();
     if (response.isError()
         && response.error().path("code").asInt() == RpcException.URL_ELICITATION_REQUIRED) {

@@ -1,8 +1,10 @@
 package aegis.mcp.relay;
 
+import aegis.api.Capability;
 import aegis.host.Aegis;
 import aegis.host.Conversation;
 import aegis.mcp.catalog.Catalog;
+import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.client.ClientRequest;
 import aegis.mcp.client.ClientState;
 import aegis.mcp.memory.MemoryBudget;
@@ -10,16 +12,31 @@ import aegis.mcp.memory.Reservation;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayNotices;
 import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.users.Caller;
 import aegis.mcp.wire.RpcException;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 
 /** The objects that all parts of one conversation share. */
 public record SessionServices(
     Aegis host,
     Catalog catalog,
+    Caller caller,
     Conversation conversation,
     ClientState client,
     GatewayContext context) {
+
+  /** Returns the servers that the caller may use, in the config's order. */
+  public List<CatalogEntry> servers() {
+    return catalog.servers().stream().filter(server -> caller.mayUse(server.name())).toList();
+  }
+
+  /** As {@link Catalog#capability}, but there is none for a tool that the caller may not use. */
+  public Optional<Capability> capability(CatalogEntry entry) {
+    // This is checked last, so that a tool that is taken away meanwhile is severed.
+    return catalog.capability(conversation, entry).filter(any -> caller.mayUse(entry.name()));
+  }
 
   public MemoryBudget memory() {
     return context.memory();

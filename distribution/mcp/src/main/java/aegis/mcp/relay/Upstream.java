@@ -201,11 +201,7 @@ public final class Upstream implements ServerConnection.Listener {
     String version =
         probes || !clientRequest.isModern() ? clientRequest.version() : Protocol.LATEST_LEGACY;
     Capability capability =
-        services
-            .catalog()
-            .capability(services.conversation(), entry)
-            .filter(any -> !closed)
-            .orElseThrow(this::unavailable);
+        services.capability(entry).filter(any -> !closed).orElseThrow(this::unavailable);
     connection = null;
     if (!serverMemory.tryResize(SERVER_OVERHEAD)) {
       throw RpcException.noMemory(services.memory());
@@ -226,6 +222,7 @@ public final class Upstream implements ServerConnection.Listener {
               opened,
               version,
               AllowedServerRequests.announced(capabilities, entry.tool().allowed()));
+      entry.noteCapabilities(profile.offered());
       long kept = Json.estimateMemory(profile.offered()) + 2L * profile.instructions().length();
       if (!serverMemory.tryResize(SERVER_OVERHEAD + kept)) {
         throw RpcException.noMemory(services.memory());
@@ -252,6 +249,9 @@ public final class Upstream implements ServerConnection.Listener {
           ObservedTools.of(server.profile().instructions(), server.list(ListKind.TOOLS, memory)));
     }
     stale = false;
+    if (pinned.differsFromListed()) {
+      services.client().changed(ListKind.TOOLS);
+    }
   }
 
   @Override

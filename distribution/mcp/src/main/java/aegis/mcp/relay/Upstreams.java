@@ -53,9 +53,9 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     return upstream;
   }
 
-  /** Returns every server, in the config's order. */
+  /** Returns every server that the caller may use, in the config's order. */
   public List<Upstream> all() {
-    return services.catalog().servers().stream().map(this::of).toList();
+    return services.servers().stream().map(this::of).toList();
   }
 
   public List<ConnectedServer> running() {
@@ -108,8 +108,9 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
   }
 
   /**
-   * Starts the work on all servers at once, and waits for all but those that are much slower than
-   * the others. When one of those becomes ready, the client is notified that the list has changed.
+   * Starts the work at once on all servers that have to be asked, and waits for all but those that
+   * are much slower than the others. When one of those becomes ready, the client is notified that
+   * the list has changed.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A server that fails changes no list.
   public <T> Map<Upstream, CompletableFuture<T>> gather(
@@ -118,6 +119,9 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
     Map<Upstream, CompletableFuture<T>> results = new LinkedHashMap<>();
     Set<Upstream> starting = new HashSet<>();
     for (Upstream upstream : all()) {
+      if (!upstream.isUp() && isKnownWithoutStarting(upstream.entry(), kind)) {
+        continue;
+      }
       if (!upstream.isUp()) {
         starting.add(upstream);
       }
@@ -133,6 +137,19 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
           }
         });
     return results;
+  }
+
+  private static boolean isKnownWithoutStarting(CatalogEntry server, ListKind kind) {
+    return kind == ListKind.TOOLS ? server.pins().isPresent() : server.isKnownToLack(kind);
+  }
+
+  /** Drops the servers that the caller may no longer use, and tells the client to list again. */
+  public void callerChanged() {
+    drop(
+        upstreams.keySet().stream()
+            .filter(entry -> !services.caller().mayUse(entry.name()))
+            .toList());
+    ListKind.ANNOUNCED.forEach(services.client()::changed);
   }
 
   private Instant deadline(Upstream upstream, Instant asked) {
@@ -157,8 +174,18 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
 
   @Override
   public void configChanged(List<CatalogEntry> removed, List<CatalogEntry> added) {
-    boolean servers =
-        Stream.concat(removed.stream(), added.stream()).anyMatch(one -> one.tool().isMcp());
+    drop(removed);
+    List<CatalogEntry> changed =
+        Stream.concat(removed.stream(), added.stream())
+            .filter(one -> services.caller().mayUse(one.name()))
+            .toList();
+    if (!changed.isEmpty()) {
+      boolean servers = changed.stream().anyMatch(one -> one.tool().isMcp());
+      (servers ? ListKind.ANNOUNCED : List.of(ListKind.TOOLS)).forEach(services.client()::changed);
+    }
+  }
+
+  private void drop(List<CatalogEntry> removed) {
     removed.stream()
         .map(upstreams::remove)
         .filter(Objects::nonNull)
@@ -167,7 +194,6 @@ public final class Upstreams implements Catalog.Listener, AutoCloseable {
                 services
                     .threads()
                     .executeOrRun(() -> ServerConnection.stop(old.close().stream().toList())));
-    (servers ? ListKind.ANNOUNCED : List.of(ListKind.TOOLS)).forEach(services.client()::changed);
   }
 
   @Override

@@ -66,7 +66,7 @@ final class GatewayInfo {
                 .toArray(CompletableFuture<?>[]::new)),
         MAX_WAIT_FOR_FIRST_PINS);
     List<String> parts = new ArrayList<>();
-    for (CatalogEntry server : services.catalog().servers()) {
+    for (CatalogEntry server : services.servers()) {
       Tool tool = server.tool();
       String text =
           Stream.concat(

@@ -1,13 +1,17 @@
 package aegis.mcp.session;
 
+import aegis.host.Conversation;
+import aegis.host.config.ConfigException;
+import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.client.ClientRequest;
 import aegis.mcp.client.ClientState;
 import aegis.mcp.client.ReplyChannel;
-import aegis.mcp.command.CommandRunner;
 import aegis.mcp.memory.Reservation;
 import aegis.mcp.relay.ConnectedServer;
 import aegis.mcp.relay.SessionServices;
 import aegis.mcp.relay.Upstreams;
+import aegis.mcp.users.Caller;
+import aegis.mcp.users.StoredLabel;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.ListKind;
 import aegis.mcp.wire.Payload;
@@ -21,12 +25,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,28 +55,25 @@ public final class McpSession implements AutoCloseable {
   private final Set<ClientRequest> open = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final boolean isShared;
-  private final Consumer<McpSession> onClosed;
+  private final McpSessions gateway;
 
   /**
    * Starts a conversation.
    *
    * @param isShared whether several callers use it, so that request ids are not unique
    */
-  public McpSession(
-      SessionServices services,
-      CommandRunner commands,
-      boolean isShared,
-      Consumer<McpSession> onClosed) {
+  McpSession(SessionServices services, McpSessions gateway, boolean isShared) {
     this.services = services;
     this.isShared = isShared;
-    this.onClosed = onClosed;
+    this.gateway = gateway;
     client = services.client();
     upstreams = new Upstreams(services);
     gatewayInfo = new GatewayInfo(services, upstreams);
     workspaces =
         new ConversationWorkspaces(
             services.context().workspaces(), services.conversation(), services.notices());
-    tools = new ToolHandler(services, upstreams, commands, workspaces);
+    tools =
+        new ToolHandler(services, upstreams, gateway.commands(), workspaces, gateway.approvals());
     prompts = new PromptHandler(services, upstreams);
     resources = new ResourceHandler(upstreams);
     subscriptions = new SubscriptionHandler(services, upstreams, resources);
@@ -116,7 +117,7 @@ public final class McpSession implements AutoCloseable {
     if (message.isRequest()) {
       ClientRequest clientRequest =
           new ClientRequest(
-              message, client, replyChannel, memory, services.notices(), open::remove);
+              message, client, replyChannel, memory, services.notices(), this::finished);
       open.add(clientRequest);
       clientRequest.runGuarded(() -> dispatch(clientRequest));
       return clientRequest;
@@ -135,6 +136,27 @@ public final class McpSession implements AutoCloseable {
     return null;
   }
 
+  private void finished(ClientRequest clientRequest) {
+    open.remove(clientRequest);
+    if (!clientRequest.tool().isEmpty()) {
+      gateway
+          .metrics()
+          .callEnded(clientRequest.tool(), clientRequest.outcome(), clientRequest.elapsed());
+    }
+  }
+
+  /** Takes in the tags that the user has gained before, or at another gateway. */
+  private void loadLabel() {
+    try {
+      services.caller().storedLabel().ifPresent(StoredLabel::load);
+    } catch (ConfigException e) {
+      services.notices().report(String.valueOf(e.getMessage()));
+      throw RpcException.refused(
+              "the conversation's label cannot be read; the operator can see why")
+          .reported();
+    }
+  }
+
   private void dispatch(ClientRequest clientRequest) {
     RpcMessage request = clientRequest.request();
     if (clientRequest.isModern()) {
@@ -145,6 +167,10 @@ public final class McpSession implements AutoCloseable {
           MAX_OPEN_REQUESTS + " requests are under way. Wait for one to end");
     }
     clientRequest.reserve(REQUEST_OVERHEAD);
+    if (closed.get() || gateway.isStopping()) {
+      throw RpcException.refused("the conversation is ending. Connect again");
+    }
+    loadLabel();
     switch (request.method()) {
       case Protocol.CALL_TOOL -> tools.call(clientRequest);
       case "tools/list" -> list(clientRequest, () -> tools.list(clientRequest));
@@ -242,6 +268,35 @@ public final class McpSession implements AutoCloseable {
     return tools.inputSchema(tool);
   }
 
+  public Conversation conversation() {
+    return services.conversation();
+  }
+
+  public Caller caller() {
+    return services.caller();
+  }
+
+  /** Returns the tool calls that are under way, or wait for approval. */
+  public List<ClientRequest> calls() {
+    return open.stream().filter(clientRequest -> !clientRequest.tool().isEmpty()).toList();
+  }
+
+  /** Kills, without waiting, whatever runs of the tools that the caller may no longer use. */
+  public void callerChanged() {
+    services.catalog().entries().stream()
+        .map(CatalogEntry::name)
+        .filter(name -> !services.caller().mayUse(name))
+        .forEach(services.conversation()::revoke);
+    if (!services.caller().isRemoved()) {
+      upstreams.callerChanged();
+    }
+  }
+
+  /** Tells whether a request is under way that will end by itself. */
+  boolean isBusy() {
+    return open.stream().anyMatch(clientRequest -> !isListening(clientRequest));
+  }
+
   /** Fails the requests that are overdue. It does not block. */
   public void expire() {
     upstreams.expire();
@@ -259,8 +314,7 @@ public final class McpSession implements AutoCloseable {
   public void drain(Duration timeout) {
     client.endOfInput();
     Instant end = Instant.now().plus(timeout);
-    while (open.stream().anyMatch(clientRequest -> !isListening(clientRequest))
-        && Instant.now().isBefore(end)) {
+    while (isBusy() && Instant.now().isBefore(end)) {
       LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
     }
   }
@@ -290,6 +344,6 @@ public final class McpSession implements AutoCloseable {
     services.conversation().close();
     workspaces.close();
     subscriptions.close();
-    onClosed.accept(this);
+    gateway.closed(this);
   }
 }

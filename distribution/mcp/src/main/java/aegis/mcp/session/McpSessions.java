@@ -1,14 +1,19 @@
 package aegis.mcp.session;
 
 import aegis.host.Aegis;
+import aegis.host.config.ConfigException;
+import aegis.mcp.approval.Approvals;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.client.ClientState;
 import aegis.mcp.command.CommandRunner;
+import aegis.mcp.metrics.GatewayMetrics;
 import aegis.mcp.relay.SessionServices;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayThreads;
+import aegis.mcp.users.Caller;
 import aegis.mcp.wire.RpcMessage;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /** The conversations of one gateway, and the timers that they share. */
@@ -29,8 +35,11 @@ public final class McpSessions implements AutoCloseable {
   private final Catalog catalog;
   private final GatewayContext context;
   private final CommandRunner commands;
+  private final Approvals approvals = new Approvals();
+  private final GatewayMetrics metrics = new GatewayMetrics();
   private final List<ScheduledExecutorService> timers = new CopyOnWriteArrayList<>();
   private final Set<McpSession> open = ConcurrentHashMap.newKeySet();
+  private volatile boolean stopping;
 
   public McpSessions(Aegis host, Catalog catalog, GatewayContext context) {
     this.host = host;
@@ -40,10 +49,66 @@ public final class McpSessions implements AutoCloseable {
     every(DEADLINE_CHECK_INTERVAL, () -> open.forEach(McpSession::expire));
     every(CONFIG_CHECK_INTERVAL, catalog::refreshConfig);
     every(PIN_CHECK_INTERVAL, catalog::refreshPins);
+    every(Approvals.INTERVAL, approvals::tick);
+    metrics.gauge(
+        "aegis_calls_in_flight",
+        "Tool calls that run or wait.",
+        () -> open.stream().mapToLong(session -> session.calls().size()).sum());
+    metrics.gauge("aegis_approvals_waiting", "Calls that wait for the operator.", approvals::count);
+    metrics.gauge("aegis_sessions", "Open sessions.", open::size);
+    metrics.gauge(
+        "aegis_tools_offered", "Configured tools that can run.", () -> catalog.entries().size());
+    metrics.gauge(
+        "aegis_tools_unavailable",
+        "Configured tools that are revoked, or cannot run.",
+        catalog::unavailableCount);
+    metrics.gauge(
+        "aegis_memory_used_bytes",
+        "The part of the gateway's memory limit that is in use.",
+        context.memory()::used);
+    metrics.gauge(
+        "aegis_memory_limit_bytes", "The gateway's memory limit.", context.memory()::limit);
   }
 
   public GatewayContext context() {
     return context;
+  }
+
+  public Approvals approvals() {
+    return approvals;
+  }
+
+  public GatewayMetrics metrics() {
+    return metrics;
+  }
+
+  CommandRunner commands() {
+    return commands;
+  }
+
+  public List<McpSession> all() {
+    return List.copyOf(open);
+  }
+
+  void closed(McpSession session) {
+    open.remove(session);
+  }
+
+  public boolean isStopping() {
+    return stopping;
+  }
+
+  /**
+   * Refuses new requests and those that wait for approval, and waits at most this long for the
+   * rest.
+   */
+  public void drain(Duration timeout) {
+    stopping = true;
+    Instant end = Instant.now().plus(timeout);
+    while (open.stream().anyMatch(McpSession::isBusy) && Instant.now().isBefore(end)) {
+      approvals.denyAll("the gateway is stopping");
+      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+    }
   }
 
   private void guarded(Runnable work) {
@@ -72,20 +137,36 @@ public final class McpSessions implements AutoCloseable {
    * @param name for the audit log
    * @param channel carries messages to a legacy client that belong to none of its requests
    */
-  public McpSession open(String name, Consumer<RpcMessage> channel) {
-    return open(name, channel, false);
+  public McpSession open(Caller caller, String name, Consumer<RpcMessage> channel) {
+    return open(caller, name, channel, false);
   }
 
-  /** Starts a conversation for modern callers that cannot be told apart. */
-  public McpSession openShared(String name) {
-    return open(name, dropped -> {}, true);
+  /** Starts a conversation for modern clients that have one token, and so cannot be told apart. */
+  public McpSession openShared(Caller caller, String name) {
+    return open(caller, name, dropped -> {}, true);
   }
 
-  private McpSession open(String name, Consumer<RpcMessage> channel, boolean isShared) {
+  private boolean storeLabel(Caller caller) {
+    try {
+      caller.saveLabel();
+      return true;
+    } catch (ConfigException e) {
+      context.notices().report(String.valueOf(e.getMessage()));
+      return false;
+    }
+  }
+
+  private McpSession open(
+      Caller caller, String name, Consumer<RpcMessage> channel, boolean isShared) {
     SessionServices services =
         new SessionServices(
-            host, catalog, host.newConversation(name), new ClientState(channel), context);
-    McpSession mcpSession = new McpSession(services, commands, isShared, open::remove);
+            host,
+            catalog,
+            caller,
+            caller.newConversation(host, name),
+            new ClientState(channel, () -> storeLabel(caller)),
+            context);
+    McpSession mcpSession = new McpSession(services, this, isShared);
     open.add(mcpSession);
     return mcpSession;
   }

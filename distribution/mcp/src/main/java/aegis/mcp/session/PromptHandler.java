@@ -62,7 +62,7 @@ final class PromptHandler {
   void relay(ClientRequest clientRequest, RpcMessage request, ObjectNode holder) {
     String name = holder.path("name").asText();
     ToolNames.Target known = names.target(name);
-    if (known == null || !services.catalog().offers(known.entry())) {
+    if (known == null || !services.servers().contains(known.entry())) {
       fetchPrompts(clientRequest);
       known = names.target(name);
     }

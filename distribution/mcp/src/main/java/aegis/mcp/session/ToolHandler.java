@@ -2,14 +2,13 @@ package aegis.mcp.session;
 
 import aegis.api.Capability;
 import aegis.api.Request;
+import aegis.mcp.approval.Approvals;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.catalog.ToolNames;
 import aegis.mcp.client.ClientRequest;
 import aegis.mcp.command.CommandRunner;
 import aegis.mcp.command.ToolResult;
-import aegis.mcp.pins.ObservedTools;
-import aegis.mcp.pins.Pins;
 import aegis.mcp.relay.ConnectedServer;
 import aegis.mcp.relay.PinnedTools;
 import aegis.mcp.relay.RelayedRequest;
@@ -27,7 +26,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +37,7 @@ final class ToolHandler {
   private final CommandRunner commands;
   private final SessionServices services;
   private final Catalog catalog;
+  private final Approvals approvals;
   private final Upstreams upstreams;
   private final ConversationWorkspaces workspaces;
 
@@ -46,7 +45,9 @@ final class ToolHandler {
       SessionServices services,
       Upstreams upstreams,
       CommandRunner commands,
-      ConversationWorkspaces workspaces) {
+      ConversationWorkspaces workspaces,
+      Approvals approvals) {
+    this.approvals = approvals;
     this.workspaces = workspaces;
     this.commands = commands;
     this.services = services;
@@ -66,21 +67,25 @@ final class ToolHandler {
     ObjectNode result = Json.object();
     ArrayNode tools = result.putArray("tools");
     for (CatalogEntry entry : catalog.entries()) {
+      if (!services.caller().mayUse(entry.name())) {
+        continue;
+      }
       if (!entry.tool().isMcp()) {
         for (String item : entry.ownItems()) {
           Optional.ofNullable(names.name(entry, item))
+              .filter(name -> entry.tool().gateway().offers(item))
               .ifPresent(name -> tools.add(entry.definition(item, name)));
         }
         continue;
       }
       Upstream upstream = upstreams.of(entry);
-      boolean starting =
-          !upstream.isUp() && asked.containsKey(upstream) && !asked.get(upstream).isDone();
-      (starting ? pinned(entry) : upstream.pinned().visible())
+      boolean hasListed =
+          upstream.isUp() || (asked.containsKey(upstream) && asked.get(upstream).isDone());
+      (hasListed ? upstream.pinned().visible() : upstream.pinned().listFromPins())
           .forEach(
               (item, definition) -> {
                 String name = names.name(entry, item);
-                if (name != null) {
+                if (name != null && entry.tool().gateway().offers(item)) {
                   tools.add(shown(definition, name, clientRequest));
                 }
               });
@@ -89,7 +94,39 @@ final class ToolHandler {
   }
 
   private static Map<String, ObjectNode> pinned(CatalogEntry server) {
-    return ObservedTools.of("", server.pins().map(Pins::tools).orElse(List.of())).tools();
+    return PinnedTools.toolsOf(server.pins().orElse(null));
+  }
+
+  private boolean isOffered(ToolNames.Target target) {
+    return services.caller().mayUse(target.entry().name())
+        && target.entry().tool().gateway().offers(target.item());
+  }
+
+  /** To the agent, a tool that is denied looks like one that does not exist. */
+  private void requireOffered(ClientRequest clientRequest, ToolNames.Target target) {
+    if (!isOffered(target)) {
+      String reason =
+          services.caller().mayUse(target.entry().name())
+              ? "only or deny leaves it out"
+              : "it is not among the user's tools";
+      services
+          .conversation()
+          .refused(
+              target.entry().name(), (Protocol.CALL_TOOL + " " + target.item()).strip(), reason);
+      throw unknown(clientRequest.request().text("name")).reported();
+    }
+    clientRequest.setTool(target.entry().name());
+  }
+
+  /** Tells whether the call has been held back. If it is then allowed, it is routed anew. */
+  private boolean awaitsApproval(ClientRequest clientRequest, ToolNames.Target target) {
+    boolean waits =
+        target.entry().tool().gateway().needsApproval(target.item())
+            && !clientRequest.isApprovedFor(target);
+    if (waits) {
+      approvals.ask(services, clientRequest, target, () -> call(clientRequest));
+    }
+    return waits;
   }
 
   private static ObjectNode shown(ObjectNode definition, String name, ClientRequest clientRequest) {
@@ -103,7 +140,7 @@ final class ToolHandler {
   /** Returns a tool's input schema as the client was told it, or an empty one. */
   JsonNode inputSchema(String name) {
     ToolNames.Target target = catalog.names().target(name);
-    if (target == null) {
+    if (target == null || !isOffered(target)) {
       return Json.object();
     }
     CatalogEntry entry = target.entry();
@@ -123,19 +160,28 @@ final class ToolHandler {
     }
     ToolNames.Target target = catalog.names().target(name);
     if (target == null) {
-      searchServers(clientRequest, name, catalog.candidates(name).iterator(), null);
+      searchServers(
+          clientRequest,
+          name,
+          catalog.candidates(name).stream()
+              .filter(server -> services.caller().mayUse(server.name()))
+              .iterator(),
+          null);
     } else {
       call(clientRequest, target);
     }
   }
 
   private void call(ClientRequest clientRequest, ToolNames.Target target) {
+    requireOffered(clientRequest, target);
     if (target.entry().tool().isMcp()) {
       Upstream upstream = upstreams.of(target.entry());
       upstream.whenReady(
           clientRequest,
           server -> relay(clientRequest, upstream, server, target.item()),
           clientRequest::failAsToolResult);
+    } else if (awaitsApproval(clientRequest, target)) {
+      return;
     } else if (target.entry().tool().workspace().isUsed()) {
       services.runAsync(clientRequest, () -> runInWorkspace(clientRequest, target));
     } else {
@@ -191,11 +237,16 @@ final class ToolHandler {
       ClientRequest clientRequest, Upstream upstream, ConnectedServer server, String item) {
     String name = clientRequest.request().text("name");
     String operation = Protocol.CALL_TOOL + " " + item;
+    ToolNames.Target target = new ToolNames.Target(upstream.entry(), item);
+    requireOffered(clientRequest, target);
     PinnedTools pinned = upstream.pinned();
     if (!pinned.visible().containsKey(item)) {
       upstreams.applyApproval(upstream);
     }
     if (pinned.visible().containsKey(item)) {
+      if (!RelayedRequest.resumes(server, clientRequest) && awaitsApproval(clientRequest, target)) {
+        return;
+      }
       RpcMessage request = clientRequest.request().copy();
       request.params().put("name", item);
       RelayedRequest.start(server, clientRequest, request, operation);
@@ -222,7 +273,7 @@ final class ToolHandler {
       clientRequest.answer(ToolResult.error(String.valueOf(e.getMessage())));
       return;
     }
-    Capability capability = catalog.capability(services.conversation(), entry).orElse(null);
+    Capability capability = services.capability(entry).orElse(null);
     if (capability == null) {
       call(clientRequest);
       return;
@@ -236,8 +287,7 @@ final class ToolHandler {
 
   private void runInWorkspace(ClientRequest clientRequest, ToolNames.Target target) {
     JsonNode arguments = clientRequest.request().params().path("arguments");
-    Capability capability =
-        catalog.capability(services.conversation(), target.entry()).orElse(null);
+    Capability capability = services.capability(target.entry()).orElse(null);
     if (capability == null) {
       call(clientRequest);
       return;
@@ -247,8 +297,10 @@ final class ToolHandler {
         () -> {
           clientRequest.reserve(
               Json.estimateMemory(arguments) + ConversationWorkspaces.memoryFor(target.item()));
-          clientRequest.answer(
-              workspaces.call(target.entry(), target.item(), capability, arguments));
+          ObjectNode result = workspaces.call(target.entry(), target.item(), capability, arguments);
+          // The operator may have declassified the conversation meanwhile.
+          services.conversation().receive(target.entry().tool().label());
+          clientRequest.answer(result);
         });
   }
 

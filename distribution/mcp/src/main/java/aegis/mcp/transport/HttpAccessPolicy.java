@@ -1,11 +1,9 @@
 package aegis.mcp.transport;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import aegis.host.config.ConfigException;
 import aegis.mcp.wire.UntrustedText;
 import com.sun.net.httpserver.Headers;
-import java.security.MessageDigest;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -26,7 +24,6 @@ public final class HttpAccessPolicy {
   private final boolean isLoopback;
   private final Set<String> hosts = new HashSet<>();
   private final Set<String> origins = new HashSet<>();
-  private final List<byte[]> tokens;
 
   /**
    * Creates the policy.
@@ -35,8 +32,7 @@ public final class HttpAccessPolicy {
    * @param origins the origins of the web pages that may call it
    * @throws ConfigException if a host or an origin is malformed
    */
-  public HttpAccessPolicy(
-      boolean isLoopback, List<String> hosts, List<String> origins, List<String> tokens) {
+  public HttpAccessPolicy(boolean isLoopback, List<String> hosts, List<String> origins) {
     this.isLoopback = isLoopback;
     for (String host : hosts) {
       this.hosts.add(
@@ -56,16 +52,11 @@ public final class HttpAccessPolicy {
       }
       this.origins.add(origin);
     }
-    this.tokens = tokens.stream().map(HttpAccessPolicy::digest).toList();
   }
 
   private static Optional<String> name(Pattern form, String text) {
     Matcher parts = form.matcher(text.toLowerCase(Locale.ROOT));
     return parts.matches() ? Optional.of(parts.group(1)) : Optional.empty();
-  }
-
-  private static byte[] digest(String token) {
-    return UntrustedText.digest(token).getBytes(UTF_8);
   }
 
   private static String single(Headers headers, String name) {
@@ -102,18 +93,9 @@ public final class HttpAccessPolicy {
         .filter(origins::contains);
   }
 
-  /** Returns the number of the caller's token, counted from 1, or 0 if none is needed. */
-  int caller(Headers headers) {
-    if (tokens.isEmpty()) {
-      return 0;
-    }
+  /** Returns the request's bearer token, or an empty string. */
+  static String token(Headers headers) {
     Matcher bearer = BEARER.matcher(single(headers, "Authorization"));
-    byte[] presented = digest(bearer.matches() ? bearer.group(1) : "");
-    for (int i = 0; i < tokens.size(); i++) {
-      if (MessageDigest.isEqual(tokens.get(i), presented)) {
-        return i + 1;
-      }
-    }
-    throw new HttpRejection(401, "The gateway needs its token, as Authorization: Bearer TOKEN");
+    return bearer.matches() ? bearer.group(1) : "";
   }
 }

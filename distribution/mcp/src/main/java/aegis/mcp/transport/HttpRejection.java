@@ -15,6 +15,10 @@ final class HttpRejection extends RuntimeException {
     this.error = error;
   }
 
+  static HttpRejection unauthorized() {
+    return new HttpRejection(401, "The gateway needs its token, as Authorization: Bearer TOKEN");
+  }
+
   HttpRejection(int status, String why) {
     this(status, new RpcException(RpcException.INVALID_REQUEST, why));
   }

@@ -42,9 +42,13 @@ final class HttpResponseWriter {
     exchange.sendResponseHeaders(status, -1);
   }
 
-  /** Sends a short body. */
   void json(int status, byte[] body) throws IOException {
-    exchange.getResponseHeaders().set("Content-Type", "application/json");
+    whole(status, "application/json", body);
+  }
+
+  /** Sends a short body. */
+  void whole(int status, String type, byte[] body) throws IOException {
+    exchange.getResponseHeaders().set("Content-Type", type);
     if (exchange.getRequestMethod().equals("HEAD")) {
       empty(status);
       return;

@@ -2,10 +2,12 @@ package aegis.mcp.transport;
 
 import aegis.mcp.session.McpSession;
 import aegis.mcp.session.McpSessions;
+import aegis.mcp.users.Caller;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -26,7 +28,7 @@ final class HttpSessionTable {
   /** One conversation. Each HTTP request that obtains it must close it. */
   final class Entry implements AutoCloseable {
     final String id = UUID.randomUUID().toString();
-    final int caller;
+    final Caller caller;
     final ResponseQueue unsolicited = new ResponseQueue(mcpSessions.context(), true);
     final McpSession mcpSession;
 
@@ -37,13 +39,17 @@ final class HttpSessionTable {
     private boolean active;
     private Instant lastUsed = Instant.now();
 
-    private Entry(int caller, boolean isShared) {
+    private Entry(Caller caller, boolean isShared) {
       this.caller = caller;
-      String token = caller == 0 ? "" : "-token-" + caller;
+      // A user may have several tokens, and each has a shared conversation.
+      String name =
+          isShared && caller.user().isEmpty()
+              ? caller.name()
+              : caller.name() + "-session-" + ++count;
       mcpSession =
           isShared
-              ? mcpSessions.openShared("http" + token)
-              : mcpSessions.open("http" + token + "-session-" + ++count, unsolicited::send);
+              ? mcpSessions.openShared(caller, name)
+              : mcpSessions.open(caller, name, unsolicited::send);
     }
 
     @Override
@@ -57,14 +63,15 @@ final class HttpSessionTable {
 
   private final McpSessions mcpSessions;
   private final Map<String, Entry> sessions = new HashMap<>();
-  private final Map<Integer, Entry> shared = new HashMap<>();
+  private final Map<Caller, Entry> shared = new HashMap<>();
   private long count;
 
   HttpSessionTable(McpSessions mcpSessions) {
     this.mcpSessions = mcpSessions;
   }
 
-  synchronized Entry begin(int caller) {
+  synchronized Entry begin(Caller caller) {
+    requireCurrent(caller);
     if (sessions.size() >= MAX_SESSIONS) {
       Entry oldest =
           longestIdle(entry -> !entry.active)
@@ -83,15 +90,16 @@ final class HttpSessionTable {
   }
 
   /** Finds a session. Only the token that began a session can find it. */
-  synchronized Entry find(String id, int caller) {
+  synchronized Entry find(String id, Caller caller) {
     Entry entry = sessions.get(id);
-    if (entry == null || entry.caller != caller) {
+    if (entry == null || !entry.caller.equals(caller)) {
       throw new HttpRejection(404, "There is no such session. Begin one with initialize");
     }
     return use(entry);
   }
 
-  synchronized Entry shared(int caller) {
+  synchronized Entry shared(Caller caller) {
+    requireCurrent(caller);
     return use(shared.computeIfAbsent(caller, any -> new Entry(caller, true)));
   }
 
@@ -100,10 +108,13 @@ final class HttpSessionTable {
    * many are active.
    */
   private Entry use(Entry entry) {
-    if (!entry.active
-        && sessions.values().stream().filter(other -> other.active).count()
-            >= MAX_ACTIVE_SESSIONS) {
-      longestIdle(other -> other.active).ifPresent(this::suspend);
+    // Each user has an allowance of their own, so that one cannot stop the servers of another.
+    if (!entry.active) {
+      Predicate<Entry> rivals =
+          other -> other.active && other.caller.user().equals(entry.caller.user());
+      if (sessions.values().stream().filter(rivals).count() >= MAX_ACTIVE_SESSIONS) {
+        longestIdle(rivals).ifPresent(this::suspend);
+      }
     }
     entry.active = true;
     entry.users++;
@@ -127,6 +138,33 @@ final class HttpSessionTable {
     }
     entry.mcpSession.close();
     entry.unsolicited.abandon();
+  }
+
+  private static void requireCurrent(Caller caller) {
+    if (caller.isRemoved()) {
+      throw HttpRejection.unauthorized();
+    }
+  }
+
+  /**
+   * Applies a caller's new list of tools, or ends the sessions of one who is removed. It does not
+   * wait.
+   */
+  void callerChanged(Caller caller) {
+    List<Entry> own;
+    synchronized (this) {
+      own =
+          Stream.concat(sessions.values().stream(), shared.values().stream())
+              .filter(entry -> entry.caller.equals(caller))
+              .toList();
+      if (caller.isRemoved()) {
+        shared.remove(caller);
+      }
+    }
+    own.forEach(entry -> entry.mcpSession.callerChanged());
+    if (caller.isRemoved()) {
+      own.forEach(entry -> mcpSessions.context().threads().executeOrRun(() -> end(entry)));
+    }
   }
 
   synchronized void suspendIdle() {

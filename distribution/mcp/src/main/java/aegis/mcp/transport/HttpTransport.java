@@ -1,8 +1,11 @@
 package aegis.mcp.transport;
 
 import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.metrics.GatewayMetrics;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.session.McpSessions;
+import aegis.mcp.users.Caller;
+import aegis.mcp.users.Callers;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.Protocol;
 import aegis.mcp.wire.RawMessage;
@@ -15,6 +18,8 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -25,6 +30,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Streamable HTTP at {@code /mcp}, for both eras at once. */
@@ -50,6 +57,7 @@ public final class HttpTransport implements AutoCloseable {
           String.valueOf(32 << 10));
 
   private static final int MAX_CONNECTIONS = 2048;
+  private static final Duration TOKEN_CHECK_INTERVAL = Duration.ofMillis(200);
 
   /** A connection's buffers and headers are not reserved, so a small budget allows fewer. */
   private static final int BUDGET_PER_CONNECTION = 256 << 10;
@@ -59,22 +67,40 @@ public final class HttpTransport implements AutoCloseable {
   private final HttpAccessPolicy accessPolicy;
   private final HttpSessionTable sessions;
   private final HttpServer server;
+  private final McpSessions mcpSessions;
+  private final Callers callers;
+  private final AtomicInteger openPosts = new AtomicInteger();
 
-  /** Starts listening. */
+  /** Starts listening, with TLS if there is a certificate. */
   public HttpTransport(
-      McpSessions mcpSessions, InetSocketAddress address, HttpAccessPolicy accessPolicy)
+      McpSessions mcpSessions,
+      InetSocketAddress address,
+      HttpAccessPolicy accessPolicy,
+      Callers callers,
+      @Nullable ServerCertificate certificate)
       throws IOException {
     this.accessPolicy = accessPolicy;
     context = mcpSessions.context();
     sessions = new HttpSessionTable(mcpSessions);
+    this.mcpSessions = mcpSessions;
+    this.callers = callers;
+    callers.listeners().add(sessions::callerChanged);
     SETTINGS.forEach(System.getProperties()::putIfAbsent);
     long connections = Math.min(MAX_CONNECTIONS, context.memory().limit() / BUDGET_PER_CONNECTION);
     System.getProperties()
         .putIfAbsent("jdk.httpserver.maxConnections", String.valueOf(connections));
-    server = HttpServer.create(address, 128);
+    if (certificate == null) {
+      server = HttpServer.create(address, 128);
+    } else {
+      HttpsServer secure = HttpsServer.create(address, 128);
+      secure.setHttpsConfigurator(new HttpsConfigurator(certificate.context()));
+      mcpSessions.every(Duration.ofSeconds(1), certificate::refresh);
+      server = secure;
+    }
     server.setExecutor(context.threads());
     server.createContext("/", this::handle);
     server.start();
+    mcpSessions.every(TOKEN_CHECK_INTERVAL, callers::refresh);
     mcpSessions.every(Duration.ofMinutes(1), sessions::suspendIdle);
     mcpSessions.every(Duration.ofSeconds(1), this::cutOffStalled);
   }
@@ -113,6 +139,7 @@ public final class HttpTransport implements AutoCloseable {
             "HTTP requests refused with the status " + rejection.status,
             "refused an HTTP request with %d: %s"
                 .formatted(rejection.status, rejection.getMessage()));
+    mcpSessions.metrics().rejected(rejection.status);
     if (rejection.status == 401) {
       exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer realm=\"aegis\"");
     } else if (rejection.status == 405) {
@@ -124,18 +151,42 @@ public final class HttpTransport implements AutoCloseable {
 
   private void route(HttpExchange exchange) throws IOException, InterruptedException {
     Headers headers = exchange.getRequestHeaders();
+    String path = String.valueOf(exchange.getRequestURI().getPath());
+    boolean reads = List.of("GET", "HEAD").contains(exchange.getRequestMethod());
+    // A load balancer may use any name, and learns nothing here but that the gateway is up.
+    if (reads && path.equals("/health")) {
+      boolean stopping = mcpSessions.isStopping();
+      new HttpResponseWriter(exchange)
+          .json(
+              stopping ? 503 : 200,
+              Json.line(Json.object().put("status", stopping ? "stopping" : "ok")));
+      return;
+    }
     accessPolicy.checkAddress(headers);
-    if (!List.of(PATH, PATH + "/").contains(String.valueOf(exchange.getRequestURI().getPath()))) {
+    if (reads && path.equals("/metrics")) {
+      new HttpResponseWriter(exchange)
+          .whole(
+              200,
+              GatewayMetrics.CONTENT_TYPE,
+              mcpSessions.metrics().scrape(caller(headers)::mayUse));
+      return;
+    }
+    if (!List.of(PATH, PATH + "/").contains(path)) {
       throw new HttpRejection(404, "The gateway is at " + PATH);
     }
     if (handleCors(exchange)) {
       return;
     }
-    int caller = accessPolicy.caller(headers);
+    Caller caller = caller(headers);
     String method = exchange.getRequestMethod();
     String session = headers.getFirst(SESSION);
     if (method.equals("POST")) {
-      post(exchange, caller);
+      openPosts.incrementAndGet();
+      try {
+        post(exchange, caller);
+      } finally {
+        openPosts.decrementAndGet();
+      }
     } else if (session == null || !List.of("GET", "DELETE").contains(method)) {
       throw new HttpRejection(405, "Use POST; GET and DELETE need an " + SESSION);
     } else {
@@ -153,6 +204,10 @@ public final class HttpTransport implements AutoCloseable {
         }
       }
     }
+  }
+
+  private Caller caller(Headers headers) {
+    return callers.find(HttpAccessPolicy.token(headers)).orElseThrow(HttpRejection::unauthorized);
   }
 
   private interface WriteAction {
@@ -194,7 +249,7 @@ public final class HttpTransport implements AutoCloseable {
     return true;
   }
 
-  private void post(HttpExchange exchange, int caller) throws IOException, InterruptedException {
+  private void post(HttpExchange exchange, Caller caller) throws IOException, InterruptedException {
     // A web page can send some other content types without a CORS preflight.
     if (!String.valueOf(exchange.getRequestHeaders().getFirst("Content-Type"))
         .matches("(?i)\\s*application/json\\s*(;.*)?")) {
@@ -250,7 +305,7 @@ public final class HttpTransport implements AutoCloseable {
   private record Accepted(
       HttpSessionTable.Entry entry, ResponseQueue responses, boolean modern, Runnable cancel) {}
 
-  private Accepted accept(HttpExchange exchange, int caller, RawMessage raw) {
+  private Accepted accept(HttpExchange exchange, Caller caller, RawMessage raw) {
     JsonNode value = raw.parse(Protocol.MAX_VALUES);
     Headers headers = exchange.getRequestHeaders();
     RpcMessage message = value.isArray() ? null : RpcMessage.of(value);
@@ -266,6 +321,9 @@ public final class HttpTransport implements AutoCloseable {
         && version != null
         && (message == null || !message.meta(Protocol.VERSION).isTextual())) {
       throw Protocol.unsupported(version);
+    }
+    if (isRequest && mcpSessions.isStopping()) {
+      throw new HttpRejection(503, "The gateway is stopping");
     }
     boolean begins = isInitialize && !modern && session == null;
     if (message != null && begins) {
@@ -299,6 +357,11 @@ public final class HttpTransport implements AutoCloseable {
 
   @Override
   public void close() {
+    // The last answers may still be on their way out.
+    long deadline = System.nanoTime() + Duration.ofSeconds(1).toNanos();
+    while (openPosts.get() > 0 && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+    }
     server.stop(0);
   }
 }

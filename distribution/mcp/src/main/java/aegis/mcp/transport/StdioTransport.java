@@ -5,6 +5,7 @@ import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.ReadLoop;
 import aegis.mcp.session.McpSession;
 import aegis.mcp.session.McpSessions;
+import aegis.mcp.users.Caller;
 import aegis.mcp.wire.LineReader;
 import aegis.mcp.wire.Payload;
 import aegis.mcp.wire.Protocol;
@@ -60,7 +61,8 @@ public final class StdioTransport implements ReplyChannel {
   private void serve(McpSessions mcpSessions, InputStream in) throws IOException {
     context.threads().execute(this::runWriter);
     try (responses) {
-      try (McpSession mcpSession = mcpSessions.open("stdio", this::send)) {
+      try (McpSession mcpSession =
+          mcpSessions.open(Caller.anonymous("stdio"), "stdio", this::send)) {
         read(in, mcpSession);
         if (!stalled) {
           mcpSession.drain(DRAIN_TIMEOUT);

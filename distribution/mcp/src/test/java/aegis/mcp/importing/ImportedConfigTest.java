@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import net.jqwik.api.lifecycle.AfterProperty;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ImportedConfigTest {
@@ -95,7 +97,7 @@ class ImportedConfigTest {
   void aVariableIsCopiedOnlyIfItIsPlainlyHarmless() throws IOException {
     Tool tool =
         server(
-            "{'command':'a','env':{'TZ':'UTC','PORT':8080,'TEAM':'blue','KEY':'${env:MY_KEY}'}}");
+            "{'command':'a','env':{'TZ':'UTC','PORT':8080,'TEAM':'platform','KEY':'${env:MY_KEY}'}}");
 
     assertThat(tool.variables()).isEqualTo(Map.of("TZ", "UTC", "PORT", "8080"));
     assertThat(tool.hostVariables()).isEqualTo(Map.of("TEAM", "TEAM", "KEY", "MY_KEY"));
@@ -142,16 +144,159 @@ class ImportedConfigTest {
     ImportedConfig imported =
         of(
             """
-            {'mcpServers':{'a':{'command':'a'},'far':{'url':'https://example.com/mcp'},
-             'off':{'command':'a','disabled':true},'boxed':{'command':'docker','args':['run','a']}}}
+            {'mcpServers':{'a':{'command':'a'},'far':{'url':'ws://example.com/mcp'},
+             'off':{'command':'a','disabled':true},'boxed':{'command':'docker','args':['exec','a']}}}
             """);
 
     assertThat(config(imported).tools()).map(Tool::name).containsExactly("a");
     assertThat(String.join("\n", imported.notes()))
         .contains(
-            "\"far\" is left out: it is remote",
+            "\"far\" is left out: its url",
             "\"off\" is left out: it is disabled",
-            "rung: container");
+            "\"boxed\" is left out: it needs the container engine");
+  }
+
+  @Test
+  void aUvProjectIsGrantedAndNotSynced() throws IOException {
+    write("app/pyproject.toml", "");
+    write("app/.venv/bin/python", "");
+    write("app/.env", "");
+
+    Tool tool =
+        server("{'command':'uv','args':['--directory','app','run','--env-file','.env','app-mcp']}");
+
+    assertThat(tool.command())
+        .containsExactly("uv", "run", "--no-sync", "--env-file", folder + "/app/.env", "app-mcp");
+    assertThat(tool.cwd()).isEqualTo(folder.resolve("app"));
+    assertThat(tool.readable()).containsExactly(folder.resolve("app"));
+    assertThat(tool.network()).isEmpty();
+  }
+
+  @Test
+  void aCwdIsKeptAndPlainSettingsAreCopied() throws IOException {
+    write("app/server.py", "");
+
+    Tool tool =
+        server(
+            "{'command':'python3','args':['server.py'],'cwd':'app','env':{'TEMPLATES':'en','WITH_GUI':'true','MODE':'production'}}");
+
+    assertThat(tool.cwd()).isEqualTo(folder.resolve("app"));
+    assertThat(tool.readable()).containsExactly(folder.resolve("app"));
+    assertThat(tool.variables())
+        .isEqualTo(Map.of("TEMPLATES", "en", "WITH_GUI", "true", "MODE", "production"));
+  }
+
+  @Test
+  void aTokenForAKnownHostBecomesASecret() throws IOException {
+    Tool tool =
+        server(
+            "{'command':'a','env':{'GITHUB_TOKEN':'swordfish','GITLAB_TOKEN':'marlin7','GITLAB_API_URL':'https://git.example.com/api/v4'}}");
+
+    assertThat(tool.hostVariables()).isEmpty();
+    assertThat(tool.secrets())
+        .map(secret -> secret.name() + secret.hosts())
+        .containsExactly("GITHUB_TOKEN[api.github.com]", "GITLAB_TOKEN[git.example.com]");
+    assertThat(tool.network())
+        .map(Object::toString)
+        .containsOnly("api.github.com:443", "git.example.com:443");
+  }
+
+  @Test
+  void disabledToolsAreDeniedAndOtherKeysAreReported() throws IOException {
+    ImportedConfig imported =
+        of("{'mcpServers':{'a':{'command':'a','disabledTools':['rm'],'autoApprove':['ls']}}}");
+
+    assertThat(config(imported).tool("a").gateway().patterns())
+        .isEqualTo(Map.of("deny", List.of("rm")));
+    assertThat(imported.notes())
+        .contains("\"a\": these keys are not carried over: \"autoApprove\"");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'@x/files', main",
+    "'-p,@x/files,other', other",
+    "'--package=@x/files,other', other"
+  })
+  void npxChoosesAmongSeveralPrograms(String arguments, String chosen) throws IOException {
+    write(
+        "node_modules/@x/files/package.json", "{\"bin\":{\"other\":\"other\",\"files\":\"main\"}}");
+    Path script = write("node_modules/@x/files/" + chosen, "#!/usr/bin/env node\n");
+
+    Tool tool = server("{'command':'npx','args':['" + arguments.replace(",", "','") + "','go']}");
+
+    assertThat(tool.command()).containsExactly("node", script.toString(), "go");
+    assertThat(tool.readable()).containsExactly(folder.resolve("node_modules"));
+  }
+
+  @Test
+  void aDockerEntryBecomesAnImageWithItsMountsAsGrants() throws IOException {
+    write("data/a", "");
+    write("docs/a", "");
+
+    ImportedConfig imported =
+        of(
+            """
+            {'mcpServers':{'a':{'command':'docker','env':{'GITHUB_TOKEN':'swordfish'},'args':['run','-i','--rm',
+              '-v','./data:/data','--mount','type=bind,src=./docs,dst=/docs,ro','-e','GITHUB_TOKEN','-eDB=/data/a',
+              '--privileged','example.com/server:1']}}}
+            """);
+
+    assertThat(imported.yaml())
+        .contains(
+            "mcp: []",
+            "image: \"example.com/server:1\"",
+            "write: [" + folder + "/data]",
+            "read: [" + folder + "/docs]",
+            "DB: " + folder + "/data/a",
+            "hosts: [api.github.com]")
+        .doesNotContain("swordfish");
+    assertThat(String.join("\n", imported.notes()))
+        .contains("aegis image pull example.com/server:1", "not carried over: --privileged");
+  }
+
+  @Test
+  void opencodesFileGivesLocalAndRemoteServers() throws IOException {
+    ImportedConfig imported =
+        of(
+            """
+            {'mcp':{'s':{'type':'local','command':['node','run.js'],'environment':{'A':'{env:B}'}},
+              'far':{'type':'remote','url':'https://example.com/mcp','headers':{'Authorization':'Bearer swordfish'}}}}
+            """);
+
+    assertThat(config(imported).tool("s").command()).containsExactly("node", "run.js");
+    assertThat(config(imported).tool("s").hostVariables()).isEqualTo(Map.of("A", "B"));
+    assertThat(config(imported).tool("far").gateway().url())
+        .map(Object::toString)
+        .contains("https://example.com/mcp");
+    assertThat(config(imported).tool("far").hostVariables())
+        .isEqualTo(Map.of("Authorization", "FAR_AUTHORIZATION"));
+    assertThat(imported.toString()).doesNotContain("swordfish");
+  }
+
+  @Test
+  void codexsFileIsToml() throws IOException {
+    String toml =
+        """
+        model = "any"
+        [mcp_servers.s]
+        command = "node"
+        args = ["run.js"]
+        enabled_tools = ["read"]
+        tool_timeout_sec = 90
+        [mcp_servers.s.env]
+        TZ = "UTC"
+        """;
+
+    Tool tool = config(of(write("config.toml", "\uFEFF" + toml.replace("\n", "\r\n")))).tool("s");
+
+    assertThat(tool.command()).containsExactly("node", "run.js");
+    assertThat(tool.variables()).isEqualTo(Map.of("TZ", "UTC"));
+    assertThat(tool.gateway().patterns()).isEqualTo(Map.of("only", List.of("read")));
+    assertThat(tool.limits().time()).contains(Duration.ofSeconds(90));
+    assertThatThrownBy(() -> of(write("config.toml", toml + "KEY = swordfish\n")))
+        .hasMessageContaining("config.toml:9: this is not TOML")
+        .hasMessageNotContaining("swordfish");
   }
 
   @Test

@@ -18,11 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HeadersTest {
   private final HttpAccessPolicy accessPolicy =
-      new HttpAccessPolicy(
-          true,
-          List.of("mcp.example.com"),
-          List.of("https://App.example.com/"),
-          List.of("one", "two"));
+      new HttpAccessPolicy(true, List.of("mcp.example.com"), List.of("https://App.example.com/"));
 
   private static Headers headers(String... pairs) {
     Headers headers = new Headers();
@@ -59,12 +55,11 @@ class HeadersTest {
   }
 
   @Test
-  void eachTokenIsACallerOfItsOwn() {
-    assertThat(accessPolicy.caller(headers("Authorization", "Bearer one"))).isEqualTo(1);
-    assertThat(accessPolicy.caller(headers("Authorization", "bearer  two"))).isEqualTo(2);
-    for (String wrong : List.of("", "Bearer", "Bearer on", "Bearer one two", "Basic one", "one")) {
-      assertThatThrownBy(() -> accessPolicy.caller(headers("Authorization", wrong)))
-          .hasMessageContaining("needs its token");
+  void onlyAWellFormedBearerTokenCounts() {
+    assertThat(HttpAccessPolicy.token(headers("Authorization", "Bearer one"))).isEqualTo("one");
+    assertThat(HttpAccessPolicy.token(headers("Authorization", "bearer  two"))).isEqualTo("two");
+    for (String wrong : List.of("", "Bearer", "Bearer one two", "Basic one", "one")) {
+      assertThat(HttpAccessPolicy.token(headers("Authorization", wrong))).isEmpty();
     }
   }
 
