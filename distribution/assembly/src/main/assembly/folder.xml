@@ -28,6 +28,11 @@
       <outputDirectory>share</outputDirectory>
       <fileMode>0644</fileMode>
     </file>
+    <file>
+      <source>src/main/systemd/aegis.service</source>
+      <outputDirectory>share/systemd</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>

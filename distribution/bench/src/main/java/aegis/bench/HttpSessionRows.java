@@ -18,7 +18,10 @@ final class HttpSessionRows {
 
   private final URI url;
 
-  private HttpSessionRows(URI url) {
+  private final String token;
+
+HttpSessionRows(URI url, String token) {
+this.token = token;
     this.url = url;
   }
 
@@ -26,23 +29,24 @@ final class HttpSessionRows {
   static List<BenchmarkResult> measure(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
     Path config = new BenchmarkTool(context, "process", Job.TRUE, 0).write(1);
-    Process gateway =
-        context
-            .program(
-                List.of(
-                    BenchmarkContext.LAUNCHER,
-                    "serve",
-                    "--http",
-                    "0",
-                    "--config",
-                    config.toString()))
-            .redirectErrorStream(true)
-            .start();
+    HttpSessionRows client = new HttpSessionRows(urlOf(serve(context, config, "")), "");
+    return context.compare(client.holding(100), client.holding(10), target, 100);
+  }
+
+  /** Starts a gateway that ends with the row. */
+  static Process serve(BenchmarkContext context, Path config, String javaOptions) throws IOException {
+    ProcessBuilder builder = context.program(List.of(BenchmarkContext.LAUNCHER, "serve", "--http", "0", "--config", config.toString()));
+    builder.environment().merge("AEGIS_JAVA_OPTS", javaOptions, (given, own) -> own + " " + given);
+    Process gateway = builder.redirectErrorStream(true).start();
     context.onClose(
         () -> {
           gateway.destroy();
           gateway.onExit().join();
         });
+return gateway;
+}
+
+static URI urlOf(Process gateway) throws IOException {
     String serving =
         gateway
             .inputReader(UTF_8)
@@ -50,9 +54,24 @@ final class HttpSessionRows {
             .filter(line -> line.contains("serving "))
             .findFirst()
             .orElseThrow(() -> new IOException("the gateway ended before it listened"));
-    HttpSessionRows client =
-        new HttpSessionRows(URI.create(serving.substring(serving.indexOf("http:"))));
-    return context.compare(client.holding(100), client.holding(10), target, 100);
+    return URI.create(serving.substring(serving.indexOf("http:")));
+  }
+
+  String begin() throws IOException {
+    return post("", INITIALIZE, "serverInfo").getHeaderField(SESSION);
+  }
+
+  void call(String session) throws IOException {
+    post(session, CALL, "\"isError\":false");
+  }
+
+  /** Opens a session's stream of notifications, as a client does. */
+  HttpURLConnection listen(String session) throws IOException {
+    HttpURLConnection stream = request("GET", session);
+    if (stream.getResponseCode() != HttpURLConnection.HTTP_OK) {
+      throw new IOException("the gateway gave no stream");
+    }
+    return stream;
   }
 
   private Contender holding(int count) {
@@ -62,10 +81,10 @@ final class HttpSessionRows {
         () -> {
           List<String> open = new ArrayList<>();
           while (open.size() < count) {
-            open.add(post("", INITIALIZE, "serverInfo").getHeaderField(SESSION));
+            open.add(begin());
           }
           for (String session : open) {
-            post(session, CALL, "\"isError\":false");
+call(session);
           }
           for (String session : open) {
             request("DELETE", session).getInputStream().close();
@@ -77,6 +96,9 @@ final class HttpSessionRows {
     HttpURLConnection request = (HttpURLConnection) url.toURL().openConnection();
     request.setRequestMethod(method);
     request.setRequestProperty("Content-Type", "application/json");
+if (!token.isEmpty()) {
+request.setRequestProperty("Authorization", "Bearer " + token);
+}
     if (!session.isEmpty()) {
       request.setRequestProperty(SESSION, session);
     }

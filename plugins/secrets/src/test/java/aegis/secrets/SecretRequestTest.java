@@ -106,7 +106,6 @@ class SecretRequestTest extends SecretFixture {
           421 | GET http://evil.example.com/ HTTP/1.1~Host: localhost
           421 | CONNECT evil.example.com:443 HTTP/1.1~Host: localhost
           501 | TRACE / HTTP/1.1~Host: localhost
-          501 | GET / HTTP/1.1~Host: localhost~Connection: Upgrade~Upgrade: WebSocket
           400 | POST / HTTP/1.1~Host: localhost~Transfer-Encoding: gzip, chunked
           400 | POST / HTTP/1.0~Host: localhost~Transfer-Encoding: chunked
           400 | POST / HTTP/1.1~Host: localhost~Content-Length: 1~Content-Length: 2

@@ -1,0 +1,128 @@
+package aegis.e2e.gateway;
+
+import aegis.e2e.fixture.UserWorkspace;
+import aegis.e2e.gateway.ScriptedClient.Era;
+import java.io.IOException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import static aegis.e2e.fixture.RunningCommand.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Users, their tokens and their labels, as these change while a gateway runs. */
+class UsersIT {
+  private static final String TOOLS =
+      """
+      tools:
+        read: {command: [echo, secret], secrecy: [hr]}
+        send: {command: [echo, sent], write: [out]}
+        nap: {command: [sleep, "614"]}
+        peek: {command: [cat, ann, open], read: [.]}
+      users:
+      """;
+
+  private UserWorkspace here;
+
+  @BeforeEach
+  void writeTokens() throws IOException {
+    here = GatewayFixtures.workspace();
+    here.mkdir("out");
+    here.write("open", "open to all");
+    here.write("ann", "ann-token\n");
+    here.write("bob", "\uFEFF# rotated in May\r\nbob-token \r\n");
+    configure("'*'");
+  }
+
+  private void configure(String annsTools) throws IOException {
+    here.write("aegis.yaml", TOOLS + "  ann: {token-file: ann, tools: [" + annsTools + "]}\n  bob: {token-file: bob, tools: [read, send], label: session}\n");
+  }
+
+  private HttpMcpServer serve(String... flags) throws IOException {
+    return new HttpMcpServer(GatewayFixtures.serve(here).with("--http", "0").with(flags));
+  }
+
+  private static String callOnce(HttpMcpServer gateway, String token, Era era, String tool) {
+    try (ScriptedHttpClient agent = new ScriptedHttpClient(gateway.url, token, era)) {
+      return agent.call(tool, "{}");
+    }
+  }
+
+  private static int status(HttpRequest.Builder request) {
+    request.POST(HttpRequest.BodyPublishers.ofString("{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"ping\"}"));
+    return ScriptedHttpClient.HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding()).join().statusCode();
+  }
+
+  @Test
+  void aLabelOutlastsItsSessionAndTheGatewayUnlessItIsForOneSession() throws IOException {
+    try (HttpMcpServer gateway = serve()) {
+      assertThat(callOnce(gateway, "ann-token", Era.LEGACY, "send")).isEqualTo("sent\n");
+      callOnce(gateway, "ann-token", Era.LEGACY, "read");
+      assertThat(callOnce(gateway, "ann-token", Era.MODERN, "send")).contains("tagged hr");
+      callOnce(gateway, "bob-token", Era.LEGACY, "read");
+      assertThat(callOnce(gateway, "bob-token", Era.LEGACY, "send")).isEqualTo("sent\n");
+      gateway.started.process().destroyForcibly();
+    }
+    try (HttpMcpServer gateway = serve()) {
+      assertThat(callOnce(gateway, "ann-token", Era.LEGACY, "send")).contains("tagged hr");
+    }
+    here.aegis("declassify", "user-ann", "hr").succeed();
+    here.aegis("declassify", "user-ann", "hr").run().assertComplained(1, "aegis ps");
+    try (HttpMcpServer gateway = serve();
+        ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.MODERN)) {
+      assertThat(ann.call("send", "{}")).isEqualTo("sent\n");
+
+      here.shell("chmod a-w \"$AEGIS_STATE/labels\"").succeed();
+      assertThat(ann.call("read", "{}")).contains("could not be stored").doesNotContain("secret");
+      here.shell("cd \"$AEGIS_STATE/labels\" && chmod u+w . && for f in *.json; do echo x > \"$f\"; done").succeed();
+      assertThat(ann.call("send", "{}")).contains("label cannot be read");
+    }
+  }
+
+  @Test
+  void aToolOrATokenThatIsTakenAwayEndsItsCallsAndSparesTheRest() throws IOException {
+    here.write("tokens", "first\nsecond\n");
+    try (HttpMcpServer gateway = serve("--token-file", "tokens");
+        ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.LEGACY);
+        ScriptedHttpClient first = new ScriptedHttpClient(gateway.url, "first", Era.LEGACY);
+        ScriptedHttpClient second = new ScriptedHttpClient(gateway.url, "second", Era.LEGACY)) {
+      assertThat(ann.call("peek", "{}")).contains("open to all").doesNotContain("ann-token");
+
+      int nap = ann.beginCall("nap", "{}");
+      eventually("the call runs", () -> Operator.runs(gateway, "sleep 614"));
+      configure("send");
+      assertThat(ann.resultText(nap)).startsWith("error: ");
+      ann.next("notifications/tools/list_changed");
+      assertThat(ann.tools()).containsExactly("send");
+      eventually("the call is dead", () -> !Operator.runs(gateway, "sleep 614"));
+
+      nap = first.beginCall("nap", "{}");
+      eventually("the call runs", () -> Operator.runs(gateway, "sleep 614"));
+      here.write("tokens", "second\nthird\n");
+      assertThat(status(first.request())).isEqualTo(401);
+      assertThat(first.resultText(nap)).startsWith("error: ");
+      assertThat(status(second.request())).isEqualTo(200);
+      assertThat(callOnce(gateway, "third", Era.MODERN, "send")).isEqualTo("sent\n");
+    }
+  }
+
+  @Test
+  void aGatewayDoesNotOpenUpWhenItsLastUserIsRemoved() throws IOException {
+    try (HttpMcpServer gateway = serve();
+        ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.LEGACY)) {
+      here.write("aegis.yaml", TOOLS.replace("users:", ""));
+
+      eventually("the user is refused", () -> status(ann.request()) == 401);
+      assertThat(status(HttpRequest.newBuilder(gateway.url))).isEqualTo(401);
+    }
+  }
+
+  @Test
+  void aSharedOrMissingTokenIsRefusedWithTheFix() throws IOException {
+    here.write("bob", "ann-token");
+    here.aegis("serve", "--http", "0").run().assertComplained(1, "user \"bob\" has the same token as user-ann");
+    Files.delete(here.path("bob"));
+    assertThat(here.aegis("check").run().assertStatus(1).stderr()).contains("user \"bob\"", "is missing");
+  }
+}
