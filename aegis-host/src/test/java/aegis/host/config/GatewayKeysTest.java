@@ -1,5 +1,8 @@
 package aegis.host.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.time.Duration;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -9,8 +12,6 @@ import net.jqwik.api.constraints.StringLength;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** The config's keys for users, policy, approvals and remote servers. */
 class GatewayKeysTest {
@@ -36,7 +37,10 @@ class GatewayKeysTest {
           t: {command: a, secrets: {A: {from-env: B, hosts: c.com, paths: [v1]}}} | Start it with /
           """)
   void aMistakeInAToolGetsItsLineAndTheFix(String tool, String fix) {
-    assertThatThrownBy(() -> Configs.parse("tools:\n  " + tool)).hasMessageContaining(":2: ").hasMessageContaining(fix).hasMessageNotContaining("swordfish");
+    assertThatThrownBy(() -> Configs.parse("tools:\n  " + tool))
+        .hasMessageContaining(":2: ")
+        .hasMessageContaining(fix)
+        .hasMessageNotContaining("swordfish");
   }
 
   @ParameterizedTest
@@ -52,20 +56,32 @@ class GatewayKeysTest {
           a b: {token-file: a, tools: []}                 | cannot be a user's name
           """)
   void aMistakeInAUserGetsItsLineAndTheFix(String user, String fix) {
-    assertThatThrownBy(() -> Configs.parse("tools: {count: {command: wc}}\nusers:\n  " + user)).hasMessageContaining(":3: ").hasMessageContaining(fix).hasMessageNotContaining("swordfish");
+    assertThatThrownBy(() -> Configs.parse("tools: {count: {command: wc}}\nusers:\n  " + user))
+        .hasMessageContaining(":3: ")
+        .hasMessageContaining(fix)
+        .hasMessageNotContaining("swordfish");
   }
 
   @Test
   void denyWinsOverOnlyAndAnEmptyOnlyOffersNothing() {
-    Config config = Configs.parse("tools: {a: {mcp: a, only: ['read_*'], deny: ['*_media']}, b: {mcp: b, only: []}}");
+    Config config =
+        Configs.parse(
+            "tools: {a: {mcp: a, only: ['read_*'], deny: ['*_media']}, b: {mcp: b, only: []}}");
 
-    assertThat(Stream.of("read_text", "read_media", "write").filter(config.tool("a").gateway()::offers)).containsExactly("read_text");
+    assertThat(
+            Stream.of("read_text", "read_media", "write")
+                .filter(config.tool("a").gateway()::offers))
+        .containsExactly("read_text");
     assertThat(config.tool("b").gateway().offers("any")).isFalse();
   }
 
   @Test
   void aRemoteServerCountsAsANetworkGrantAndTakesNoDefaultOfASandbox() {
-    Tool tool = Configs.parse("defaults: {rung: gvisor, limits: {memory: 1G, time: 9s}}\ntools: {t: {url: 'https://example.com/mcp'}}").tool("t");
+    Tool tool =
+        Configs.parse(
+                "defaults: {rung: gvisor, limits: {memory: 1G, time: 9s}}\n"
+                    + "tools: {t: {url: 'https://example.com/mcp'}}")
+            .tool("t");
 
     assertThat(tool.network()).map(Object::toString).containsExactly("example.com:443");
     assertThat(tool.rungs()).containsExactly(GatewaySettings.REMOTE_RUNG);
@@ -75,7 +91,8 @@ class GatewayKeysTest {
 
   @Property(seed = "11")
   void aPatternMatchesAsItsRegularExpressionDoes(
-      @ForAll @Chars({'a', 'b', '*'}) @StringLength(max = 6) String pattern, @ForAll @Chars({'a', 'b'}) @StringLength(max = 6) String text) {
+      @ForAll @Chars({'a', 'b', '*'}) @StringLength(max = 6) String pattern,
+      @ForAll @Chars({'a', 'b'}) @StringLength(max = 6) String text) {
     assertThat(Wildcard.matches(pattern, text)).isEqualTo(text.matches(pattern.replace("*", ".*")));
   }
 }

@@ -45,8 +45,9 @@ final class Benchmarks {
     all.rows.put("serve-echo", context -> GatewayRows.echo(context, cost(2.0)));
     all.rows.put("serve-sessions", context -> HttpSessionRows.measure(context, cost(1.1)));
     all.rows.put("serve-users", context -> UserRows.calls(context, cost(1.1)));
-all.rows.put("serve-idle-user", context -> UserRows.memory(context, "serve-idle-user", cost(1.0)));
-all.rows.put("serve-tools", context -> GatewayRows.tools(context, cost(1.1)));
+    all.rows.put(
+        "serve-idle-user", context -> UserRows.memory(context, "serve-idle-user", cost(1.0)));
+    all.rows.put("serve-tools", context -> GatewayRows.tools(context, cost(1.1)));
     all.rows.put("workspace-step", context -> WorkspaceRows.step(context, cost(1.0)));
     all.rows.put("workspace-files", context -> WorkspaceRows.files(context, cost(0.1), cost(2.0)));
     all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));

@@ -20,8 +20,8 @@ final class HttpSessionRows {
 
   private final String token;
 
-HttpSessionRows(URI url, String token) {
-this.token = token;
+  HttpSessionRows(URI url, String token) {
+    this.token = token;
     this.url = url;
   }
 
@@ -34,8 +34,12 @@ this.token = token;
   }
 
   /** Starts a gateway that ends with the row. */
-  static Process serve(BenchmarkContext context, Path config, String javaOptions) throws IOException {
-    ProcessBuilder builder = context.program(List.of(BenchmarkContext.LAUNCHER, "serve", "--http", "0", "--config", config.toString()));
+  static Process serve(BenchmarkContext context, Path config, String javaOptions)
+      throws IOException {
+    ProcessBuilder builder =
+        context.program(
+            List.of(
+                BenchmarkContext.LAUNCHER, "serve", "--http", "0", "--config", config.toString()));
     builder.environment().merge("AEGIS_JAVA_OPTS", javaOptions, (given, own) -> own + " " + given);
     Process gateway = builder.redirectErrorStream(true).start();
     context.onClose(
@@ -43,10 +47,10 @@ this.token = token;
           gateway.destroy();
           gateway.onExit().join();
         });
-return gateway;
-}
+    return gateway;
+  }
 
-static URI urlOf(Process gateway) throws IOException {
+  static URI urlOf(Process gateway) throws IOException {
     String serving =
         gateway
             .inputReader(UTF_8)
@@ -84,7 +88,7 @@ static URI urlOf(Process gateway) throws IOException {
             open.add(begin());
           }
           for (String session : open) {
-call(session);
+            call(session);
           }
           for (String session : open) {
             request("DELETE", session).getInputStream().close();
@@ -96,9 +100,9 @@ call(session);
     HttpURLConnection request = (HttpURLConnection) url.toURL().openConnection();
     request.setRequestMethod(method);
     request.setRequestProperty("Content-Type", "application/json");
-if (!token.isEmpty()) {
-request.setRequestProperty("Authorization", "Bearer " + token);
-}
+    if (!token.isEmpty()) {
+      request.setRequestProperty("Authorization", "Bearer " + token);
+    }
     if (!session.isEmpty()) {
       request.setRequestProperty(SESSION, session);
     }

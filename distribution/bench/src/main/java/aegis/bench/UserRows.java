@@ -14,7 +14,10 @@ final class UserRows {
   private static final int FEW = 20;
   private static final double MIB = 1 << 20;
 
-  /** With a young generation of fixed size, resident memory shows what is kept and not what was used. */
+  /**
+   * With a young generation of fixed size, resident memory shows what is kept and not what was
+   * used.
+   */
   private static final String SMALL_HEAP = "-Xms32m -Xmn16m";
 
   private final Process gateway;
@@ -30,7 +33,8 @@ final class UserRows {
       Files.writeString(file.resolveSibling(name), name);
       config.withObject("/users/" + name).put("token-file", name).put("tools", "tool");
     }
-    gateway = HttpSessionRows.serve(context, Files.writeString(file, config.toString()), SMALL_HEAP);
+    gateway =
+        HttpSessionRows.serve(context, Files.writeString(file, config.toString()), SMALL_HEAP);
     URI url = HttpSessionRows.urlOf(gateway);
     for (int i = 0; i < count; i++) {
       HttpSessionRows client = new HttpSessionRows(url, "user-" + i + "-of-" + count);
@@ -43,20 +47,32 @@ final class UserRows {
   }
 
   /** The time of a call, as the users take turns. */
-  static List<BenchmarkResult> calls(BenchmarkContext context, RatioTarget target) throws IOException, InterruptedException {
+  static List<BenchmarkResult> calls(BenchmarkContext context, RatioTarget target)
+      throws IOException, InterruptedException {
     UserRows many = new UserRows(context, MANY);
     UserRows few = new UserRows(context, FEW);
     few.catchUp();
-    return context.compare(new Contender(MANY + " users", many::call), new Contender(FEW + " users", few::call), target, 25);
+    return context.compare(
+        new Contender(MANY + " users", many::call),
+        new Contender(FEW + " users", few::call),
+        target,
+        25);
   }
 
   /** The resident memory that each further user costs, beside one MiB. */
-  static List<BenchmarkResult> memory(BenchmarkContext context, String row, RatioTarget target) throws IOException {
+  static List<BenchmarkResult> memory(BenchmarkContext context, String row, RatioTarget target)
+      throws IOException {
     UserRows many = new UserRows(context, MANY);
     UserRows few = new UserRows(context, FEW);
     few.catchUp();
     double each = (double) (many.residentBytes() - few.residentBytes()) / (MANY - FEW) / MIB;
-    return List.of(new BenchmarkResult(row, "MiB", new Samples("an idle user", List.of(each)), new Samples("1 MiB", List.of(1.0)), target));
+    return List.of(
+        new BenchmarkResult(
+            row,
+            "MiB",
+            new Samples("an idle user", List.of(each)),
+            new Samples("1 MiB", List.of(1.0)),
+            target));
   }
 
   /** Makes as many calls as the larger gateway has had, so that both have compiled as much. */

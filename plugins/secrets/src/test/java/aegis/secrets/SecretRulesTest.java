@@ -1,11 +1,12 @@
 package aegis.secrets;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A secret that is limited to some methods and paths. */
 class SecretRulesTest extends SecretFixture {
@@ -22,7 +23,8 @@ class SecretRulesTest extends SecretFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/repos/acme/a/b?next=../c", "/repos/acme/a%2Fb", "/repos/acme/main...next"})
+  @ValueSource(
+      strings = {"/repos/acme/a/b?next=../c", "/repos/acme/a%2Fb", "/repos/acme/main...next"})
   void aRequestWithinTheRulesGetsTheSecret(String path) throws Exception {
     assertThat(send("GET " + path + " HTTP/1.1", bearer()).server().head()).contains(VALUE);
   }
@@ -50,6 +52,7 @@ class SecretRulesTest extends SecretFixture {
 
   @Test
   void aRequestWithoutTheSecretIsNotLimited() throws Exception {
-    assertThat(send("DELETE /other HTTP/1.1", "Accept: */*").server().head()).startsWith("DELETE /other");
+    assertThat(send("DELETE /other HTTP/1.1", "Accept: */*").server().head())
+        .startsWith("DELETE /other");
   }
 }

@@ -1,10 +1,11 @@
 package aegis.e2e.gateway;
 
+import static aegis.e2e.fixture.RunningCommand.eventually;
+
 import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import static aegis.e2e.fixture.RunningCommand.eventually;
 
 /** The operator's commands, for the gateways of one state folder. */
 record Operator(UserWorkspace here) {
@@ -32,6 +33,10 @@ record Operator(UserWorkspace here) {
 
   /** Tells whether a process runs a program whose command line has this ending. */
   static boolean runs(HttpMcpServer gateway, String ending) {
-    return gateway.started.process().descendants().anyMatch(one -> one.info().commandLine().orElse("").endsWith(ending));
+    return gateway
+        .started
+        .process()
+        .descendants()
+        .anyMatch(one -> one.info().commandLine().orElse("").endsWith(ending));
   }
 }

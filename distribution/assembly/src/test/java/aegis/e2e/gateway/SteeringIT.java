@@ -1,5 +1,8 @@
 package aegis.e2e.gateway;
 
+import static aegis.e2e.fixture.RunningCommand.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
@@ -7,8 +10,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static aegis.e2e.fixture.RunningCommand.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Policy, approvals and revocation, as the operator and an agent on stdio meet them. */
 class SteeringIT {
@@ -31,13 +32,20 @@ class SteeringIT {
           quick: {command: [echo], approve: true, limits: {approval: 1s}}
         """);
     try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
-      int call = agent.begin("tools/call", "{name:'p__count',arguments:{say:'a\\u001b[8mb'},_meta:{progressToken:7}}");
-      assertThat(agent.next("notifications/progress").at("/params/message").asText()).contains("approval");
+      int call =
+          agent.begin(
+              "tools/call",
+              "{name:'p__count',arguments:{say:'a\\u001b[8mb'},_meta:{progressToken:7}}");
+      assertThat(agent.next("notifications/progress").at("/params/message").asText())
+          .contains("approval");
       JsonNode approval = operator.awaitApproval();
-      assertThat(here.aegis("approvals", "list").succeed().stdout()).containsIgnoringCase("{\"say\":\"a\\u001b[8mb\"}");
+      assertThat(here.aegis("approvals", "list").succeed().stdout())
+          .containsIgnoringCase("{\"say\":\"a\\u001b[8mb\"}");
       operator.decide("allow", approval);
       assertThat(agent.resultText(call)).isEqualTo("1");
-      here.aegis("approvals", "allow", approval.path("id").asText()).run().assertComplained(1, "no call waits");
+      here.aegis("approvals", "allow", approval.path("id").asText())
+          .run()
+          .assertComplained(1, "no call waits");
 
       call = agent.beginCall("p__count", "{}");
       operator.decide("deny", operator.awaitApproval());
@@ -54,8 +62,13 @@ class SteeringIT {
 
   @Test
   void aWorkspacesToolsFollowThePolicyToo() throws IOException {
-    here.write("aegis.yaml", "tools: {dev: {workspace: true, only: ['*_file', shel], deny: [edit_file], approve: [write_file]}}");
-    assertThat(here.aegis("check").succeed().stderr()).contains("aegis.yaml:1: tool \"dev\": only: \"shel\" matches none", "Did you mean \"shell\"?");
+    here.write(
+        "aegis.yaml",
+        "tools: {dev: {workspace: true, only: ['*_file', shel], deny: [edit_file], approve:"
+            + " [write_file]}}");
+    assertThat(here.aegis("check").succeed().stderr())
+        .contains(
+            "aegis.yaml:1: tool \"dev\": only: \"shel\" matches none", "Did you mean \"shell\"?");
     try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.MODERN)) {
       assertThat(agent.tools()).containsExactly("dev__read_file", "dev__write_file");
       assertThat(agent.call("dev__shell", "{command:'true'}")).contains("Unknown tool");
@@ -73,7 +86,9 @@ class SteeringIT {
       try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
         int call = agent.beginCall("sh", "{input:'exec sleep 615'}");
         eventually("the call runs", () -> agent.runs("sleep 615"));
-        here.aegis("revoke", "shh").run().assertComplained(1, "no running gateway has a tool", ": sh");
+        here.aegis("revoke", "shh")
+            .run()
+            .assertComplained(1, "no running gateway has a tool", ": sh");
         here.aegis("revoke", "sh").succeed();
 
         assertThat(agent.resultText(call)).contains("revoked");
@@ -95,9 +110,12 @@ class SteeringIT {
 
   @Test
   void aPinnedServerStartsWhenItIsCalledAndNotWhenItIsListed() throws IOException {
-    GatewayFixtures.configure(here, "tools: {p: {mcp: [$puppet], read: [$NPM], deny: [die, 'nothing*']}}");
+    GatewayFixtures.configure(
+        here, "tools: {p: {mcp: [$puppet], read: [$NPM], deny: [die, 'nothing*']}}");
     here.aegis("pins", "approve", "p").succeed();
-    assertThat(here.aegis("check").succeed().stderr()).contains("deny: \"nothing*\" matches none").doesNotContain("\"die\" matches");
+    assertThat(here.aegis("check").succeed().stderr())
+        .contains("deny: \"nothing*\" matches none")
+        .doesNotContain("\"die\" matches");
     try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
       assertThat(agent.tools()).contains("p__count").doesNotContain("p__die");
       assertThat(agent.call("p__die", "{}")).contains("Unknown tool");

@@ -1,5 +1,8 @@
 package aegis.e2e.gateway;
 
+import static aegis.e2e.fixture.RunningCommand.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.modelcontextprotocol.client.McpClient;
@@ -14,8 +17,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import static aegis.e2e.fixture.RunningCommand.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Two users share one gateway, with the official client and servers, and an operator steers it. */
 class TeamIT {
@@ -26,7 +27,8 @@ class TeamIT {
     McpSyncClient client =
         McpClient.sync(
                 HttpClientStreamableHttpTransport.builder("http://" + gateway.url.getAuthority())
-                    .requestBuilder(HttpRequest.newBuilder().header("Authorization", "Bearer " + token))
+                    .requestBuilder(
+                        HttpRequest.newBuilder().header("Authorization", "Bearer " + token))
                     .build())
             .requestTimeout(Duration.ofMinutes(2))
             .initializationTimeout(Duration.ofMinutes(2))
@@ -37,8 +39,10 @@ class TeamIT {
 
   private static String call(McpSyncClient client, String tool, Map<String, Object> arguments) {
     try {
-      McpSchema.CallToolResult result = client.callTool(McpSchema.CallToolRequest.builder(tool).arguments(arguments).build());
-      return (Boolean.TRUE.equals(result.isError()) ? "error: " : "") + ((McpSchema.TextContent) result.content().get(0)).text();
+      McpSchema.CallToolResult result =
+          client.callTool(McpSchema.CallToolRequest.builder(tool).arguments(arguments).build());
+      return (Boolean.TRUE.equals(result.isError()) ? "error: " : "")
+          + ((McpSchema.TextContent) result.content().get(0)).text();
     } catch (McpError e) {
       return "error: " + e.getMessage();
     }
@@ -55,7 +59,10 @@ class TeamIT {
     here.write("tokens/ann", "ann-token\n");
     here.write("tokens/bob", "bob-token\n");
     here.mkdir("notes");
-    try (HttpMcpServer remote = new HttpMcpServer(here.command(GatewayFixtures.node(), GatewayFixtures.script("fixture").toString(), "http"))) {
+    try (HttpMcpServer remote =
+        new HttpMcpServer(
+            here.command(
+                GatewayFixtures.node(), GatewayFixtures.script("fixture").toString(), "http"))) {
       String tools =
           """
           tools:
@@ -73,8 +80,10 @@ class TeamIT {
           """
               .formatted(remote.url);
       GatewayFixtures.configure(here, tools + ANN + BOB);
-      Map<String, Object> note = Map.of("path", here.path("notes/a.txt").toString(), "content", "salaries");
-      try (HttpMcpServer gateway = new HttpMcpServer(GatewayFixtures.serve(here).with("--http", "0"));
+      Map<String, Object> note =
+          Map.of("path", here.path("notes/a.txt").toString(), "content", "salaries");
+      try (HttpMcpServer gateway =
+              new HttpMcpServer(GatewayFixtures.serve(here).with("--http", "0"));
           McpSyncClient bob = connect(gateway, "bob-token")) {
         try (McpSyncClient ann = connect(gateway, "ann-token")) {
           assertThat(tools(ann))
@@ -82,10 +91,12 @@ class TeamIT {
               .doesNotContain("nap", "files__read_media_file", "files__move_file");
           assertThat(tools(bob)).containsExactly("nap");
           assertThat(call(bob, "tracker__test_simple_text", Map.of())).contains("Unknown tool");
-          assertThat(call(ann, "files__list_allowed_directories", Map.of())).contains("Unknown tool");
+          assertThat(call(ann, "files__list_allowed_directories", Map.of()))
+              .contains("Unknown tool");
           assertThat(call(ann, "tracker__test_simple_text", Map.of())).doesNotStartWith("error: ");
 
-          Future<String> write = CompletableFuture.supplyAsync(() -> call(ann, "files__write_file", note));
+          Future<String> write =
+              CompletableFuture.supplyAsync(() -> call(ann, "files__write_file", note));
           JsonNode approval = operator.awaitApproval();
           assertThat(approval.at("/arguments/content").asText()).isEqualTo("salaries");
           assertThat(approval.at("/label/taints").toString()).contains("tool:tracker");

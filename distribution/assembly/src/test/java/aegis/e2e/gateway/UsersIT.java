@@ -1,5 +1,8 @@
 package aegis.e2e.gateway;
 
+import static aegis.e2e.fixture.RunningCommand.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import java.io.IOException;
@@ -8,8 +11,6 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static aegis.e2e.fixture.RunningCommand.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Users, their tokens and their labels, as these change while a gateway runs. */
 class UsersIT {
@@ -36,7 +37,12 @@ class UsersIT {
   }
 
   private void configure(String annsTools) throws IOException {
-    here.write("aegis.yaml", TOOLS + "  ann: {token-file: ann, tools: [" + annsTools + "]}\n  bob: {token-file: bob, tools: [read, send], label: session}\n");
+    here.write(
+        "aegis.yaml",
+        TOOLS
+            + "  ann: {token-file: ann, tools: ["
+            + annsTools
+            + "]}\n  bob: {token-file: bob, tools: [read, send], label: session}\n");
   }
 
   private HttpMcpServer serve(String... flags) throws IOException {
@@ -50,8 +56,12 @@ class UsersIT {
   }
 
   private static int status(HttpRequest.Builder request) {
-    request.POST(HttpRequest.BodyPublishers.ofString("{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"ping\"}"));
-    return ScriptedHttpClient.HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding()).join().statusCode();
+    request.POST(
+        HttpRequest.BodyPublishers.ofString("{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"ping\"}"));
+    return ScriptedHttpClient.HTTP
+        .sendAsync(request.build(), HttpResponse.BodyHandlers.discarding())
+        .join()
+        .statusCode();
   }
 
   @Test
@@ -75,7 +85,10 @@ class UsersIT {
 
       here.shell("chmod a-w \"$AEGIS_STATE/labels\"").succeed();
       assertThat(ann.call("read", "{}")).contains("could not be stored").doesNotContain("secret");
-      here.shell("cd \"$AEGIS_STATE/labels\" && chmod u+w . && for f in *.json; do echo x > \"$f\"; done").succeed();
+      here.shell(
+              "cd \"$AEGIS_STATE/labels\" && chmod u+w . && for f in *.json; do echo x > \"$f\";"
+                  + " done")
+          .succeed();
       assertThat(ann.call("send", "{}")).contains("label cannot be read");
     }
   }
@@ -121,8 +134,11 @@ class UsersIT {
   @Test
   void aSharedOrMissingTokenIsRefusedWithTheFix() throws IOException {
     here.write("bob", "ann-token");
-    here.aegis("serve", "--http", "0").run().assertComplained(1, "user \"bob\" has the same token as user-ann");
+    here.aegis("serve", "--http", "0")
+        .run()
+        .assertComplained(1, "user \"bob\" has the same token as user-ann");
     Files.delete(here.path("bob"));
-    assertThat(here.aegis("check").run().assertStatus(1).stderr()).contains("user \"bob\"", "is missing");
+    assertThat(here.aegis("check").run().assertStatus(1).stderr())
+        .contains("user \"bob\"", "is missing");
   }
 }

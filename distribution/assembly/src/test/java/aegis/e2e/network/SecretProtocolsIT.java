@@ -1,5 +1,8 @@
 package aegis.e2e.network;
 
+import static aegis.e2e.fixture.RunningCommand.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.Npm;
@@ -17,8 +20,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static aegis.e2e.fixture.RunningCommand.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** WebSocket, HTTP/2 and gRPC reach a secret's host, with Node's own clients and servers. */
 class SecretProtocolsIT {
@@ -38,7 +39,9 @@ class SecretProtocolsIT {
     node = Live.program("node").toRealPath().toString();
     SelfSigned.write(here, "rsa:2048");
     servers = here.command(node, scripts + "/servers.mjs").env("REAL_TOKEN", TOKEN).start();
-    eventually("the servers listen", () -> !servers.process().isAlive() || servers.stderr().contains("}\n"));
+    eventually(
+        "the servers listen",
+        () -> !servers.process().isAlive() || servers.stderr().contains("}\n"));
     ports = new ObjectMapper().readTree(servers.stderr());
   }
 
@@ -54,7 +57,11 @@ class SecretProtocolsIT {
             secrets: {TOKEN: {from-env: REAL_TOKEN, hosts: [localhost], %s}}
         """
             .formatted(node, scripts, protocol, ports.path(protocol), rules));
-    CommandResult result = here.aegis("call", "t").env("REAL_TOKEN", TOKEN).env("SSL_CERT_FILE", here.path("cert.pem")).run();
+    CommandResult result =
+        here.aegis("call", "t")
+            .env("REAL_TOKEN", TOKEN)
+            .env("SSL_CERT_FILE", here.path("cert.pem"))
+            .run();
     assertThat(result.toString()).doesNotContain(TOKEN);
     return result;
   }
@@ -68,24 +75,35 @@ class SecretProtocolsIT {
 
   @Test
   void aSecretThatMayOnlyGetOpensNoWebSocket() throws IOException {
-    assertThat(call("ws", "methods: [GET]").assertStatus(1).stderr()).contains("403", "only for GET");
+    assertThat(call("ws", "methods: [GET]").assertStatus(1).stderr())
+        .contains("403", "only for GET");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"h2c", "h2"})
-  void http2GetsTheSecretWithinItsRulesAndARefusalSparesOtherStreams(String protocol) throws IOException {
+  void http2GetsTheSecretWithinItsRulesAndARefusalSparesOtherStreams(String protocol)
+      throws IOException {
     List<String> lines = call(protocol, "paths: [/read]").assertStatus(0).stdout().lines().toList();
 
-    assertThat(lines.get(0)).isEqualTo("403 aegis: the secret TOKEN may be used only for requests to /read");
-    assertThat(lines.subList(1, lines.size())).hasSize(6).containsOnly("header " + MASKED, "body " + MASKED + " large", "trailer " + MASKED);
+    assertThat(lines.get(0))
+        .isEqualTo("403 aegis: the secret TOKEN may be used only for requests to /read");
+    assertThat(lines.subList(1, lines.size()))
+        .hasSize(6)
+        .containsOnly("header " + MASKED, "body " + MASKED + " large", "trailer " + MASKED);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"grpc", "grpcs"})
   void grpcGetsTheSecretAndAStreamIsNotHeldBack(String protocol) throws IOException {
-    List<String> lines = call(protocol, "paths: [/test.Echo/Read, /test.Echo/Chat]").assertStatus(0).stdout().lines().toList();
+    List<String> lines =
+        call(protocol, "paths: [/test.Echo/Read, /test.Echo/Chat]")
+            .assertStatus(0)
+            .stdout()
+            .lines()
+            .toList();
 
     assertThat(lines.get(0)).startsWith("write 7 PERMISSION_DENIED: aegis: the secret TOKEN");
-    assertThat(lines.subList(1, lines.size())).containsExactly("read " + MASKED, "one " + MASKED, "two " + MASKED);
+    assertThat(lines.subList(1, lines.size()))
+        .containsExactly("read " + MASKED, "one " + MASKED, "two " + MASKED);
   }
 }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -27,6 +28,7 @@ final class RemoteExchange {
 
   private static final int MAX_MESSAGE_BYTES = 64 << 20;
   private static final int MAX_ERROR_BYTES = 64 << 10;
+  private static final Duration MAX_WAIT_FOR_RECEIPT = Duration.ofSeconds(30);
 
   private final RemoteSession session;
   private final RpcMessage message;
@@ -108,7 +110,10 @@ final class RemoteExchange {
   /** Posts the message. A request gets an answer in any case: the server's, or an error. */
   void post(byte[] line) throws InterruptedException {
     try {
-      HttpResponse<InputStream> response = send(session.headers().post(message, line));
+      HttpRequest.Builder request = session.headers().post(message, line);
+      // The gateway cancels a request at its time limit. Other messages have none.
+      HttpResponse<InputStream> response =
+          send(message.isRequest() ? request : request.timeout(MAX_WAIT_FOR_RECEIPT));
       if (response.statusCode() / 100 != 2) {
         rejected(response);
       } else if (message.isRequest()) {
@@ -210,8 +215,10 @@ final class RemoteExchange {
         wasOpen = true;
         Thread.sleep(events.retry().toMillis());
       }
-    } catch (IOException | RpcException e) {
+    } catch (IOException e) {
       stopIfCancelled();
+    } catch (RpcException malformed) {
+      wasOpen = true;
     }
     if (wasOpen) {
       fail("is gone", "its stream of notifications was lost", true);

@@ -27,6 +27,12 @@ import org.jspecify.annotations.Nullable;
  * message from the server becomes a line of its stdout. Stderr takes failures, for the operator.
  */
 final class RemoteSession implements Running {
+  /**
+   * A server could otherwise tie up a thread with each request of its own, by not taking the
+   * answer.
+   */
+  private static final int MAX_EXCHANGES = 1200;
+
   private final RemoteEndpoint endpoint;
   private final GatewayThreads threads;
   private final RequestHeaders headers = new RequestHeaders();
@@ -134,7 +140,7 @@ final class RemoteSession implements Running {
             exchanges.remove(exchange);
           }
         };
-    if (!threads.tryExecute(task)) {
+    if (exchanges.size() > MAX_EXCHANGES || !threads.tryExecute(task)) {
       end(Exit.killed());
     }
   }

@@ -1,6 +1,5 @@
 package aegis.mcp.transport;
 
-
 import aegis.host.config.ConfigException;
 import aegis.mcp.wire.UntrustedText;
 import com.sun.net.httpserver.Headers;

@@ -14,9 +14,11 @@ import aegis.spi.FileGrant;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -47,7 +49,8 @@ public final class StoredTool {
     putTexts(json, "require", tool.required());
     putTexts(json, "read", tool.readable());
     putTexts(json, "write", tool.writable());
-    putTexts(json, "hide", tool.hidden());
+    putTexts(
+        json, "hide", Stream.concat(tool.hidden().stream(), grantedTokenFiles(report)).toList());
     putTexts(json, "stage", tool.workspace().staged());
     putTexts(json, "publish", tool.workspace().published());
     putTexts(json, "network", tool.network());
@@ -74,6 +77,28 @@ public final class StoredTool {
     return json;
   }
 
+  /** The host hides these for a config's tool, which the stored one no longer is. */
+  private static Stream<Path> grantedTokenFiles(ToolReport report) {
+    List<Path> granted =
+        Stream.concat(
+                report.files().stream()
+                    .filter(file -> !file.isSystem())
+                    .map(file -> Path.of(file.path())),
+                report.tool().workspace().staged().stream())
+            .toList();
+    return report.tool().gateway().tokenFiles().stream()
+        .flatMap(StoredTool::realPath)
+        .filter(file -> granted.stream().anyMatch(file::startsWith));
+  }
+
+  private static Stream<Path> realPath(Path file) {
+    try {
+      return Stream.of(file.toRealPath());
+    } catch (IOException absent) {
+      return Stream.empty();
+    }
+  }
+
   private static void writeSecret(Secret secret, Tool tool, ObjectNode json) {
     secret.variable().ifPresent(name -> json.put("from-env", name));
     secret
@@ -81,6 +106,8 @@ public final class StoredTool {
         .ifPresent(file -> json.put("from-file", tool.directory().resolve(file).toString()));
     secret.requests().ifPresent(count -> json.put("requests", count));
     putTexts(json, "hosts", secret.hosts());
+    putTexts(json, "methods", secret.methods());
+    putTexts(json, "paths", secret.paths());
   }
 
   private static void writeLimits(Tool tool, ObjectNode json) {
@@ -146,6 +173,12 @@ public final class StoredTool {
             : Secret.fromFile(name, Path.of(json.path("from-file").asText()));
     for (String host : texts(json.path("hosts"))) {
       secret = secret.withHost(host);
+    }
+    for (String method : texts(json.path("methods"))) {
+      secret = secret.withMethod(method);
+    }
+    for (String path : texts(json.path("paths"))) {
+      secret = secret.withPath(path);
     }
     return json.has("requests") ? secret.withRequests(json.path("requests").asLong()) : secret;
   }
