@@ -34,7 +34,7 @@ enum kind {
   FOLDER = 'D',
   REGULAR = 'F',
   LINK = 'L',
-  UNCHANGED = 'U',
+  REMOVED = 'R',
   CONTENT = 'c',
   ATTRIBUTES = 'a',
   COLLECT = 'g',
@@ -51,7 +51,7 @@ struct file_entry {
 /* relay.c */
 __attribute__((noreturn)) void relay(int init, unsigned silence_seconds);
 void send_message(enum kind kind, const void *payload, size_t length);
-void postpone_timeout(void);
+void start_thread(void *(*run)(void *));
 bool write_all(int fd, const void *bytes, size_t length);
 
 /* Reports "cannot ACTION SUBJECT: strerror(errno)", to the host once it is connected, and exits. */
@@ -59,5 +59,15 @@ __attribute__((noreturn)) void fail(const char *action, const char *subject);
 
 /* transfer.c */
 void transfer_receive(enum kind kind, const void *payload, size_t length);
+
+/* known.c. A place is a path below FILES. */
+void known_record(const char *place, const struct stat *file);
+bool known_is_unchanged(const char *place, const struct stat *file);
+void known_forget_unseen(const char *root, void (*report)(const char *place));
+void known_await_tick(struct timespec change);
+
+/* collect.c */
+void collect_request(const char *place);
+void collect_start(void);
 
 #endif

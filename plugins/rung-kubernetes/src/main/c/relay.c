@@ -14,7 +14,7 @@ struct header {
 };
 
 static int init = -1;
-static unsigned timeout;
+static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 
 bool write_all(int fd, const void *bytes, size_t length) {
   for (size_t done = 0; done < length;) {
@@ -34,12 +34,15 @@ static void read_from_host(void *bytes, size_t length) {
 }
 
 void send_message(enum kind kind, const void *payload, size_t length) {
-  static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
+  /* With this, the thread that has just sent cannot get ahead of one that is waiting. */
+  static pthread_mutex_t next = PTHREAD_MUTEX_INITIALIZER;
   static struct {
     struct header header;
     char payload[MAX_PAYLOAD];
   } message;
+  pthread_mutex_lock(&next);
   pthread_mutex_lock(&sending);
+  pthread_mutex_unlock(&next);
   message.header = (struct header){kind, (uint32_t)length};
   memcpy(message.payload, payload, length);
   if (!write_all(1, &message, sizeof message.header + length)) _exit(0);
@@ -57,41 +60,43 @@ void fail(const char *action, const char *subject) {
   _exit(1);
 }
 
-void postpone_timeout(void) {
-  alarm(timeout);
+void start_thread(void *(*run)(void *)) {
+  pthread_t unused;
+  errno = pthread_create(&unused, NULL, run, NULL);
+  if (errno) fail("start", "a thread");
 }
 
+/* The relay outlasts the init, since the host may still want the files. */
 static void *forward_output(void *unused) {
   static char bytes[MAX_PAYLOAD];
   for (ssize_t count; (count = read(init, bytes, sizeof bytes)) > 0;) {
     send_message(CHANNEL, bytes, (size_t)count);
   }
   send_message(ENDED, "", 0);
-  _exit(0);
   return unused;
 }
 
-/* Answers at most once a second, so that the host can tell that the node is still there. */
+/* Shows the host, at most once a second, that the node is there. Any other message does so too. */
 static void answer_heartbeat(void) {
   static time_t last;
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  if (now.tv_sec != last) send_message(HEARTBEAT, "", 0);
+  if (now.tv_sec == last || pthread_mutex_trylock(&sending)) return;
+  if (!write_all(1, &(struct header){HEARTBEAT, 0}, sizeof(struct header))) _exit(0);
+  pthread_mutex_unlock(&sending);
   last = now.tv_sec;
 }
 
 void relay(int socket, unsigned silence_seconds) {
   init = socket;
-  timeout = silence_seconds;
   signal(SIGPIPE, SIG_IGN);
   signal(SIGALRM, SIG_DFL);
-  pthread_t unused;
-  errno = pthread_create(&unused, NULL, forward_output, NULL);
-  if (errno) fail("start", "a thread");
+  start_thread(forward_output);
+  collect_start();
   for (;;) {
     static _Alignas(struct file_entry) char payload[MAX_PAYLOAD + 2];
     struct header header;
-    postpone_timeout();
+    alarm(silence_seconds);
     read_from_host(&header, sizeof header);
     errno = EPROTO;
     if (header.length > MAX_PAYLOAD) fail("read", "a message that is too long");

@@ -75,6 +75,12 @@ public final class Feature {
    */
   public static final Feature STAGED_WRITES = new Feature("staged-writes");
 
+  /**
+   * Beside {@link #STAGED_WRITES}, can apply the writes of a tool that goes on running, at {@link
+   * Running#checkpoint}. Such a rung takes a staged folder only as a {@link Volume.Kind#COPY}.
+   */
+  public static final Feature CHECKPOINTS = new Feature("checkpoints");
+
   /** Keeps the paths of {@link SandboxSpec#hidden} from being read, changed or moved. */
   public static final Feature HIDE = new Feature("hide");
 
@@ -146,7 +152,8 @@ public final class Feature {
         VOLUMES,
         STAGED_FOLDERS,
         STORED_IMAGES,
-        ENGINE_IMAGES);
+        ENGINE_IMAGES,
+        CHECKPOINTS);
   }
 
   /** Returns the name that {@code aegis doctor} prints, such as {@code file-grants}. */

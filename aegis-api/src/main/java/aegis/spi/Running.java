@@ -2,6 +2,7 @@ package aegis.spi;
 
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 
 /**
  * A started tool. The host uses each stream from a thread of its own, so they may block, but none
@@ -33,6 +34,18 @@ public interface Running {
    * only if the call completed. Needed only with {@link Feature#STAGED_WRITES}.
    */
   default void commit() throws RungException {}
+
+  /**
+   * Applies the writes so far, to grants and to volumes, while the tool runs on. The host calls
+   * this when a server has answered a request, from any thread. After {@link #await} has returned,
+   * it must change nothing. Needed only with {@link Feature#CHECKPOINTS}.
+   *
+   * @return the paths whose change was dropped, because they have also changed outside the sandbox
+   * @throws RungException if the writes could not be applied; the host then kills the tool
+   */
+  default List<String> checkpoint() throws RungException {
+    return List.of();
+  }
 
   /** Sends a signal to the tool's process group. Needed only with {@link Feature#SIGNALS}. */
   default void signal(int number) {

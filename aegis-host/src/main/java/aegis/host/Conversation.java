@@ -20,6 +20,7 @@ import aegis.host.capability.ToolBinding;
 import aegis.host.config.Tool;
 import aegis.host.notice.AgentNotes;
 import aegis.host.pool.SandboxPool;
+import aegis.spi.Feature;
 import aegis.spi.Volume;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -179,6 +180,15 @@ public final class Conversation implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }
+  }
+
+  /**
+   * Tells whether the rung on which a capability runs its tool has a feature.
+   *
+   * @throws IllegalArgumentException if the capability belongs to another conversation
+   */
+  public boolean offers(Capability capability, Feature feature) {
+    return contextOf(capability).tool().rung().offers(feature);
   }
 
   /**

@@ -21,11 +21,12 @@ import aegis.host.outcome.Verdict;
 public final class Server implements AutoCloseable {
   private final CallContext context;
   private final Session session;
+  private final SessionCall call;
   private final AgentNotes notes;
 
   Server(CallContext context) {
     this.context = context;
-    SessionCall call = SessionCall.open(context, CallKind.RELAYED_SESSION, Request.empty());
+    call = SessionCall.open(context, CallKind.RELAYED_SESSION, Request.empty());
     session = new MintedSession(context.tool().label(), call);
     notes = call.agentNotes();
   }
@@ -45,6 +46,17 @@ public final class Server implements AutoCloseable {
    */
   public Exchange request(String operation) {
     return Exchange.begin(context, notes, operation);
+  }
+
+  /**
+   * Saves what the tool has written, on a rung with {@link aegis.spi.Feature#CHECKPOINTS}, and
+   * waits for that. On any other it does nothing. Call it before the agent gets the answer to a
+   * request, whose {@link Exchange#notes} then name what was not saved.
+   *
+   * @return false if the writes may be lost. The session is then ending, and its outcome says why.
+   */
+  public boolean checkpoint() {
+    return call.checkpoint();
   }
 
   /** Audits a refusal of the relay's own. Put no payload in either text. */

@@ -188,6 +188,22 @@ public final class Call implements InFlightCall {
     }
   }
 
+  /** RUNNING. Has the rung apply the writes so far. Returns false if they may be lost. */
+  boolean checkpoint() {
+    if (!tool.rung().offers(Feature.CHECKPOINTS)) {
+      return true;
+    }
+    try {
+      if (!isEnding()) {
+        running.join().orElseThrow().checkpoint().forEach(events::writeDropped);
+      }
+    } catch (Throwable failure) {
+      agentNotes.add("the latest writes could not be saved, and are lost. They may be too large");
+      killAfterFault(failure);
+    }
+    return !isEnding() || state.verdict().kind() == Verdict.Kind.COMPLETED;
+  }
+
   /** ENDING, after a refusal or a failure at any step. Kills the sandbox if there is one. */
   private Verdict cleanUpAfter(Throwable failure) {
     if (failure instanceof NotAdmittedException refusal) {

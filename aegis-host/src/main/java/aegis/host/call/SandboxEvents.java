@@ -49,6 +49,13 @@ final class SandboxEvents implements SandboxListener {
                 isHome ? "" : ", and set its TMPDIR to a folder in that"));
   }
 
+  /** A checkpoint has left this path as someone outside the sandbox had changed it. */
+  void writeDropped(String path) {
+    String text = "the change to " + path + " was not saved, since it has also changed outside";
+    agentNotes.add(text);
+    note(text);
+  }
+
   @Override
   public synchronized void attempted(AccessAttempt attempt) {
     if (!context.tool().spec().reportsAccess()) {

@@ -52,6 +52,11 @@ public final class SessionCall implements MintedSession.Backing {
     return call.wasStarted();
   }
 
+  /** Has the rung apply the writes that it holds back. Returns false if they may be lost. */
+  public boolean checkpoint() {
+    return call.checkpoint();
+  }
+
   public AgentNotes agentNotes() {
     return call.agentNotes();
   }

@@ -101,6 +101,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     boolean isKilled = tool.workspace().isUsed() || (tool.isMcp() && tool.image().isPresent());
     if (isKilled
         && rung.offers(Feature.STAGED_WRITES)
+        && !rung.offers(Feature.CHECKPOINTS)
         && view.grants().stream().anyMatch(FileView.Access::writable)) {
       return Optional.of(
           new Obstacle(

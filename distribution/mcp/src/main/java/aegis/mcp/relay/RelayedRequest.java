@@ -222,6 +222,10 @@ public final class RelayedRequest implements PendingRequest.Callback {
 
   @Override
   public void replied(RpcMessage response, int bytes) {
+    if (request.method().equals("tools/call") && !server.connection().server().checkpoint()) {
+      failed(server.entry + " has answered, but its writes could not be saved", false);
+      return;
+    }
     complete(exchange, response, sent(), bytes);
     server.resourceUris.recordLinks(response.result());
     if (request.method().equals("tools/call")) {

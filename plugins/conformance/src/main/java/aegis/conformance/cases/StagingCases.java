@@ -1,16 +1,21 @@
 package aegis.conformance.cases;
 
 import static aegis.conformance.harness.ProbeStep.step;
+import static aegis.conformance.harness.ViolationException.require;
 import static aegis.conformance.harness.ViolationException.requireEqual;
+import static aegis.spi.Feature.CHECKPOINTS;
 import static aegis.spi.Feature.FILE_GRANTS;
+import static aegis.spi.Feature.SESSIONS;
 import static aegis.spi.Feature.STAGED_WRITES;
 
+import aegis.api.Capability;
 import aegis.api.Grant;
 import aegis.api.Limit;
 import aegis.api.Request;
 import aegis.api.Session;
 import aegis.conformance.harness.CheckRun;
 import aegis.conformance.harness.ProbeStep;
+import aegis.host.Server;
 import aegis.host.config.Tool;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -34,7 +39,35 @@ final class StagingCases {
             "a call that completes with a failure keeps its writes",
             StagingCases::failing,
             FILE_GRANTS,
-            STAGED_WRITES));
+            STAGED_WRITES),
+        CheckDefinition.of(
+            "a server's writes are saved at a checkpoint, and not at a kill",
+            StagingCases::checkpoint,
+            FILE_GRANTS,
+            SESSIONS,
+            CHECKPOINTS));
+  }
+
+  private static void checkpoint(CheckRun run) throws IOException {
+    Path file = run.folder().resolve("file");
+    for (boolean saves : List.of(false, true)) {
+      Capability tool = run.grant(writer(run, step("idle"))).capability();
+      try (Server server = run.kitHost().host().conversation().serve(tool)) {
+        requireWritten(server.session());
+        if (saves) {
+          require(server.checkpoint(), "the checkpoint ended the tool");
+          requireEqual("the file", "x", Files.readString(file));
+        }
+      }
+      require(Files.exists(file) == saves, "a kill changed the grant");
+    }
+  }
+
+  private static void requireWritten(Session session) throws IOException {
+    requireEqual(
+        "the tool's answer",
+        "ok \n",
+        new String(session.stdout().readNBytes(4), StandardCharsets.UTF_8));
   }
 
   /**
@@ -73,10 +106,7 @@ final class StagingCases {
   static void revoked(CheckRun run) throws IOException, InterruptedException {
     Grant grant = run.grant(writer(run, step("idle")));
     Session session = grant.capability().open(Request.empty());
-    requireEqual(
-        "the tool's answer",
-        "ok \n",
-        new String(session.stdout().readNBytes(4), StandardCharsets.UTF_8));
+    requireWritten(session);
     grant.revoke();
     run.expectSevered(session.await());
     requireUnchanged(run);

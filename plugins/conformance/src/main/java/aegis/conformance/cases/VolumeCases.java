@@ -99,6 +99,9 @@ final class VolumeCases {
   private static void staged(CheckRun run, Volume.Kind kind)
       throws IOException, InterruptedException {
     if (kind == Volume.Kind.OVERLAY) {
+      if (run.offers(Feature.CHECKPOINTS)) {
+        throw new InconclusiveException("the rung does not offer overlays, since it copies files");
+      }
       requireOverlays(run);
     }
     Path project = run.folder("project");

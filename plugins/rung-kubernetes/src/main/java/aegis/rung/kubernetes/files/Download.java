@@ -14,14 +14,16 @@ import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the writable grants back from a pod, and keeps them in a file of the cache until all have
- * arrived. Nothing that the pod sends is trusted.
+ * Takes the changes to writable files from a pod, and keeps them in a file of the cache until all
+ * have arrived. Nothing that the pod sends is trusted.
  */
 public final class Download implements Closeable {
   /** A file as the tool left it, and where its content lies in the spool. */
@@ -29,8 +31,10 @@ public final class Download implements Closeable {
 
   private final Upload upload;
   private final TransferBudget budget;
+  private final TransferBudget removals = new TransferBudget(0);
   private final Deque<Path> awaited;
   private final NavigableMap<Path, Received> files = new TreeMap<>();
+  private final Set<Path> removed = new HashSet<>();
   private final FileChannel spool;
   private @Nullable Received receiving;
 
@@ -48,18 +52,13 @@ public final class Download implements Closeable {
             StandardOpenOption.DELETE_ON_CLOSE);
   }
 
-  /** Tells whether the tool could write anything that has to come back. */
-  public static boolean isNeeded(Upload upload) {
-    return !upload.tree().writableRoots().isEmpty();
-  }
-
   /** Returns the messages that ask the connector for the files. */
   public List<Message> requests() {
     return upload.tree().writableRoots().stream()
         .map(
             root ->
                 new FileEntry(Message.Kind.COLLECT, root, 0, Instant.EPOCH, "")
-                    .as(Message.Kind.COLLECT))
+                    .as(Message.Kind.COLLECT, upload.tree().prefix()))
         .toList();
   }
 
@@ -71,12 +70,11 @@ public final class Download implements Closeable {
     }
     switch (message.kind()) {
       case CONTENT -> addContent(message.payload());
-      case FOLDER, REGULAR, LINK, UNCHANGED -> addEntry(FileEntry.of(message), root);
+      case FOLDER, REGULAR, LINK, REMOVED ->
+          addEntry(FileEntry.of(message, upload.tree().prefix()), root);
       case DONE -> {
         receiving = null;
-        if (!files.containsKey(awaited.remove())) {
-          throw unexpected();
-        }
+        awaited.remove();
       }
       default -> throw unexpected();
     }
@@ -85,16 +83,21 @@ public final class Download implements Closeable {
 
   private void addEntry(FileEntry entry, Path root) throws IOException {
     Path path = entry.path();
+    boolean isRemoved = entry.kind() == Message.Kind.REMOVED;
     HostFile original = upload.originals().get(path);
-    Message.Kind kind =
-        entry.kind() == Message.Kind.UNCHANGED ? Message.Kind.REGULAR : entry.kind();
-    boolean keepsKind = original != null && original.entry().kind() == kind;
-    boolean isGrant = upload.tree().rules().get(path) == GrantedTree.Access.WRITE;
+    boolean keepsKind = original != null && original.entry().kind() == entry.kind();
     if (!path.startsWith(root)
         || files.containsKey(path)
-        || (!path.equals(root) && !isFolder(requireNonNull(path.getParent())))
-        || (!keepsKind && (isGrant || entry.kind() == Message.Kind.UNCHANGED))) {
+        || removed.contains(path)
+        || !(isRemoved || path.equals(root) || isFolder(requireNonNull(path.getParent())))
+        || (!keepsKind && upload.tree().holdsWriteGrant(path))) {
       throw unexpected();
+    }
+    receiving = null;
+    if (isRemoved) {
+      removals.addFile(entry);
+      removed.add(path);
+      return;
     }
     budget.addFile(entry);
     Received file = new Received(entry, spool.position(), 0);
@@ -125,9 +128,33 @@ public final class Download implements Closeable {
     return new ProtocolException("the pod sent a file that it was not asked for, or out of order");
   }
 
-  /** Writes the tool's changes to the host's files. Call it once all have arrived. */
+  /** Writes all of the tool's changes to the host's files, or none if one meets a conflict. */
   public void apply() throws RungException {
-    new WriteBack(upload, files, spool).run();
+    new WriteBack(upload, files, removed, spool).writeAllOrNone();
+  }
+
+  /**
+   * Writes the changes of a tool that goes on, so that a later download starts from them. The files
+   * as a whole must stay within the bounds, or no new pod could be given them.
+   *
+   * @return the paths that were left out, since someone else has changed them too
+   */
+  public List<Path> applyAsCheckpoint() throws IOException, RungException {
+    if (files.isEmpty() && removed.isEmpty()) {
+      return List.of();
+    }
+    TransferBudget whole = new TransferBudget(upload.maxBytes());
+    for (HostFile kept : upload.originals().values()) {
+      if (!files.containsKey(kept.entry().path()) && !removed.contains(kept.entry().path())) {
+        whole.addFile(kept.entry());
+        whole.addBytes(kept.size());
+      }
+    }
+    for (Received file : files.values()) {
+      whole.addFile(file.entry());
+      whole.addBytes(file.size());
+    }
+    return new WriteBack(upload, files, removed, spool).writeAroundConflicts();
   }
 
   @Override

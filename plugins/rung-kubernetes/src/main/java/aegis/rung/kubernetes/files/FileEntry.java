@@ -29,8 +29,9 @@ record FileEntry(Message.Kind kind, Path path, int mode, Instant modified, Strin
     return kind == Message.Kind.FOLDER;
   }
 
-  Message as(Message.Kind messageKind) {
-    byte[] names = (path + "\0" + target).getBytes(UTF_8);
+  /** Encodes the entry, with the prefix that its tree has in the pod. */
+  Message as(Message.Kind messageKind, String prefix) {
+    byte[] names = (prefix + path + "\0" + target).getBytes(UTF_8);
     ByteBuffer payload =
         ByteBuffer.allocate(FIXED_SIZE + names.length).order(ByteOrder.LITTLE_ENDIAN);
     payload.putLong(modified.getEpochSecond()).putInt(modified.getNano()).putInt(mode).put(names);
@@ -38,7 +39,7 @@ record FileEntry(Message.Kind kind, Path path, int mode, Instant modified, Strin
   }
 
   /** Decodes what a pod sent. The path is absolute, and has no "." or ".." in it. */
-  static FileEntry of(Message message) throws ProtocolException {
+  static FileEntry of(Message message, String prefix) throws ProtocolException {
     ByteBuffer payload = ByteBuffer.wrap(message.payload()).order(ByteOrder.LITTLE_ENDIAN);
     require(payload.remaining() > FIXED_SIZE);
     long seconds = Math.max(0, Math.min(payload.getLong(), MAX_SECONDS));
@@ -49,8 +50,9 @@ record FileEntry(Message.Kind kind, Path path, int mode, Instant modified, Strin
       String[] names = UTF_8.newDecoder().decode(payload).toString().split("\0", -1);
       require(names.length == 2 && names[0].length() <= MAX_PATH && names[1].length() <= MAX_PATH);
       require(names[1].isEmpty() != (message.kind() == Message.Kind.LINK));
-      Path path = Path.of(names[0]);
-      require(path.isAbsolute() && path.normalize().toString().equals(names[0]));
+      require(names[0].startsWith(prefix));
+      Path path = Path.of(names[0].substring(prefix.length()));
+      require(path.isAbsolute() && (prefix + path.normalize()).equals(names[0]));
       // Java drops a target's repeated and final slashes, here as when it makes the link.
       return new FileEntry(message.kind(), path, mode, modified, Path.of(names[1]).toString());
     } catch (CharacterCodingException | InvalidPathException e) {

@@ -35,12 +35,12 @@ public record Message(Kind kind, byte[] payload) {
     /** A plain file, whose CONTENT follows. */
     REGULAR('F'),
     LINK('L'),
-    /** From the connector: a plain file that the tool has left as it was. */
-    UNCHANGED('U'),
+    /** From the connector: a file that is gone. */
+    REMOVED('R'),
     CONTENT('c'),
     /** To the connector: the mode and time of a file or folder, once it is filled. */
     ATTRIBUTES('a'),
-    /** To the connector: send back this tree. */
+    /** To the connector: send what has changed in this tree since it was last sent. */
     COLLECT('g'),
     /** The end of an upload, or of one tree that was collected. */
     DONE('z');

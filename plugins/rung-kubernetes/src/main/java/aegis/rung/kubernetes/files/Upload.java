@@ -103,15 +103,15 @@ public final class Upload {
       if (entry.kind() == Message.Kind.REGULAR) {
         sendFile(entry, pod, budget);
       } else {
-        pod.send(entry.as(entry.kind()));
+        pod.send(entry.as(entry.kind(), tree.prefix()));
       }
     }
     for (HostFile file : files.descendingMap().values()) {
       if (file.entry().isFolder()) {
-        pod.send(file.entry().as(Message.Kind.ATTRIBUTES));
+        pod.send(file.entry().as(Message.Kind.ATTRIBUTES, tree.prefix()));
       }
     }
-    if (!tree.writableRoots().isEmpty()) {
+    if (tree.hasWritable()) {
       pod.send(Message.of(Message.Kind.DONE));
     }
   }
@@ -129,18 +129,18 @@ public final class Upload {
       return;
     }
     try (InputStream in = opened) {
-      pod.send(entry.as(Message.Kind.REGULAR));
+      pod.send(entry.as(Message.Kind.REGULAR, tree.prefix()));
       for (byte[] part = in.readNBytes(Message.MAX_PAYLOAD);
           part.length > 0;
           part = in.readNBytes(Message.MAX_PAYLOAD)) {
         budget.addBytes(part.length);
         pod.send(new Message(Message.Kind.CONTENT, part));
       }
-      pod.send(entry.as(Message.Kind.ATTRIBUTES));
+      pod.send(entry.as(Message.Kind.ATTRIBUTES, tree.prefix()));
     }
   }
 
-  GrantedTree tree() {
+  public GrantedTree tree() {
     return tree;
   }
 
@@ -148,7 +148,7 @@ public final class Upload {
     return maxBytes;
   }
 
-  /** Returns the files as the host had them when they were sent. */
+  /** Returns the files as the host had them when they were last sent, or written back. */
   NavigableMap<Path, HostFile> originals() {
     return files;
   }

@@ -18,9 +18,12 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -28,8 +31,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a tool's changes in the host's writable grants. It follows no link, and changes nothing if
- * someone else has changed one of the same files since the upload.
+ * Makes a tool's changes in the host's writable grants. It follows no link, and overwrites no file
+ * that someone else has changed since the upload.
  */
 final class WriteBack {
   private static final int OWNER_ALL = 0700;
@@ -38,7 +41,8 @@ final class WriteBack {
   private static final Object APPLYING = new Object();
 
   private final GrantedTree tree;
-  private final Map<Path, HostFile> originals;
+  private final NavigableMap<Path, HostFile> originals;
+  private final Set<Path> removed;
   private final Map<Path, Download.Received> results;
   private final FileChannel spool;
 
@@ -48,14 +52,26 @@ final class WriteBack {
   /** The mode to give each of these folders once its content is in place. */
   private final NavigableMap<Path, Integer> folderModes = new TreeMap<>();
 
-  WriteBack(Upload upload, Map<Path, Download.Received> results, FileChannel spool) {
+  WriteBack(
+      Upload upload, Map<Path, Download.Received> results, Set<Path> gone, FileChannel spool) {
     tree = upload.tree();
     originals = upload.originals();
     this.results = results;
     this.spool = spool;
-    Stream.concat(originals.keySet().stream(), results.keySet().stream())
+    removed = new HashSet<>(gone);
+    // The pod reports what a folder held too, but is not trusted to.
+    Stream.concat(gone.stream(), results.keySet().stream())
+        .filter(path -> isFolder(before(path)) && !isFolder(after(path)))
+        .toList()
+        .forEach(folder -> removed.addAll(inside(originals.navigableKeySet(), folder)));
+    Stream.concat(removed.stream().filter(originals::containsKey), results.keySet().stream())
         .filter(tree::isWritable)
         .forEach(this::compare);
+  }
+
+  /** Paths sort by their bytes, and "0" is the character after the slash. */
+  private static Set<Path> inside(NavigableSet<Path> paths, Path folder) {
+    return paths.subSet(folder.resolve("\1"), Path.of(folder + "0"));
   }
 
   private @Nullable FileEntry before(Path path) {
@@ -65,7 +81,7 @@ final class WriteBack {
 
   private @Nullable FileEntry after(Path path) {
     Download.Received file = results.get(path);
-    return file == null ? null : file.entry();
+    return file != null ? file.entry() : removed.contains(path) ? null : before(path);
   }
 
   private static boolean isFolder(@Nullable FileEntry entry) {
@@ -86,14 +102,14 @@ final class WriteBack {
             && switch (after.kind()) {
               case FOLDER -> before.isFolder();
               case LINK -> Path.of(before.target()).toString().equals(after.target());
-              default -> after.kind() == Message.Kind.UNCHANGED;
+              default -> false;
             };
     if (!same) {
       changed.add(path);
     }
   }
 
-  void run() throws RungException {
+  void writeAllOrNone() throws RungException {
     synchronized (APPLYING) {
       for (Path path : changed) {
         if (!isFreeToChange(path)) {
@@ -106,12 +122,54 @@ final class WriteBack {
       try {
         write();
       } catch (IOException e) {
-        throw new RungException(
-            "only a part of the tool's writes was applied: " + PodInit.printable(e.toString()),
-            "Check the free space and the permissions of the granted folders",
-            e);
+        throw partlyWritten(e);
       }
     }
+  }
+
+  /** Returns the paths that it has left out, and records the others as the new originals. */
+  List<Path> writeAroundConflicts() throws RungException {
+    List<Path> conflicts = new ArrayList<>();
+    synchronized (APPLYING) {
+      for (Path path : List.copyOf(changed)) {
+        if (changed.contains(path) && !isFreeToChange(path)) {
+          conflicts.add(path);
+          changed.remove(path);
+          inside(changed, path).clear();
+          folderModes.remove(path);
+          inside(folderModes.navigableKeySet(), path).clear();
+        }
+      }
+      try {
+        write();
+        for (Path path : Stream.concat(changed.stream(), folderModes.keySet().stream()).toList()) {
+          record(path);
+        }
+      } catch (IOException e) {
+        throw partlyWritten(e);
+      }
+    }
+    return conflicts;
+  }
+
+  private void record(Path path) throws IOException {
+    FileEntry after = after(path);
+    HostFile now =
+        after == null || !Files.exists(path, NOFOLLOW_LINKS)
+            ? null
+            : HostFile.examine(path, path).orElse(null);
+    if (now == null) {
+      originals.remove(path);
+    } else {
+      originals.put(path, now);
+    }
+  }
+
+  private static RungException partlyWritten(IOException cause) {
+    return new RungException(
+        "only a part of the tool's writes was applied: " + PodInit.printable(cause.toString()),
+        "Check the free space and the permissions of the granted folders",
+        cause);
   }
 
   private boolean isFreeToChange(Path path) {

@@ -34,8 +34,8 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
   /** An annotation: when the pod's own host will long have given up on its start. */
   static final String START_DEADLINE = "aegis.dev/start-deadline";
 
-  /** The connector's first process, and the two threads of its relay. */
-  static final int CONNECTOR_TASKS = 3;
+  /** The connector's first process, and the three threads of its relay. */
+  static final int CONNECTOR_TASKS = 4;
 
   /** How long a container waits for the host, beyond the time that the pod may take to start. */
   private static final Duration CONNECT_MARGIN = Duration.ofMinutes(1);
@@ -218,7 +218,8 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
     List<Map<String, Object>> volumes = new ArrayList<>();
     volumes.add(Map.of("name", "programs", "emptyDir", Map.of()));
     // Room for what goes in and what comes back, each file rounded up to a block.
-    long room = 2 * (options.maxTransfer() + Upload.MAX_FILES * BLOCK_SIZE);
+    int trees = spec.volumes().isEmpty() ? 1 : 2;
+    long room = 2 * trees * (options.maxTransfer() + Upload.MAX_FILES * BLOCK_SIZE);
     volumes.add(Map.of("name", "files", "emptyDir", Map.of("sizeLimit", Long.toString(room))));
     RootLayout layout = new RootLayout(spec);
     for (int i = 0; i < layout.scratch().size(); i++) {

@@ -1,5 +1,7 @@
 package aegis.rung.kubernetes.pod;
 
+import static java.util.Objects.requireNonNull;
+
 import aegis.init.RootLayout;
 import aegis.rung.kubernetes.files.GrantedTree;
 import aegis.spi.SandboxSpec;
@@ -7,10 +9,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shows the granted files in the tool's container. One volume mirrors the host's paths. The
@@ -23,56 +30,91 @@ final class PodMounts {
   /** Where an image or a runtime has files that the init needs. */
   private static final List<String> RESERVED = List.of("/.aegis", "/proc", "/sys");
 
-  /** A part of the mirror, and whether the tool may write to it. */
-  record Mount(Path source, boolean writable) {}
+  /** A part of the mirror, and what the tool may do with it. */
+  record Mount(Path source, GrantedTree.Access access, boolean isFolder) {
+    boolean writable() {
+      return access == GrantedTree.Access.WRITE;
+    }
+
+    /** The kind of file that the connector makes for it, in upper case if that is closed. */
+    char letter() {
+      char kind = isFolder ? 'd' : 'f';
+      return access == GrantedTree.Access.HIDDEN ? Character.toUpperCase(kind) : kind;
+    }
+  }
 
   private final SortedMap<Path, Mount> mounts = new TreeMap<>();
   private final SortedMap<Path, Character> mountPoints = new TreeMap<>();
 
-  PodMounts(SandboxSpec spec, GrantedTree tree) throws IOException {
-    Path directory = Path.of(spec.workingDirectory());
-    tree.rules().forEach((path, access) -> show(path, path, access));
-    for (String link : spec.links().keySet()) {
-      showLink(Path.of(link), tree);
+  /** Where two trees have the same target, the later one is shown. */
+  PodMounts(SandboxSpec spec, List<GrantedTree> trees) throws IOException {
+    for (GrantedTree tree : trees) {
+      tree.rules()
+          .forEach(
+              (path, access) ->
+                  mounts.put(
+                      tree.target(path),
+                      new Mount(Path.of(tree.prefix() + path), access, Files.isDirectory(path))));
     }
-    mountPoints.putIfAbsent(directory, 'd');
+    for (String link : spec.links().keySet()) {
+      showLink(Path.of(link));
+    }
+    Path directory = Path.of(spec.workingDirectory());
     Set<Path> covers = new TreeSet<>();
     new RootLayout(spec).readOnlyFolders().forEach(folder -> covers.add(Path.of(folder)));
-    if (mountPoints.keySet().stream().anyMatch(path -> path.startsWith(ROOTS_HOME))) {
+    if (directory.startsWith(ROOTS_HOME)
+        || mounts.keySet().stream().anyMatch(path -> path.startsWith(ROOTS_HOME))) {
       covers.add(ROOTS_HOME);
     }
-    for (Path cover : covers) {
-      mounts.putIfAbsent(cover, new Mount(cover, false));
-      mountPoints.putIfAbsent(cover, 'd');
-    }
-    for (Path path : mounts.keySet()) {
-      if (path.getParent() == null || RESERVED.stream().anyMatch(path::startsWith)) {
-        throw new IOException(path + " cannot be copied into a pod. Grant another path");
+    covers.forEach(
+        cover -> mounts.putIfAbsent(cover, new Mount(cover, GrantedTree.Access.READ, true)));
+    mounts.values().forEach(mount -> mountPoints.put(mount.source(), mount.letter()));
+    for (Map.Entry<Path, Mount> mount : mounts.entrySet()) {
+      Path target = mount.getKey();
+      if (target.getParent() == null || RESERVED.stream().anyMatch(target::startsWith)) {
+        throw new IOException(target + " cannot be copied into a pod. Grant another path");
       }
+      addMountPoint(target, mount.getValue().isFolder() ? 'd' : 'f');
     }
+    addMountPoint(directory, 'd');
   }
 
-  private void show(Path source, Path target, GrantedTree.Access access) {
-    char kind = Files.isDirectory(source) ? 'd' : 'f';
-    mounts.put(target, new Mount(source, access == GrantedTree.Access.WRITE));
-    mountPoints.put(target, kind);
-    mountPoints.put(
-        source, access == GrantedTree.Access.HIDDEN ? Character.toUpperCase(kind) : kind);
+  /** Returns the target of the innermost mount at or above a path. */
+  private Optional<Path> mountAround(@Nullable Path path) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent)
+        .filter(mounts::containsKey)
+        .findFirst();
+  }
+
+  private Path sourceOf(Path path, Path around) {
+    return requireNonNull(mounts.get(around)).source().resolve(around.relativize(path));
+  }
+
+  /** A runtime cannot make a mount point in a read-only mount, and would give any other to root. */
+  private void addMountPoint(Path target, char kind) {
+    mountAround(target.getParent())
+        .ifPresent(around -> mountPoints.putIfAbsent(sourceOf(target, around), kind));
   }
 
   /** A link cannot be added to an image, so what it leads to is mounted under its name as well. */
-  private void showLink(Path link, GrantedTree tree) throws IOException {
+  private void showLink(Path link) throws IOException {
     Path real = link.toRealPath();
-    tree.access(real)
-        .filter(access -> access != GrantedTree.Access.HIDDEN)
-        .ifPresent(access -> show(real, link, access));
-    tree.rules()
-        .forEach(
-            (path, access) -> {
-              if (path.startsWith(real)) {
-                show(path, link.resolve(real.relativize(path)), access);
+    Map<Path, Mount> shown = new TreeMap<>();
+    mountAround(real)
+        .ifPresent(
+            around -> {
+              GrantedTree.Access access = requireNonNull(mounts.get(around)).access();
+              if (access != GrantedTree.Access.HIDDEN) {
+                shown.put(link, new Mount(sourceOf(real, around), access, Files.isDirectory(real)));
               }
             });
+    mounts.forEach(
+        (target, mount) -> {
+          if (target.startsWith(real)) {
+            shown.put(link.resolve(real.relativize(target)), mount);
+          }
+        });
+    mounts.putAll(shown);
   }
 
   /** Returns the mounts, by their path in the tool's container. */

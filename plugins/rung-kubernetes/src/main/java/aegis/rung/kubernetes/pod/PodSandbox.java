@@ -6,9 +6,6 @@ import aegis.init.InitException;
 import aegis.init.InitSandbox;
 import aegis.init.InitSetup;
 import aegis.init.PodInit;
-import aegis.rung.kubernetes.files.Download;
-import aegis.rung.kubernetes.files.GrantedTree;
-import aegis.rung.kubernetes.files.Upload;
 import aegis.rung.kubernetes.image.InitImage;
 import aegis.spi.Exit;
 import aegis.spi.Launch;
@@ -31,11 +28,12 @@ final class PodSandbox implements Sandbox {
   /** A pod ends its tool when it has not heard from the host for this long. */
   private static final Duration SILENCE = Duration.ofSeconds(10);
 
+  private static final String BACK = "back from the pod, so none was changed";
+
   private final Namespace namespace;
   private final RungContext context;
   private final PodState pod;
-  private final GrantedTree tree;
-  private final long maxTransfer;
+  private final PodFiles files;
   private final PodTransport transport;
   private final InitSandbox init;
   private volatile boolean killed;
@@ -43,19 +41,21 @@ final class PodSandbox implements Sandbox {
   private PodSandbox(
       PodManifest manifest,
       InitSetup setup,
+      PodFiles files,
       Namespace namespace,
       RungContext context,
       ScheduledExecutorService timer)
       throws RungException {
     this.namespace = namespace;
     this.context = context;
-    tree = new GrantedTree(manifest.spec());
-    maxTransfer = manifest.options().maxTransfer();
+    this.files = files;
     pod = namespace.start(manifest);
     Duration silence = context.patience(SILENCE);
     PodTransport carrier =
         new PodTransport(
-            new ExecStream(namespace.connect(pod.name(), silence), silence, timer), silence);
+            new ExecStream(namespace.connect(pod.name(), silence), silence, timer),
+            silence,
+            files.hasVolumes());
     transport = carrier;
     try {
       init =
@@ -67,7 +67,11 @@ final class PodSandbox implements Sandbox {
                 return List.of(setup);
               });
     } catch (InitException e) {
+      carrier.close();
       throw explained(e, carrier, namespace, pod);
+    } catch (RungException e) {
+      carrier.close();
+      throw e;
     }
   }
 
@@ -79,16 +83,17 @@ final class PodSandbox implements Sandbox {
       ScheduledExecutorService timer)
       throws RungException {
     InitSetup setup = PodInit.setup(spec, PodManifest.CONNECTOR_TASKS);
+    PodFiles files = new PodFiles(spec, options.maxTransfer(), context);
     PodMounts mounts;
     try {
-      mounts = new PodMounts(spec, new GrantedTree(spec));
+      mounts = new PodMounts(spec, files.trees());
     } catch (IOException e) {
       throw notCopied("into the pod", e);
     }
     PodManifest manifest = new PodManifest(Namespace.newPodName(), spec, options, mounts);
     PodSandbox sandbox = null;
     try {
-      sandbox = new PodSandbox(manifest, setup, namespace, context, timer);
+      sandbox = new PodSandbox(manifest, setup, files, namespace, context, timer);
       return sandbox;
     } finally {
       if (sandbox == null) {
@@ -142,14 +147,8 @@ final class PodSandbox implements Sandbox {
 
   @Override
   public Running start(Launch launch) throws RungException {
-    Upload upload;
     try {
-      upload = Upload.scan(tree, maxTransfer);
-      upload.send(
-          message -> {
-            context.progress("");
-            transport.send(message);
-          });
+      files.upload(transport);
     } catch (IOException e) {
       throw copyFailure("into the pod", e);
     }
@@ -157,7 +156,7 @@ final class PodSandbox implements Sandbox {
       throw copyFailure("into the pod", new EOFException("the pod has ended"));
     }
     // From here on the tool may have run, so a failure must not come from this method.
-    return new PodProcess(init.start(launch), upload);
+    return new PodProcess(init.start(launch));
   }
 
   private RungException copyFailure(String direction, IOException cause) throws RungException {
@@ -180,6 +179,7 @@ final class PodSandbox implements Sandbox {
   @Override
   public void kill() {
     killed = true;
+    files.dropGrants();
     init.kill();
   }
 
@@ -187,17 +187,19 @@ final class PodSandbox implements Sandbox {
   public void close() {
     kill();
     namespace.delete(pod.name());
-    init.close();
+    try {
+      init.close();
+    } finally {
+      transport.close();
+    }
   }
 
-  /** The tool, whose writes stay in the pod until {@link #commit}. */
+  /** The tool, whose writes stay in the pod until {@link #commit} or {@link #checkpoint}. */
   private final class PodProcess implements Running {
     private final Running tool;
-    private final Upload upload;
 
-    PodProcess(Running tool, Upload upload) {
+    PodProcess(Running tool) {
       this.tool = tool;
-      this.upload = upload;
     }
 
     @Override
@@ -223,6 +225,17 @@ final class PodSandbox implements Sandbox {
     @Override
     public Exit await() throws InterruptedException, RungException {
       Exit exit = tool.await();
+      try {
+        files.finish(transport);
+      } catch (IOException e) {
+        if (!killed && !transport.wasLost()) {
+          throw copyFailure(BACK, e);
+        }
+        context.log(
+            System.Logger.Level.WARNING,
+            "a workspace has lost what was written since its last step: "
+                + notCopied(BACK, e).reason());
+      }
       if (!exit.equals(Exit.killed()) || !transport.wasLost()) {
         return exit;
       }
@@ -232,14 +245,21 @@ final class PodSandbox implements Sandbox {
 
     @Override
     public void commit() throws RungException {
-      if (!Download.isNeeded(upload)) {
-        return;
-      }
-      try (Download download = new Download(upload, context.cache())) {
-        transport.collect(download);
-        download.apply();
+      try {
+        files.commit(transport);
       } catch (IOException e) {
-        throw copyFailure("back from the pod, so none was changed", e);
+        throw copyFailure(BACK, e);
+      }
+    }
+
+    @Override
+    public List<String> checkpoint() throws RungException {
+      try {
+        return files.checkpoint(transport).stream()
+            .map(path -> PodInit.printable(path.toString()))
+            .toList();
+      } catch (IOException e) {
+        throw copyFailure(BACK, e);
       }
     }
   }

@@ -29,16 +29,20 @@ final class PodTransport implements InitTransport {
 
   private final ExecStream stream;
   private final Duration silence;
+  private final boolean outlastsInit;
   private final AtomicBoolean killed = new AtomicBoolean();
 
   /** Completes when the tool is known to be dead, or has had the time to end by itself. */
   private final CompletableFuture<Void> dead = new CompletableFuture<>();
 
   private volatile @Nullable Collecting collecting;
+  private volatile boolean initEnded;
   private volatile boolean ended;
   private volatile boolean lost;
 
-  PodTransport(ExecStream stream, Duration silence) {
+  /** With {@code outlastsInit}, files can still be collected after a kill, for one silence. */
+  PodTransport(ExecStream stream, Duration silence, boolean outlastsInit) {
+    this.outlastsInit = outlastsInit;
     this.stream = stream;
     this.silence = silence;
   }
@@ -56,7 +60,7 @@ final class PodTransport implements InitTransport {
         @Override
         public int read(byte[] bytes, int offset, int length) {
           while (!unread.hasRemaining() && length > 0) {
-            if (ended) {
+            if (initEnded) {
               return -1;
             }
             unread = ByteBuffer.wrap(receive());
@@ -70,7 +74,7 @@ final class PodTransport implements InitTransport {
         @Override
         public void close() {
           kill();
-          while (!ended) {
+          while (!initEnded) {
             receive();
           }
         }
@@ -119,7 +123,7 @@ final class PodTransport implements InitTransport {
         }
         case HEARTBEAT -> {}
         case FAILED -> stream.complain(message.payload());
-        case ENDED -> end(true);
+        case ENDED -> onInitEnded();
         default -> receiveFile(message);
       }
     } catch (ProtocolException e) {
@@ -142,12 +146,32 @@ final class PodTransport implements InitTransport {
       }
     } catch (IOException e) {
       running.done().completeExceptionally(e);
-      end(true);
     }
   }
 
-  private void end(boolean toolIsDead) {
+  private void onInitEnded() throws ProtocolException {
+    if (initEnded) {
+      throw new ProtocolException("the pod reported its end twice");
+    }
+    if (!outlastsInit) {
+      end(true);
+      return;
+    }
     lost = !killed.get();
+    initEnded = true;
+    dead.complete(null);
+    kill();
+    ChannelThreads.POOL.execute(
+        () -> {
+          while (!ended) {
+            receive();
+          }
+        });
+  }
+
+  private void end(boolean toolIsDead) {
+    lost |= !killed.get();
+    initEnded = true;
     ended = true;
     stream.close();
     Collecting running = collecting;
@@ -160,12 +184,12 @@ final class PodTransport implements InitTransport {
     kill();
   }
 
-  /** Fetches the files, after the tool has ended. */
+  /** Fetches the changes. One thread at a time may call this, and none after it has failed. */
   void collect(Download download) throws IOException {
     Collecting running = new Collecting(download, new CompletableFuture<>());
     collecting = running;
     for (Message request : download.requests()) {
-      send(request);
+      stream.send(request);
     }
     try {
       running.done().get();
@@ -175,6 +199,10 @@ final class PodTransport implements InitTransport {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
     }
+  }
+
+  boolean isConnected() {
+    return !ended;
   }
 
   /** Tells whether the connection ended before the host had asked for that. */
@@ -193,7 +221,7 @@ final class PodTransport implements InitTransport {
     }
     stream.stopHeartbeats();
     dead.completeOnTimeout(null, silence.plusSeconds(1).toMillis(), TimeUnit.MILLISECONDS);
-    if (!ended) {
+    if (!initEnded) {
       ChannelThreads.POOL.execute(this::sendKill);
     }
   }
@@ -210,6 +238,13 @@ final class PodTransport implements InitTransport {
   public void awaitDeath() {
     kill();
     dead.join();
+    if (!outlastsInit) {
+      close();
+    }
+  }
+
+  /** Ends the connector, and so the pod. */
+  void close() {
     stream.close();
   }
 

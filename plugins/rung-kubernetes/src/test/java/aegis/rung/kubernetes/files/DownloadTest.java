@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DownloadTest {
   @TempDir Path top;
   private Path work;
+  private Upload upload;
   private Download download;
 
   @BeforeEach
@@ -41,7 +42,7 @@ class DownloadTest {
                     FileGrant.write(work.toString(), true), FileGrant.read(work + "/fixed", false)))
             .hidden(List.of(work + "/secret"))
             .build();
-    Upload upload = Upload.scan(new GrantedTree(spec), 100);
+    upload = Upload.scan(GrantedTree.ofGrants(spec), 100);
     assertThat(upload.originals()).doesNotContainKey(work.resolve("secret"));
     download = new Download(upload, top);
     send(Message.Kind.FOLDER, "", "");
@@ -54,7 +55,7 @@ class DownloadTest {
 
   private void send(Message.Kind kind, String name, String target) throws IOException {
     download.receive(
-        new FileEntry(kind, work.resolve(name), 06755, Instant.EPOCH, target).as(kind));
+        new FileEntry(kind, work.resolve(name), 06755, Instant.EPOCH, target).as(kind, ""));
   }
 
   private void sendFile(String name, String text) throws IOException {
@@ -72,6 +73,7 @@ class DownloadTest {
     for (String name : List.of("file", "fixed", "secret")) {
       sendFile(name, "after");
     }
+    send(Message.Kind.REMOVED, "folder", "");
     apply();
 
     assertThat(work.resolve("file")).hasContent("after");
@@ -117,6 +119,8 @@ class DownloadTest {
     sendFile("another", "after");
     if (toolWrites) {
       sendFile("file", "after");
+    } else {
+      send(Message.Kind.REMOVED, "file", "");
     }
     Files.writeString(work.resolve("file"), "the user's edit");
 
@@ -127,7 +131,7 @@ class DownloadTest {
 
   @Test
   void whatTheToolLeftAloneKeepsTheHostsEdits() throws Exception {
-    send(Message.Kind.UNCHANGED, "file", "");
+    send(Message.Kind.REMOVED, "folder", "");
     Files.writeString(work.resolve("file"), "edited");
     Files.writeString(work.resolve("folder/added"), "added");
     apply();
@@ -136,13 +140,81 @@ class DownloadTest {
     assertThat(work.resolve("folder/added")).hasContent("added");
   }
 
+  /** Ends a checkpoint, and begins the next. */
+  private List<Path> checkpoint() throws IOException, RungException {
+    download.receive(Message.of(Message.Kind.DONE));
+    List<Path> conflicts = download.applyAsCheckpoint();
+    download.close();
+    download = new Download(upload, top);
+    send(Message.Kind.FOLDER, "", "");
+    return conflicts;
+  }
+
+  @Test
+  void eachCheckpointStartsFromTheLast() throws Exception {
+    send(Message.Kind.FOLDER, "new", "");
+    sendFile("new/inner", "first");
+    sendFile("new0", "beside");
+    assertThat(checkpoint()).isEmpty();
+    send(Message.Kind.FOLDER, "new", "");
+    sendFile("new/inner", "second");
+    assertThat(checkpoint()).isEmpty();
+    assertThat(work.resolve("new/inner")).hasContent("second");
+
+    sendFile("new", "a file now");
+    assertThat(checkpoint()).isEmpty();
+    assertThat(work.resolve("new")).hasContent("a file now");
+    assertThat(work.resolve("new0")).hasContent("beside");
+  }
+
+  @Test
+  void aCheckpointLeavesOutOnlyWhatHasAlsoChangedOnTheHost() throws Exception {
+    sendFile("file", "after");
+    sendFile("another", "after");
+    send(Message.Kind.FOLDER, "new", "");
+    sendFile("new/inner", "after");
+    Files.writeString(work.resolve("file"), "the user's edit");
+    Files.writeString(work.resolve("new"), "the user's file");
+
+    assertThat(checkpoint()).containsExactly(work.resolve("file"), work.resolve("new"));
+    assertThat(work.resolve("file")).hasContent("the user's edit");
+    assertThat(work.resolve("new")).hasContent("the user's file");
+    assertThat(work.resolve("another")).hasContent("after");
+  }
+
+  @Test
+  void checkpointsTogetherStayWithinTheBound() throws Exception {
+    sendFile("first", "x".repeat(60));
+    checkpoint();
+    sendFile("second", "x".repeat(60));
+
+    assertThatThrownBy(this::checkpoint).hasMessageContaining("more than 100B");
+    assertThat(work.resolve("second")).doesNotExist();
+  }
+
+  @Test
+  void aPodCanRemoveNeitherAGrantNorWhatItMayNotWrite() throws Exception {
+    download.close();
+    download = new Download(upload, top);
+    assertThatThrownBy(() -> send(Message.Kind.REMOVED, "", ""))
+        .isInstanceOf(ProtocolException.class);
+    for (String name : List.of("fixed", "secret", "link/outside")) {
+      send(Message.Kind.REMOVED, name, "");
+    }
+    apply();
+
+    for (String name : List.of("fixed", "secret", "link/outside")) {
+      assertThat(work.resolve(name)).hasContent("before");
+    }
+  }
+
   @Test
   void contentPastTheBoundIsRefusedEachWay() throws IOException {
     sendFile("first", "x".repeat(100));
     assertThatThrownBy(() -> sendFile("second", "x")).hasMessageContaining("more than 100B");
 
     GrantedTree tree =
-        new GrantedTree(
+        GrantedTree.ofGrants(
             SandboxSpec.builder().files(List.of(FileGrant.read(work.toString(), true))).build());
     assertThatThrownBy(() -> Upload.scan(tree, 10)).hasMessageContaining("max-transfer");
   }

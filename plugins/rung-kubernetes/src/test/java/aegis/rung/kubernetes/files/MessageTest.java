@@ -40,7 +40,7 @@ class MessageTest {
     byte[] payload =
         ByteBuffer.allocate(numbers.length + names.length).put(numbers).put(names).array();
     try {
-      FileEntry entry = FileEntry.of(new Message(Message.Kind.REGULAR, payload));
+      FileEntry entry = FileEntry.of(new Message(Message.Kind.REGULAR, payload), "");
       assertThat(entry.path().toString()).matches("/|(/a)+");
       assertThat(entry.mode()).isBetween(0, 0777);
     } catch (ProtocolException refused) {
