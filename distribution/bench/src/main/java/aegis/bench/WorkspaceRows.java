@@ -1,5 +1,8 @@
 package aegis.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import aegis.host.config.Tool;
 import aegis.workspace.Step;
 import aegis.workspace.StepResult;
@@ -14,8 +17,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /** Measures a workspace's steps, and how the work on its files grows with the project. */
 final class WorkspaceRows {
@@ -32,31 +33,53 @@ final class WorkspaceRows {
 
   private WorkspaceRows() {}
 
-  static List<BenchmarkResult> step(BenchmarkContext context, RatioTarget target) throws IOException, InterruptedException {
+  static List<BenchmarkResult> step(BenchmarkContext context, RatioTarget target)
+      throws IOException, InterruptedException {
     Workspaces workspaces = Workspaces.of(context.host());
     context.onClose(workspaces::close);
     WorkspaceAccess workspace = workspaces.create("step", staging(context.folder())).access();
     Step step = Step.of(Job.TRUE.command);
-    return context.compare(new Contender("a step", () -> run(workspace, step)), PeerLaunchers.unconfined(context, Job.TRUE), target, 25);
+    return context.compare(
+        new Contender("a step", () -> run(workspace, step)),
+        PeerLaunchers.unconfined(context, Job.TRUE),
+        target,
+        25);
   }
 
-  /** Returns each operation beside a copy of the project, and beside itself on a tenth of the files. */
-  static List<BenchmarkResult> files(BenchmarkContext context, RatioTarget toCopy, RatioTarget toSmall) throws IOException, InterruptedException {
-    Map<Integer, Path> projects = Map.of(SMALL, project(context, SMALL), LARGE, project(context, LARGE));
+  /**
+   * Returns each operation beside a copy of the project, and beside itself on a tenth of the files.
+   */
+  static List<BenchmarkResult> files(
+      BenchmarkContext context, RatioTarget toCopy, RatioTarget toSmall)
+      throws IOException, InterruptedException {
+    Map<Integer, Path> projects =
+        Map.of(SMALL, project(context, SMALL), LARGE, project(context, LARGE));
     Map<String, List<Double>> samples = new HashMap<>();
     List<Double> copies = new ArrayList<>();
     Path copy = context.folder().resolve("copy");
     try (Workspaces workspaces = Workspaces.of(context.host())) {
       for (int round = -2; round < ROUNDS; round++) {
         if (round % ROUNDS_PER_COPY == 0) {
-          copies.add(new Contender("cp -a", () -> execute(context, "cp", "-a", requireNonNull(projects.get(LARGE)).toString(), copy.toString())).time());
+          copies.add(
+              new Contender(
+                      "cp -a",
+                      () ->
+                          execute(
+                              context,
+                              "cp",
+                              "-a",
+                              requireNonNull(projects.get(LARGE)).toString(),
+                              copy.toString()))
+                  .time());
           execute(context, "rm", "-r", copy.toString());
           execute(context, "sync", "-f", ".");
         }
         for (int size : round % 2 == 0 ? List.of(SMALL, LARGE) : List.of(LARGE, SMALL)) {
           List<Double> times = oneTask(workspaces, requireNonNull(projects.get(size)));
           for (int index = 0; round >= 0 && index < times.size(); index++) {
-            samples.computeIfAbsent(OPERATIONS.get(index) + size, key -> new ArrayList<>()).add(times.get(index));
+            samples
+                .computeIfAbsent(OPERATIONS.get(index) + size, key -> new ArrayList<>())
+                .add(times.get(index));
           }
         }
       }
@@ -65,17 +88,27 @@ final class WorkspaceRows {
     for (String operation : OPERATIONS) {
       Samples large = new Samples("50,000 files", requireNonNull(samples.get(operation + LARGE)));
       Samples small = new Samples("5,000 files", requireNonNull(samples.get(operation + SMALL)));
-      results.add(new BenchmarkResult("workspace-" + operation, "ms", large, new Samples("cp -a", copies), toCopy));
-      results.add(new BenchmarkResult("workspace-" + operation + "-growth", "ms", large, small, toSmall));
+      results.add(
+          new BenchmarkResult(
+              "workspace-" + operation, "ms", large, new Samples("cp -a", copies), toCopy));
+      results.add(
+          new BenchmarkResult("workspace-" + operation + "-growth", "ms", large, small, toSmall));
     }
     return results;
   }
 
-  /** Returns the milliseconds of each of {@link #OPERATIONS}. Creating includes starting the sandbox. */
-  private static List<Double> oneTask(Workspaces workspaces, Path project) throws IOException, InterruptedException {
-    double create = new Contender("create", () -> workspaces.create("task", staging(project)).start()).time();
+  /**
+   * Returns the milliseconds of each of {@link #OPERATIONS}. Creating includes starting the
+   * sandbox.
+   */
+  private static List<Double> oneTask(Workspaces workspaces, Path project)
+      throws IOException, InterruptedException {
+    double create =
+        new Contender("create", () -> workspaces.create("task", staging(project)).start()).time();
     Workspace workspace = workspaces.find("task").orElseThrow();
-    run(workspace.access(), Step.of("sh", "-c", "for n in $(seq " + CHANGED + "); do echo changed >>$n/0; done"));
+    run(
+        workspace.access(),
+        Step.of("sh", "-c", "for n in $(seq " + CHANGED + "); do echo changed >>$n/0; done"));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     double diff = new Contender("diff", () -> workspace.diff(text)).time();
     if (text.toString(UTF_8).lines().filter("+changed"::equals).count() != CHANGED) {
@@ -93,8 +126,11 @@ final class WorkspaceRows {
   private static Path project(BenchmarkContext context, int size) throws IOException {
     Path project = context.folder().resolve("project-" + size);
     for (int file = 0; file < size; file++) {
-      Path folder = Files.createDirectories(project.resolve(Integer.toString(file / FILES_IN_FOLDER)));
-      Files.writeString(folder.resolve(Integer.toString(file % FILES_IN_FOLDER)), ("line of file " + file + "\n").repeat(50));
+      Path folder =
+          Files.createDirectories(project.resolve(Integer.toString(file / FILES_IN_FOLDER)));
+      Files.writeString(
+          folder.resolve(Integer.toString(file % FILES_IN_FOLDER)),
+          ("line of file " + file + "\n").repeat(50));
     }
     return project;
   }
@@ -106,7 +142,8 @@ final class WorkspaceRows {
     }
   }
 
-  private static void execute(BenchmarkContext context, String... command) throws IOException, InterruptedException {
+  private static void execute(BenchmarkContext context, String... command)
+      throws IOException, InterruptedException {
     if (context.program(List.of(command)).start().waitFor() != 0) {
       throw context.failure(command[0] + " failed");
     }

@@ -42,7 +42,10 @@ class DocumentedFlagsTest {
     Map<String, Set<String>> actual = new TreeMap<>();
     for (CommandLine command : Main.parser(List.of()).getSubcommands().values()) {
       Set<String> flags = new TreeSet<>(command.getCommandSpec().optionsMap().keySet());
-      command.getSubcommands().values().forEach(action -> flags.addAll(action.getCommandSpec().optionsMap().keySet()));
+      command
+          .getSubcommands()
+          .values()
+          .forEach(action -> flags.addAll(action.getCommandSpec().optionsMap().keySet()));
       flags.removeIf(flag -> !flag.startsWith("--") || flag.equals("--help"));
       actual.put(command.getCommandName(), flags);
     }

@@ -1,12 +1,13 @@
 package aegis.workspace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class OutputExcerptTest {
   @Property(seed = "16", tries = 60)
@@ -18,6 +19,14 @@ class OutputExcerptTest {
     String kept = new String(excerpt.bytes("Advice"), UTF_8);
 
     int lost = all.length() - OutputExcerpt.MAX_BYTES;
-    assertThat(kept).isEqualTo(lost <= 0 ? all : all.substring(0, 8192) + "\n[aegis: " + lost + " bytes are left out here. Advice]\n" + all.substring(8192 + lost));
+    assertThat(kept)
+        .isEqualTo(
+            lost <= 0
+                ? all
+                : all.substring(0, 8192)
+                    + "\n[aegis: "
+                    + lost
+                    + " bytes are left out here. Advice]\n"
+                    + all.substring(8192 + lost));
   }
 }

@@ -1,5 +1,7 @@
 package aegis.e2e.workspace;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.TestCommand;
@@ -15,7 +17,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The daemon comes and goes by itself, only its user reaches it, and its death loses no file. */
 class DaemonIT {
@@ -23,9 +24,15 @@ class DaemonIT {
 
   @BeforeEach
   void useOwnState() throws IOException {
-    UserWorkspace shared = UserWorkspace.of(User.leastPrivileged()).require("process").withOwnState();
+    UserWorkspace shared =
+        UserWorkspace.of(User.leastPrivileged()).require("process").withOwnState();
     // A socket's address cannot hold a path this long, and a mount option cannot hold a comma.
-    here = new UserWorkspace(shared.user(), shared.folder(), shared.distribution(), shared.state().resolve("a,b:c " + "x".repeat(100)));
+    here =
+        new UserWorkspace(
+            shared.user(),
+            shared.folder(),
+            shared.distribution(),
+            shared.state().resolve("a,b:c " + "x".repeat(100)));
   }
 
   @AfterEach
@@ -39,7 +46,8 @@ class DaemonIT {
 
   private ProcessHandle daemon() throws IOException {
     String status = here.aegis("daemon", "status").succeed().stdout();
-    return ProcessHandle.of(Long.parseLong(status.replaceAll("(?s).*pid (\\d+).*", "$1"))).orElseThrow();
+    return ProcessHandle.of(Long.parseLong(status.replaceAll("(?s).*pid (\\d+).*", "$1")))
+        .orElseThrow();
   }
 
   private static boolean isDead(ProcessHandle process) {
@@ -56,11 +64,15 @@ class DaemonIT {
   void killingItKillsEveryToolAndTheNextStepCarriesOn() throws IOException {
     here.aegis("daemon", "status").run().assertStatus(1);
     here.aegis("daemon", "start").env("GIVEN", "the daemon's").succeed();
-    here.shell("umask 027; GIVEN=mine \"$AEGIS\" workspace create task --stage . --env GIVEN").succeed();
-    try (RunningCommand step = exec("echo $GIVEN >file; setsid sleep 600 & echo ready; sleep 600").start()) {
+    here.shell("umask 027; GIVEN=mine \"$AEGIS\" workspace create task --stage . --env GIVEN")
+        .succeed();
+    try (RunningCommand step =
+        exec("echo $GIVEN >file; setsid sleep 600 & echo ready; sleep 600").start()) {
       step.awaitOutput("ready");
       List<ProcessHandle> all = daemon().descendants().toList();
-      assertThat(all).filteredOn(one -> one.info().command().orElse("").endsWith("/sleep")).isNotEmpty();
+      assertThat(all)
+          .filteredOn(one -> one.info().command().orElse("").endsWith("/sleep"))
+          .isNotEmpty();
 
       daemon().destroyForcibly();
 
@@ -95,12 +107,19 @@ class DaemonIT {
 
   @Test
   void noOtherUserIsAnsweredNotEvenRoot() throws IOException {
-    Live.assume(!here.user().equals(User.BUILDER), "the build is not root, so there is no second user");
+    Live.assume(
+        !here.user().equals(User.BUILDER), "the build is not root, so there is no second user");
     here.aegis("daemon", "start").succeed();
-    String read = "import socket; s = socket.socket(socket.AF_UNIX); s.connect('daemon.sock'); print(b'protocol' in s.recv(99))";
+    String read =
+        "import socket; s = socket.socket(socket.AF_UNIX); s.connect('daemon.sock');"
+            + " print(b'protocol' in s.recv(99))";
 
-    new TestCommand(here.user(), privateFolder(), "python3", "-c", read).run().assertPrinted("True\n");
-    new TestCommand(User.BUILDER, privateFolder(), "python3", "-c", read).run().assertPrinted("False\n");
+    new TestCommand(here.user(), privateFolder(), "python3", "-c", read)
+        .run()
+        .assertPrinted("True\n");
+    new TestCommand(User.BUILDER, privateFolder(), "python3", "-c", read)
+        .run()
+        .assertPrinted("False\n");
   }
 
   @ParameterizedTest
@@ -108,17 +127,35 @@ class DaemonIT {
   void noToolSeesTheSocketOrAWorkspacesFilesWhateverItIsGranted(String rung) throws IOException {
     here.require(rung).aegis("workspace", "create", "task").succeed();
     exec("echo private >~/note").succeed();
-    String find = "find \"$0\" -name note -o -name daemon.sock -o -name 'audit-*' -type d 2>/dev/null | wc -l";
+    String find =
+        "find \"$0\" -name note -o -name daemon.sock -o -name 'audit-*' -type d 2>/dev/null | wc"
+            + " -l";
     here.command("sh", "-c", find, here.state().toString()).run().assertPrinted("3\n");
 
-    here.aegis("run", "--rung", rung, "--write", here.state().getParent().toString(), "--", "sh", "-c", find, here.state().toString()).run().assertPrinted("1\n");
-    here.aegis("run", "--rung", rung, "--read", privateFolder().toString(), "--", "true").run().assertComplained(125, "no tool may see");
+    here.aegis(
+            "run",
+            "--rung",
+            rung,
+            "--write",
+            here.state().getParent().toString(),
+            "--",
+            "sh",
+            "-c",
+            find,
+            here.state().toString())
+        .run()
+        .assertPrinted("1\n");
+    here.aegis("run", "--rung", rung, "--read", privateFolder().toString(), "--", "true")
+        .run()
+        .assertComplained(125, "no tool may see");
   }
 
   @Test
   void aRungThatCannotHideTheWorkspacesIsRefusedOnceThereAreSome() throws IOException {
     here.require("process-landlock").aegis("daemon", "start").succeed();
-    String[] run = {"run", "--rung", "process-landlock", "--read", here.state().toString(), "--", "true"};
+    String[] run = {
+      "run", "--rung", "process-landlock", "--read", here.state().toString(), "--", "true"
+    };
     here.aegis(run).succeed();
 
     here.aegis("workspace", "create", "task").succeed();

@@ -1,5 +1,7 @@
 package aegis.e2e.workspace;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
@@ -7,16 +9,24 @@ import aegis.e2e.fixture.Rungs;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Interactive programs work on a terminal of their own, and the user's always comes back. */
-@Rungs(value = "process", once = {"container", "gvisor", "microvm-emulated"})
+@Rungs(
+    value = "process",
+    once = {"container", "gvisor", "microvm-emulated"})
 class TerminalIT extends WithDaemon {
   /** Takes pairs of an action and its value, as drive.py does, and returns what that prints. */
   private CommandResult drive(String steps, String... arguments) throws IOException {
     Live.program("python3");
-    here.write("drive.py", Files.readString(Distribution.CHECKOUT.resolve("distribution/assembly/src/test/terminal/drive.py")));
-    return here.command("python3", "drive.py", "[" + steps + "]", here.distribution().launcher().toString()).with(arguments).env("TERM", "xterm").run();
+    here.write(
+        "drive.py",
+        Files.readString(
+            Distribution.CHECKOUT.resolve("distribution/assembly/src/test/terminal/drive.py")));
+    return here.command(
+            "python3", "drive.py", "[" + steps + "]", here.distribution().launcher().toString())
+        .with(arguments)
+        .env("TERM", "xterm")
+        .run();
   }
 
   @Test
@@ -42,15 +52,27 @@ class TerminalIT extends WithDaemon {
             """
             ["see", "~"], ["type", "itext\\u001b:wq\\r"], ["see", ">>> "], ["type", "6 * 7\\r"], ["see", "42"], ["see", ">>> "], ["type", "\\u0004"]
             """,
-            "run", "--rung", rung, "-t", "--write", "out", "--", "sh", "-c", "vim.tiny out/file && python3 -q")
+            "run",
+            "--rung",
+            rung,
+            "-t",
+            "--write",
+            "out",
+            "--",
+            "sh",
+            "-c",
+            "vim.tiny out/file && python3 -q")
         .assertPrinted("0 restored\n");
     assertThat(here.path("out/file")).hasContent("text");
   }
 
   @Test
   void theTerminalComesBackHoweverTheRunEnds() throws IOException {
-    Live.assume(rung.equals("process"), "the user's terminal is handled in the same way on every rung");
-    String[] command = {"run", "-t", "--time", "60s", "--", "sh", "-c", "stty raw; echo ready; sleep 600"};
+    Live.assume(
+        rung.equals("process"), "the user's terminal is handled in the same way on every rung");
+    String[] command = {
+      "run", "-t", "--time", "60s", "--", "sh", "-c", "stty raw; echo ready; sleep 600"
+    };
     String ready = "[\"see\", \"ready\"], [\"type\", \"x\"], ";
 
     drive(ready + "[\"signal\", 9]", command).assertPrinted("137 restored\n");

@@ -26,7 +26,11 @@ abstract class WithDaemon extends OnEachRung {
   }
 
   final String state() throws IOException {
-    return here.aegis("workspace", "list", "--json").succeed().json().path("workspaces").valueStream()
+    return here.aegis("workspace", "list", "--json")
+        .succeed()
+        .json()
+        .path("workspaces")
+        .valueStream()
         .filter(one -> one.path("name").asText().equals(name))
         .map(one -> one.path("state").asText())
         .findFirst()

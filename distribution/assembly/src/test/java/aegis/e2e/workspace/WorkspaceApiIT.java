@@ -1,5 +1,9 @@
 package aegis.e2e.workspace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import aegis.api.Capability;
 import aegis.api.Grant;
 import aegis.api.Label;
@@ -38,14 +42,14 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-/** Workspaces from Java: labels, revocation, and staged changes against the same changes unconfined. */
+/**
+ * Workspaces from Java: labels, revocation, and staged changes against the same changes unconfined.
+ */
 class WorkspaceApiIT {
   private static final Label HR = Label.of(Set.of("hr"), Set.of());
-  private static final String TREE = "find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cat {} ';' | sort";
+  private static final String TREE =
+      "find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cat {} ';' | sort";
 
   private UserWorkspace here;
   private Aegis host;
@@ -54,7 +58,12 @@ class WorkspaceApiIT {
   @BeforeEach
   void startHost() throws IOException {
     here = UserWorkspace.of(User.BUILDER).require("process").withOwnState();
-    host = Aegis.builder().plugins(here.distribution().plugins()).state(here.state()).notices(notice -> {}).build();
+    host =
+        Aegis.builder()
+            .plugins(here.distribution().plugins())
+            .state(here.state())
+            .notices(notice -> {})
+            .build();
     workspaces = Workspaces.of(host);
   }
 
@@ -86,10 +95,14 @@ class WorkspaceApiIT {
     }
     for (String name : List.of("task", "copy")) {
       Conversation second = host.newConversation("second");
-      Capability writer = second.grant(Tool.builder("writer").command("true").write(here.folder()).build()).capability();
+      Capability writer =
+          second
+              .grant(Tool.builder("writer").command("true").write(here.folder()).build())
+              .capability();
       assertThat(writer.invoke(Request.empty()).succeeded()).isTrue();
 
-      assertThat(workspaces.open(name, second).access().run(Step.of("true")).label().secrecy()).containsExactly("hr");
+      assertThat(workspaces.open(name, second).access().run(Step.of("true")).label().secrecy())
+          .containsExactly("hr");
 
       assertThat(writer.invoke(Request.empty())).isInstanceOf(Outcome.Refused.class);
     }
@@ -108,7 +121,8 @@ class WorkspaceApiIT {
 
       assertThatThrownBy(() -> cat.stdin().write('b')).hasMessageContaining("not cleared");
       assertThat(workspace.access().run(Step.of("true")).kind()).isEqualTo(StepResult.Kind.REFUSED);
-      assertThatThrownBy(() -> workspace.access().snapshot("salaries")).hasMessageContaining("not cleared");
+      assertThatThrownBy(() -> workspace.access().snapshot("salaries"))
+          .hasMessageContaining("not cleared");
       assertThat(workspace.label().secrecy()).isEmpty();
       workspaces.remove("task");
     }
@@ -118,10 +132,18 @@ class WorkspaceApiIT {
   void revokingKillsEveryProcessAndKeepsTheChanges() throws Exception {
     Tool tool = tool().stage(here.folder()).build();
     Grant grant = host.grant(tool);
-    assertThat(grant.capability().invoke(Request.of("touch real"))).isInstanceOf(Outcome.Refused.class);
+    assertThat(grant.capability().invoke(Request.of("touch real")))
+        .isInstanceOf(Outcome.Refused.class);
     Workspace workspace = workspaces.create("task", tool, host.conversation(), grant.capability());
-    sh(workspace, "touch staged; setsid sleep 61616 & until grep -qs 61616 /proc/$!/cmdline; do :; done");
-    Supplier<Long> sleepers = () -> ProcessHandle.current().descendants().filter(one -> one.info().commandLine().orElse("").endsWith("sleep 61616")).count();
+    sh(
+        workspace,
+        "touch staged; setsid sleep 61616 & until grep -qs 61616 /proc/$!/cmdline; do :; done");
+    Supplier<Long> sleepers =
+        () ->
+            ProcessHandle.current()
+                .descendants()
+                .filter(one -> one.info().commandLine().orElse("").endsWith("sleep 61616"))
+                .count();
     RunningStep step = workspace.access().start(Step.of("sleep", "600"));
     RunningCommand.eventually("the background process runs", () -> sleepers.get() == 1);
 
@@ -160,27 +182,54 @@ class WorkspaceApiIT {
     List<CompletableFuture<Boolean>> steps = new ArrayList<>();
     for (int thread = 0; thread < 16; thread++) {
       byte[] input = ("thread " + thread).repeat(5000 * thread).getBytes(UTF_8);
-      steps.add(CompletableFuture.supplyAsync(
-          () -> IntStream.range(0, 5).allMatch(n -> Arrays.equals(workspace.access().run(Step.of("cat").withInput(input)).stdout(), input)),
-          task -> new Thread(task).start()));
+      steps.add(
+          CompletableFuture.supplyAsync(
+              () ->
+                  IntStream.range(0, 5)
+                      .allMatch(
+                          n ->
+                              Arrays.equals(
+                                  workspace.access().run(Step.of("cat").withInput(input)).stdout(),
+                                  input)),
+              task -> new Thread(task).start()));
     }
     assertThat(steps).allMatch(CompletableFuture::join);
   }
 
   /** Random commands on a few names, so that files, folders and links keep replacing each other. */
   private static String randomScript(Random random) {
-    Supplier<String> path = () -> IntStream.rangeClosed(0, random.nextInt(3)).mapToObj(n -> "abc".charAt(random.nextInt(3)) + "").collect(Collectors.joining("/"));
+    Supplier<String> path =
+        () ->
+            IntStream.rangeClosed(0, random.nextInt(3))
+                .mapToObj(n -> "abc".charAt(random.nextInt(3)) + "")
+                .collect(Collectors.joining("/"));
     List<String> commands =
-        List.of("mkdir -p %s", "mkdir -p %s", "echo %2$d >%1$s", "echo %2$d >>%1$s", "rm -r %s", "rm -r %1$s; mkdir %1$s", "ln -sT /absent/%2$d %1$s", "chmod 750 %s", "mv -T %1$s %3$s");
+        List.of(
+            "mkdir -p %s",
+            "mkdir -p %s",
+            "echo %2$d >%1$s",
+            "echo %2$d >>%1$s",
+            "rm -r %s",
+            "rm -r %1$s; mkdir %1$s",
+            "ln -sT /absent/%2$d %1$s",
+            "chmod 750 %s",
+            "mv -T %1$s %3$s");
     return IntStream.range(0, 25)
-        .mapToObj(n -> commands.get(random.nextInt(commands.size())).formatted(path.get(), random.nextInt(9), path.get()))
+        .mapToObj(
+            n ->
+                commands
+                    .get(random.nextInt(commands.size()))
+                    .formatted(path.get(), random.nextInt(9), path.get()))
         .collect(Collectors.joining("\n", "exec 2>/dev/null\n", "\ntrue"));
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void anApplyGivesWhatTheCommandsGiveUnconfinedAndASnapshotUndoesIt(boolean asCopy) throws IOException {
-    Live.assume(!asCopy || User.BUILDER.isRoot(), "only root can give a folder to another group, which rules out an overlay");
+  void anApplyGivesWhatTheCommandsGiveUnconfinedAndASnapshotUndoesIt(boolean asCopy)
+      throws IOException {
+    Live.assume(
+        !asCopy || User.BUILDER.isRoot(),
+        "only root can give a folder to another group, which rules out an overlay");
     for (int seed = 0; seed < 12; seed++) {
       Random random = new Random(seed);
       List<String> scripts = Stream.generate(() -> randomScript(random)).limit(3).toList();
@@ -191,19 +240,29 @@ class WorkspaceApiIT {
         trees.add(control.command("sh", "-c", script + "\n" + TREE).succeed().stdout());
       }
       real.command("sh", "-c", scripts.get(0) + (asCopy ? "; chgrp 4242 ." : "")).succeed();
-      Workspace workspace = workspaces.create("task", tool().directory(real.folder()).stage(real.folder()).build());
+      Workspace workspace =
+          workspaces.create("task", tool().directory(real.folder()).stage(real.folder()).build());
 
       sh(workspace, scripts.get(1));
-      assertThat(host.privateFolder().resolve("workspace-task/files/staged-0/" + (asCopy ? "copy" : "upper"))).isDirectory();
+      assertThat(
+              host.privateFolder()
+                  .resolve("workspace-task/files/staged-0/" + (asCopy ? "copy" : "upper")))
+          .isDirectory();
       workspace.snapshot("middle");
       sh(workspace, scripts.get(2));
-      assertThat(real.shell(TREE).succeed().stdout()).as("seed %d, staged", seed).isEqualTo(trees.get(0));
+      assertThat(real.shell(TREE).succeed().stdout())
+          .as("seed %d, staged", seed)
+          .isEqualTo(trees.get(0));
       workspace.apply();
-      assertThat(real.shell(TREE).succeed().stdout()).as("seed %d, applied", seed).isEqualTo(trees.get(2));
+      assertThat(real.shell(TREE).succeed().stdout())
+          .as("seed %d, applied", seed)
+          .isEqualTo(trees.get(2));
       workspace.restore("middle");
       assertThat(sh(workspace, TREE)).as("seed %d, restored", seed).isEqualTo(trees.get(1));
       workspace.apply();
-      assertThat(real.shell(TREE).succeed().stdout()).as("seed %d, undone", seed).isEqualTo(trees.get(1));
+      assertThat(real.shell(TREE).succeed().stdout())
+          .as("seed %d, undone", seed)
+          .isEqualTo(trees.get(1));
       workspaces.remove("task");
     }
   }
@@ -212,8 +271,13 @@ class WorkspaceApiIT {
   @ValueSource(booleans = {false, true})
   void whatOnlyTheUserChangesIsNoChangeAndGitAcceptsTheDiff(boolean asCopy) throws IOException {
     Live.program("git");
-    Live.assume(!asCopy || User.BUILDER.isRoot(), "only root can give a folder to another group, which rules out an overlay");
-    here.shell("for f in theirs mine gone 'a é' opened; do printf 'a\\r\\nb' >\"$f\"; done" + (asCopy ? "; chgrp 4242 ." : "")).succeed();
+    Live.assume(
+        !asCopy || User.BUILDER.isRoot(),
+        "only root can give a folder to another group, which rules out an overlay");
+    here.shell(
+            "for f in theirs mine gone 'a é' opened; do printf 'a\\r\\nb' >\"$f\"; done"
+                + (asCopy ? "; chgrp 4242 ." : ""))
+        .succeed();
     Workspace workspace = workspaces.create("task", tool().stage(here.folder()).build());
     sh(workspace, "echo c | tee -a theirs >>'a é'; ln -s theirs link; chmod +x theirs");
     here.shell("echo c >>mine; rm gone; echo c >added").succeed();

@@ -1,5 +1,7 @@
 package aegis.e2e.workspace;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
@@ -10,7 +12,6 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Bad input gets an error with the cause and the fix, and costs no staged work. */
 class WorkspaceErrorsIT {
@@ -34,16 +35,22 @@ class WorkspaceErrorsIT {
   void aBadNameOrFlagIsRefusedAndLeavesNoWorkspace() throws IOException {
     here.write("src/file", "text");
     workspace("create", "../up").assertComplained(1, "cannot be a workspace's name");
-    workspace("exec", "absent", "--", "true").assertComplained(125, "no workspace \"absent\"", "aegis workspace list");
+    workspace("exec", "absent", "--", "true")
+        .assertComplained(125, "no workspace \"absent\"", "aegis workspace list");
     workspace("diff", "a\033[2J").assertComplained(1, "a\\u001b[2J");
     workspace("create", "a", "--stage", "src/file").assertComplained(1, "is a file. Name a folder");
-    workspace("create", "a", "--stage", ".", "--write", "src").assertComplained(1, "overlaps write");
-    workspace("create", "a", "--stage", here.state().getParent().toString()).assertComplained(1, "holds Aegis's state folder");
-    workspace("create", "a", "--publish", "0.0.0.0:80:80").assertComplained(1, "always the host's loopback");
+    workspace("create", "a", "--stage", ".", "--write", "src")
+        .assertComplained(1, "overlaps write");
+    workspace("create", "a", "--stage", here.state().getParent().toString())
+        .assertComplained(1, "holds Aegis's state folder");
+    workspace("create", "a", "--publish", "0.0.0.0:80:80")
+        .assertComplained(1, "always the host's loopback");
     workspace("create", "a", "--disk", "lots").assertComplained(1, "such as 2GiB");
-    workspace("create", "a", "--stage", ".", "--rung", "process-landlock").assertComplained(1, "cannot stage a folder");
+    workspace("create", "a", "--stage", ".", "--rung", "process-landlock")
+        .assertComplained(1, "cannot stage a folder");
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      workspace("create", "a", "--publish", taken.getLocalPort() + ":80").assertComplained(1, "port " + taken.getLocalPort(), "publish 0:80");
+      workspace("create", "a", "--publish", taken.getLocalPort() + ":80")
+          .assertComplained(1, "port " + taken.getLocalPort(), "publish 0:80");
     }
     workspace("list", "--json").assertPrinted("{\"workspaces\":[]}\n");
     workspace("create", "a").assertStatus(0);
@@ -60,7 +67,11 @@ class WorkspaceErrorsIT {
     CommandResult refusal = workspace("apply", "a");
 
     refusal.assertComplained(1, "workspace.json is damaged", "Its files are still in");
-    assertThat(Path.of(refusal.stderr().replaceAll("(?s).*still in (.*); save.*", "$1"), "staged-0/upper/file")).hasContent("work");
+    assertThat(
+            Path.of(
+                refusal.stderr().replaceAll("(?s).*still in (.*); save.*", "$1"),
+                "staged-0/upper/file"))
+        .hasContent("work");
     assertThat(workspace("list").stdout()).containsPattern("a +damaged");
     workspace("remove", "a").assertPrinted("");
   }
@@ -85,6 +96,8 @@ class WorkspaceErrorsIT {
         """;
     String full = "the disk is full. Free some space, and try again\n";
 
-    here.command("unshare", "-rm", "bash", "-c", script).run().assertPrinted(full + "edited\nold\n" + full + "big\nedited\nnew\n");
+    here.command("unshare", "-rm", "bash", "-c", script)
+        .run()
+        .assertPrinted(full + "edited\nold\n" + full + "big\nedited\nnew\n");
   }
 }

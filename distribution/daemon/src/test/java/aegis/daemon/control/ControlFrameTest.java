@@ -1,5 +1,7 @@
 package aegis.daemon.control;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
@@ -9,7 +11,6 @@ import java.util.List;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ControlFrameTest {
   private static ControlFrame read(byte[] bytes) throws IOException {
@@ -17,7 +18,8 @@ class ControlFrameTest {
   }
 
   @Property(seed = "16")
-  void aFrameIsReadAsItWasWritten(@ForAll ControlFrame.Type type, @ForAll byte[] payload) throws IOException {
+  void aFrameIsReadAsItWasWritten(@ForAll ControlFrame.Type type, @ForAll byte[] payload)
+      throws IOException {
     ControlFrame frame = read(new ControlFrame(type, payload).encoded());
 
     assertThat(frame.type()).isEqualTo(type);
@@ -35,6 +37,8 @@ class ControlFrameTest {
 
   @Test
   void theFramesThatStopADaemonOfAnyReleaseKeepTheirNumbers() {
-    assertThat(List.of(ControlFrame.Type.values())).map(Enum::name).startsWith("HELLO", "REQUEST", "RESULT", "ERROR");
+    assertThat(List.of(ControlFrame.Type.values()))
+        .map(Enum::name)
+        .startsWith("HELLO", "REQUEST", "RESULT", "ERROR");
   }
 }

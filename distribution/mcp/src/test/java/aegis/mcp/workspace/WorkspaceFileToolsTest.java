@@ -1,5 +1,9 @@
 package aegis.mcp.workspace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.ByteArrayInputStream;
@@ -9,9 +13,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class WorkspaceFileToolsTest {
   private static ObjectNode lines(String text, int first, int count) throws IOException {
@@ -20,7 +21,8 @@ class WorkspaceFileToolsTest {
 
   @Test
   void aLongFileIsReadWholeByFollowingTheOffsets() throws IOException {
-    String all = IntStream.range(0, 30_000).mapToObj(n -> "é" + n + "\n").collect(Collectors.joining());
+    String all =
+        IntStream.range(0, 30_000).mapToObj(n -> "é" + n + "\n").collect(Collectors.joining());
     StringBuilder read = new StringBuilder();
     for (String offset = "1"; !offset.isEmpty(); ) {
       JsonNode content = lines(all, Integer.parseInt(offset), Integer.MAX_VALUE).path("content");
@@ -34,18 +36,21 @@ class WorkspaceFileToolsTest {
   void anOffsetAndALimitChooseLines() throws IOException {
     assertThat(lines("a\nb\nc\n", 2, 1).at("/content/0/text").asText()).isEqualTo("b\n");
     assertThat(lines("a\n", 3, 1).toString()).contains("ends before line 3");
-    assertThat(lines("x".repeat(50_000), 1, 1).at("/content/1/text").asText()).contains("line 1 is cut");
+    assertThat(lines("x".repeat(50_000), 1, 1).at("/content/1/text").asText())
+        .contains("line 1 is cut");
   }
 
   @Test
   void anEditKeepsTheFilesLineEndsAndOtherBytes() {
-    assertThat(WorkspaceFileTools.replaced("\u00e9\r\na\r\nb\r\n", "a\nb", "a\nc\nb", false)).isEqualTo("\u00e9\r\na\r\nc\r\nb\r\n");
+    assertThat(WorkspaceFileTools.replaced("\u00e9\r\na\r\nb\r\n", "a\nb", "a\nc\nb", false))
+        .isEqualTo("\u00e9\r\na\r\nc\r\nb\r\n");
     assertThat(WorkspaceFileTools.replaced("a a", "a", "$1", true)).isEqualTo("$1 $1");
   }
 
   @ParameterizedTest
   @CsvSource({"a, more than once", "b, not in the file", "'', is empty"})
   void anEditThatIsNotClearIsRefused(String old, String message) {
-    assertThatThrownBy(() -> WorkspaceFileTools.replaced("a a", old, "x", false)).hasMessageContaining(message);
+    assertThatThrownBy(() -> WorkspaceFileTools.replaced("a a", old, "x", false))
+        .hasMessageContaining(message);
   }
 }

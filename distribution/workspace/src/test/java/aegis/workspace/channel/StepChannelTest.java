@@ -1,5 +1,9 @@
 package aegis.workspace.channel;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -16,21 +20,28 @@ import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
-/** The step server shares its sandbox with the tool, so the host must survive anything that it sends. */
+/**
+ * The step server shares its sandbox with the tool, so the host must survive anything that it
+ * sends.
+ */
 @SuppressWarnings("EnumOrdinal")
 class StepChannelTest {
   private static byte[] frame(int type, int stream, int id, byte[] payload) {
-    return StepChannel.buffer(12 + payload.length).putShort((short) type).putShort((short) stream).putInt(id).putInt(payload.length).put(payload).array();
+    return StepChannel.buffer(12 + payload.length)
+        .putShort((short) type)
+        .putShort((short) stream)
+        .putInt(id)
+        .putInt(payload.length)
+        .put(payload)
+        .array();
   }
 
   private static StepChannel channelOf(List<byte[]> frames) {
     ByteArrayOutputStream all = new ByteArrayOutputStream();
     frames.forEach(all::writeBytes);
-    return new StepChannel(new ByteArrayInputStream(all.toByteArray()), OutputStream.nullOutputStream());
+    return new StepChannel(
+        new ByteArrayInputStream(all.toByteArray()), OutputStream.nullOutputStream());
   }
 
   @Test
@@ -41,7 +52,13 @@ class StepChannelTest {
         .contains("enum frame_type { " + names + " };")
         .contains(
             "MAX_SLOTS = %d, MAX_DATA = %d, MAX_START = %d, WINDOW = %d, TERMINAL = %d, JOINED = %d"
-                .formatted(StepFrame.MAX_SLOTS, StepFrame.MAX_DATA, StepFrame.MAX_START, StepFrame.WINDOW, StepFrame.TERMINAL, StepFrame.JOINED));
+                .formatted(
+                    StepFrame.MAX_SLOTS,
+                    StepFrame.MAX_DATA,
+                    StepFrame.MAX_START,
+                    StepFrame.WINDOW,
+                    StepFrame.TERMINAL,
+                    StepFrame.JOINED));
   }
 
   @Test
@@ -58,7 +75,13 @@ class StepChannelTest {
   @Test
   void outputIsKeptUpToItsLimitWhichIsReportedOnce() throws IOException {
     byte[] data = frame(StepFrame.DATA.ordinal(), 1, 1, new byte[30]);
-    StepChannel channel = channelOf(List.of(data, data, data, frame(StepFrame.EXITED.ordinal(), 0, 1, new byte[] {7, 0, 0, 0})));
+    StepChannel channel =
+        channelOf(
+            List.of(
+                data,
+                data,
+                data,
+                frame(StepFrame.EXITED.ordinal(), 0, 1, new byte[] {7, 0, 0, 0})));
     AtomicInteger overflows = new AtomicInteger();
     ChannelSlot slot = channel.newSlot(100, 40, overflows::incrementAndGet);
 
@@ -79,7 +102,11 @@ class StepChannelTest {
         random.nextBytes(payload);
       }
       int type = random.nextBoolean() ? StepFrame.DATA.ordinal() : random.nextInt(16);
-      frames.add(random.nextInt(30) == 0 ? payload : frame(type, random.nextInt(20) == 0 ? 3 : 1, random.nextInt(20) == 0 ? 2 : 1, payload));
+      frames.add(
+          random.nextInt(30) == 0
+              ? payload
+              : frame(
+                  type, random.nextInt(20) == 0 ? 3 : 1, random.nextInt(20) == 0 ? 2 : 1, payload));
     }
     StepChannel channel = channelOf(frames);
     ChannelSlot slot = channel.newSlot(64, Long.MAX_VALUE, () -> {});

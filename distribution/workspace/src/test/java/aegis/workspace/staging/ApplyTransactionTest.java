@@ -1,5 +1,8 @@
 package aegis.workspace.staging;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import aegis.workspace.files.FileHelper;
 import aegis.workspace.files.NativePrograms;
 import java.io.IOException;
@@ -18,15 +21,41 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** The staged trees here are made by hand, as an overlay would leave them. */
 class ApplyTransactionTest {
   private static final Map<String, String> BEFORE =
-      Map.of("kept", "same", "edited", "old", "gone/", "", "gone/file", "old", "becomes-folder", "old", "becomes-file/", "", "becomes-file/inner", "old");
+      Map.of(
+          "kept",
+          "same",
+          "edited",
+          "old",
+          "gone/",
+          "",
+          "gone/file",
+          "old",
+          "becomes-folder",
+          "old",
+          "becomes-file/",
+          "",
+          "becomes-file/inner",
+          "old");
   private static final Map<String, String> AFTER =
-      Map.of("kept", "same", "edited", "new", "added/", "", "added/file", "new", "becomes-folder/", "", "becomes-folder/inner", "new", "becomes-file", "new");
+      Map.of(
+          "kept",
+          "same",
+          "edited",
+          "new",
+          "added/",
+          "",
+          "added/file",
+          "new",
+          "becomes-folder/",
+          "",
+          "becomes-folder/inner",
+          "new",
+          "becomes-file",
+          "new");
 
   private Path root;
   private FileHelper files;
@@ -48,7 +77,8 @@ class ApplyTransactionTest {
     workspace = Files.createTempDirectory(root, "case");
     folder = new StagedFolder(workspace.resolve("real"), workspace.resolve("volume"));
     write(folder.real(), BEFORE);
-    Baseline baseline = Baseline.empty(Files.createDirectory(folder.volume()).resolve("baseline.json"));
+    Baseline baseline =
+        Baseline.empty(Files.createDirectory(folder.volume()).resolve("baseline.json"));
     baseline.startNow();
     baseline.save();
     write(folder.volume().resolve("upper"), AFTER);
@@ -73,7 +103,9 @@ class ApplyTransactionTest {
     try (Stream<Path> paths = Files.walk(folder.real())) {
       for (Path path : paths.skip(1).toList()) {
         boolean isFolder = Files.isDirectory(path);
-        tree.put(folder.real().relativize(path) + (isFolder ? "/" : ""), isFolder ? "" : Files.readString(path));
+        tree.put(
+            folder.real().relativize(path) + (isFolder ? "/" : ""),
+            isFolder ? "" : Files.readString(path));
       }
     }
     return tree;
@@ -86,8 +118,12 @@ class ApplyTransactionTest {
   /** Returns a helper that dies after so many bytes of requests, as if the host had been killed. */
   private FileHelper dyingAfter(int bytes) throws IOException {
     Path script = workspace.resolve("dying");
-    Files.writeString(script, "#!/bin/sh\nPATH=/usr/bin:/bin\ndd bs=1 count=%d | '%s'/file-helper-*\n".formatted(bytes, root));
-    return new FileHelper(Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------")));
+    Files.writeString(
+        script,
+        "#!/bin/sh\nPATH=/usr/bin:/bin\ndd bs=1 count=%d | '%s'/file-helper-*\n"
+            .formatted(bytes, root));
+    return new FileHelper(
+        Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------")));
   }
 
   @Test
@@ -126,10 +162,17 @@ class ApplyTransactionTest {
     List<StagedChange> changes = ChangeFinder.find(folder, files);
     Files.writeString(folder.real().resolve("gone/late"), "mine");
 
-    assertThatThrownBy(() -> transaction(files).apply(changes, true)).hasMessageContaining("was changed during the apply");
+    assertThatThrownBy(() -> transaction(files).apply(changes, true))
+        .hasMessageContaining("was changed during the apply");
 
-    assertThat(real()).containsAllEntriesOf(BEFORE).containsEntry("gone/late", "mine").hasSize(BEFORE.size() + 1);
-    assertThat(ChangeFinder.find(folder, files)).filteredOn(StagedChange::isConflict).map(StagedChange::path).containsExactly("gone/late");
+    assertThat(real())
+        .containsAllEntriesOf(BEFORE)
+        .containsEntry("gone/late", "mine")
+        .hasSize(BEFORE.size() + 1);
+    assertThat(ChangeFinder.find(folder, files))
+        .filteredOn(StagedChange::isConflict)
+        .map(StagedChange::path)
+        .containsExactly("gone/late");
   }
 
   @Test
@@ -139,7 +182,8 @@ class ApplyTransactionTest {
     Path outside = Files.move(folder.real().resolve("gone"), workspace.resolve("outside"));
     Files.createSymbolicLink(folder.real().resolve("gone"), outside);
 
-    assertThatThrownBy(() -> transaction(files).apply(changes, true)).isInstanceOf(IOException.class);
+    assertThatThrownBy(() -> transaction(files).apply(changes, true))
+        .isInstanceOf(IOException.class);
 
     assertThat(outside.resolve("file")).hasContent("old");
     assertThat(folder.real().resolve("edited")).hasContent("old");
@@ -150,11 +194,13 @@ class ApplyTransactionTest {
     stage();
     Path upper = folder.volume().resolve("upper");
     Files.setAttribute(upper.resolve("edited"), "unix:mode", 06755);
-    assertThat(new ProcessBuilder("mkfifo", upper.resolve("pipe").toString()).start().waitFor()).isZero();
+    assertThat(new ProcessBuilder("mkfifo", upper.resolve("pipe").toString()).start().waitFor())
+        .isZero();
 
     transaction(files).apply(ChangeFinder.find(folder, files), true);
 
     assertThat(real()).isEqualTo(AFTER);
-    assertThat((int) Files.getAttribute(folder.real().resolve("edited"), "unix:mode") & 07777).isEqualTo(0755);
+    assertThat((int) Files.getAttribute(folder.real().resolve("edited"), "unix:mode") & 07777)
+        .isEqualTo(0755);
   }
 }
