@@ -196,6 +196,14 @@ public final class ConversationWorkspaces implements AutoCloseable {
     return workspace;
   }
 
+  /** Returns the open workspace of each configured tool that has made one, by the tool's key. */
+  public synchronized Map<String, Workspace> open() {
+    Map<String, Workspace> open = new HashMap<>();
+    held.forEach((tool, each) -> open.put(tool, each.workspace()));
+    open.values().removeIf(workspace -> !workspace.isOpen());
+    return open;
+  }
+
   /** The model is told each address once, so that it can pass that on to a person. */
   private synchronized List<String> newPorts(Workspace workspace) {
     Map<Integer, Integer> ports = workspace.ports();
