@@ -40,7 +40,7 @@ async function rpc() {
   const client = new (grpc.makeGenericClientConstructor(service))(`localhost:${port}`, credentials);
   const metadata = grpc.Metadata.fromHttp2Headers({ authorization });
   for (const name of ["write", "read"]) {
-    const said = await new Promise((done) => client[name]("", metadata, (error, reply) => done(error?.message ?? reply)));
+    const said = await new Promise((done) => client[name]("hello", metadata, (error, reply) => done(error?.message ?? reply)));
     console.log(name + " " + said);
   }
   // Each reply must arrive whole before the next request is sent.

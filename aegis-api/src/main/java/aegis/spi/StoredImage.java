@@ -28,6 +28,11 @@ public interface StoredImage {
   /** Returns its {@code ENTRYPOINT} and then its {@code CMD}. The list may be empty. */
   List<String> command();
 
+  /** Returns its {@code ENTRYPOINT} alone. The list may be empty. */
+  default List<String> entrypoint() {
+    return List.of();
+  }
+
   /** Returns its {@code WORKDIR}, as an absolute path with no link in it. */
   String workingDirectory();
 

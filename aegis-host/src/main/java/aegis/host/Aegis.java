@@ -79,6 +79,7 @@ public final class Aegis implements AutoCloseable {
                 state,
                 builder.imageStore(),
                 List.copyOf(builder.protectedPaths),
+                List.copyOf(builder.credentials),
                 builder.outside),
             new RungServices(state.cache(), workers, builder.progress, notices),
             membrane);
@@ -248,6 +249,7 @@ public final class Aegis implements AutoCloseable {
     private @Nullable Path imageStore;
     private final List<Rung> rungs = new ArrayList<>();
     private final List<Path> protectedPaths = new ArrayList<>();
+    private final List<Path> credentials = new ArrayList<>();
 
     private Timeouts timeouts = Timeouts.DEFAULT;
 
@@ -262,7 +264,7 @@ public final class Aegis implements AutoCloseable {
     private AuditWriter.Rotation rotation = AuditWriter.Rotation.DEFAULT;
     private PoolBudget.Bounds reserve = PoolBudget.Bounds.DEFAULT;
     private int concurrency;
-    private Function<String, Optional<String>> veto = tool -> Optional.empty();
+    private Function<Tool, Optional<String>> veto = Builder::unenforcedPolicy;
 
     private Builder() {}
 
@@ -368,11 +370,22 @@ public final class Aegis implements AutoCloseable {
       return imageStore == null ? StateFolder.imagesIn(state) : imageStore;
     }
 
+    private static Optional<String> unenforcedPolicy(Tool tool) {
+      return tool.gateway().patterns().keySet().stream()
+          .findFirst()
+          .map(
+              key ->
+                  "has "
+                      + key
+                      + ", which only the gateway enforces. Use aegis serve, or remove it");
+    }
+
     /**
-     * Sets what is asked, with a tool's name, each time that the tool is bound. If it gives a
-     * reason, the tool is refused with that. It must not block.
+     * Sets what is asked each time that a tool is bound. If it gives a reason, the tool is refused
+     * with that. It must not block. It replaces the default, which refuses a tool that has {@code
+     * only}, {@code deny} or {@code approve}, so the application must then enforce those itself.
      */
-    public Builder veto(Function<String, Optional<String>> reason) {
+    public Builder veto(Function<Tool, Optional<String>> reason) {
       veto = requireNonNull(reason);
       return this;
     }
@@ -399,6 +412,15 @@ public final class Aegis implements AutoCloseable {
      */
     public Builder protect(Path path) {
       protectedPaths.add(requireNonNull(path));
+      return this;
+    }
+
+    /**
+     * Hides a file of the application's own, such as a token or a key, from each tool whose grants
+     * hold it. A tool that could create or redirect it is refused.
+     */
+    public Builder hide(Path file) {
+      credentials.add(file.toAbsolutePath());
       return this;
     }
 

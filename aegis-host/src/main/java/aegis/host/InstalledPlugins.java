@@ -37,6 +37,7 @@ final class InstalledPlugins {
       StateFolder state,
       Path imageFolder,
       List<Path> protectedPaths,
+      List<Path> credentials,
       SystemAccess system) {}
 
   /** What is installed at one moment. */
@@ -105,6 +106,7 @@ final class InstalledPlugins {
             trusted,
             Stream.concat(sources.protectedPaths().stream(), Stream.of(sources.imageFolder()))
                 .toList(),
+            sources.credentials(),
             sources.system(),
             () -> interceptor(folder),
             () -> images.open(folder)));

@@ -40,6 +40,7 @@ final class ToolDefinitions {
         tool.required(),
         tool.rungs().stream().map(rung -> tool.options().getOrDefault(rung, Map.of())).toList(),
         tool.image(),
+        tool.args(),
         new HashSet<>(tool.readable()),
         new HashSet<>(tool.writable()),
         new HashSet<>(tool.hidden()),

@@ -111,7 +111,10 @@ final class ToolTable {
         put(tool.name(), new Slot(tool, slot.binding(), slot.version()));
       } else if (!definitions.containsKey(tool.name())) {
         problems.remove(tool.name());
-        put(tool.name(), Slot.pending(tool));
+        // A tool that is vetoed is not listed even while it is being resolved.
+        if (!membrane.vetoes(tool)) {
+          put(tool.name(), Slot.pending(tool));
+        }
       }
     }
     definitions = next;

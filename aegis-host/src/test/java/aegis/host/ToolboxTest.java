@@ -58,6 +58,15 @@ class ToolboxTest extends HostFixture {
   }
 
   @Test
+  void aToolWhosePolicyNothingEnforcesIsNotOffered() throws IOException {
+    load(CAT + "  risky: {command: cat, approve: true}\n  server: {mcp: cat, deny: [wipe]}\n");
+
+    assertThat(toolbox.tools()).map(Tool::name).containsExactly("cat");
+    assertThat(toolbox.problems().get("risky")).contains("approve", "only the gateway enforces");
+    assertThat(toolbox.problems().get("server")).contains("deny", "only the gateway enforces");
+  }
+
+  @Test
   void aToolThatIsChangedOrRemovedIsRevokedAndTheOthersLiveOn() throws Exception {
     load(CAT + "  narrowed: {command: cat, read: .}\n  gone: {command: cat}\n");
     List<Session> sessions = Stream.of("cat", "narrowed", "gone").map(this::open).toList();

@@ -6,6 +6,7 @@ import aegis.host.admission.InFlightCall;
 import aegis.host.audit.AuditEntry;
 import aegis.host.call.HostServices;
 import aegis.host.config.ConfigException;
+import aegis.host.config.Tool;
 import aegis.host.outcome.Verdict;
 import aegis.host.plugin.RungHandle;
 import aegis.host.pool.PoolBudget;
@@ -28,15 +29,15 @@ public final class Membrane {
   private final HostServices host;
   private final PoolBudget pools;
 
-  private final Function<String, Optional<String>> veto;
+  private final Function<Tool, Optional<String>> veto;
 
   /** The parent of all bindings of each name. */
   private final Map<String, DelegationNode> nameNodes = new ConcurrentHashMap<>();
 
   private final AtomicLong revokedNames = new AtomicLong();
 
-  /** Takes what gives the reason, if there is one, why a tool of some name may not be bound. */
-  public Membrane(HostServices host, PoolBudget pools, Function<String, Optional<String>> veto) {
+  /** Takes what gives the reason, if there is one, why a tool may not be bound. */
+  public Membrane(HostServices host, PoolBudget pools, Function<Tool, Optional<String>> veto) {
     this.veto = veto;
     this.host = host;
     this.pools = pools;
@@ -60,7 +61,7 @@ public final class Membrane {
     String name = tool.definition().name();
     // The node is taken first, so that a tool that is revoked after the veto was asked is severed.
     DelegationNode named = nameNodes.computeIfAbsent(name, any -> root.child(Restriction.none()));
-    Optional<String> reason = veto.apply(name);
+    Optional<String> reason = veto.apply(tool.definition());
     if (reason.isPresent()) {
       throw new ConfigException(tool.definition() + " " + reason.get());
     }
@@ -68,6 +69,10 @@ public final class Membrane {
     SandboxPool pool = new SandboxPool(tool, pools, () -> node.severance().isEmpty());
     pool.fill();
     return new ToolBinding(tool, node, pool, host);
+  }
+
+  public boolean vetoes(Tool tool) {
+    return veto.apply(tool).isPresent();
   }
 
   /** Severs every binding of this name, and does not wait. */

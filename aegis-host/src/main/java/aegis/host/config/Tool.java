@@ -55,6 +55,7 @@ public final class Tool {
   private final List<Feature> required;
   private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
   private final @Nullable String image;
+  private final List<String> args;
   private final Path directory;
   private final List<Path> readable;
   private final List<Path> writable;
@@ -93,6 +94,7 @@ public final class Tool {
     required = Feature.all().stream().filter(builder.required::contains).toList();
     builder.options.forEach((rung, values) -> options.put(rung, frozen(values)));
     image = builder.image;
+    args = builder.args;
     directory = builder.directory;
     readable = builder.readable.stream().map(directory::resolve).toList();
     writable = builder.writable.stream().map(directory::resolve).toList();
@@ -216,6 +218,13 @@ public final class Tool {
   /** Returns the options for each rung, by the rung's name. */
   public Map<String, Map<String, String>> options() {
     return Collections.unmodifiableMap(options);
+  }
+
+  /**
+   * Returns what replaces the {@code CMD} of the image's own command. If it is empty, nothing does.
+   */
+  public List<String> args() {
+    return args;
   }
 
   /** Returns the container image that the tool runs in, if it has one. */
@@ -343,6 +352,7 @@ public final class Tool {
     private final Set<Feature> required = new HashSet<>();
     private final Map<String, Map<String, String>> options = new LinkedHashMap<>();
     private @Nullable String image;
+    private List<String> args = List.of();
     private Path directory = Path.of("").toAbsolutePath();
     private final List<Path> readable = new ArrayList<>();
     private final List<Path> writable = new ArrayList<>();
@@ -511,6 +521,15 @@ public final class Tool {
      */
     public Builder image(String reference) {
       image = ImageReference.checked(reference);
+      return this;
+    }
+
+    /** Gives these words to the image's {@code ENTRYPOINT}, in place of its {@code CMD}. */
+    public Builder args(List<String> words) {
+      if (words.stream().anyMatch(word -> word.contains("\0"))) {
+        throw new ConfigException("an argument holds a NUL character. Remove it");
+      }
+      args = List.copyOf(words);
       return this;
     }
 
@@ -683,6 +702,14 @@ public final class Tool {
       }
       if (home != null && (variables.containsKey("HOME") || hostVariables.containsKey("HOME"))) {
         throw new ConfigException("HOME is set both by home and in env. Remove it from env");
+      }
+      if (!args.isEmpty()
+          && (image == null
+              || workspace.isWorkspace
+              || !commands.values().stream().allMatch(List::isEmpty))) {
+        throw new ConfigException(
+            "args is only for an image's own ENTRYPOINT. Put the words after the program, as in"
+                + " command: [wc, -w]");
       }
       if (commands.isEmpty() && !workspace.isWorkspace && image == null) {
         throw new ConfigException("there is no command. Add one, as in command: [wc, -w]");

@@ -34,6 +34,7 @@ final class ToolReader {
           "rung",
           "require",
           "image",
+          "args",
           "parameters",
           "read",
           "write",
@@ -150,6 +151,7 @@ final class ToolReader {
       case "rung" -> value.apply(() -> tool.rung(texts(value).toArray(String[]::new)));
       case "require" -> eachItem(key, value, item -> tool.require(item.text()));
       case "image" -> value.apply(() -> tool.image(value.definiteText()));
+      case "args" -> value.apply(() -> tool.args(texts(value)));
       case "read" -> eachItem(key, value, item -> tool.read(item.path()));
       case "write" -> eachItem(key, value, item -> tool.write(item.path()));
       case "hide" -> eachItem(key, value, item -> tool.hide(item.path()));

@@ -29,6 +29,9 @@ public final class User {
     if (!NAME.matcher(name).matches()) {
       throw own.wrong("cannot be a user's name. Use up to 128 letters, digits and _.+@-");
     }
+    if (name.matches(".*-session-\\d+")) {
+      throw own.wrong("would have the name of another user's conversation. Give it another ending");
+    }
     Setting token = own.entries(Setting::folded).get("token");
     if (token != null) {
       throw token.wrong("must not be in the config. Put it in a file, and name that as token-file");

@@ -31,12 +31,13 @@ public final class ToolResolver {
   private final Supplier<Optional<ImageStore>> imageStores;
   private final List<Path> trusted;
   private final List<Path> protectedPaths;
+  private final List<Path> credentials;
   private final SystemFiles system;
   private final Path privateFolder;
 
   /**
-   * Takes the folder that no tool may see, the paths that none may change or create, and those that
-   * none may change.
+   * Takes the folder that no tool may see, the paths that none may change or create, those that
+   * none may change, and the files that none may read.
    */
   public ToolResolver(
       RungRegistry rungs,
@@ -44,6 +45,7 @@ public final class ToolResolver {
       Path privateFolder,
       List<Path> trusted,
       List<Path> protectedPaths,
+      List<Path> credentials,
       SystemAccess access,
       Supplier<Optional<SecretInterceptor>> interceptors,
       Supplier<Optional<ImageStore>> imageStores) {
@@ -55,6 +57,7 @@ public final class ToolResolver {
     this.trusted = List.copyOf(trusted);
     this.rungs = rungs;
     this.protectedPaths = List.copyOf(protectedPaths);
+    this.credentials = List.copyOf(credentials);
   }
 
   /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
@@ -73,7 +76,7 @@ public final class ToolResolver {
     FileView granted =
         new FileView(system.paths(), FileGrantResolver.resolve(tool), protectedPaths(tool));
     FileView own = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
-    List<Path> tokens = visibleTokenFiles(tool, own);
+    List<Path> tokens = visibleCredentials(tool, own);
     FileView asked = own.hiding(tokens);
     Optional<String> violation = asked.violation().or(() -> creatable(asked));
     if (violation.isPresent()) {
@@ -93,7 +96,7 @@ public final class ToolResolver {
     FileView shown = seesSystem ? view : view.withoutSystem();
     List<String> words = choice.rung().commandOf(tool).orElseThrow();
     CommandTemplate command =
-        new CommandTemplate(tool, words.isEmpty() ? stored.orElseThrow().command() : words);
+        new CommandTemplate(tool, words.isEmpty() ? ownCommand(tool, stored.orElseThrow()) : words);
     ProgramLocation program =
         words.isEmpty()
             ? ProgramLocation.IN_IMAGE
@@ -103,7 +106,7 @@ public final class ToolResolver {
     notes.addAll(program.hints());
     if (!tokens.isEmpty()) {
       notes.add(
-          "the users' token files, such as %s, are hidden from it. One that is replaced while it runs is not, so hide their folder or move it out of the grants"
+          "files of tokens and keys, such as %s, are hidden from it, and replacing one ends its calls. To avoid that, hide their folder or move it out of the grants"
               .formatted(tokens.get(0)));
     }
     notes.addAll(GrantNotes.of(tool, view));
@@ -130,11 +133,20 @@ public final class ToolResolver {
         new LimitPolicy(tool.limits(), Limits.unset()));
   }
 
-  /** A tool that read or wrote a token could pass for another user. */
-  private static List<Path> visibleTokenFiles(Tool tool, FileView view) {
+  private static List<String> ownCommand(Tool tool, StoredImage image) {
+    return tool.args().isEmpty()
+        ? image.command()
+        : Stream.concat(image.entrypoint().stream(), tool.args().stream()).toList();
+  }
+
+  /** A tool that read or wrote a token or a key could pass for a user, or for the gateway. */
+  private List<Path> visibleCredentials(Tool tool, FileView view) {
+    if (tool.gateway().url().isPresent()) {
+      return List.of();
+    }
     List<Path> visible = new ArrayList<>();
     for (Path file :
-        tool.gateway().url().isPresent() ? List.<Path>of() : tool.gateway().tokenFiles()) {
+        Stream.concat(credentials.stream(), tool.gateway().tokenFiles().stream()).toList()) {
       Optional<ResolvedPath> found = ResolvedPath.ifAny(file);
       if (view.isHidden(found.map(ResolvedPath::real).orElse(file.normalize()))) {
         continue;
@@ -143,7 +155,7 @@ public final class ToolResolver {
         throw ToolErrors.about(
             tool,
             "write",
-            "write: the tool could create or redirect the token file %s. Hide its folder, or move it out of the grants"
+            "write: the tool could create or redirect %s, which holds a token or a key. Hide its folder, or move it out of the grants"
                 .formatted(file));
       }
       found.map(ResolvedPath::real).filter(view::shows).ifPresent(visible::add);

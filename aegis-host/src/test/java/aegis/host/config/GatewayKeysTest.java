@@ -26,6 +26,7 @@ class GatewayKeysTest {
           t: {mcp: a, deny: ['^rm']}                           | * stands for any text
           t: {command: a, deny: [b]}                           | tools of a server or a workspace
           t: {command: a, approve: [b]}                        | true or false
+          t: {command: a, args: [b]}                           | after the program
           t: {command: a, approve: true, limits: {approval: 5}} | such as 5m
           t: {url: example.com/mcp}                            | https://mcp.example.com/mcp
           t: {url: 'https://me:swordfish@example.com'}         | Move it to headers
@@ -54,6 +55,7 @@ class GatewayKeysTest {
           ann: {token-file: a}                            | needs token-file and tools
           ann: {token-file: a, tools: [], label: sesion}  | Did you mean "session"?
           a b: {token-file: a, tools: []}                 | cannot be a user's name
+          a-session-1: {token-file: a, tools: []}         | another ending
           """)
   void aMistakeInAUserGetsItsLineAndTheFix(String user, String fix) {
     assertThatThrownBy(() -> Configs.parse("tools: {count: {command: wc}}\nusers:\n  " + user))

@@ -37,6 +37,7 @@ class SchemaTest {
   private static final Set<String> LATER_KEYS =
       Set.of(
           "require",
+          "args",
           "hide",
           "home",
           "cwd",
@@ -158,6 +159,7 @@ class SchemaTest {
         "command: wc, secrets: {A: {from-env: B, from-file: c, hosts: a.com}}",
         "mcp: wc, allow: [everything]",
         "command: wc, only: [a]",
+        "command: wc, args: [a]",
         "command: wc, approve: [a]",
         "mcp: wc, headers: {A: b}",
         "url: 'ftp://a.com'",

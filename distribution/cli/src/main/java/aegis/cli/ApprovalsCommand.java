@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -68,6 +69,9 @@ final class ApprovalsCommand extends ControlCommand {
           .add("label", label(call))
           .add("denied in", call.path("secondsLeft").asText() + "s")
           .add("arguments", call.path("arguments").toString())
+          .addList(
+              "other params",
+              Stream.of(call.path("otherParams")).filter(others -> !others.isEmpty()).toList())
           .print("  ");
     }
     return status();

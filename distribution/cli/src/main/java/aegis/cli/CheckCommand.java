@@ -73,7 +73,7 @@ final class CheckCommand extends Subcommand {
     return status;
   }
 
-  private static void checkUsers(Aegis aegis, List<User> users, List<Tool> tools) {
+  private void checkUsers(Aegis aegis, List<User> users, List<Tool> tools) {
     System.out.printf("%nUsers:%n");
     Table table = new Table();
     for (User user : users) {
@@ -84,7 +84,7 @@ final class CheckCommand extends Subcommand {
           own.isEmpty() ? "(no tool)" : String.join(", ", own));
     }
     table.print("  ");
-    GatewayCheck.requireTokens(aegis, users);
+    GatewayCheck.requireTokens(aegis, config.file(), users);
   }
 
   private static Table addPolicy(Table table, Tool tool) {

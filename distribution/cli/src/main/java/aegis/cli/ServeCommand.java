@@ -10,6 +10,7 @@ import aegis.mcp.HttpSettings;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -106,6 +107,10 @@ final class ServeCommand extends Subcommand {
     Aegis.Builder builder =
         Installation.builder().rung(Gateway.remoteRung()).notices(notice -> say(notice.text()));
     Stream.of(tokenFile, certificate, key).filter(Objects::nonNull).forEach(builder::protect);
+    Stream.of(tokenFile, key == null ? certificate : key)
+        .filter(Objects::nonNull)
+        .filter(Files::isRegularFile)
+        .forEach(builder::hide);
     try (Aegis host = builder.build();
         Gateway gateway = new Gateway(host, config.file(), Subcommand::say);
         ControlServer control = controlServer(host, gateway)) {

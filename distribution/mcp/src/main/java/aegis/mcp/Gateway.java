@@ -95,7 +95,13 @@ public final class Gateway implements AutoCloseable {
   public String listen(HttpSettings settings) {
     InetSocketAddress socket = settings.socket();
     Callers known =
-        new Callers(host, catalog::users, settings.tokens(), settings.tokenFile(), notices::inform);
+        new Callers(
+            host,
+            catalog.config(),
+            catalog::users,
+            settings.tokens(),
+            settings.tokenFile(),
+            notices::inform);
     callers = known;
     Path chain = settings.certificate();
     ServerCertificate certificate =

@@ -42,7 +42,8 @@ public final class GatewayCheck {
   }
 
   /** Throws {@link ConfigException} unless each user has tokens of their own. */
-  public static void requireTokens(Aegis host, List<User> users) {
-    Callers unused = new Callers(host, () -> Optional.of(users), List.of(), null, problem -> {});
+  public static void requireTokens(Aegis host, Path config, List<User> users) {
+    Callers unused =
+        new Callers(host, config, () -> Optional.of(users), List.of(), null, problem -> {});
   }
 }

@@ -8,8 +8,11 @@ import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Policy, approvals and revocation, as the operator and an agent on stdio meet them. */
 class SteeringIT {
@@ -57,6 +60,54 @@ class SteeringIT {
       agent.cancel(call);
       eventually("it is withdrawn", () -> operator.ps().path("approvals").isEmpty());
       assertThat(agent.call("p__heard", "{}")).containsOnlyOnce("\"name\":\"count\"");
+    }
+  }
+
+  @Test
+  void aServerGetsNothingThatThePolicyOrTheOperatorHasNotSeen() throws IOException {
+    GatewayFixtures.configure(
+        here, "tools: {p: {mcp: [$puppet], read: [$NPM], deny: [die], approve: [count]}}");
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
+      for (String params :
+          List.of(
+              "{name:'p__echo',Name:'die'}",
+              "{name:'p__count',arguments:{},ARGUMENTS:{all:true}}")) {
+        assertThat(agent.resultText(agent.begin("tools/call", params)))
+            .contains("could take another key");
+      }
+      agent.send(
+          ScriptedClient.json(
+              "{jsonrpc:'2.0',id:99,method:'prompts/get',params:{name:'p__greet'},Method:'tools/call'}"));
+      assertThat(agent.resultText(99)).contains("could take another key");
+
+      int call = agent.begin("tools/call", "{name:'p__count',_meta:{progressToken:1,force:true}}");
+      JsonNode approval = operator.awaitApproval();
+      assertThat(approval.path("otherParams")).hasToString("{\"_meta\":{\"force\":true}}");
+      operator.decide("allow", approval);
+      assertThat(agent.resultText(call)).isEqualTo("1");
+      assertThat(agent.call("p__heard", "{}"))
+          .contains("force")
+          .doesNotContain("Name", "ARGUMENTS", "Method");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"process", "process-landlock"})
+  void aToolCannotReachTheSocketThatApproves(String rung) throws IOException {
+    here.require(rung)
+        .write(
+            "aegis.yaml",
+            "tools: {py: {command: [/usr/bin/python3], rung: %s, read: ['%s']}}"
+                .formatted(rung, here.state().getParent()));
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(here, Era.LEGACY)) {
+      String socket =
+          here.shell("cd \"$AEGIS_STATE\" && echo private-*/*.sock").succeed().stdout().strip();
+      String connect =
+          "import os, socket; os.chdir(\"%s\"); s = socket.socket(socket.AF_UNIX); print(s.connect_ex(\"%s\") == 0 and b\"decide\" in s.recv(999))"
+              .formatted(here.state(), socket);
+
+      here.command("/usr/bin/python3", "-c", connect).run().assertPrinted("True\n");
+      assertThat(agent.call("py", "{input:'" + connect + "'}")).isEqualTo("False\n");
     }
   }
 

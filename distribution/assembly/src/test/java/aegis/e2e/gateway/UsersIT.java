@@ -3,8 +3,10 @@ package aegis.e2e.gateway;
 import static aegis.e2e.fixture.RunningCommand.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.UserWorkspace;
 import aegis.e2e.gateway.ScriptedClient.Era;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -20,7 +22,8 @@ class UsersIT {
         read: {command: [echo, secret], secrecy: [hr]}
         send: {command: [echo, sent], write: [out]}
         nap: {command: [sleep, "614"]}
-        peek: {command: [cat, ann, open], read: [.]}
+        ask: {command: [echo, sent], write: [out], approve: true}
+        peek: {command: [cat, ann, tokens, open], read: [.]}
       users:
       """;
 
@@ -100,7 +103,9 @@ class UsersIT {
         ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.LEGACY);
         ScriptedHttpClient first = new ScriptedHttpClient(gateway.url, "first", Era.LEGACY);
         ScriptedHttpClient second = new ScriptedHttpClient(gateway.url, "second", Era.LEGACY)) {
-      assertThat(ann.call("peek", "{}")).contains("open to all").doesNotContain("ann-token");
+      assertThat(ann.call("peek", "{}"))
+          .contains("open to all")
+          .doesNotContain("ann-token", "second");
 
       int nap = ann.beginCall("nap", "{}");
       eventually("the call runs", () -> Operator.runs(gateway, "sleep 614"));
@@ -121,12 +126,46 @@ class UsersIT {
   }
 
   @Test
+  void anApprovedCallMeetsTheTagsThatItsUserHasGainedAtAnotherGateway() throws IOException {
+    Operator operator = new Operator(here);
+    try (HttpMcpServer one = serve();
+        HttpMcpServer other = serve();
+        ScriptedHttpClient ann = new ScriptedHttpClient(one.url, "ann-token", Era.MODERN)) {
+      int call = ann.beginCall("ask", "{}");
+      JsonNode approval = operator.awaitApproval();
+      callOnce(other, "ann-token", Era.MODERN, "read");
+      operator.decide("allow", approval);
+      assertThat(ann.resultText(call)).contains("tagged hr");
+
+      here.aegis("declassify", "user-ann", "hr").succeed();
+      assertThat(ann.call("send", "{}")).isEqualTo("sent\n");
+      assertThat(callOnce(other, "ann-token", Era.MODERN, "send")).isEqualTo("sent\n");
+    }
+  }
+
+  @Test
+  void tokensComeFromAPipeAndFromAFileOnceItIsOpenedUp() throws IOException {
+    here.shell("mkfifo pipe").succeed();
+    try (RunningCommand writer = here.shell("exec >pipe; sleep 0.2; echo piped").start();
+        HttpMcpServer gateway = serve("--token-file", "pipe")) {
+      writer.await();
+      assertThat(callOnce(gateway, "piped", Era.MODERN, "send")).isEqualTo("sent\n");
+
+      here.shell("echo later >next && chmod 0 next && mv next bob").succeed();
+      eventually(
+          "the operator is told", () -> gateway.started.stderr().contains("closed to this user"));
+      here.shell("chmod 600 bob").succeed();
+      assertThat(callOnce(gateway, "later", Era.MODERN, "send")).isEqualTo("sent\n");
+    }
+  }
+
+  @Test
   void aGatewayDoesNotOpenUpWhenItsLastUserIsRemoved() throws IOException {
     try (HttpMcpServer gateway = serve();
         ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.LEGACY)) {
       here.write("aegis.yaml", TOOLS.replace("users:", ""));
 
-      eventually("the user is refused", () -> status(ann.request()) == 401);
+      assertThat(status(ann.request())).isEqualTo(401);
       assertThat(status(HttpRequest.newBuilder(gateway.url))).isEqualTo(401);
     }
   }

@@ -32,6 +32,15 @@ public final class Approvals {
   private static final int MAX_ARGUMENT_BYTES = 4 << 20;
   private static final SecureRandom RANDOM = new SecureRandom();
 
+  /** The keys of {@code _meta} that the gateway takes for itself. */
+  private static final List<String> GATEWAYS_META =
+      List.of(
+          Protocol.VERSION,
+          Protocol.CAPABILITIES,
+          Protocol.CLIENT,
+          Protocol.LOG_LEVEL,
+          Protocol.PROGRESS_TOKEN);
+
   private record Waiting(
       String id,
       SessionServices services,
@@ -62,7 +71,7 @@ public final class Approvals {
             proceed,
             Instant.now().plus(target.entry().tool().gateway().approvalTime()));
     String conversation = services.conversation().name();
-    if (Json.length(arguments(call)) > MAX_ARGUMENT_BYTES) {
+    if (Json.length(request.request().params()) > MAX_ARGUMENT_BYTES) {
       refuse(
           call,
           "the call needs the operator's approval, and its arguments are larger than the 4MiB that"
@@ -103,6 +112,16 @@ public final class Approvals {
     return given.isObject() ? given : Json.object();
   }
 
+  /** Returns what else of the request a server would get, such as the input of a retry. */
+  private static ObjectNode otherParams(Waiting call) {
+    ObjectNode others =
+        call.request().request().copy().params().remove(List.of("name", "arguments"));
+    if (others.get("_meta") instanceof ObjectNode meta && meta.remove(GATEWAYS_META).isEmpty()) {
+      others.remove("_meta");
+    }
+    return others;
+  }
+
   public int count() {
     return waiting.size();
   }
@@ -124,7 +143,11 @@ public final class Approvals {
                           "secondsLeft",
                           Duration.between(Instant.now(), call.deadline()).toSeconds());
               json.set("label", StoredLabel.toJson(call.services().conversation().label()));
-              return withArguments ? json.<ObjectNode>set("arguments", arguments(call)) : json;
+              if (withArguments) {
+                json.set("arguments", arguments(call));
+                json.set("otherParams", otherParams(call));
+              }
+              return json;
             })
         .toList();
   }

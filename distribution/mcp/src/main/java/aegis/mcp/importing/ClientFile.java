@@ -37,6 +37,9 @@ final class ClientFile {
   /** Where some clients say, outside a server's entry, which tools may be used. */
   private static final List<String> POLICY_KEYS = List.of("tools", "permission", "permissions");
 
+  private static final List<String> ANY_PROJECT =
+      List.of("projects", SettingsReader.ANY_KEY, "mcpServers");
+
   private ClientFile() {}
 
   /**
@@ -55,7 +58,21 @@ final class ClientFile {
             List.of("context_servers"),
             List.of("projects", project.toString(), "mcpServers"));
     JsonNode root =
-        read(file, Stream.concat(places.stream(), POLICY_KEYS.stream().map(List::of)).toList());
+        read(
+            file,
+            Stream.of(places.stream(), POLICY_KEYS.stream().map(List::of), Stream.of(ANY_PROJECT))
+                .flatMap(each -> each)
+                .toList());
+    root.path("projects")
+        .forEachEntry(
+            (folder, settings) -> {
+              if (!folder.equals(project.toString()) && !settings.path("mcpServers").isEmpty()) {
+                notes.accept(
+                    "the servers of the project "
+                        + UntrustedText.quoted(folder)
+                        + " are left out. To get them, run aegis import in that folder");
+              }
+            });
     Map<String, JsonNode> servers = new LinkedHashMap<>();
     for (List<String> place : places) {
       JsonNode node = root;

@@ -118,12 +118,13 @@ final class GrantInference {
   }
 
   void noteRedactions() {
-    if (proposal.command.stream().anyMatch(word -> word.contains(SecretDetector.PLACEHOLDER))) {
+    List<String> words = Stream.concat(proposal.command.stream(), proposal.args.stream()).toList();
+    if (words.stream().anyMatch(word -> word.contains(SecretDetector.PLACEHOLDER))) {
       proposal.steps.add(
           SecretDetector.PLACEHOLDER
               + " stands for what may be a secret. Pass it in a variable, or type it back in");
     }
-    if (proposal.command.stream().anyMatch(word -> word.contains("${") || word.contains("{env:"))) {
+    if (words.stream().anyMatch(word -> word.contains("${") || word.contains("{env:"))) {
       proposal.notes.add("Aegis does not expand ${...} in arguments. Write the value.");
     }
   }

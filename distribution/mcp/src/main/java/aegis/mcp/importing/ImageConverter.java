@@ -6,6 +6,7 @@ import aegis.mcp.importing.EntryConverter.UnsupportedEntryException;
 import aegis.mcp.wire.UntrustedText;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -41,16 +42,13 @@ final class ImageConverter {
     proposal.steps.add("fetch its image: aegis image pull " + run.image);
     run.mounts.forEach(this::mount);
     run.entrypoint.ifPresent(proposal.command::add);
+    List<String> words = run.entrypoint.isPresent() ? proposal.command : proposal.args;
     String before = "";
     for (String word : run.arguments) {
-      proposal.command.add(onHost(word).orElse(inference.withoutSecret(word, before)));
+      words.add(onHost(word).orElse(inference.withoutSecret(word, before)));
       before = word;
     }
     inference.noteRedactions();
-    if (run.entrypoint.isEmpty() && !run.arguments.isEmpty()) {
-      proposal.steps.add(
-          "if its image has an ENTRYPOINT, put that program before the words in its mcp");
-    }
     run.workdir.ifPresent(
         folder ->
             onHost(folder)

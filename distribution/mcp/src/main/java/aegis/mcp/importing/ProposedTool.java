@@ -24,6 +24,10 @@ final class ProposedTool {
   Optional<String> timeLimit = Optional.empty();
 
   final List<String> command = new ArrayList<>();
+
+  /** The words for an image's own entrypoint. */
+  final List<String> args = new ArrayList<>();
+
   final Set<String> read = new LinkedHashSet<>();
   final Set<String> write = new LinkedHashSet<>();
   final Set<String> network = new LinkedHashSet<>();
@@ -51,6 +55,7 @@ final class ProposedTool {
       yaml.append("    mcp: %s\n".formatted(flow(command)));
     }
     settings.forEach((key, value) -> yaml.append("    %s: %s\n".formatted(key, scalar(value))));
+    list(yaml, "args", args);
     patterns.forEach((key, names) -> yaml.append("    %s: %s\n".formatted(key, flow(names))));
     timeLimit.ifPresent(time -> yaml.append("    limits: {time: %s}\n".formatted(time)));
     list(yaml, "read", read);

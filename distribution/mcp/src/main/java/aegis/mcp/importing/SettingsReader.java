@@ -32,6 +32,9 @@ final class SettingsReader {
     }
   }
 
+  /** In a sequence of keys, stands for every key. */
+  static final String ANY_KEY = "*";
+
   private static final int MAX_FILE_BYTES = 64 << 20;
   private static final int MAX_KEPT_BYTES = 1 << 20;
 
@@ -87,7 +90,7 @@ final class SettingsReader {
       String key = parser.currentName();
       List<List<String>> below =
           places.stream()
-              .filter(place -> place.get(0).equals(key))
+              .filter(place -> place.get(0).equals(key) || place.get(0).equals(ANY_KEY))
               .map(place -> place.subList(1, place.size()))
               .toList();
       if (kept.has(key)) {
@@ -97,7 +100,11 @@ final class SettingsReader {
       if (below.isEmpty()) {
         skip(parser);
       } else {
-        kept.set(key, select(parser, below));
+        JsonNode value = select(parser, below);
+        // A file may have any number of keys that only ANY_KEY leads to.
+        if (!value.isEmpty() || places.stream().anyMatch(place -> place.get(0).equals(key))) {
+          kept.set(key, value);
+        }
       }
     }
     return kept;

@@ -3,6 +3,7 @@ package aegis.mcp.relay;
 import aegis.api.Capability;
 import aegis.host.Aegis;
 import aegis.host.Conversation;
+import aegis.host.config.ConfigException;
 import aegis.mcp.catalog.Catalog;
 import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.client.ClientRequest;
@@ -13,6 +14,7 @@ import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayNotices;
 import aegis.mcp.runtime.GatewayThreads;
 import aegis.mcp.users.Caller;
+import aegis.mcp.users.StoredLabel;
 import aegis.mcp.wire.RpcException;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +38,21 @@ public record SessionServices(
   public Optional<Capability> capability(CatalogEntry entry) {
     // This is checked last, so that a tool that is taken away meanwhile is severed.
     return catalog.capability(conversation, entry).filter(any -> caller.mayUse(entry.name()));
+  }
+
+  /**
+   * Takes in the tags that the user has gained before, or at another gateway. Throws {@link
+   * RpcException} if they cannot be read.
+   */
+  public void loadLabel() {
+    try {
+      caller.storedLabel().ifPresent(StoredLabel::load);
+    } catch (ConfigException e) {
+      notices().report(String.valueOf(e.getMessage()));
+      throw RpcException.refused(
+              "the conversation's label cannot be read; the operator can see why")
+          .reported();
+    }
   }
 
   public MemoryBudget memory() {

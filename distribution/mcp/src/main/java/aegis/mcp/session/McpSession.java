@@ -1,7 +1,6 @@
 package aegis.mcp.session;
 
 import aegis.host.Conversation;
-import aegis.host.config.ConfigException;
 import aegis.mcp.catalog.CatalogEntry;
 import aegis.mcp.client.ClientRequest;
 import aegis.mcp.client.ClientState;
@@ -11,7 +10,7 @@ import aegis.mcp.relay.ConnectedServer;
 import aegis.mcp.relay.SessionServices;
 import aegis.mcp.relay.Upstreams;
 import aegis.mcp.users.Caller;
-import aegis.mcp.users.StoredLabel;
+import aegis.mcp.wire.AmbiguousKeys;
 import aegis.mcp.wire.Json;
 import aegis.mcp.wire.ListKind;
 import aegis.mcp.wire.Payload;
@@ -108,6 +107,7 @@ public final class McpSession implements AutoCloseable {
     RpcMessage message;
     try {
       message = RpcMessage.of(value);
+      AmbiguousKeys.refuse(message);
     } catch (RpcException e) {
       services.notices().refusedClient(e);
       replyChannel.finish(
@@ -145,18 +145,6 @@ public final class McpSession implements AutoCloseable {
     }
   }
 
-  /** Takes in the tags that the user has gained before, or at another gateway. */
-  private void loadLabel() {
-    try {
-      services.caller().storedLabel().ifPresent(StoredLabel::load);
-    } catch (ConfigException e) {
-      services.notices().report(String.valueOf(e.getMessage()));
-      throw RpcException.refused(
-              "the conversation's label cannot be read; the operator can see why")
-          .reported();
-    }
-  }
-
   private void dispatch(ClientRequest clientRequest) {
     RpcMessage request = clientRequest.request();
     if (clientRequest.isModern()) {
@@ -170,7 +158,7 @@ public final class McpSession implements AutoCloseable {
     if (closed.get() || gateway.isStopping()) {
       throw RpcException.refused("the conversation is ending. Connect again");
     }
-    loadLabel();
+    services.loadLabel();
     switch (request.method()) {
       case Protocol.CALL_TOOL -> tools.call(clientRequest);
       case "tools/list" -> list(clientRequest, () -> tools.list(clientRequest));

@@ -124,7 +124,15 @@ final class ToolHandler {
         target.entry().tool().gateway().needsApproval(target.item())
             && !clientRequest.isApprovedFor(target);
     if (waits) {
-      approvals.ask(services, clientRequest, target, () -> call(clientRequest));
+      approvals.ask(
+          services,
+          clientRequest,
+          target,
+          () -> {
+            // The user may have gained tags at another gateway during the wait.
+            services.loadLabel();
+            call(clientRequest);
+          });
     }
     return waits;
   }

@@ -89,6 +89,9 @@ public final class HttpTransport implements AutoCloseable {
     long connections = Math.min(MAX_CONNECTIONS, context.memory().limit() / BUDGET_PER_CONNECTION);
     System.getProperties()
         .putIfAbsent("jdk.httpserver.maxConnections", String.valueOf(connections));
+    // The default of 200 would close the connections of a larger team between their requests.
+    System.getProperties()
+        .putIfAbsent("sun.net.httpserver.maxIdleConnections", String.valueOf(connections / 2));
     if (certificate == null) {
       server = HttpServer.create(address, 128);
     } else {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.host.config.User;
+import aegis.mcp.files.FileVersion;
 import aegis.mcp.wire.UntrustedText;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Who may call over HTTP. It follows the config's users and every token file as they change. */
 public final class Callers {
   private final Aegis host;
+  private final Path configFile;
   private final Supplier<Optional<List<User>>> config;
   private final List<String> fixedTokens;
   private final @Nullable TokenFile tokenFile;
@@ -40,6 +42,9 @@ public final class Callers {
   private Map<Path, TokenFile> userFiles = Map.of();
   private Set<String> problems = Set.of();
 
+  /** The config that {@link #byToken} is at least as new as. */
+  private volatile FileVersion configVersion;
+
   /** By the digest of the token, so that the time of a look-up tells nothing of any token. */
   private volatile Map<String, Caller> byToken = Map.of();
 
@@ -51,15 +56,18 @@ public final class Callers {
    */
   public Callers(
       Aegis host,
+      Path configFile,
       Supplier<Optional<List<User>>> config,
       List<String> tokens,
       @Nullable Path tokenFile,
       Consumer<String> operator) {
     this.host = host;
+    this.configFile = configFile;
     this.config = config;
     this.operator = operator;
-    this.tokenFile = tokenFile == null ? null : new TokenFile(tokenFile);
+    this.tokenFile = tokenFile == null ? null : TokenFile.ofFlag(tokenFile);
     fixedTokens = tokens.stream().map(token -> TokenFile.digestOf(token, "")).toList();
+    configVersion = FileVersion.of(configFile);
     readChanges();
     rebuild();
     if (!problems.isEmpty()) {
@@ -79,6 +87,9 @@ public final class Callers {
 
   /** Returns the caller who presents this token, which may be empty. */
   public Optional<Caller> find(String token) {
+    if (!FileVersion.of(configFile).equals(configVersion)) {
+      refresh();
+    }
     if (!needsToken()) {
       return Optional.of(anonymous);
     }
@@ -98,11 +109,13 @@ public final class Callers {
 
   /** Takes up changes to the users and the tokens. */
   public synchronized void refresh() {
+    FileVersion now = FileVersion.of(configFile);
     if (readChanges()) {
       Set<String> reported = problems;
       rebuild();
       problems.stream().filter(problem -> !reported.contains(problem)).forEach(operator);
     }
+    configVersion = now;
   }
 
   private boolean readChanges() {
@@ -114,7 +127,7 @@ public final class Callers {
       for (User user : users.orElse(List.of())) {
         next.put(
             user.tokenFile(),
-            userFiles.getOrDefault(user.tokenFile(), new TokenFile(user.tokenFile())));
+            userFiles.getOrDefault(user.tokenFile(), TokenFile.ofUser(user.tokenFile())));
       }
       userFiles = next;
     }

@@ -10,35 +10,68 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A file of bearer tokens, one on each line, that is read again when it changes. */
 final class TokenFile {
   private static final int MAX_BYTES = 4 << 20;
 
+  /** A program that rewrites a file leaves it empty or missing for about this long at most. */
+  private static final Duration REWRITE_TIME = Duration.ofMillis(50);
+
   private final Path file;
+  private final boolean isPipe;
   private volatile @Nullable FileVersion version;
   private List<String> digests = List.of();
   private Optional<String> problem = Optional.empty();
 
-  TokenFile(Path file) {
+  private TokenFile(Path file, boolean isPipe) {
     this.file = file;
+    this.isPipe = isPipe;
+  }
+
+  static TokenFile ofUser(Path file) {
+    return new TokenFile(file, false);
+  }
+
+  /** This one may be a pipe, as in {@code --token-file <(pass show aegis)}, which is read once. */
+  static TokenFile ofFlag(Path file) {
+    return new TokenFile(file, isSpecial(file));
+  }
+
+  private static boolean isSpecial(Path file) {
+    return Files.exists(file) && !Files.isRegularFile(file) && !Files.isDirectory(file);
   }
 
   boolean hasChanged() {
-    return !FileVersion.of(file).equals(version);
+    return isPipe ? version == null : !FileVersion.of(file).equals(version);
   }
 
   /**
    * Reads the file if it has changed, and tells whether it had. An unusable file holds no token.
    */
   boolean refresh() {
-    FileVersion now = FileVersion.of(file);
-    if (now.equals(version)) {
+    if (!hasChanged()) {
       return false;
     }
+    boolean wasUsable = !digests.isEmpty();
+    FileVersion read = load();
+    if (wasUsable && digests.isEmpty()) {
+      // Removing one token must not end the sessions of the others. Requests wait meanwhile.
+      LockSupport.parkNanos(REWRITE_TIME.toNanos());
+      read = load();
+    }
+    version = read;
+    return true;
+  }
+
+  private FileVersion load() {
+    FileVersion now = FileVersion.of(file);
     try {
       digests = read();
       problem = Optional.empty();
@@ -46,8 +79,7 @@ final class TokenFile {
       digests = List.of();
       problem = Optional.ofNullable(e.getMessage());
     }
-    version = now;
-    return true;
+    return now;
   }
 
   List<String> digests() {
@@ -60,6 +92,10 @@ final class TokenFile {
 
   /** Returns the digests of the tokens, or throws {@link ConfigException}. */
   private List<String> read() {
+    if (!isPipe && isSpecial(file)) {
+      throw new ConfigException(
+          file + " is a pipe or a device. Name a file with a token on each line");
+    }
     String text;
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
@@ -75,16 +111,17 @@ final class TokenFile {
               + " line",
           e);
     }
-    List<String> tokens =
-        text.replace("\uFEFF", "")
-            .lines()
-            .map(String::strip)
-            .filter(line -> !line.isEmpty() && !line.startsWith("#"))
-            .toList();
-    if (tokens.isEmpty()) {
+    List<String> lines = text.replace("\uFEFF", "").lines().map(String::strip).toList();
+    List<String> found = new ArrayList<>();
+    for (int i = 0; i < lines.size(); i++) {
+      if (!lines.get(i).isEmpty() && !lines.get(i).startsWith("#")) {
+        found.add(digestOf(lines.get(i), file + ":" + (i + 1) + ": "));
+      }
+    }
+    if (found.isEmpty()) {
       throw new ConfigException(file + " holds no token. Add one: openssl rand -hex 32 >> " + file);
     }
-    return tokens.stream().map(token -> digestOf(token, file + ": ")).toList();
+    return found;
   }
 
   static String digestOf(String token, String place) {

@@ -256,6 +256,20 @@ class ImportedConfigTest {
   }
 
   @Test
+  void theServersOfOtherProjectsAreNamed() throws IOException {
+    ImportedConfig imported =
+        of(
+            """
+            {'mcpServers':{'a':{'command':'node'}},
+             'projects':{'/work':{'mcpServers':{'b':{'command':'node'}}},'/idle':{'mcpServers':{}}}}
+            """);
+
+    assertThat(String.join("\n", imported.notes()))
+        .contains("\"/work\" are left out")
+        .doesNotContain("/idle");
+  }
+
+  @Test
   void opencodesFileGivesLocalAndRemoteServers() throws IOException {
     ImportedConfig imported =
         of(
