@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-workspace</artifactId>
+      <artifactId>aegis-daemon</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The control socket and the daemon. Only the command may use it: its contract is the commands. */
+/** The control socket and the daemon. Only the command and the gateway may use it. */
 @NullMarked
 module aegis.daemon {
   requires transitive aegis.workspace;
@@ -9,7 +9,9 @@ module aegis.daemon {
   requires static org.jspecify;
 
   exports aegis.daemon to
-      aegis.cli;
+      aegis.cli,
+      aegis.mcp;
   exports aegis.daemon.control to
-      aegis.cli;
+      aegis.cli,
+      aegis.mcp;
 }

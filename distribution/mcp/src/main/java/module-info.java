@@ -1,9 +1,10 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The MCP gateway. Only the command may use it: its contract is the protocol. */
+/** The MCP gateway. Only the command and {@code aegis.tools} may use it. */
 @NullMarked
 @SuppressWarnings("requires-automatic") // Prometheus names its modules only in their manifests.
 module aegis.mcp {
+  requires aegis.daemon;
   requires transitive aegis.workspace;
   requires transitive com.fasterxml.jackson.databind;
   requires com.fasterxml.jackson.dataformat.toml;
@@ -15,7 +16,8 @@ module aegis.mcp {
   requires static org.jspecify;
 
   exports aegis.mcp to
-      aegis.cli;
+      aegis.cli,
+      aegis.tools;
   exports aegis.mcp.importing to
       aegis.cli;
 }

@@ -58,7 +58,10 @@ final class InstalledPlugins {
     this.services = services;
     this.membrane = membrane;
     systemFiles = new SystemFiles(services.workers()::executeEventually);
-    boolean hasOwnRungs = !sources.folders().isEmpty() || !sources.given().isEmpty();
+    // The rung for remote servers runs no program, so it does not take the place of the others.
+    boolean hasOwnRungs =
+        !sources.folders().isEmpty()
+            || sources.given().stream().anyMatch(rung -> rung.descriptor().confines());
     dependencies = hasOwnRungs ? List.of() : DependencyPlugins.rungs();
     images = new ImageStoreLoader(sources.imageFolder(), sources.system());
     current = load(null);

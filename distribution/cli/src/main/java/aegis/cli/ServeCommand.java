@@ -6,6 +6,7 @@ import aegis.daemon.control.ControlServer;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.mcp.Gateway;
+import aegis.mcp.GatewayRequests;
 import aegis.mcp.HttpSettings;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;

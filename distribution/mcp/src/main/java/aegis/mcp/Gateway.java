@@ -77,6 +77,14 @@ public final class Gateway implements AutoCloseable {
         () -> Optional.ofNullable(callers).map(Callers::labels).orElse(List.of()));
   }
 
+  McpSessions sessions() {
+    return mcpSessions;
+  }
+
+  Catalog catalog() {
+    return catalog;
+  }
+
   /** Takes no new request, and waits at most this long for those that are under way. */
   public void drain(Duration timeout) {
     mcpSessions.drain(timeout);

@@ -96,6 +96,11 @@ public final class Catalog {
     return all;
   }
 
+  /** Returns why each tool that is left out cannot run, by its key. */
+  public Map<String, String> problems() {
+    return toolbox.problems();
+  }
+
   public int unavailableCount() {
     return toolbox.problems().size();
   }

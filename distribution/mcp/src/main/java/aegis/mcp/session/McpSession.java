@@ -260,6 +260,10 @@ public final class McpSession implements AutoCloseable {
     return services.conversation();
   }
 
+  public ConversationWorkspaces workspaces() {
+    return workspaces;
+  }
+
   public Caller caller() {
     return services.caller();
   }

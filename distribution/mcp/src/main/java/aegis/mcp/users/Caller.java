@@ -15,6 +15,7 @@ public final class Caller {
   private final @Nullable StoredLabel label;
   private volatile @Nullable User user;
   private volatile boolean removed;
+  private @Nullable Conversation whole;
 
   Caller(
       String name, @Nullable TokenFile source, @Nullable User user, @Nullable StoredLabel label) {
@@ -27,6 +28,13 @@ public final class Caller {
   /** Returns a caller who needs no token, and may use every tool. */
   public static Caller anonymous(String name) {
     return new Caller(name, null, null, null);
+  }
+
+  /** Returns a caller who may use every tool, and whose sessions are parts of this conversation. */
+  public static Caller within(Conversation conversation) {
+    Caller caller = anonymous(conversation.name());
+    caller.whole = conversation;
+    return caller;
   }
 
   /** Returns the start of the names of this caller's conversations. */
@@ -75,6 +83,9 @@ public final class Caller {
 
   /** Starts the conversation of one session, which is a part of the user's if the label lasts. */
   public Conversation newConversation(Aegis host, String sessionName) {
+    if (whole != null) {
+      return whole.newPart();
+    }
     return label == null
         ? host.newConversation(sessionName, user())
         : label.conversation().newPart();

@@ -125,6 +125,14 @@ public final class Payload implements AutoCloseable {
     return chunk;
   }
 
+  /** Returns the bytes in one array that is outside the budget, and closes this payload. */
+  public synchronized byte[] drain() {
+    ByteBuffer all = ByteBuffer.allocate(Math.toIntExact(size));
+    chunks.forEach(all::put);
+    close();
+    return all.array();
+  }
+
   /**
    * Copies all the bytes into one array, charges it to {@code target}, and closes this payload.
    * Returns null if it was already closed, or if there is no memory for the copy within this time.

@@ -1,4 +1,4 @@
-package aegis.cli;
+package aegis.mcp;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,18 +7,16 @@ import aegis.daemon.control.ControlFrame;
 import aegis.daemon.control.ControlServer;
 import aegis.daemon.control.OperatorRequests;
 import aegis.host.Aegis;
-import aegis.mcp.Gateway;
-import aegis.mcp.GatewayControl;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Connects a gateway to its control socket. */
-final class GatewayRequests {
+public final class GatewayRequests {
   private GatewayRequests() {}
 
-  static Map<String, ControlServer.Handler> handlers(Aegis host, Gateway gateway) {
+  public static Map<String, ControlServer.Handler> handlers(Aegis host, Gateway gateway) {
     GatewayControl control = gateway.control();
     Map<String, ControlServer.Handler> handlers =
         new HashMap<>(new WorkspaceRequests(host, gateway.workspaces()).handlers());
