@@ -84,10 +84,9 @@ final class Installation {
   /** Returns the builder behind {@link #host}, for a command that must protect more paths. */
   static Aegis.Builder builder() {
     Aegis.Builder builder = Aegis.builder();
-    RevokedTools revoked = new RevokedTools(builder.state());
     // The gateway enforces a tool's policy, and every other command is the operator's own.
     return builder
-        .veto(tool -> revoked.reason(tool.name()))
+        .veto(new RevokedTools(builder.state())::reason)
         .progress(Subcommand::say)
         .plugins(plugins())
         .protect(home())

@@ -2,6 +2,7 @@ package aegis.daemon.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import aegis.host.config.Tool;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -43,6 +44,11 @@ public final class RevokedTools {
     return !UNSTORED.contains(tool) && (Files.notExists(folder) || Files.notExists(file(tool)))
         ? Optional.empty()
         : Optional.of("is revoked. To restore it: aegis revoke --restore " + tool);
+  }
+
+  /** As {@link #reason(String)}, in the form that a host's veto takes. */
+  public Optional<String> reason(Tool tool) {
+    return reason(tool.name());
   }
 
   public void add(String tool) throws IOException {
