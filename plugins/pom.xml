@@ -16,6 +16,7 @@
     <module>images</module>
     <module>lib-linux</module>
     <module>lib-init</module>
+    <module>rung-toolkit</module>
     <module>lib-oci</module>
     <module>lib-vm</module>
     <module>rung-process</module>

@@ -49,6 +49,12 @@
     </dependency>
     <dependency>
       <groupId>dev.aegis</groupId>
+      <artifactId>aegis-rung-toolkit</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.aegis</groupId>
       <artifactId>aegis-rung-process</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>

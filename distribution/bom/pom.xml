@@ -99,6 +99,11 @@
       </dependency>
       <dependency>
         <groupId>dev.aegis</groupId>
+        <artifactId>aegis-rung-toolkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
         <artifactId>aegis-rung-sel4</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -38,7 +38,7 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
-          <!-- The template is outside the reactor. Here it is linted, and the tests build rungs on it. -->
+          <!-- The template of release 0.1.0 uses only the SPI. The tests build faulty rungs on it. -->
           <execution>
             <id>template</id>
             <phase>process-test-resources</phase>
@@ -48,8 +48,7 @@
             <configuration>
               <useModulePath>false</useModulePath>
               <compileSourceRoots>
-                <root>${project.basedir}/../template/src/main/java/aegis</root>
-                <root>${project.basedir}/../template/src/test/java/aegis</root>
+                <root>${project.basedir}/src/test/template-0.1.0/aegis</root>
               </compileSourceRoots>
             </configuration>
           </execution>

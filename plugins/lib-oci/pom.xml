@@ -11,14 +11,14 @@
   <description>Library plugin: bundles for OCI runtimes.</description>
 
   <properties>
-    <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+    <plugin.dependencies>aegis-rung-toolkit@${project.version}</plugin.dependencies>
     <plugin.libraries>jackson-core,jackson-jr-objects</plugin.libraries>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-lib-init</artifactId>
+      <artifactId>aegis-rung-toolkit</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

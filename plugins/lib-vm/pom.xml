@@ -11,7 +11,7 @@
   <description>Library plugin: guests, their snapshots, and the server of their files.</description>
 
   <properties>
-    <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+    <plugin.dependencies>aegis-rung-toolkit@${project.version}</plugin.dependencies>
     <!-- Jackson is packed here for both VM rungs, so that each start links one copy of it. -->
     <plugin.libraries>xz,zstd-jni,jackson-core,jackson-jr-objects</plugin.libraries>
   </properties>
@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-lib-init</artifactId>
+      <artifactId>aegis-rung-toolkit</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

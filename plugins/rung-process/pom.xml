@@ -11,13 +11,13 @@
   <description>The process and process-landlock rungs.</description>
 
   <properties>
-    <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+    <plugin.dependencies>aegis-rung-toolkit@${project.version}</plugin.dependencies>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-lib-init</artifactId>
+      <artifactId>aegis-rung-toolkit</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

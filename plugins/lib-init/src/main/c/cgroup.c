@@ -1,8 +1,10 @@
 /* Puts the sandbox into the cgroups that the host made for it. */
 #include "init.h"
 
+#include <linux/magic.h>
 #include <linux/sched.h>
 #include <sys/eventfd.h>
+#include <sys/vfs.h>
 
 static bool cloned_into_cgroup;
 
@@ -48,6 +50,13 @@ void cgroup_pass(void) {
 
 void cgroup_join_passed(void) {
   for (int i = 0; i < (int)setting_number(STEP_PASSED_CGROUPS); i++) {
+    struct statfs about;
+    if (fstatfs(FIRST_PASSED_FD + i, &about) < 0 ||
+        (about.f_type != CGROUP_SUPER_MAGIC && about.f_type != CGROUP2_SUPER_MAGIC)) {
+      errno = EBADF;
+      fail("apply the limits, since the rung's launcher did not pass on descriptor %d",
+           FIRST_PASSED_FD + i);
+    }
     MUST(write(FIRST_PASSED_FD + i, "0", 1), "join a cgroup from inside the container");
     close(FIRST_PASSED_FD + i);
   }

@@ -85,12 +85,19 @@ bool counts_oom_kill(const char *events);
 void namespaces_map(uid_t uid, gid_t gid);
 void namespaces_configure(void);
 void namespaces_renumber_user(void);
+void namespaces_hide_cgroups(void);
 void namespaces_set_hostname(void);
 void namespaces_raise_loopback(void);
 void root_detach(void);
 int root_build(const char *place);
 void root_enter(int root);
+void root_enter_copy(int root);
+void root_amend(void);
 void root_seal_proc(void);
+
+/* launched.c: completing a sandbox that a rung's launcher has made. */
+void launched_enter(void);
+void launched_complete(void);
 
 /* helper.c: programs that the host runs for a sandbox. */
 void helper_listen(void);

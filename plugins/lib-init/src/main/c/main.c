@@ -50,6 +50,7 @@ static void enter(enum role role) {
     break;
   case ROLE_GUEST:
     cgroup_join_passed();
+    launched_enter();
     readback_check();
     break;
   }
@@ -77,6 +78,7 @@ int main(void) {
   network_open();
   privileges_set_init_apart();
   if (role == ROLE_GUEST) namespaces_renumber_user();
+  launched_complete();
   privileges_drop();
   /* This closes /proc/PID/fd and /proc/PID/mem, and so the channel, to the tool. */
   MUST(prctl(PR_SET_DUMPABLE, 0), "make the init untraceable");

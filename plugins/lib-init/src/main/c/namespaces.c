@@ -42,10 +42,14 @@ void namespaces_renumber_user(void) {
   root_seal_proc();
 }
 
-void namespaces_configure(void) {
-  /* Only now, so that the sandbox's own cgroups are the root of what it sees. */
+/* Call this after joining the sandbox's cgroups, so that they are the root of what it sees. */
+void namespaces_hide_cgroups(void) {
   MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWCGROUP),
           "use namespaces (hide the cgroups)");
+}
+
+void namespaces_configure(void) {
+  namespaces_hide_cgroups();
   namespaces_set_hostname();
   namespaces_raise_loopback();
 }

@@ -237,10 +237,10 @@ static void apply_step(const struct step *step) {
     bind_mount(detail, path, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
   } else if (step->kind == STEP_BIND_WRITE) {
     bind_mount(detail, path, NOSUID_NODEV);
-  } else if (step->kind == STEP_BIND_DEVICE) {
+  } else if (step->kind == STEP_BIND_DEVICE || step->kind == STEP_MASK) {
     /* Read-only still lets data through, but keeps root from changing the host's node. */
     bind_mount(detail, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
-  } else if (step->kind == STEP_TMPFS) {
+  } else if (step->kind == STEP_TMPFS || step->kind == STEP_LATE_TMPFS) {
     attach(create_file_system("tmpfs", detail, NOSUID_NODEV), path);
   } else if (step->kind == STEP_DEVPTS) {
     attach(create_file_system("devpts", detail, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC), path);
@@ -319,4 +319,21 @@ void root_enter(int built) {
   MUST(syscall(SYS_pivot_root, ".", "."), "switch to the sandbox's root");
   MUST(syscall(SYS_umount2, ".", MNT_DETACH), "drop the host's root");
   close(built);
+}
+
+/* A launcher's mount may be locked in place, but a copy of it can become the root. */
+void root_enter_copy(int tree) {
+  root = (int)syscall(SYS_open_tree, tree, "",
+                      OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+  MUST(root, "bind the sandbox's root");
+  place_root("/");
+  root_enter(root);
+}
+
+/* Applies the steps to the root that this process is already in. */
+void root_amend(void) {
+  root = open("/", O_PATH | O_CLOEXEC);
+  MUST(root, "open the sandbox's root");
+  FOR_STEPS(step) apply_step(step);
+  close(root);
 }

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module aegis.oci {
   requires static org.jspecify;
   requires transitive aegis.init;
+  requires transitive aegis.toolkit;
   requires com.fasterxml.jackson.jr.ob;
 
   exports aegis.oci;

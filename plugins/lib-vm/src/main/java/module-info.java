@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module aegis.vm {
   requires static org.jspecify;
   requires transitive aegis.init;
+  requires aegis.toolkit;
   requires com.github.luben.zstd_jni;
   requires org.tukaani.xz;
 

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module aegis.rung.process {
   requires static org.jspecify;
   requires aegis.init;
+  requires aegis.toolkit;
 
   provides aegis.spi.Rung with
       aegis.rung.process.ProcessRung,

@@ -1,6 +1,6 @@
 /** An Aegis rung over bubblewrap. It exports nothing: the host finds it as a service. */
 module aegis.template {
-  requires aegis.api;
+  requires aegis.toolkit;
 
   provides aegis.spi.Rung with
       aegis.template.BubblewrapRung;

@@ -20,13 +20,16 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** {@code run} and {@code call} on the template's rung, built without the sessions feature. */
+/**
+ * {@code run} and {@code call} on the template of release 0.1.0, built without the sessions
+ * feature.
+ */
 class NoSessionsIT {
   private static final String BUILD =
       """
       set -e
       mkdir -p classes/META-INF/services plugins
-      cp "$0"/plugins/template/src/main/java/aegis/template/*.java .
+      cp "$0"/plugins/conformance/src/test/template-0.1.0/aegis/template/*.java .
       sed -zi -E 's/,\\s*Feature.SESSIONS//' BubblewrapRung.java
       "$JAVA_HOME/bin/javac" -proc:none -cp "$1/lib/*" -d classes *.java
       echo aegis.template.BubblewrapRung >classes/META-INF/services/aegis.spi.Rung

@@ -61,7 +61,8 @@ enum Leak {
           kept+=(--bind "$copy" "$file")
         done
         shift 2 ;;
-      """),
+      """,
+      Feature.FILE_LOCKS),
   PASSES_A_VARIABLE {
     @Override
     Launch launch(Launch launch, Path cache) {
@@ -120,9 +121,9 @@ enum Leak {
     this.claims = List.of(claims);
   }
 
-  Leak(String edits) {
+  Leak(String edits, Feature... claims) {
     this.edits = edits;
-    this.claims = List.of();
+    this.claims = List.of(claims);
   }
 
   Stream<FileGrant> extraFiles(SandboxSpec spec, Path cache) {

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The template's rung passes every check. */
+/** The template of release 0.1.0, unchanged, still loads and passes every check. */
 @NeedsBubblewrap
 @Tag("slow")
 class SoundRungTest extends ConformanceTests {

@@ -34,7 +34,12 @@ enum Step {
   UID(once(ID, JAIL, RUNTIME, MACHINE, GUEST).requiredIn(JAIL, RUNTIME, MACHINE)),
   /** The group id inside the sandbox. */
   GID(once(ID, JAIL, RUNTIME, MACHINE, GUEST).requiredIn(JAIL, RUNTIME, MACHINE).needing(UID)),
-  HOSTNAME(required(TEXT, JAIL, MACHINE)),
+  HOSTNAME(once(TEXT, JAIL, MACHINE, GUEST).requiredIn(JAIL, MACHINE)),
+  /**
+   * A link in /proc/self/ns, and what it reads on the host. It marks an init that a rung's launcher
+   * has started, which {@code launched.c} checks and completes.
+   */
+  HOST_NAMESPACE(many(PATH, TEXT, GUEST).needing(HOSTNAME)),
   /** The tool shares the host's namespaces. */
   SHARED_HOST(required(EMPTY, BARE)),
   /** The sandbox has a kernel to itself. */
@@ -87,6 +92,10 @@ enum Step {
   IMAGE(once(PATH, JAIL, RUNTIME)),
   /** Makes that root writable, with the upper and work folders that lie in this one. */
   IMAGE_VOLUME(once(PATH, JAIL, RUNTIME).needing(IMAGE)),
+  /** In a launched init: a file to cover, and the sandbox's own file to mount on it. */
+  MASK(many(PATH, PATH, GUEST).needing(HOST_NAMESPACE)),
+  /** In a launched init: as {@link #TMPFS}. */
+  LATE_TMPFS(many(PATH, OPTIONS, GUEST).needing(HOST_NAMESPACE)),
   /** A mount to make read-only. */
   SEAL(many(PATH, EMPTY, Roles.WITH_ROOT)),
   /** A mount of the host to make read-only for the runtime. */

@@ -1,12 +1,7 @@
 package aegis.oci;
 
 import aegis.init.InitSetup;
-import aegis.init.PackedProgram;
-import aegis.init.RootLayout;
-import aegis.init.SandboxResources;
-import aegis.linux.ScratchFolder;
-import aegis.spi.RungContext;
-import aegis.spi.RungException;
+import aegis.init.RuntimeRoot;
 import com.fasterxml.jackson.jr.ob.JSON;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,17 +13,8 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * An OCI bundle for one sandbox, whose process is the init.
- *
- * <p>The runtime runs under a guard, as root of a user namespace, over a root that the guard has
- * built. So it needs no privilege, follows no link that a tool could plant, dies with the host, and
- * behaves alike for root and others. It gets no cgroup to manage, since a runtime without privilege
- * may drop a limit silently.
- */
+/** An OCI bundle for one sandbox, whose process is the init of a {@link RuntimeRoot}. */
 public final class OciBundle {
-  private static final String INIT = "/.init";
-
   /**
    * The init needs these to open its ports and to give the tool an ordinary id. It drops them
    * before the tool's process is forked.
@@ -37,24 +23,17 @@ public final class OciBundle {
       List.of("CAP_NET_ADMIN", "CAP_NET_BIND_SERVICE", "CAP_SETFCAP", "CAP_SETPCAP", "CAP_SETUID");
 
   private final Path folder;
-  private final InitSetup guard;
+  private final Path root;
   private final boolean hasWritableRoot;
   private final List<Map<String, Object>> mounts = new ArrayList<>();
   private final List<Map<String, String>> namespaces = new ArrayList<>();
   private final Map<String, Object> linux = new TreeMap<>();
 
-  /** Makes the bundle's folder, which lasts as long as the sandbox. */
-  public OciBundle(RootLayout layout, RungContext context, SandboxResources resources)
-      throws IOException, RungException {
-    folder = resources.hold(ScratchFolder.in(context.cache())).path();
-    guard = InitSetup.runtime(Files.createDirectory(root()));
-    hasWritableRoot = layout.hasWritableRoot();
-    RootLayout.addDevices(guard);
-    RootLayout.addFolder(guard, "/proc");
-    layout.show(INIT, PackedProgram.init(context).file());
-    layout.addFiles(guard);
-    RootLayout.seal(guard);
-    guard.freezeOutside("/sys/fs/cgroup");
+  /** Takes the bundle's folder, which lasts as long as the sandbox, and the root in it. */
+  public OciBundle(Path folder, Path root, boolean hasWritableRoot) {
+    this.folder = folder;
+    this.root = root;
+    this.hasWritableRoot = hasWritableRoot;
     // The init writes the tool's ids there, and then makes a real kernel's /proc read-only.
     mounts.add(mount("/proc", "proc", "proc", "nosuid", "nodev", "noexec"));
     linux.put("namespaces", namespaces);
@@ -70,24 +49,15 @@ public final class OciBundle {
     linux.put("gidMappings", same);
   }
 
-  private Path root() {
-    return folder.resolve("root");
-  }
-
   private static Map<String, Object> mount(
       String destination, String type, String source, String... options) {
     return Map.of(
         "destination", destination, "type", type, "source", source, "options", List.of(options));
   }
 
-  /** Returns the setup of the guard. */
-  public InitSetup guard() {
-    return guard;
-  }
-
   /** Declares a part of the root to the runtime as a separate mount. */
   public void declare(String path, String... options) {
-    mounts.add(mount(path, "bind", root() + path, options));
+    mounts.add(mount(path, "bind", root + path, options));
   }
 
   /** Has the runtime mount a file system that is kept in memory. */
@@ -96,28 +66,12 @@ public final class OciBundle {
     mounts.add(mount(path, "tmpfs", "tmpfs", all.toArray(String[]::new)));
   }
 
-  /** Has the runtime cover a file with one that has this text. */
-  public void cover(String path, String text) throws IOException {
-    Path file = Files.writeString(folder.resolve("cover-" + mounts.size()), text);
-    mounts.add(mount(path, "bind", file.toString(), "bind", "ro"));
-  }
-
-  /** Returns the bundle's folder, which the tool cannot see. */
-  public Path folder() {
-    return folder;
-  }
-
-  /** Has the runtime hide these files. */
-  public void mask(List<String> paths) {
-    linux.put("maskedPaths", paths);
-  }
-
-  /** Writes the bundle, and has the guard run {@code RUNTIME FLAGS run RUN_FLAGS} on it. */
-  public InitSetup runWith(Path runtime, List<String> flags, List<String> runFlags)
+  /** Writes the bundle, and returns the command {@code RUNTIME FLAGS run RUN_FLAGS} for it. */
+  public List<String> write(Path runtime, List<String> flags, List<String> runFlags)
       throws IOException {
     Map<String, Object> process =
         Map.of(
-            "args", List.of(INIT),
+            "args", List.of(RuntimeRoot.INIT),
             "cwd", "/",
             "env", List.of("HOME=/"),
             "user", Map.of("uid", 0, "gid", 0),
@@ -132,7 +86,7 @@ public final class OciBundle {
             "hostname",
             InitSetup.HOSTNAME,
             "root",
-            Map.of("path", root().toString(), "readonly", !hasWritableRoot),
+            Map.of("path", root.toString(), "readonly", !hasWritableRoot),
             "process",
             process,
             "mounts",
@@ -140,11 +94,13 @@ public final class OciBundle {
             "linux",
             linux);
     Files.write(folder.resolve("config.json"), JSON.std.asBytes(config));
-    return guard
-        .run(List.of(runtime.toString(), "--root", folder.resolve("state").toString()))
-        .run(flags)
-        .run(List.of("run", "--bundle", folder.toString()))
-        .run(runFlags)
-        .run(List.of(folder.toFile().getName()));
+    return Stream.of(
+            List.of(runtime.toString(), "--root", folder.resolve("state").toString()),
+            flags,
+            List.of("run", "--bundle", folder.toString()),
+            runFlags,
+            List.of(folder.toFile().getName()))
+        .flatMap(List::stream)
+        .toList();
   }
 }

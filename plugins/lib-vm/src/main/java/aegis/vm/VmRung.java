@@ -9,13 +9,13 @@ import aegis.init.ProbeLaunch;
 import aegis.init.RootLayout;
 import aegis.init.UserNamespaces;
 import aegis.linux.CurrentProcess;
-import aegis.spi.Feature;
 import aegis.spi.Probe;
 import aegis.spi.Rung;
 import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
+import aegis.toolkit.RungToolkit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -42,8 +42,7 @@ public abstract class VmRung implements Rung {
 
   /** Returns a descriptor builder with the features and options that all VM rungs share. */
   protected static RungDescriptor.Builder describe(String name, String mechanism) {
-    return RungDescriptor.builder(name, mechanism)
-        .features(ProbeLaunch.EVERY_LINUX_FEATURE.toArray(Feature[]::new))
+    return RungToolkit.descriptor(name, mechanism)
         .idleMemory(192L << 20)
         .option("kernel", "a folder with boot/ and lib/modules/, as AEGIS_GUEST_KERNEL names one")
         .option("snapshot", "off, to boot each machine afresh");

@@ -9,9 +9,10 @@ import aegis.init.InitSetup;
 import aegis.init.LimitEnforcement;
 import aegis.init.ProbeLaunch;
 import aegis.init.RootLayout;
-import aegis.init.RungPrograms;
+import aegis.init.RuntimeRoot;
 import aegis.init.ShownLimits;
 import aegis.init.UserNamespaces;
+import aegis.linux.ScratchFolder;
 import aegis.oci.OciBundle;
 import aegis.spi.Feature;
 import aegis.spi.Probe;
@@ -20,6 +21,7 @@ import aegis.spi.RungContext;
 import aegis.spi.RungDescriptor;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
+import aegis.toolkit.RungToolkit;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,16 +32,11 @@ public final class GvisorRung implements Rung {
   private static final long OWN_MEMORY = 192L << 20;
 
   /** gVisor's kernel keeps file locks to itself, and cannot pass a system call to the init. */
-  private static final List<Feature> LACKING = List.of(Feature.FILE_LOCKS, Feature.ACCESS_REPORTS);
-
   @Override
   public RungDescriptor descriptor() {
-    return RungDescriptor.builder("gvisor", "gVisor's kernel in user space")
+    return RungToolkit.descriptor(
+            "gvisor", "gVisor's kernel in user space", Feature.FILE_LOCKS, Feature.ACCESS_REPORTS)
         .assurance("tested; trusts gVisor, or else the few host calls that it makes")
-        .features(
-            ProbeLaunch.EVERY_LINUX_FEATURE.stream()
-                .filter(feature -> !LACKING.contains(feature))
-                .toArray(Feature[]::new))
         .option("runsc", "the program, by name or path")
         .option("platform", "how gVisor catches system calls: systrap, ptrace or kvm")
         .build();
@@ -56,7 +53,7 @@ public final class GvisorRung implements Rung {
   }
 
   private static Path runsc(RungContext context) throws RungException {
-    return RungPrograms.find(context, "runsc", "runsc", "runsc");
+    return RungToolkit.findProgram(context, "runsc", "runsc", "runsc");
   }
 
   @Override
@@ -84,7 +81,9 @@ public final class GvisorRung implements Rung {
         spec,
         context,
         resources -> {
-          OciBundle bundle = new OciBundle(layout, context, resources);
+          Path folder = resources.hold(ScratchFolder.in(context.cache())).path();
+          RuntimeRoot root = new RuntimeRoot(layout, folder, context);
+          OciBundle bundle = new OciBundle(folder, root.path(), layout.hasWritableRoot());
           // gVisor caches its root, which suits only the system's files.
           hostScratch.forEach(path -> bundle.declare(path, "rbind", "rw"));
           layout.onVolumes().keySet().forEach(path -> bundle.declare(path, "rbind", "rw"));
@@ -96,12 +95,12 @@ public final class GvisorRung implements Rung {
               .filter(file -> !file.isSystem())
               .forEach(
                   file -> bundle.declare(file.path(), "rbind", file.isWritable() ? "rw" : "ro"));
-          new ShownLimits(spec).addForEmulatedKernel(bundle.guard(), bundle.folder(), guest);
+          new ShownLimits(spec).addForEmulatedKernel(root.guard(), folder, guest);
           if (spec.allowsTrace()) {
-            bundle.guard().forbidSetId();
+            root.guard().forbidSetId();
           }
-          LimitEnforcement.join(resources.cgroup(hostCgroupLimits(spec.limits())), bundle.guard());
-          return List.of(bundle.runWith(runsc, flags, List.of()), guest);
+          LimitEnforcement.join(resources.cgroup(hostCgroupLimits(spec.limits())), root.guard());
+          return List.of(root.guard().run(bundle.write(runsc, flags, List.of())), guest);
         });
   }
 

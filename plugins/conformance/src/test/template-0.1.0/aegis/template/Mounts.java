@@ -15,14 +15,14 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Verifies what bubblewrap mounted. Bubblewrap follows links, and another tool may have replaced a
- * granted path with a link since the host resolved it.
+ * Reads back what bubblewrap mounted. It follows links, and another tool may have put one in a
+ * grant's place since the host resolved the path.
  */
-final class MountCheck {
+final class Mounts {
   private final Map<String, Object> identities = new HashMap<>();
 
-  /** Records the identity of each granted file, and throws if its path contains a link. */
-  MountCheck(SandboxSpec spec) throws IOException {
+  /** Notes which file each grant is, and throws if a link lies on the way to one. */
+  Mounts(SandboxSpec spec) throws IOException {
     for (FileGrant file : spec.files()) {
       if (!file.isSystem()) {
         try (DirectoryStream<Path> root = Files.newDirectoryStream(Path.of("/"))) {
@@ -51,7 +51,7 @@ final class MountCheck {
     return file.fileKey();
   }
 
-  /** Throws unless this process sees exactly the recorded file at each granted path. */
+  /** Throws unless this process sees each of those very files under its granted name. */
   void verifyIn(ProcessHandle inside) throws IOException {
     for (Map.Entry<String, Object> grant : identities.entrySet()) {
       Path seen = Path.of("/proc/" + inside.pid() + "/root" + grant.getKey());

@@ -11,8 +11,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * A seccomp program that blocks what namespaces do not: connecting to a host socket inside a grant,
- * creating set-uid files, the user's keyring, and tampering with the sandbox's first process.
+ * A seccomp program for what namespaces leave open: a host's socket inside a grant, set-uid files,
+ * the user's keyring, and tampering with the sandbox's first process.
  */
 final class SystemCallFilter {
   private static final int LOAD = 0x20;
@@ -60,8 +60,8 @@ final class SystemCallFilter {
     refuse(pick(248, 217)); // add_key
     refuse(pick(249, 218)); // request_key
     refuse(pick(250, 219)); // keyctl
-    refuse(425); // io_uring_setup, whose operations bypass seccomp
-    refuse(437); // openat2, whose mode argument seccomp cannot read
+    refuse(425); // io_uring_setup, whose work no filter sees
+    refuse(437); // openat2, whose mode no filter can read
 
     refuseBits(pick(2, ABSENT), 2, SET_ID_BITS); // open
     refuseBits(pick(85, ABSENT), 1, SET_ID_BITS); // creat
@@ -118,10 +118,7 @@ final class SystemCallFilter {
     emit(RETURN, 0, 0, ALLOW);
   }
 
-  /**
-   * Adds a struct sock_filter. A conditional jump skips {@code skipIfTrue} or {@code skipIfFalse}
-   * instructions.
-   */
+  /** Adds a struct sock_filter. A test skips one count of instructions or the other. */
   private void emit(int operation, int skipIfTrue, int skipIfFalse, int operand) {
     code.putShort((short) operation).put((byte) skipIfTrue).put((byte) skipIfFalse).putInt(operand);
   }

@@ -16,37 +16,35 @@ import java.util.concurrent.CompletionException;
 
 /** One run of bubblewrap. */
 final class BubblewrapSandbox implements Sandbox {
-  private final BubblewrapCommand command;
-  private final MountCheck mountCheck;
+  private final CommandLine commandLine;
+  private final Mounts mounts;
   private Optional<ProcessHandle> init = Optional.empty();
   private volatile boolean killed;
 
-  BubblewrapSandbox(BubblewrapCommand command, MountCheck mountCheck) {
-    this.command = command;
-    this.mountCheck = mountCheck;
+  BubblewrapSandbox(CommandLine commandLine, Mounts mounts) {
+    this.commandLine = commandLine;
+    this.mounts = mounts;
   }
 
   @Override
   public Running start(Launch launch) throws RungException {
     try {
-      Process bwrap = spawn(command.toProcessBuilder(launch));
+      Process bwrap = spawn(commandLine.toStart(launch));
       try {
-        verifyAndStartTool(bwrap);
+        admit(bwrap);
       } catch (IOException | RungException | RuntimeException e) {
-        // When its stdin is closed, the first process exits without starting the tool.
+        // At the end of its input, the first process leaves without starting the tool.
         bwrap.getOutputStream().close();
         bwrap.onExit().join();
         throw e;
       }
-      return new RunningTool(bwrap);
+      return new Tool(bwrap);
     } catch (IOException | CompletionException e) {
       throw new RungException("the sandbox could not be started: " + e.getMessage(), "", e);
     }
   }
 
-  /**
-   * --die-with-parent fires when the spawning thread exits, so that thread waits for the process.
-   */
+  /** --die-with-parent follows the spawning thread, not the JVM, so that thread must stay. */
   private static Process spawn(ProcessBuilder builder) {
     CompletableFuture<Process> spawned = new CompletableFuture<>();
     Runnable parent =
@@ -65,15 +63,15 @@ final class BubblewrapSandbox implements Sandbox {
     return spawned.join();
   }
 
-  /** Waits until the sandbox is ready, checks it, and only then lets the tool start. */
-  private void verifyAndStartTool(Process bwrap) throws IOException, RungException {
+  /** Waits until the sandbox stands, checks it, and only then lets the tool start. */
+  private void admit(Process bwrap) throws IOException, RungException {
     if (bwrap.getInputStream().read() != '\n') {
       throw new RungException(
           new String(bwrap.getErrorStream().readAllBytes(), UTF_8).strip(),
           "It needs bubblewrap 0.8 or later, and the right to make user namespaces");
     }
     ProcessHandle first = bwrap.children().findAny().orElseThrow(() -> new IOException("it died"));
-    mountCheck.verifyIn(first);
+    mounts.verifyIn(first);
     synchronized (this) {
       if (killed) {
         throw new IOException("it was killed");
@@ -90,10 +88,10 @@ final class BubblewrapSandbox implements Sandbox {
     init.ifPresent(ProcessHandle::destroyForcibly);
   }
 
-  private final class RunningTool implements Running {
+  private final class Tool implements Running {
     private final Process bwrap;
 
-    RunningTool(Process bwrap) {
+    Tool(Process bwrap) {
       this.bwrap = bwrap;
     }
 
@@ -112,7 +110,7 @@ final class BubblewrapSandbox implements Sandbox {
       return bwrap.getErrorStream();
     }
 
-    /** Bubblewrap exits after the first process, which exits after all the others. */
+    /** Bubblewrap outlives the first process, and that outlives all the rest. */
     @Override
     public Exit await() throws InterruptedException {
       int code = bwrap.waitFor();
