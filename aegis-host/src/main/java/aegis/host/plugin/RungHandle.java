@@ -1,5 +1,6 @@
 package aegis.host.plugin;
 
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import aegis.host.thread.ContextLoader;
@@ -130,6 +131,13 @@ public final class RungHandle {
     public Exit await() throws InterruptedException, RungException {
       try (ContextLoader context = enter()) {
         return target.await();
+      }
+    }
+
+    @Override
+    public List<String> checkpoint() throws RungException {
+      try (ContextLoader context = enter()) {
+        return target.checkpoint();
       }
     }
 

@@ -40,6 +40,7 @@ public final class PodInit {
     setup.mayRead("/").mayUseDevice("/dev/tty").mayUseDevice("/dev/pts");
     RootLayout.DEVICES.forEach(setup::mayUseDevice);
     layout.scratch().forEach(path -> setup.mayWrite(path).add(Step.METER_FILES, path));
+    layout.onVolumes().keySet().forEach(setup::mayWrite);
     spec.files().stream()
         .filter(FileGrant::isWritable)
         .forEach(file -> setup.mayWrite(file.path()));
