@@ -97,6 +97,9 @@ final class FileGrantResolver {
 
   /** Returns the real path of the working directory. */
   static Path cwd(Tool tool) {
+    if (ToolImage.startsInImage(tool)) {
+      return tool.cwd().normalize();
+    }
     if (!tool.cwd().equals(tool.directory())) {
       return folder(tool, "cwd", tool.cwd()).real();
     }

@@ -7,6 +7,8 @@ import aegis.spi.ImageStore;
 import aegis.spi.StoredImage;
 import com.google.common.base.Suppliers;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -31,6 +33,23 @@ final class ToolImage {
         : Optional.empty();
   }
 
+  /** Tells whether the tool's {@code cwd} can only be a folder of its image. */
+  static boolean startsInImage(Tool tool) {
+    return tool.image().isPresent()
+        && !tool.cwd().equals(tool.directory())
+        && !Files.exists(tool.cwd());
+  }
+
+  /** The sandbox has its own folder at each step of that path, which would cover a link. */
+  private boolean hasCwd(StoredImage image) {
+    Path folder = Path.of(image.root().toString(), tool.cwd().normalize().toString());
+    try {
+      return folder.toRealPath().equals(folder) && Files.isDirectory(folder);
+    } catch (IOException missing) {
+      return false;
+    }
+  }
+
   private Optional<StoredImage> lookUp() {
     try {
       Optional<ImageStore> store = stores.get();
@@ -44,10 +63,21 @@ final class ToolImage {
   Optional<String> obstacle(ProbedRung rung, List<String> command) {
     String name = tool.image().orElseThrow();
     Optional<StoredImage> image = storedFor(rung);
+    if (startsInImage(tool) && image.isPresent() && !hasCwd(image.get())) {
+      return Optional.of(
+          "cwd: %s is no folder on this machine or in the image. Correct the path, and use no link of the image in it"
+              .formatted(tool.cwd()));
+    }
     if (image.isPresent()) {
       return command.isEmpty() && image.get().command().isEmpty()
           ? Optional.of("the image " + name + " has no ENTRYPOINT or CMD. Give a command")
           : Optional.empty();
+    }
+    boolean takesName = !rung.offers(Feature.STORED_IMAGES) || rung.offers(Feature.ENGINE_IMAGES);
+    if (takesName && startsInImage(tool)) {
+      return Optional.of(
+          "cwd: %s does not exist, and only an image from the store can supply it. Create it, or correct the path"
+              .formatted(tool.cwd()));
     }
     if (!rung.offers(Feature.STORED_IMAGES)) {
       return command.isEmpty()

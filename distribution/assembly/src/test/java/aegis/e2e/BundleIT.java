@@ -38,14 +38,27 @@ class BundleIT {
       assertThat(jars)
           .containsExactlyInAnyOrder(
               small.jar("rung-process"),
+              small.jar("rung-toolkit"),
               small.jar("lib-init"),
               small.jar("lib-linux"),
+              small.jar("images"),
               small.jar("secrets"));
     }
     assertThat(small.home().resolve("LICENSE")).isNotEmptyFile();
     assertThat(small.home().resolve("share/apparmor/aegis.apparmor")).isNotEmptyFile();
     Files.move(here.distribution().home(), here.path("moved"));
     here.using(small).aegis("run", "--", "echo", "ran").run().assertPrinted("ran\n");
+  }
+
+  @Test
+  void withoutTheImagesPluginToolsRunAndOneWithAnImageIsToldWhatIsMissing() throws IOException {
+    bundle("--rungs", "process", "--no-images", "small").assertStatus(0);
+    UserWorkspace small = here.using(new Distribution(here.path("small")));
+
+    assertThat(small.distribution().jar("images")).doesNotExist();
+    small.aegis("run", "--", "echo", "ran").run().assertPrinted("ran\n");
+    small.aegis("run", "--image", "busybox").run().assertComplained(125, "aegis-images");
+    small.aegis("image", "list").run().assertComplained(1, "aegis-images");
   }
 
   @Test

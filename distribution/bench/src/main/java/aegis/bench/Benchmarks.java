@@ -50,6 +50,10 @@ final class Benchmarks {
     all.rows.put("serve-tools", context -> GatewayRows.tools(context, cost(1.1)));
     all.rows.put("workspace-step", context -> WorkspaceRows.step(context, cost(1.0)));
     all.rows.put("workspace-files", context -> WorkspaceRows.files(context, cost(0.1), cost(2.0)));
+    all.rows.put("image-call", context -> ImageRows.call(context, cost(1.2)));
+    all.rows.put("image-podman", context -> ImageRows.callBesidePodman(context, cost(0.1)));
+    all.rows.put("image-import", context -> ImageRows.load(context, "image-import", cost(1.5)));
+    all.rows.put("image-memory", context -> ImageRows.memory(context, "image-memory", cost(1.1)));
     all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));
     all.rows.put("scale-tools", context -> ScalingRows.tools(context, cost(1.1)));
 

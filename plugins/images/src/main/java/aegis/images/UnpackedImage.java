@@ -41,6 +41,7 @@ record UnpackedImage(
     putList(record, "layer", config.layers());
     putList(record, "variable", config.environment());
     putList(record, "word", config.command());
+    putList(record, "entrypoint", config.entrypoint());
     StoreFolder.write(folder.resolve(RECORD), record);
     Files.createDirectory(folder.resolve(ImageUsers.FOLDER));
   }
@@ -90,6 +91,11 @@ record UnpackedImage(
   @Override
   public List<String> command() {
     return list(record, "word");
+  }
+
+  @Override
+  public List<String> entrypoint() {
+    return list(record, "entrypoint");
   }
 
   @Override

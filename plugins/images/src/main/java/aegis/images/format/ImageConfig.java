@@ -13,7 +13,11 @@ import java.util.stream.Collectors;
  * @param layers the digest of each layer's uncompressed content, lowest first
  */
 public record ImageConfig(
-    List<String> layers, List<String> environment, List<String> command, String workingDirectory) {
+    List<String> layers,
+    List<String> environment,
+    List<String> entrypoint,
+    List<String> command,
+    String workingDirectory) {
   /** This machine's architecture, as images name it. */
   public static final String ARCHITECTURE =
       System.getProperty("os.arch").replace("x86_64", "amd64").replace("aarch64", "arm64");
@@ -43,6 +47,7 @@ public record ImageConfig(
     if (command.equals(List.of(""))) {
       command.clear();
     }
+    List<String> entrypoint = List.copyOf(command);
     command.addAll(Documents.texts(settings.path("Cmd")));
     List<String> environment =
         Documents.texts(settings.path("Env")).stream().filter(one -> one.indexOf('=') > 0).toList();
@@ -54,7 +59,7 @@ public record ImageConfig(
       throw ImageException.refusing(
           "its ENV, ENTRYPOINT, CMD and WORKDIR are not text, or are longer than 128KiB");
     }
-    return new ImageConfig(layers, environment, List.copyOf(command), directory);
+    return new ImageConfig(layers, environment, entrypoint, List.copyOf(command), directory);
   }
 
   /** Takes a configuration or a platform. One that names no platform suits any. */

@@ -12,10 +12,9 @@ import com.google.cloud.tools.jib.api.Credential;
 import com.google.cloud.tools.jib.api.DescriptorDigest;
 import com.google.cloud.tools.jib.api.RegistryException;
 import com.google.cloud.tools.jib.event.EventHandlers;
-import com.google.cloud.tools.jib.json.JsonTemplateMapper;
-import com.google.cloud.tools.jib.registry.ManifestAndDigest;
 import com.google.cloud.tools.jib.registry.RegistryAliasGroup;
 import com.google.cloud.tools.jib.registry.RegistryClient;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -82,8 +81,8 @@ public final class RegistryPull implements SourceImage.Blobs {
       Consumer<String> progress)
       throws IOException {
     RegistryPull pull = new RegistryPull(name, settings, connector, scratch, progress);
-    ManifestAndDigest<?> top = pull.fetchManifest(name.qualifier());
-    return SourceImage.resolve(pull, top.getDigest().toString(), json(top));
+    byte[] top = pull.fetchManifest(name.qualifier());
+    return SourceImage.resolve(pull, Digests.of(top), Documents.parse(top));
   }
 
   private static RegistryClient newClient(
@@ -100,20 +99,17 @@ public final class RegistryPull implements SourceImage.Blobs {
 
   @Override
   public JsonNode manifest(String digest) throws IOException {
-    return json(fetchManifest(digest));
+    return Documents.parse(fetchManifest(digest));
   }
 
-  private ManifestAndDigest<?> fetchManifest(String qualifier) throws IOException {
-    transport.expect(0);
-    ManifestAndDigest<?> manifest = send(() -> client.pullManifest(qualifier));
+  private byte[] fetchManifest(String qualifier) throws IOException {
+    ByteArrayOutputStream reply = transport.expectDocument();
+    send(() -> client.pullManifest(qualifier));
+    byte[] manifest = reply.toByteArray();
     if (Digests.isDigest(qualifier)) {
-      Digests.require(qualifier, manifest.getDigest().toString());
+      Digests.require(qualifier, Digests.of(manifest));
     }
     return manifest;
-  }
-
-  private static JsonNode json(ManifestAndDigest<?> manifest) throws IOException {
-    return Documents.parse(JsonTemplateMapper.toByteArray(manifest.getManifest()));
   }
 
   @Override
@@ -121,7 +117,7 @@ public final class RegistryPull implements SourceImage.Blobs {
     if (size > UnpackBudget.MAX_BYTES) {
       throw ImageException.refusing("a layer is larger than 64GiB");
     }
-    transport.expect(size);
+    transport.expectBlob(size);
     Path file = scratch.resolve("download");
     try {
       DescriptorDigest wanted = DescriptorDigest.fromDigest(digest);

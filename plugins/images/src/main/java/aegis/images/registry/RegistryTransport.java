@@ -7,6 +7,7 @@ import com.google.api.client.http.HttpTransport;
 import com.google.api.client.http.apache.v2.ApacheHttpTransport;
 import com.google.cloud.tools.jib.api.LogEvent;
 import com.google.cloud.tools.jib.http.FailoverHttpClient;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Constructor;
@@ -18,6 +19,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.apache.commons.io.input.ProxyInputStream;
+import org.apache.commons.io.input.TeeInputStream;
 import org.apache.http.HttpEntity;
 import org.apache.http.HttpHost;
 import org.apache.http.HttpResponse;
@@ -39,6 +41,7 @@ final class RegistryTransport {
   private final ImageStore.Connector connector;
   private final SSLConnectionSocketFactory tls;
   private long maxReplyBytes = Documents.MAX_BYTES;
+  private @Nullable ByteArrayOutputStream lastDocument;
 
   RegistryTransport(ImageStore.Connector connector, SSLContext trust) {
     this.connector = connector;
@@ -50,8 +53,16 @@ final class RegistryTransport {
   }
 
   /** Lets the next replies be as large as a blob. */
-  void expect(long bytes) {
+  void expectBlob(long bytes) {
     maxReplyBytes = Math.max(bytes, Documents.MAX_BYTES);
+    lastDocument = null;
+  }
+
+  /** Returns where the latest reply is kept from now on, since Jib drops fields of a manifest. */
+  ByteArrayOutputStream expectDocument() {
+    maxReplyBytes = Documents.MAX_BYTES;
+    lastDocument = new ByteArrayOutputStream();
+    return lastDocument;
   }
 
   /**
@@ -125,6 +136,10 @@ final class RegistryTransport {
           @Override
           public void close() {}
         };
+    if (lastDocument != null) {
+      lastDocument.reset();
+      bounded = new TeeInputStream(bounded, lastDocument);
+    }
     reply.setEntity(new InputStreamEntity(bounded, entity.getContentLength()));
   }
 
