@@ -34,6 +34,36 @@
       </dependency>
       <dependency>
         <groupId>dev.aegis</groupId>
+        <artifactId>aegis-daemon</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
+        <artifactId>aegis-mcp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
+        <artifactId>aegis-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
+        <artifactId>aegis-langchain4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
+        <artifactId>aegis-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
+        <artifactId>aegis-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.aegis</groupId>
         <artifactId>aegis-secrets</artifactId>
         <version>${project.version}</version>
       </dependency>
