@@ -4,12 +4,13 @@ import aegis.linux.CurrentProcess;
 import aegis.linux.KernelFiles;
 import aegis.spi.Endpoint;
 import aegis.spi.SandboxSpec;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
@@ -17,8 +18,11 @@ import java.util.Set;
 public final class InitSetup {
   public static final String HOSTNAME = "sandbox";
 
-  private final Set<Step> steps = new HashSet<>();
+  private final Set<Step> steps = EnumSet.noneOf(Step.class);
   private final List<String> fields = new ArrayList<>();
+
+  /** The steps before {@link #fields}, as they are sent. */
+  private byte[] encoded = new byte[0];
 
   private InitSetup() {}
 
@@ -198,8 +202,17 @@ public final class InitSetup {
     return steps.contains(step);
   }
 
+  /** Returns a copy to which more steps can be added, and which shares the work of encoding. */
+  InitSetup copy() {
+    InitSetup copy = new InitSetup();
+    copy.steps.addAll(steps);
+    copy.encoded = fields.isEmpty() ? encoded : frame().payload();
+    return copy;
+  }
+
   Frame frame() {
-    return new Frame(
-        FrameType.SETUP, InitProtocol.VERSION, Frame.strings(FrameType.SETUP, fields).payload());
+    byte[] added = Frame.strings(FrameType.SETUP, fields).payload();
+    byte[] all = ByteBuffer.allocate(encoded.length + added.length).put(encoded).put(added).array();
+    return new Frame(FrameType.SETUP, InitProtocol.VERSION, all);
   }
 }

@@ -231,6 +231,7 @@ enum Step {
   }
 
   private final Rule rule;
+  private final String wireName = name().toLowerCase(Locale.ROOT).replace('_', '-');
 
   Step(Rule rule) {
     this.rule = rule;
@@ -254,6 +255,6 @@ enum Step {
 
   /** Returns the name in a SETUP frame. */
   String wireName() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return wireName;
   }
 }
