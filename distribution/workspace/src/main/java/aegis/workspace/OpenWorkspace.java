@@ -187,7 +187,7 @@ final class OpenWorkspace {
     WorkspaceMonitor monitor;
     try (FileHelper helper = services.programs().startFileHelper()) {
       files.recover(helper);
-      volumes = files.prepare(helper, diskLimit());
+      volumes = files.prepare(helper, diskLimit(), binding.needsCheckpoints());
       if (settings.isWorkspace() && binding.tool().image().isPresent()) {
         files.prepareImageRoot(helper).ifPresent(volumes::add);
       }
@@ -263,6 +263,7 @@ final class OpenWorkspace {
       if (stopReason.isPresent()) {
         stop(stopReason.get());
       }
+      sandbox().ifPresent(WorkspaceSandbox::checkpoint);
       if (sandbox().isEmpty()) {
         awaitEnd();
         files.recover(helper);

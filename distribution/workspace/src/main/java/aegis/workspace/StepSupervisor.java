@@ -68,8 +68,14 @@ final class StepSupervisor {
 
   @SuppressWarnings("FutureReturnValueIgnored") // Recording cannot fail.
   void start(Step step, Exchange exchange) {
-    slot.ended().thenAccept(reported -> finish(reported, step.start().command().get(0), exchange));
-    requireNonNull(sandbox).channel().start(slot, step.start());
+    WorkspaceSandbox own = requireNonNull(sandbox);
+    String program = step.start().command().get(0);
+    slot.ended()
+        .thenAccept(
+            reported ->
+                own.afterCheckpoint(
+                    isSaved -> finish(reported.filter(last -> isSaved), program, exchange)));
+    own.channel().start(slot, step.start());
   }
 
   private void finish(Optional<ChannelSlot.Ending> reported, String program, Exchange exchange) {
@@ -93,6 +99,11 @@ final class StepSupervisor {
     }
     own.leave();
     result.complete(new StepResult(ending, own.gate().label(), notes, new byte[0], new byte[0]));
+  }
+
+  /** Completes when the step has its result, and its files are saved. */
+  CompletableFuture<?> finished() {
+    return result;
   }
 
   ChannelSlot slot() {

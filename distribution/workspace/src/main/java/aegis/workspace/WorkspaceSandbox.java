@@ -11,6 +11,7 @@ import aegis.host.Conversation;
 import aegis.host.Exchange;
 import aegis.host.Server;
 import aegis.host.config.Tool;
+import aegis.spi.Feature;
 import aegis.spi.Volume;
 import aegis.workspace.channel.StepChannel;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +30,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class WorkspaceSandbox {
   /** A tool, and the right to run it in one conversation. */
-  record Binding(Tool tool, Conversation conversation, Capability capability) {}
+  record Binding(Tool tool, Conversation conversation, Capability capability) {
+    /** Tells whether the sandbox works on copies of the files, as on another machine. */
+    boolean needsCheckpoints() {
+      return conversation.offers(capability, Feature.CHECKPOINTS);
+    }
+  }
 
   /** Is told of a sandbox's use, and watches its files. */
   interface Observer {
@@ -47,6 +54,7 @@ final class WorkspaceSandbox {
 
   private final WorkspaceServices services;
   private final Tool tool;
+  private final boolean needsCheckpoints;
   private final LabelGate gate;
   private final Observer observer;
   private final Server server;
@@ -62,13 +70,14 @@ final class WorkspaceSandbox {
 
   private WorkspaceSandbox(
       WorkspaceServices services,
-      Tool tool,
+      Binding binding,
       LabelGate gate,
       Observer observer,
       Server server,
       PortPublisher ports) {
     this.services = services;
-    this.tool = tool;
+    tool = binding.tool();
+    needsCheckpoints = binding.needsCheckpoints();
     this.gate = gate;
     this.observer = observer;
     this.server = server;
@@ -96,7 +105,7 @@ final class WorkspaceSandbox {
               Integer.toString(umask),
               maxFileSize.isPresent() ? Long.toString(maxFileSize.getAsLong()) : "none");
       Server server = binding.conversation().serve(binding.capability(), command, volumes);
-      sandbox = new WorkspaceSandbox(services, binding.tool(), gate, observer, server, ports);
+      sandbox = new WorkspaceSandbox(services, binding, gate, observer, server, ports);
     } catch (IOException | IllegalArgumentException e) {
       ports.close();
       throw RefusalException.ofStart(String.valueOf(e.getMessage()));
@@ -200,7 +209,7 @@ final class WorkspaceSandbox {
     } catch (RefusalException e) {
       last = new StepSupervisor(e.ending(), Label.empty());
     }
-    last.slot().ended().thenRun(() -> kill(StepEnding.severed("the command has ended")));
+    last.finished().thenRun(() -> kill(StepEnding.severed("the command has ended")));
     return last;
   }
 
@@ -210,6 +219,32 @@ final class WorkspaceSandbox {
 
   Exchange admit(String operation) throws RefusalException {
     return gate.admit(() -> server.request(operation));
+  }
+
+  /** Brings the host's files up to date. Returns false if the sandbox is ending instead. */
+  boolean checkpoint() {
+    return server.checkpoint();
+  }
+
+  /**
+   * Runs an action once the files that a step has written are on the host. It is given false, after
+   * the sandbox's end, if they may be lost.
+   */
+  void afterCheckpoint(Consumer<Boolean> action) {
+    Runnable task =
+        () -> {
+          boolean isSaved = checkpoint();
+          if (!isSaved) {
+            ended.join();
+          }
+          action.accept(isSaved);
+        };
+    if (!needsCheckpoints) {
+      action.accept(true);
+    } else if (!services.execute(task)) {
+      kill(StepEnding.failed("the host can start no more threads"));
+      action.accept(false);
+    }
   }
 
   /** Adds to a failed step's result what may explain the failure. */

@@ -56,11 +56,19 @@ public record StagedFolder(Path real, Path volume) {
    * Returns the volume for a sandbox, and makes it as needed.
    *
    * @param budget the most bytes that a copy may take
+   * @param needsCopy whether the sandbox can have no overlay
    */
-  public Volume prepare(FileHelper files, long budget) throws IOException {
+  public Volume prepare(FileHelper files, long budget, boolean needsCopy) throws IOException {
     int permissions = realRoot(files).permissions();
+    if (needsCopy && exists() && !isCopy()) {
+      if (!files.list(tree()).isEmpty()) {
+        throw new IOException(
+            "the changes to " + real + " were staged on another rung. Apply or discard them");
+      }
+      discard(files);
+    }
     if (!exists()) {
-      create(files, budget);
+      create(files, budget, needsCopy);
     }
     // A tool that had closed the top folder could not be started in it again.
     files.setPermissions(tree(), permissions);
@@ -69,7 +77,7 @@ public record StagedFolder(Path real, Path volume) {
         : Volume.of(Volume.Kind.OVERLAY, real.toString(), volume.toString());
   }
 
-  private void create(FileHelper files, long budget) throws IOException {
+  private void create(FileHelper files, long budget, boolean needsCopy) throws IOException {
     Path partial = volume.resolveSibling("partial");
     RawPath raw = RawPath.of(partial);
     files.remove(raw);
@@ -78,7 +86,7 @@ public record StagedFolder(Path real, Path volume) {
     }
     Baseline baseline = Baseline.empty(partial.resolve("baseline.json"));
     try {
-      if (!files.canOverlay(inReal(""), raw)) {
+      if (needsCopy || !files.canOverlay(inReal(""), raw)) {
         files.remove(raw.resolve("upper"));
         files.remove(raw.resolve("work"));
         recordAll(files, baseline, "");

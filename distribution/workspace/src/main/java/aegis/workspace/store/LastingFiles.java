@@ -61,7 +61,8 @@ public final class LastingFiles {
   }
 
   /** Returns the volumes for a sandbox, and makes those that are missing. */
-  public List<Volume> prepare(FileHelper helper, long diskLimit) throws IOException {
+  public List<Volume> prepare(FileHelper helper, long diskLimit, boolean needsCopies)
+      throws IOException {
     List<Volume> volumes = new ArrayList<>();
     for (String path : List.of("/tmp", HOME)) {
       Path own =
@@ -70,7 +71,7 @@ public final class LastingFiles {
       volumes.add(Volume.of(Volume.Kind.PRIVATE, path, own.toString()));
     }
     for (StagedFolder each : staged()) {
-      volumes.add(each.prepare(helper, diskLimit));
+      volumes.add(each.prepare(helper, diskLimit, needsCopies));
     }
     return volumes;
   }
@@ -115,7 +116,7 @@ public final class LastingFiles {
       throw new ConfigException("a workspace can have " + MAX_SNAPSHOTS + " snapshots. Remove one");
     }
     if (!staged().stream().allMatch(StagedFolder::exists) || !Files.exists(folder.files())) {
-      prepare(helper, diskLimit);
+      prepare(helper, diskLimit, false);
     }
     RawPath all = RawPath.of(Files.createDirectories(path("snapshots")));
     Optional<RawPath> newest =
