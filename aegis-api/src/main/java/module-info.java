@@ -8,7 +8,8 @@ module aegis.api {
   exports aegis.api;
   exports aegis.spi;
   exports aegis.api.mint to
-      aegis.host;
+      aegis.host,
+      aegis.test;
   exports aegis.spi.secrets to
       aegis.host,
       aegis.secrets;

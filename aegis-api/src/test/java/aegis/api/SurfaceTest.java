@@ -49,7 +49,8 @@ class SurfaceTest {
   }
 
   @Test
-  void theModuleShowsItsMintOnlyToTheHostAndNeedsNothingAtRunTime() throws URISyntaxException {
+  void theModuleShowsItsMintOnlyToTheHostAndTheTestLibraryAndNeedsNothingAtRunTime()
+      throws URISyntaxException {
     Path classes = Path.of(Label.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     ModuleDescriptor module = ModuleFinder.of(classes).find("aegis.api").orElseThrow().descriptor();
 
@@ -58,7 +59,7 @@ class SurfaceTest {
         .containsExactlyInAnyOrder(
             "aegis.api []",
             "aegis.spi []",
-            "aegis.api.mint [aegis.host]",
+            "aegis.api.mint [aegis.host, aegis.test]",
             "aegis.spi.secrets [aegis.host, aegis.secrets]");
     assertThat(module.opens()).isEmpty();
     assertThat(module.isOpen()).isFalse();

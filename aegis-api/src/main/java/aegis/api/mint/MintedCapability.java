@@ -8,12 +8,15 @@ import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Restriction;
 import aegis.api.Session;
+import java.util.concurrent.CompletableFuture;
 
 /** The only implementation of {@link Capability}. */
 public final class MintedCapability implements Capability {
   /** The host's side of a capability. */
   public interface Backing {
     Outcome invoke(Request request);
+
+    CompletableFuture<Outcome> invokeAsync(Request request);
 
     Session open(Request request);
 
@@ -41,6 +44,11 @@ public final class MintedCapability implements Capability {
   @Override
   public Outcome invoke(Request request) {
     return backing.invoke(requireNonNull(request, "request"));
+  }
+
+  @Override
+  public CompletableFuture<Outcome> invokeAsync(Request request) {
+    return backing.invokeAsync(requireNonNull(request, "request"));
   }
 
   @Override

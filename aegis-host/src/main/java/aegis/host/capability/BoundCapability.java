@@ -12,6 +12,7 @@ import aegis.api.mint.MintedGrant;
 import aegis.api.mint.MintedSession;
 import aegis.host.admission.CallKind;
 import aegis.host.audit.AuditEntry;
+import aegis.host.call.AsyncCall;
 import aegis.host.call.Call;
 import aegis.host.call.CallContext;
 import aegis.host.call.SessionCall;
@@ -20,6 +21,7 @@ import aegis.host.resolve.ResolvedTool;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Implements {@link Capability} for one resolved tool in one conversation. */
 public record BoundCapability(CallContext context) implements MintedCapability.Backing {
@@ -47,6 +49,11 @@ public record BoundCapability(CallContext context) implements MintedCapability.B
   @Override
   public Outcome invoke(Request request) {
     return Call.invoke(context, request, bytes -> true);
+  }
+
+  @Override
+  public CompletableFuture<Outcome> invokeAsync(Request request) {
+    return AsyncCall.start(context, request);
   }
 
   @Override

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
@@ -17,7 +18,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** One parameter's schema. Its libraries load slowly, so only a tool with parameters gets here. */
+/**
+ * One parameter's schema. Its libraries load slowly, so only a tool with parameters gets here.
+ *
+ * <p>The validator is given text, never a tree. An application may replace it with version 3, as
+ * Spring AI does, and that takes the trees of another Jackson.
+ */
 final class ParameterSchema {
   private static final ObjectMapper JSON =
       new ObjectMapper()
@@ -43,16 +49,16 @@ final class ParameterSchema {
     try {
       // A default reaches the tool as text, so 1.10 must not become 1.1.
       source = JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).readTree(json);
-      violation(META, source)
+      violation(META, json)
           .ifPresent(
               text -> {
                 throw new IllegalArgumentException(text);
               });
       refuseMisspeltKeywords(source);
-      schema = SCHEMAS.getSchema(source);
+      schema = SCHEMAS.getSchema(json, InputFormat.JSON);
       schema.initializeValidators();
       // Only a trial validation finds a reference that leads back to itself.
-      schema.validate(JSON.nullNode());
+      schema.validate("null", InputFormat.JSON);
     } catch (StackOverflowError e) {
       throw new IllegalArgumentException("it refers to itself without end", e);
     } catch (JsonProcessingException | RuntimeException e) {
@@ -79,8 +85,8 @@ final class ParameterSchema {
     }
   }
 
-  private static Optional<String> violation(Schema schema, JsonNode value) {
-    return schema.validate(value).stream()
+  private static Optional<String> violation(Schema schema, String json) {
+    return schema.validate(json, InputFormat.JSON).stream()
         .findFirst()
         .map(error -> (error.getInstanceLocation() + " " + error.getMessage()).strip());
   }
@@ -113,21 +119,21 @@ final class ParameterSchema {
   }
 
   private Optional<String> mismatch(String value) {
-    JsonNode text = JSON.getNodeFactory().textNode(value);
+    String text = JSON.getNodeFactory().textNode(value).toString();
     // A pattern or length says nothing of an array, so ["anything"] would slip past it as JSON.
     boolean wantsOtherType =
-        schema.validate(text).stream().anyMatch(error -> TYPING.contains(error.getKeyword()));
-    return violation(schema, wantsOtherType ? typed(value).orElse(text) : text);
+        schema.validate(text, InputFormat.JSON).stream()
+            .anyMatch(error -> TYPING.contains(error.getKeyword()));
+    return violation(schema, wantsOtherType && spellsOtherType(value) ? value : text);
   }
 
-  private static Optional<JsonNode> typed(String value) {
+  private static boolean spellsOtherType(String value) {
     try {
       // The tool gets the text itself, so a quoted or padded spelling is not the value it denotes.
-      return Optional.of(JSON.readTree(value))
-          .filter(
-              node -> !node.isTextual() && !node.isMissingNode() && value.equals(value.strip()));
+      JsonNode node = JSON.readTree(value);
+      return !node.isTextual() && !node.isMissingNode() && value.equals(value.strip());
     } catch (JsonProcessingException notJson) {
-      return Optional.empty();
+      return false;
     }
   }
 }
