@@ -14,6 +14,7 @@
     <module>daemon</module>
     <module>mcp</module>
     <module>cli</module>
+    <module>integrations</module>
     <module>bench</module>
     <module>bom</module>
     <module>assembly</module>

@@ -8,10 +8,10 @@ tools:
     parameters:
       word: {type: string, maxLength: 100}
     read: [notes]
-  shell:
-    description: Run the shell script that is given as input
-    command: [sh]
-    read: [notes]
+  dev:
+    description: Work on the notes. The operator reviews your changes.
+    workspace: true
+    stage: [notes]
   budget:
     description: Show the confidential budget
     command: [cat, budget.csv]

@@ -5,7 +5,7 @@
   <groupId>com.example</groupId>
   <artifactId>confined-agent</artifactId>
   <version>1.0.0</version>
-  <description>A LangChain4j agent whose tools are Aegis capabilities.</description>
+  <description>A LangChain4j agent with confined tools.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -27,17 +27,12 @@
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-host</artifactId>
+      <artifactId>aegis-langchain4j</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-rung-process</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.langchain4j</groupId>
-      <artifactId>langchain4j</artifactId>
-      <version>1.24.0</version>
+      <artifactId>aegis-test</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

@@ -11,7 +11,7 @@
   <groupId>com.example</groupId>
   <artifactId>confined-boot</artifactId>
   <version>1.0.0</version>
-  <description>A Spring Boot application that carries Aegis and a rung in its one jar.</description>
+  <description>A Spring AI agent with confined tools, in one jar.</description>
 
   <dependencyManagement>
     <dependencies>
@@ -28,16 +28,12 @@
   <dependencies>
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-host</artifactId>
+      <artifactId>aegis-spring-boot-starter</artifactId>
     </dependency>
     <dependency>
-      <groupId>dev.aegis</groupId>
-      <artifactId>aegis-rung-process</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter</artifactId>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-starter-model-ollama</artifactId>
+      <version>2.1.1</version>
     </dependency>
   </dependencies>
 

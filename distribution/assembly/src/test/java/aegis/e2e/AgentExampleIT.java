@@ -13,7 +13,7 @@ class AgentExampleIT {
   @Test
   void itsTestsPass() throws IOException {
     UserWorkspace.of(User.BUILDER).require("process");
-    MavenProjectCopy example = MavenProjectCopy.copyOf("distribution/examples/langchain4j");
+    MavenProjectCopy example = IntegrationsIT.example("langchain4j");
 
     example.maven("verify").succeed();
 

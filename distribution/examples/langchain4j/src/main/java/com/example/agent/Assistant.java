@@ -1,26 +1,22 @@
 package com.example.agent;
 
-import aegis.host.Conversation;
-import aegis.host.config.Config;
-import aegis.host.config.Tool;
-import dev.langchain4j.agent.tool.ToolSpecification;
+import aegis.langchain4j.AegisToolProvider;
+import aegis.tools.ToolSet;
+import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.service.AiServices;
-import dev.langchain4j.service.tool.ToolExecutor;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import dev.langchain4j.service.MemoryId;
+import dev.langchain4j.service.UserMessage;
 
-/** An agent that can do what its config grants, and nothing else. */
+/** An agent that can do what its tools are granted, and nothing else. */
 public interface Assistant {
-  String ask(String question);
+  String ask(@MemoryId String chat, @UserMessage String question);
 
-  /** Gives any model the config's tools. Closing the conversation revokes them all. */
-  static Assistant of(ChatModel model, Config config, Conversation conversation) {
-    Map<ToolSpecification, ToolExecutor> tools = new LinkedHashMap<>();
-    for (Tool tool : config.tools()) {
-      tools.put(
-          ConfinedTool.describe(tool), new ConfinedTool(conversation.grant(tool).capability()));
-    }
-    return AiServices.builder(Assistant.class).chatModel(model).tools(tools).build();
+  static Assistant of(ChatModel model, ToolSet tools) {
+    return AiServices.builder(Assistant.class)
+        .chatModel(model)
+        .chatMemoryProvider(chat -> MessageWindowChatMemory.withMaxMessages(50))
+        .toolProvider(new AegisToolProvider(tools))
+        .build();
   }
 }

@@ -1,13 +1,9 @@
 package com.example.agent;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import aegis.host.Aegis;
-import aegis.host.Conversation;
-import aegis.host.config.Config;
-import dev.langchain4j.agent.tool.ToolSpecification;
+import aegis.tools.ConfiguredTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,31 +16,35 @@ import org.junit.jupiter.api.io.TempDir;
 /** The model is scripted; the tools and their sandboxes are real. */
 class AssistantTest {
   private final ScriptedModel model = new ScriptedModel();
-  private Path page;
-  private Aegis aegis;
-  private Conversation conversation;
+  @TempDir private Path folder;
+  private ConfiguredTools tools;
   private Assistant assistant;
 
   @BeforeEach
-  void startInACopy(@TempDir Path folder) throws IOException {
+  void startInACopy() throws IOException {
     for (String file : List.of("aegis.yaml", "budget.csv", "notes/stock.txt", "public/page.txt")) {
       Files.createDirectories(folder.resolve(file).getParent());
       Files.copy(Path.of(file), folder.resolve(file));
     }
-    page = folder.resolve("public/page.txt");
-    aegis = Aegis.builder().state(folder.resolve("state")).build();
-    conversation = aegis.newConversation("test");
-    assistant = Assistant.of(model, Config.read(folder.resolve("aegis.yaml")), conversation);
+    tools =
+        ConfiguredTools.builder(folder.resolve("aegis.yaml"))
+            .host(host -> host.state(folder.resolve("state")))
+            .open();
+    assistant = Assistant.of(model, tools);
   }
 
   @AfterEach
   void stop() {
-    aegis.close();
+    tools.close();
   }
 
-  private String call(String tool, String arguments) {
+  private String call(String chat, String tool, String arguments) {
     model.willCall(tool, arguments);
-    return assistant.ask("Go on");
+    return assistant.ask(chat, "Go on");
+  }
+
+  private String shell(String command) {
+    return call("ana", "dev__shell", "{\"command\": \"%s\"}".formatted(command));
   }
 
   private static void assertContains(String part, String answer) {
@@ -52,42 +52,29 @@ class AssistantTest {
   }
 
   @Test
-  void theModelIsOfferedTheConfigsToolsAndGetsTheirOutput() {
-    assertEquals("nuts 75\n", call("search", "{\"word\": \"nuts\"}"));
-    assertEquals(
-        List.of("budget", "publish", "search", "shell"),
-        model.offered().stream().map(ToolSpecification::name).sorted().toList());
-  }
-
-  @Test
   void theModelsCodeReadsWhatIsGrantedAndNoMore() {
-    String program = "{\"input\": \"head -n 1 %s\"}";
-
-    assertEquals("bolts 120\n", call("shell", program.formatted("notes/stock.txt")));
-    assertContains("No such file", call("shell", program.formatted("budget.csv")));
+    assertEquals("bolts 120\n", shell("head -n 1 notes/stock.txt"));
+    assertContains("No such file", shell("head -n 1 budget.csv"));
   }
 
   @Test
-  void invalidArgumentsComeBackAsAMessageForTheModel() {
-    assertContains("word", call("search", "{}"));
-    assertContains("not JSON", call("search", "{word"));
+  void itsChangesWaitForTheOperator() {
+    shell("echo screws 40 >> notes/stock.txt");
+    assertContains("exit code 1", call("ana", "search", "{\"word\": \"screws\"}"));
+
+    tools.workspace("ana", "dev").orElseThrow().apply();
+
+    assertEquals("screws 40\n", call("ana", "search", "{\"word\": \"screws\"}"));
   }
 
   @Test
-  void nothingIsPublishedOnceTheModelHasSeenASecret() throws IOException {
-    call("publish", "{\"input\": \"Open on Monday\"}");
-    assertContains("Open on Monday", Files.readString(page));
+  void aChatThatHasSeenASecretPublishesNothing() throws IOException {
+    assertContains("48000", call("ana", "budget", "{}"));
 
-    assertContains("48000", call("budget", "{}"));
-    assertContains("finance", call("publish", "{\"input\": \"Tooling is 48000\"}"));
-    assertFalse(Files.readString(page).contains("48000"));
-  }
+    assertContains("finance", call("ana", "publish", "{\"input\": \"Tooling is 48000\"}"));
+    call("ben", "publish", "{\"input\": \"Open on Monday\"}");
 
-  @Test
-  void closingTheConversationTakesTheToolsAway() {
-    assertEquals("42\n", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
-    conversation.close();
-
-    assertContains("has ended", call("shell", "{\"input\": \"echo $((6 * 7))\"}"));
+    assertEquals(
+        "The workshop's page\nOpen on Monday", Files.readString(folder.resolve("public/page.txt")));
   }
 }

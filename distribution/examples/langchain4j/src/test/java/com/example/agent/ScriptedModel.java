@@ -1,7 +1,6 @@
 package com.example.agent;
 
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
-import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.ToolExecutionResultMessage;
@@ -9,25 +8,18 @@ import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Queue;
 
 /** A model that makes the calls it was given, and then answers with the last one's result. */
 final class ScriptedModel implements ChatModel {
   private final Queue<ToolExecutionRequest> script = new ArrayDeque<>();
-  private List<ToolSpecification> offered = List.of();
 
   void willCall(String tool, String arguments) {
     script.add(ToolExecutionRequest.builder().id(tool).name(tool).arguments(arguments).build());
   }
 
-  List<ToolSpecification> offered() {
-    return offered;
-  }
-
   @Override
   public ChatResponse doChat(ChatRequest request) {
-    offered = request.toolSpecifications();
     ChatMessage last = request.messages().get(request.messages().size() - 1);
     AiMessage reply =
         script.isEmpty()
