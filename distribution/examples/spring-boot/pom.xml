@@ -32,7 +32,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.ai</groupId>
-      <artifactId>spring-ai-starter-model-ollama</artifactId>
+      <artifactId>spring-ai-starter-model-openai</artifactId>
       <version>2.1.1</version>
     </dependency>
   </dependencies>

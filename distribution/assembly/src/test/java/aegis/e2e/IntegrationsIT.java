@@ -133,12 +133,13 @@ class IntegrationsIT {
     }
 
     CommandResult result =
-        here.command(
-                "java",
-                "-XX:TieredStopAtLevel=1",
-                "-p",
-                here.distribution().home() + "/lib:" + jars)
-            .with("--add-modules", "aegis.tools,aegis.test,ALL-DEFAULT", "Main.java")
+        here.shell(
+                """
+                javac -J-XX:TieredStopAtLevel=1 -proc:none -p "$JARS" --add-modules $OURS Main.java &&
+                  java -XX:TieredStopAtLevel=1 -p "$JARS" --add-modules $OURS,ALL-DEFAULT Main
+                """)
+            .env("JARS", here.distribution().home() + "/lib:" + jars)
+            .env("OURS", "aegis.tools,aegis.test")
             .env("AEGIS_PLUGINS", here.distribution().plugins())
             .succeed();
 

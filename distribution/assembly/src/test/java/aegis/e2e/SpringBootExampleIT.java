@@ -24,11 +24,11 @@ class SpringBootExampleIT {
   private static final String ANSWER = "seen\nunseen\n\n";
 
   private static MavenProjectCopy example;
-  private static ScriptedOllama model;
+  private static ScriptedOpenAi model;
 
   @BeforeAll
   static void build() throws IOException {
-    model = new ScriptedOllama();
+    model = new ScriptedOpenAi();
     example = IntegrationsIT.example("spring-boot");
     example.maven("package").succeed();
   }
@@ -48,7 +48,10 @@ class SpringBootExampleIT {
         Files.readString(example.folder().resolve("aegis.yaml")) + settings.indent(4));
     Path jar = example.folder().resolve("target/confined-boot-1.0.0.jar");
     return here.command(java + "/bin/java", "-XX:TieredStopAtLevel=1", "-jar", jar.toString())
-        .with("--spring.ai.ollama.base-url=" + model.url(), SCRIPT);
+        .with(
+            "--spring.ai.openai.base-url=" + model.url(),
+            "--spring.ai.openai.api-key=none",
+            SCRIPT);
   }
 
   @Test
