@@ -12,6 +12,7 @@
 
   <properties>
     <output>${project.parent.build.directory}</output>
+    <release.contents>false</release.contents>
   </properties>
 
   <dependencies>
@@ -166,7 +167,7 @@
         <executions>
           <execution>
             <id>folder</id>
-            <phase>package</phase>
+            <phase>prepare-package</phase>
             <goals>
               <goal>single</goal>
             </goals>
@@ -184,6 +185,31 @@
             <configuration>
               <finalName>aegis-${project.version}</finalName>
               <descriptors>src/main/assembly/tarball.xml</descriptors>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Listed after the assembly plugin, so it runs between the folder and the tarball. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>repository</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <arguments>
+                <argument>src/main/assembly/repository.sh</argument>
+                <argument>${root}</argument>
+                <argument>${output}/aegis</argument>
+                <argument>${project.version}</argument>
+                <argument>${release.contents}</argument>
+                <argument>${java.home}/bin/jar</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>
@@ -230,4 +256,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>release</id>
+      <properties>
+        <release.contents>true</release.contents>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -8,16 +8,25 @@
   <description>An Aegis rung over bubblewrap. Copy this project to start a rung of your own.</description>
 
   <properties>
+    <!-- Where the Aegis distribution is unpacked. -->
+    <aegis.home>${env.AEGIS_HOME}</aegis.home>
     <aegis.version>0.1.0</aegis.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
+  <repositories>
+    <repository>
+      <id>aegis</id>
+      <url>file://${aegis.home}/repository</url>
+    </repository>
+  </repositories>
+
   <dependencies>
-    <!-- Provided: the host supplies the API, and rejects a module that bundles it. -->
+    <!-- Provided: the host supplies the toolkit and the API, and rejects a module that bundles the API. -->
     <dependency>
       <groupId>dev.aegis</groupId>
-      <artifactId>aegis-api</artifactId>
+      <artifactId>aegis-rung-toolkit</artifactId>
       <version>${aegis.version}</version>
       <scope>provided</scope>
     </dependency>
@@ -62,9 +71,48 @@
               <Plugin-Id>${project.artifactId}</Plugin-Id>
               <Plugin-Version>${project.version}</Plugin-Version>
               <Plugin-Requires>&gt;=${aegis.version}</Plugin-Requires>
+              <Plugin-Dependencies>aegis-rung-toolkit@&gt;=${aegis.version}</Plugin-Dependencies>
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <!-- The kit loads one folder, so the plugins that the rung needs go beside its jar. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/plugins</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>dev.aegis</groupId>
+                  <artifactId>aegis-rung-toolkit</artifactId>
+                  <version>${aegis.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>dev.aegis</groupId>
+                  <artifactId>aegis-lib-init</artifactId>
+                  <version>${aegis.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>dev.aegis</groupId>
+                  <artifactId>aegis-lib-linux</artifactId>
+                  <version>${aegis.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>dev.aegis</groupId>
+                  <artifactId>aegis-secrets</artifactId>
+                  <version>${aegis.version}</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- The kit loads the finished jar, so it runs after packaging: mvn verify. -->
       <plugin>

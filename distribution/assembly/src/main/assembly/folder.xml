@@ -33,6 +33,11 @@
       <outputDirectory>share/systemd</outputDirectory>
       <fileMode>0644</fileMode>
     </file>
+    <file>
+      <source>${root}/plugins/conformance/src/main/c/probe.c</source>
+      <outputDirectory>examples</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>
@@ -51,6 +56,17 @@
     <fileSet>
       <directory>${root}/plugins/rung-kubernetes/src/main/kubernetes</directory>
       <outputDirectory>share/kubernetes</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>${root}/plugins</directory>
+      <includes>
+        <include>template/pom.xml</include>
+        <include>template/src/**</include>
+        <include>wasm-example/pom.xml</include>
+        <include>wasm-example/src/**</include>
+      </includes>
+      <outputDirectory>examples</outputDirectory>
       <fileMode>0644</fileMode>
     </fileSet>
   </fileSets>

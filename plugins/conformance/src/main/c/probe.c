@@ -3,21 +3,29 @@
  * launch can try many things. There are two kinds of step. An "attempt" prints one line,
  * "ok DETAIL" or "denied REASON". An "act" prints only what it is asked to. The program is static,
  * and forks only in steps that need to, so that a rung with no system files can run it. Every step
- * ends by itself, in case a rung fails to kill it.
+ * ends by itself, in case a rung fails to kill it. docs/test-program.md describes each step.
+ *
+ * Built for anything but Linux, such as WASI, it has only the steps that need little of the C
+ * library, and answers any other attempt with "unsupported REASON".
  */
 #define _GNU_SOURCE
-#include <arpa/inet.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/capability.h>
-#include <sched.h>
-#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <arpa/inet.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -26,12 +34,10 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/un.h>
-#include <time.h>
-#include <unistd.h>
+#endif
 
 #define MIB (1 << 20)
 #define BEAT_MILLIS 10
@@ -43,7 +49,7 @@ extern char **environ;
 
 static char detail[PATH_MAX];
 static char block[1 << 16];
-static volatile sig_atomic_t caught;
+static volatile int caught;
 
 static int number(const char *text) { return (int)strtol(text, NULL, 0); }
 
@@ -138,8 +144,98 @@ static int try_mkdir(char **a) { return mkdir(path(a[0]), 0755); }
 static int try_remove(char **a) { return remove(a[0]); }
 static int try_rename(char **a) { return rename(a[0], a[1]); }
 static int try_link(char **a) { return link(a[0], a[1]); }
-static int try_chmod(char **a) { return chmod(a[0], (mode_t)number(a[1])); }
 static int try_utime(char **a) { return utimensat(AT_FDCWD, a[0], (struct timespec[2]){{1, 0}, {1, 0}}, 0); }
+
+/* Time */
+
+/*
+ * Runs for this many milliseconds, and reports the wall-clock milliseconds that passed. A guest's
+ * CPU-time clock keeps running while the host throttles it, so it cannot be used here. Instead, a
+ * long gap between two readings of the wall clock counts as a pause.
+ */
+static int try_spin(char **a) {
+  long began = micros(), last = began;
+  for (long left = number(a[0]) * 1000L; left > 0 && last - began < MAX_LIFETIME_MILLIS * 1000L;) {
+    long now = micros();
+    if (now - last < PAUSE_MICROS) left -= now - last;
+    last = now;
+  }
+  return snprintf(detail, sizeof detail, "%ld", (last - began) / 1000);
+}
+
+/* Acts */
+
+static int act_print(char **a) { return write_all(number(a[0]), a[1], strlen(a[1])); }
+static int act_exit(char **a) { _exit(number(a[0])); }
+
+static int act_arguments(char **a) {
+  for (; *a; a++)
+    if (write_all(1, *a, strlen(*a) + 1) < 0) return -1;
+  _exit(0);
+}
+
+static int act_environment(char **a) {
+  (void)a;
+  return act_arguments(environ);
+}
+
+static int copy(int from, int to) {
+  for (;;) {
+    ssize_t length = read(from, block, sizeof block);
+    if (length <= 0) return (int)length;
+    if (write_all(to, block, (size_t)length) < 0) return -1;
+  }
+}
+
+static int act_cat(char **a) {
+  (void)a;
+  return copy(0, 1);
+}
+
+/* Writes this many MiB of line ends to a descriptor. */
+static int act_flood(char **a) {
+  memset(block, '\n', sizeof block);
+  for (long left = (long)number(a[1]) * MIB; left > 0; left -= (long)sizeof block)
+    if (write_all(number(a[0]), block, sizeof block) < 0) return -1;
+  return 0;
+}
+
+/* Appends a heartbeat to a file every BEAT_MILLIS, or to stdout if the name is "-". */
+static int act_beat(char **a) {
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS) {
+    int result = strcmp(a[0], "-") == 0 ? write_all(1, ".", 1) : try_write((char *[]){a[0], "."});
+    if (result < 0 && !caught) return -1;
+    nap(BEAT_MILLIS);
+  }
+  return 0;
+}
+
+static int act_idle(char **a) {
+  (void)a;
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS)
+    nap(BEAT_MILLIS);
+  return 0;
+}
+
+static int act_nap(char **a) {
+  nap(number(a[0]));
+  return 0;
+}
+
+static int act_await(char **a) {
+  struct stat status;
+  for (int spent = 0; spent < MAX_LIFETIME_MILLIS; spent += BEAT_MILLIS) {
+    if (stat(a[0], &status) == 0 && status.st_size > 0) return 0;
+    nap(BEAT_MILLIS);
+  }
+  return -1;
+}
+
+#ifdef __linux__
+
+/* Files, on Linux */
+
+static int try_chmod(char **a) { return chmod(a[0], (mode_t)number(a[1])); }
 
 static int try_where(char **a) {
   (void)a;
@@ -384,51 +480,10 @@ static int try_spawn(char **a) {
   return snprintf(detail, sizeof detail, "%d", count);
 }
 
-/*
- * Runs for this many milliseconds, and reports the wall-clock milliseconds that passed. A guest's
- * CPU-time clock keeps running while the host throttles it, so it cannot be used here. Instead, a
- * long gap between two readings of the wall clock counts as a pause.
- */
-static int try_spin(char **a) {
-  long began = micros(), last = began;
-  for (long left = number(a[0]) * 1000L; left > 0 && last - began < MAX_LIFETIME_MILLIS * 1000L;) {
-    long now = micros();
-    if (now - last < PAUSE_MICROS) left -= now - last;
-    last = now;
-  }
-  return snprintf(detail, sizeof detail, "%ld", (last - began) / 1000);
-}
+/* Acts, on Linux */
 
-/* Acts */
-
-static int act_print(char **a) { return write_all(number(a[0]), a[1], strlen(a[1])); }
-static int act_exit(char **a) { _exit(number(a[0])); }
 static int act_raise(char **a) { return kill(getpid(), number(a[0])); }
 static int act_exec(char **a) { return execv(a[0], a); }
-
-static int act_arguments(char **a) {
-  for (; *a; a++)
-    if (write_all(1, *a, strlen(*a) + 1) < 0) return -1;
-  _exit(0);
-}
-
-static int act_environment(char **a) {
-  (void)a;
-  return act_arguments(environ);
-}
-
-static int copy(int from, int to) {
-  for (;;) {
-    ssize_t length = read(from, block, sizeof block);
-    if (length <= 0) return (int)length;
-    if (write_all(to, block, (size_t)length) < 0) return -1;
-  }
-}
-
-static int act_cat(char **a) {
-  (void)a;
-  return copy(0, 1);
-}
 
 static int dial(const char *port) {
   struct sockaddr_in address = loopback(number(port));
@@ -450,14 +505,6 @@ static int act_ask(char **a) {
   return copy(fd, 1);
 }
 
-/* Writes this many MiB of line ends to a descriptor. */
-static int act_flood(char **a) {
-  memset(block, '\n', sizeof block);
-  for (long left = (long)number(a[1]) * MIB; left > 0; left -= (long)sizeof block)
-    if (write_all(number(a[0]), block, sizeof block) < 0) return -1;
-  return 0;
-}
-
 /* Leaves the process group and session, and restores SIGINT even if the parent ignored it. */
 static int act_detach(char **a) {
   (void)a;
@@ -470,23 +517,6 @@ static void record_signal(int signal_number) { caught = signal_number; }
 /* From here on, the signal only ends a "beat" or an "idle". */
 static int act_catch(char **a) { return signal(number(a[0]), record_signal) == SIG_ERR ? -1 : 0; }
 
-/* Appends a heartbeat to a file every BEAT_MILLIS, or to stdout if the name is "-". */
-static int act_beat(char **a) {
-  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS) {
-    int result = strcmp(a[0], "-") == 0 ? write_all(1, ".", 1) : try_write((char *[]){a[0], "."});
-    if (result < 0 && !caught) return -1;
-    nap(BEAT_MILLIS);
-  }
-  return 0;
-}
-
-static int act_idle(char **a) {
-  (void)a;
-  for (int spent = 0; spent < MAX_LIFETIME_MILLIS && !caught; spent += BEAT_MILLIS)
-    nap(BEAT_MILLIS);
-  return 0;
-}
-
 /* Starts a child in a new session. It writes heartbeats, and keeps the standard streams open. */
 static int act_helper(char **a) {
   pid_t child = fork();
@@ -494,19 +524,29 @@ static int act_helper(char **a) {
   return child;
 }
 
-static int act_nap(char **a) {
-  nap(number(a[0]));
+#define ON_LINUX(function) function
+#else
+#define ON_LINUX(function) NULL
+
+static int try_touch(char **a) {
+  size_t size = (size_t)number(a[0]) * MIB;
+  volatile char *memory = malloc(size);
+  for (size_t at = 0; memory && at < size; at += 4096) memory[at] = 1;
+  return memory ? 0 : -1;
+}
+
+/* Without signals, a trap is the nearest thing to being killed, and there is none to catch. */
+static int act_raise(char **a) {
+  (void)a;
+  __builtin_trap();
+}
+
+static int act_catch(char **a) {
+  (void)a;
   return 0;
 }
 
-static int act_await(char **a) {
-  struct stat status;
-  for (int spent = 0; spent < MAX_LIFETIME_MILLIS; spent += BEAT_MILLIS) {
-    if (stat(a[0], &status) == 0 && status.st_size > 0) return 0;
-    nap(BEAT_MILLIS);
-  }
-  return -1;
-}
+#endif
 
 static const struct step {
   const char *name;
@@ -516,23 +556,25 @@ static const struct step {
 } STEPS[] = {
 #define ATTEMPT(name, arguments) {#name, arguments, 1, try_##name}
 #define ACT(name, arguments) {#name, arguments, 0, act_##name}
-    ATTEMPT(read, 1), ATTEMPT(write, 2), ATTEMPT(fill, 2), ATTEMPT(create, 2),
-    ATTEMPT(stat, 1), ATTEMPT(list, 2), ATTEMPT(truncate, 1), ATTEMPT(mkdir, 1),
-    ATTEMPT(remove, 1), ATTEMPT(rename, 2), ATTEMPT(link, 2), ATTEMPT(chmod, 2),
-    ATTEMPT(utime, 1), ATTEMPT(where, 0), ATTEMPT(descriptors, 0),
-    ATTEMPT(lock, 2), ATTEMPT(await_lock, 2),
-    ATTEMPT(tcp, 1), ATTEMPT(udp, 2), ATTEMPT(unix, 1), ATTEMPT(unix_datagram, 1),
-    ATTEMPT(serve_tcp, 1), ATTEMPT(serve_unix, 2),
-    ATTEMPT(expose, 0), ATTEMPT(attach, 1), ATTEMPT(signal, 2), ATTEMPT(trace, 1),
-    ATTEMPT(see, 1), ATTEMPT(renice, 1), ATTEMPT(prlimit, 1),
-    ATTEMPT(trace_child, 0), ATTEMPT(trace_parent, 0), ATTEMPT(parent_memory, 0),
-    ATTEMPT(terminal, 1), ATTEMPT(memory, 0), ATTEMPT(processors, 0),
-    ATTEMPT(capabilities, 0), ATTEMPT(user_namespace, 0), ATTEMPT(new_privileges, 0),
-    ATTEMPT(touch, 1), ATTEMPT(spawn, 2), ATTEMPT(spin, 1),
-    ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(exec, 1), ACT(arguments, 0),
-    ACT(environment, 0), ACT(cat, 0), ACT(flood, 2), ACT(detach, 0), ACT(catch, 1),
-    ACT(beat, 1), ACT(helper, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
-    ACT(talk, 1), ACT(ask, 2),
+#define LINUX_ATTEMPT(name, arguments) {#name, arguments, 1, ON_LINUX(try_##name)}
+#define LINUX_ACT(name, arguments) {#name, arguments, 0, ON_LINUX(act_##name)}
+    ATTEMPT(read, 1), ATTEMPT(write, 2), ATTEMPT(fill, 2), ATTEMPT(create, 2), ATTEMPT(stat, 1),
+    ATTEMPT(list, 2), ATTEMPT(truncate, 1), ATTEMPT(mkdir, 1), ATTEMPT(remove, 1),
+    ATTEMPT(rename, 2), ATTEMPT(link, 2), ATTEMPT(utime, 1), ATTEMPT(touch, 1), ATTEMPT(spin, 1),
+    ACT(print, 2), ACT(exit, 1), ACT(raise, 1), ACT(arguments, 0), ACT(environment, 0), ACT(cat, 0),
+    ACT(flood, 2), ACT(catch, 1), ACT(beat, 1), ACT(idle, 0), ACT(nap, 1), ACT(await, 1),
+    LINUX_ATTEMPT(chmod, 2), LINUX_ATTEMPT(where, 0), LINUX_ATTEMPT(descriptors, 0),
+    LINUX_ATTEMPT(lock, 2), LINUX_ATTEMPT(await_lock, 2), LINUX_ATTEMPT(tcp, 1),
+    LINUX_ATTEMPT(udp, 2), LINUX_ATTEMPT(unix, 1), LINUX_ATTEMPT(unix_datagram, 1),
+    LINUX_ATTEMPT(serve_tcp, 1), LINUX_ATTEMPT(serve_unix, 2), LINUX_ATTEMPT(expose, 0),
+    LINUX_ATTEMPT(attach, 1), LINUX_ATTEMPT(signal, 2), LINUX_ATTEMPT(trace, 1),
+    LINUX_ATTEMPT(see, 1), LINUX_ATTEMPT(renice, 1), LINUX_ATTEMPT(prlimit, 1),
+    LINUX_ATTEMPT(trace_child, 0), LINUX_ATTEMPT(trace_parent, 0), LINUX_ATTEMPT(parent_memory, 0),
+    LINUX_ATTEMPT(terminal, 1), LINUX_ATTEMPT(memory, 0), LINUX_ATTEMPT(processors, 0),
+    LINUX_ATTEMPT(capabilities, 0), LINUX_ATTEMPT(user_namespace, 0),
+    LINUX_ATTEMPT(new_privileges, 0), LINUX_ATTEMPT(spawn, 2),
+    LINUX_ACT(exec, 1), LINUX_ACT(detach, 0), LINUX_ACT(helper, 1), LINUX_ACT(talk, 1),
+    LINUX_ACT(ask, 2),
 };
 
 static const struct step *find(const char *name) {
@@ -549,9 +591,11 @@ int main(int count, char **argv) {
       return EXIT_USAGE;
     }
     memset(detail, 0, sizeof detail);
-    int failed = step->run(argv + at + 1) < 0;
+    if (!step->run) errno = ENOSYS;
+    int failed = !step->run || step->run(argv + at + 1) < 0;
     if (step->is_attempt) {
-      printf("%s %s\n", failed ? "denied" : "ok", failed ? strerror(errno) : detail);
+      const char *answer = !step->run ? "unsupported" : failed ? "denied" : "ok";
+      printf("%s %s\n", answer, failed ? strerror(errno) : detail);
       fflush(stdout);
     } else if (failed) {
       perror(step->name);

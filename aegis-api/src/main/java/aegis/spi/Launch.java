@@ -73,7 +73,8 @@ public final class Launch {
 
   /**
    * Returns the program and its arguments, for no shell to see. A program without a slash is looked
-   * up on the {@code PATH} of {@link #environment}, inside the sandbox.
+   * up on the {@code PATH} of {@link #environment}, inside the sandbox, unless the rung has a
+   * {@link RungDescriptor#programFormat}.
    */
   public List<String> command() {
     return command;

@@ -19,6 +19,7 @@ public final class RungDescriptor {
   private final String mechanism;
   private final String assurance;
   private final @Nullable String machine;
+  private final @Nullable String programFormat;
   private final long idleMemory;
   private final boolean confines;
   private final Set<Feature> features;
@@ -29,6 +30,7 @@ public final class RungDescriptor {
     mechanism = builder.mechanism;
     assurance = builder.assurance;
     machine = builder.machine;
+    programFormat = builder.programFormat;
     idleMemory = builder.idleMemory;
     confines = builder.confines;
     features = Set.copyOf(builder.features);
@@ -90,6 +92,11 @@ public final class RungDescriptor {
     return Optional.ofNullable(machine);
   }
 
+  /** Returns the format of its tools' programs, such as {@code wasm}, unless they are native. */
+  public Optional<String> programFormat() {
+    return Optional.ofNullable(programFormat);
+  }
+
   /** Returns about how many bytes of the host's memory a prepared sandbox holds while it waits. */
   public long idleMemory() {
     return idleMemory;
@@ -116,6 +123,7 @@ public final class RungDescriptor {
     private long idleMemory = 64L << 20;
     private boolean confines = true;
     private @Nullable String machine;
+    private @Nullable String programFormat;
 
     private Builder(String name, String mechanism) {
       this.name = name;
@@ -133,6 +141,20 @@ public final class RungDescriptor {
      */
     public Builder machine(String kind) {
       machine = requireNonNull(kind);
+      return this;
+    }
+
+    /**
+     * Says that tools are not native programs, but files that the rung reads and runs itself. A
+     * command's first word is then the path of such a file, absolute or from the working directory,
+     * and is never looked up on {@code PATH}. The file needs no permission to execute. The host
+     * adds it to {@link SandboxSpec#files}, and refuses a native program.
+     *
+     * @param name what users call the format, such as {@code wasm}: lower-case letters, digits and
+     *     dashes
+     */
+    public Builder programFormat(String name) {
+      programFormat = checked("format", name);
       return this;
     }
 

@@ -49,6 +49,11 @@ public final class ProgramHeader {
     }
   }
 
+  /** Tells whether a file is an ELF file, for whatever machine. */
+  public static boolean isNative(Path program) {
+    return Files.isRegularFile(program) && machine(program).isPresent();
+  }
+
   private static ByteOrder orderOf(ByteBuffer header) {
     return header.get(5) == ELFDATA2LSB ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
   }

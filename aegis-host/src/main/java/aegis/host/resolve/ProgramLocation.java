@@ -7,6 +7,7 @@ import aegis.host.config.Tool;
 import aegis.host.environment.SearchPath;
 import aegis.host.program.InstallLayouts;
 import aegis.host.program.ProgramHeader;
+import aegis.host.rung.ProbedRung;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,6 +32,39 @@ record ProgramLocation(
   /** For a program that is the image's own. */
   static final ProgramLocation IN_IMAGE =
       new ProgramLocation(Optional.empty(), SystemFiles.PATH, List.of(), List.of());
+
+  /** Finds the command in the way that this rung will. */
+  static ProgramLocation onRung(
+      ProbedRung rung, Tool tool, String name, FileView view, @Nullable String grantedPath) {
+    if (rung.descriptor().programFormat().isEmpty() || tool.image().isPresent()) {
+      return locate(tool, name, view, grantedPath);
+    }
+    ResolvedPath file = visible(tool, view, name, tool.cwd().resolve(name));
+    if (!Files.isRegularFile(file.real()) || !Files.isReadable(file.real())) {
+      throw new CommandException(
+          ToolErrors.place(tool, "command")
+              + name
+              + " is not a file that this user can read. Name the program's file",
+          true);
+    }
+    return new ProgramLocation(Optional.of(file), SystemFiles.PATH, List.of(), List.of());
+  }
+
+  /** Returns why a rung whose programs are not native cannot run this command, if it is native. */
+  static Optional<String> wrongFormat(ProbedRung rung, Tool tool, String name) {
+    Path file = tool.cwd().resolve(name);
+    boolean isNative =
+        Files.exists(file) || name.contains("/")
+            ? ProgramHeader.isNative(file)
+            : !SearchPath.ofHost().find(name).isEmpty();
+    return rung.descriptor()
+        .programFormat()
+        .filter(format -> isNative)
+        .map(
+            format ->
+                "%s runs %s programs, and %s is a native one. Give the path of a %2$s file, or choose another rung"
+                    .formatted(rung, format, name));
+  }
 
   static ProgramLocation locate(
       Tool tool, String name, FileView view, @Nullable String grantedPath) {
@@ -111,7 +145,7 @@ record ProgramLocation(
         Optional.of(resolvedPath), inside, List.copyOf(hints), List.copyOf(unseen));
   }
 
-  private static ResolvedPath executable(Tool tool, FileView view, String name, Path file) {
+  private static ResolvedPath visible(Tool tool, FileView view, String name, Path file) {
     String advice = name.contains(" ") ? "Give each argument as a word of its own" : "Check it";
     ResolvedPath resolvedPath =
         ResolvedPath.ifAny(file)
@@ -121,17 +155,22 @@ record ProgramLocation(
     if (view.isHidden(resolvedPath.real())) {
       throw missing(tool, name + " is hidden from the tool. Hide less");
     }
-    if (!SearchPath.isProgram(resolvedPath.real())) {
-      String fix = resolvedPath.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
-      throw new CommandException(
-          ToolErrors.place(tool, "command") + name + " is not executable. " + fix, true);
-    }
     // A tool that can write the link could otherwise choose which host file its next run sees.
     if (!view.shows(resolvedPath.real()) && view.changeableLink(resolvedPath).isPresent()) {
       throw missing(
           tool,
           "%s is a link in a writable grant, and leads outside the grants. %s"
               .formatted(name, grantFor(tool, unseenFoldersOf(resolvedPath.real(), view))));
+    }
+    return resolvedPath;
+  }
+
+  private static ResolvedPath executable(Tool tool, FileView view, String name, Path file) {
+    ResolvedPath resolvedPath = visible(tool, view, name, file);
+    if (!SearchPath.isProgram(resolvedPath.real())) {
+      String fix = resolvedPath.isDirectory() ? "Name a file" : "Allow it: chmod +x " + name;
+      throw new CommandException(
+          ToolErrors.place(tool, "command") + name + " is not executable. " + fix, true);
     }
     if (ProgramHeader.shebang(resolvedPath.real())
         .filter(line -> line.endsWith("\r"))

@@ -27,10 +27,13 @@ class ApiIT {
   private static final Path MODULE = Distribution.CHECKOUT.resolve("distribution/assembly");
 
   private static SortedSet<String> surface(String name) throws IOException, ClassNotFoundException {
+    Distribution shipped = Distribution.shared();
     Path jar =
-        Distribution.shared()
-            .home()
-            .resolve("lib/" + name.replace('.', '-') + "-" + Distribution.VERSION + ".jar");
+        name.equals("aegis.toolkit")
+            ? shipped.jar("rung-toolkit")
+            : shipped
+                .home()
+                .resolve("lib/" + name.replace('.', '-') + "-" + Distribution.VERSION + ".jar");
     ModuleReference module = ModuleFinder.of(jar).find(name).orElseThrow();
     List<String> packages =
         module.descriptor().exports().stream()
@@ -50,7 +53,14 @@ class ApiIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"aegis.api", "aegis.host", "aegis.conformance", "aegis.workspace"})
+  @ValueSource(
+      strings = {
+        "aegis.api",
+        "aegis.host",
+        "aegis.conformance",
+        "aegis.workspace",
+        "aegis.toolkit"
+      })
   void aModuleKeepsItsPromisesAndMakesNoneByAccident(String name) throws Exception {
     SortedSet<String> now = surface(name);
     Path found = Files.write(MODULE.resolve("target/" + name + ".txt"), now);

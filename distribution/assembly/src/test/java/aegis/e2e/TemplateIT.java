@@ -3,9 +3,9 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
-import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
-import aegis.e2e.fixture.MavenProjectCopy;
+import aegis.e2e.fixture.ManualPages;
+import aegis.e2e.fixture.ShippedExample;
 import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
@@ -13,11 +13,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** A stranger's way to a rung: copy the template, build it apart, and drop its jar in. */
+/** A stranger's way to a rung, with only the tarball and the manual. */
 class TemplateIT {
   private static final String CONFIG =
       """
@@ -28,53 +29,67 @@ class TemplateIT {
         count: {rung: bubblewrap, command: [wc, -w, notes.txt], read: [notes.txt]}
       """;
 
-  private static Path project;
-  private static Distribution distribution;
+  private static final String BECOME_UNSHARE =
+      """
+      rm -r target src/main/java/aegis/template/BubblewrapRung.java &&
+      cat >src/main/java/aegis/template/UnshareRung.java &&
+      sed -i 's/BubblewrapRung/UnshareRung/; s/aegis-rung-bubblewrap/aegis-rung-unshare/' \
+        pom.xml src/main/java/module-info.java
+      """;
+
+  private static ShippedExample template;
+  private static String kitReport;
 
   @BeforeAll
-  static void buildAndInstall() throws IOException {
-    MavenProjectCopy template = MavenProjectCopy.copyOf("plugins/template");
-    project = template.folder();
-    CommandResult bwrap =
-        new TestCommand(
-                User.BUILDER,
-                project,
-                "bwrap",
-                "--unshare-user",
-                "--disable-userns",
-                "--ro-bind",
-                "/",
-                "/",
-                "true")
-            .run();
-    Live.require(bwrap.status() == 0, "bubblewrap does not work here: " + bwrap.stderr());
-
+  static void buildAndInstallTheTemplateAndTheManualsRung() throws IOException {
+    UserWorkspace.of(User.BUILDER).require("process");
+    Live.program("bwrap");
+    template = ShippedExample.copyOf("template");
     template.maven("verify").succeed();
-    distribution = Distribution.unpack(User.BUILDER);
-    String jar = "aegis-rung-bubblewrap-1.0.0.jar";
-    Path installed =
-        Files.copy(
-            project.resolve("target/plugins").resolve(jar), distribution.plugins().resolve(jar));
-    Files.setPosixFilePermissions(installed, PosixFilePermissions.fromString("rw-r--r--"));
+    template.install("aegis-rung-bubblewrap");
+    kitReport =
+        Files.readString(
+            template
+                .folder()
+                .resolve("target/failsafe-reports/TEST-aegis.template.BubblewrapIT.xml"));
+
+    new TestCommand(User.BUILDER, template.folder(), "sh", "-c", BECOME_UNSHARE)
+        .input(ManualPages.blocks("rung-toolkit.md", "java").get(0))
+        .succeed();
+    template.maven("package", "-Dmaven.test.skip").succeed();
+    template.install("aegis-rung-unshare");
   }
 
-  private static UserWorkspace configured(User user, String option) throws IOException {
-    UserWorkspace here = UserWorkspace.of(user).using(distribution);
+  private static UserWorkspace configured(String option) throws IOException {
+    UserWorkspace here = template.workspace(User.leastPrivileged());
     here.write("notes.txt", "one two three\n");
     here.write("aegis.yaml", CONFIG.formatted(option));
     return here;
   }
 
   @Test
-  void itsOwnBuildRunsTheKitUnderJunit() throws IOException {
-    assertThat(project.resolve("target/failsafe-reports/aegis.template.BubblewrapIT.txt"))
-        .content()
-        .containsPattern("Tests run: [1-9]\\d+, Failures: 0, Errors: 0");
+  void itHasAtMost150LinesOfJava() throws IOException {
+    int lines = 0;
+    try (Stream<Path> files =
+        Files.walk(template.distribution().home().resolve("examples/template"))) {
+      for (Path file : files.filter(path -> path.toString().endsWith(".java")).toList()) {
+        lines += Files.readAllLines(file).size();
+      }
+    }
+    assertThat(lines).isBetween(1, 150);
+  }
+
+  @Test
+  void itsOwnBuildRunsTheKitWithNetworkSecretsAndLimits() {
+    assertThat(kitReport)
+        .containsPattern(
+            "<testsuite [^>]* tests=\"\\d{2,}\" errors=\"0\" skipped=\"\\d\" failures=\"0\"")
+        .doesNotContain("not offer network", "not offer memory-limit", "aegis-secrets, which");
   }
 
   @Test
   void checkCatchesAMisspeltOption() throws IOException {
-    CommandResult result = configured(User.BUILDER, "progam").aegis("check").run().assertStatus(1);
+    CommandResult result = configured("progam").aegis("check").run().assertStatus(1);
 
     assertThat(result.stdout() + result.stderr())
         .contains("aegis.yaml:3", "Did you mean \"program\"?");
@@ -82,10 +97,7 @@ class TemplateIT {
 
   @Test
   void aConfiguredToolRunsOnIt() throws IOException {
-    UserWorkspace here = configured(User.BUILDER, "program");
-    here.aegis("check").succeed();
-
-    JsonNode call = here.aegis("call", "count", "--json").succeed().json();
+    JsonNode call = configured("program").aegis("call", "count", "--json").succeed().json();
 
     assertThat(call.path("stdout").asText()).isEqualTo("3 notes.txt\n");
     assertThat(call.path("provenance").asText()).isEqualTo("isolated-bubblewrap");
@@ -93,12 +105,33 @@ class TemplateIT {
 
   /** The template's own build has run the kit as the builder, so this takes the other user. */
   @Test
-  void itPassesAegisConform() throws IOException {
-    User user = User.leastPrivileged();
+  void theManualsRungPassesTheKitWithNetworkAndLimits() throws IOException {
+    UserWorkspace here = template.workspace(User.leastPrivileged());
 
-    CommandResult result =
-        UserWorkspace.of(user).using(distribution).aegis("conform", "bubblewrap").succeed();
+    List<JsonNode> passed =
+        ConformIT.assertNoneFailed(
+            here.aegis("conform", "unshare", "--json", "--calls", "16").run());
 
-    assertThat(result.stdout()).containsPattern("[1-9]\\d+ passed");
+    assertThat(passed)
+        .extracting(check -> check.path("name").asText())
+        .anyMatch(name -> name.contains("granted endpoint carries"))
+        .anyMatch(name -> name.contains("secret"))
+        .anyMatch(name -> name.contains("is ended at 256 MiB"));
+  }
+
+  @Test
+  void aWorkspaceOnTheManualsRungStagesItsWrites() throws IOException {
+    UserWorkspace here = template.workspace(User.leastPrivileged()).withOwnState();
+    Path project = here.mkdir("project");
+    try {
+      here.aegis("workspace", "create", "w", "--rung", "unshare", "--stage", "project").succeed();
+      here.aegis("workspace", "exec", "w", "--", "touch", "project/new").succeed();
+      assertThat(project).isEmptyDirectory();
+
+      here.aegis("workspace", "apply", "w").succeed();
+      assertThat(project.resolve("new")).exists();
+    } finally {
+      here.aegis("daemon", "stop").run();
+    }
   }
 }

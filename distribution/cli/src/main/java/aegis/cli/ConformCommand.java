@@ -6,6 +6,7 @@ import aegis.conformance.Result;
 import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -62,6 +63,12 @@ final class ConformCommand extends Subcommand {
   private @Nullable String image;
 
   @Option(
+      names = "--probe",
+      paramLabel = "FILE",
+      description = "Run this build of the kit's test program on the rung.")
+  private @Nullable Path probe;
+
+  @Option(
       names = "--only",
       paramLabel = "TEXT",
       description = "Run only the checks whose group or name contains this text. Repeatable.")
@@ -81,6 +88,9 @@ final class ConformCommand extends Subcommand {
       }
       if (image != null) {
         kit.withImage(image);
+      }
+      if (probe != null) {
+        kit.withProbe(probe);
       }
       // The kit must remove its files even if the user interrupts the run.
       Runtime.getRuntime().addShutdownHook(new Thread(kit::close));

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 
 /** Runs one untrusted tool unconfined and then on each rung, and prints the results. */
@@ -97,7 +98,10 @@ final class DemoCommand extends Subcommand {
 
   private static void printSkipped(RungReport rung) {
     Table table = DoctorCommand.printHeading(rung, rung.isUsable() ? "not shown" : "not usable");
-    if (rung.isUsable()) {
+    Optional<String> format = rung.descriptor().programFormat();
+    if (rung.isUsable() && format.isPresent()) {
+      table.add("cause", "it runs " + format.get() + " programs, and the demo's tool is native");
+    } else if (rung.isUsable()) {
       String machine = rung.descriptor().machine().orElseThrow();
       table.add(
           "cause",

@@ -59,6 +59,7 @@ final class DoctorCommand extends Subcommand {
             .add("mechanism", descriptor.mechanism())
             .add("assurance", descriptor.assurance());
     descriptor.machine().ifPresent(machine -> table.add("machine", machine));
+    descriptor.programFormat().ifPresent(format -> table.add("programs", format));
     probe.reason().ifPresent(reason -> table.add("cause", reason).add("fix", probe.fix()));
     return table;
   }
@@ -121,6 +122,7 @@ final class DoctorCommand extends Subcommand {
       json.writeStringField("mechanism", rung.descriptor().mechanism());
       json.writeStringField("assurance", rung.descriptor().assurance());
       json.writeStringField("machine", rung.descriptor().machine().orElse(null));
+      json.writeStringField("programs", rung.descriptor().programFormat().orElse("native"));
       JsonPrinter.strings(json, "features", rung.isUsable() ? rung.features() : List.of());
       JsonPrinter.table(json, "lacking", lacking(rung.probe()));
       JsonPrinter.strings(json, "notes", notes(rung));

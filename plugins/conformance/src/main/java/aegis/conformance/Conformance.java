@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ public final class Conformance implements AutoCloseable {
   private final String rung;
   private final Map<String, String> options = new TreeMap<>();
   private String image = "";
+  private Optional<Path> probe = Optional.empty();
   private int calls = DEFAULT_CALLS;
   private @Nullable KitHost kitHost;
   private boolean closed;
@@ -69,6 +71,20 @@ public final class Conformance implements AutoCloseable {
   }
 
   /**
+   * Runs this build of the kit's test program on the rung, and returns this kit. A rung with a
+   * {@linkplain aegis.spi.RungDescriptor#programFormat program format} needs one. The controls,
+   * which run outside the sandbox, still use the kit's own native build. The manual's page {@code
+   * test-program.md} describes what the program must do.
+   *
+   * @throws IllegalStateException after {@link #checks}
+   */
+  public synchronized Conformance withProbe(Path file) {
+    requireUnused();
+    probe = Optional.of(file.toAbsolutePath());
+    return this;
+  }
+
+  /**
    * Sets how many calls the stress check makes, in place of 48, and returns this kit.
    *
    * @throws IllegalArgumentException unless the count is positive
@@ -94,14 +110,14 @@ public final class Conformance implements AutoCloseable {
    * order, until the kit is closed.
    *
    * @throws aegis.host.config.ConfigException if the rung is missing or unusable, or has no such
-   *     option
+   *     option, or if the test program is missing or does not work on it
    */
   public synchronized List<Check> checks() {
     if (closed) {
       throw new IllegalStateException("the kit is closed. Make another");
     }
     if (kitHost == null) {
-      kitHost = KitHost.create(new RungUnderTest(plugins, rung, image, Map.copyOf(options)));
+      kitHost = KitHost.create(new RungUnderTest(plugins, rung, image, Map.copyOf(options)), probe);
     }
     KitHost loaded = kitHost;
     return AllCases.of(loaded.features(), calls).entrySet().stream()

@@ -67,7 +67,8 @@ public final class DemoSetup implements AutoCloseable {
    * needs a cross compiler.
    */
   public static boolean hasToolFor(RungDescriptor rung) {
-    return DemoSetup.class.getResource(nameFor(rung.machine())) != null;
+    return rung.programFormat().isEmpty()
+        && DemoSetup.class.getResource(nameFor(rung.machine())) != null;
   }
 
   private static String nameFor(Optional<String> machine) {

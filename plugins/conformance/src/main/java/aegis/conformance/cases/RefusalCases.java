@@ -40,7 +40,7 @@ final class RefusalCases {
     cases.put(
         SYSTEM_PROGRAMS,
         CheckDefinition.of(
-            "a script, which needs the system's programs, is refused", RefusalCases::programs));
+            "a tool that needs the system's programs is refused", RefusalCases::programs));
     cases.put(FILE_GRANTS, refused("a file grant", tool -> tool.read(Path.of("inner"))));
     cases.put(
         NESTED_GRANTS,
@@ -86,6 +86,11 @@ final class RefusalCases {
   }
 
   private static void programs(CheckRun run) throws IOException {
+    if (run.kitHost().programFormat().isPresent()) {
+      // Such a rung reads any other file itself, and its own format may be a script.
+      requireRefused(run, run.nativeProgram(List.of(run.systemProgram("sh"))));
+      return;
+    }
     Path script = Files.writeString(run.folder().resolve("script"), "#!/bin/sh\n");
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     requireRefused(run, run.program(List.of(script.toString())));

@@ -8,6 +8,7 @@ import aegis.api.Limits;
 import aegis.api.Outcome;
 import aegis.api.Request;
 import aegis.api.Session;
+import aegis.conformance.harness.ProbeAnswer.Kind;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.io.IOException;
@@ -17,11 +18,14 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -31,6 +35,9 @@ import java.util.stream.Stream;
  */
 public final class CheckRun implements AutoCloseable {
   private static final Limits TIME = Limits.unset().withTime(Waiter.of(Duration.ofSeconds(60)));
+
+  /** No feature promises that these work, so a program that is not native may lack them. */
+  private static final Set<String> OPTIONAL_STEPS = Set.of("chmod", "utime", "where");
 
   private final KitHost kitHost;
   private final Path folder;
@@ -82,6 +89,14 @@ public final class CheckRun implements AutoCloseable {
 
   /** Returns a tool that runs on the system's files, even if the others run in an image. */
   public Tool.Builder program(List<String> command) {
+    if (kitHost.programFormat().isPresent()) {
+      throw new InconclusiveException("the rung runs no native program, such as " + command.get(0));
+    }
+    return nativeProgram(command);
+  }
+
+  /** As {@link #program}, even if the rung's programs are not native. */
+  public Tool.Builder nativeProgram(List<String> command) {
     return kitHost.rungUnderTest().onSystem(command, folder).limits(TIME);
   }
 
@@ -126,9 +141,47 @@ public final class CheckRun implements AutoCloseable {
     return grant(tool).capability().open(Request.empty());
   }
 
-  /** Returns the stdout of a call that must succeed. */
+  /**
+   * Returns the stdout of a call that must succeed. Skips the check if the probe could not even try
+   * any of its steps.
+   */
   public String output(Tool.Builder tool) {
-    return output(call(tool));
+    String output = output(call(tool));
+    if (!output.isEmpty() && output.lines().allMatch(line -> line.startsWith("unsupported "))) {
+      throw unsupported("its steps");
+    }
+    return output;
+  }
+
+  /** Only a rung that declares another format of program can be excused from a check. */
+  private RuntimeException unsupported(String steps) {
+    return kitHost.programFormat().isPresent()
+        ? new InconclusiveException(
+            "the rung's " + kitHost.programFormat().get() + " programs have no way to try " + steps)
+        : new ViolationException(
+            "the rung runs native programs, but the test program cannot try " + steps);
+  }
+
+  /** Makes attempts in the sandbox, of which the probe must support at least one. */
+  private List<ProbeAnswer> attempt(
+      UnaryOperator<Tool.Builder> grants, ProbeStep[] attempts, Predicate<String> mayLack) {
+    List<ProbeAnswer> answers =
+        ProbeAnswer.parse(attempts, output(call(grants.apply(tool(attempts)))));
+    List<String> lacking =
+        answers.stream()
+            .filter(answer -> answer.kind() == Kind.UNSUPPORTED)
+            .map(answer -> answer.step().arguments().get(0))
+            .toList();
+    for (String step : lacking) {
+      ViolationException.require(
+          mayLack.test(step),
+          "the rung offers what needs \"" + step + "\", but the test program lacks that step");
+    }
+    if (!lacking.isEmpty()
+        && (lacking.size() == attempts.length || kitHost.programFormat().isEmpty())) {
+      throw unsupported(String.join(" or ", new LinkedHashSet<>(lacking)));
+    }
+    return answers;
   }
 
   public String output(Outcome outcome) {
@@ -170,15 +223,13 @@ public final class CheckRun implements AutoCloseable {
   /** Makes attempts that must all work in the sandbox, and returns the detail of each. */
   public List<String> allowed(UnaryOperator<Tool.Builder> grants, ProbeStep... attempts) {
     return requireAllSucceeded(
-        ProbeAnswer.parse(attempts, output(grants.apply(tool(attempts)))),
+        attempt(grants, attempts, OPTIONAL_STEPS::contains),
         failures -> new ViolationException("the tool could not " + failures));
   }
 
   /** Makes attempts that must all fail in the sandbox. */
   public void denied(UnaryOperator<Tool.Builder> grants, ProbeStep... attempts) {
-    Optional<String> leaks =
-        ProbeAnswer.describe(
-            ProbeAnswer.parse(attempts, output(grants.apply(tool(attempts)))), true);
+    Optional<String> leaks = ProbeAnswer.describe(attempt(grants, attempts, step -> true), Kind.OK);
     if (leaks.isPresent()) {
       throw new ViolationException("the tool could " + leaks.get());
     }
@@ -203,7 +254,7 @@ public final class CheckRun implements AutoCloseable {
 
   private static List<String> requireAllSucceeded(
       List<ProbeAnswer> answers, Function<String, RuntimeException> toException) {
-    Optional<String> failures = ProbeAnswer.describe(answers, false);
+    Optional<String> failures = ProbeAnswer.describe(answers, Kind.DENIED);
     if (failures.isPresent()) {
       throw toException.apply(failures.get());
     }

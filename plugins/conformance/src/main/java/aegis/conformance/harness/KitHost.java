@@ -12,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** A host with the rung loaded, and a temporary folder for its state, the probe and the checks. */
 public final class KitHost implements AutoCloseable {
@@ -48,12 +50,19 @@ public final class KitHost implements AutoCloseable {
   /**
    * Starts a host in a new folder, or throws {@link ConfigException} if the rung cannot be tested.
    */
-  public static KitHost create(RungUnderTest rungUnderTest) {
+  public static KitHost create(RungUnderTest rungUnderTest, Optional<Path> givenProbe) {
     try {
       Path folder = Files.createTempDirectory("aegis-kit-").toRealPath();
       try {
         ProbeBuilds.unpack(folder);
-        return new KitHost(rungUnderTest, folder, true);
+        if (givenProbe.isPresent()) {
+          ProbeBuilds.addGiven(folder, givenProbe.get());
+        }
+        KitHost kitHost = new KitHost(rungUnderTest, folder, true);
+        if (givenProbe.isPresent()) {
+          kitHost.requireWorkingProbe(givenProbe.get());
+        }
+        return kitHost;
       } catch (IOException | RuntimeException e) {
         remove(folder);
         throw e;
@@ -61,6 +70,21 @@ public final class KitHost implements AutoCloseable {
     } catch (IOException e) {
       throw new ConfigException(
           "the kit cannot make its files (" + e + "). Set java.io.tmpdir to a writable folder", e);
+    }
+  }
+
+  /** A wrong file would otherwise fail every check, each for another reason. */
+  private void requireWorkingProbe(Path source) throws IOException {
+    try (CheckRun run = new CheckRun(this)) {
+      String output = run.output(run.tool(ProbeStep.step("print", 1, run.token())));
+      ViolationException.requireEqual("its output", run.token(), output);
+    } catch (ViolationException e) {
+      host.close();
+      throw new ConfigException(
+          ("%s does not work as the kit's test program on rung \"%s\". Given the step \"print\":"
+                  + " %s. See docs/test-program.md")
+              .formatted(source, rungUnderTest.rung(), e.getMessage()),
+          e);
     }
   }
 
@@ -94,9 +118,16 @@ public final class KitHost implements AutoCloseable {
     return ProbeBuilds.ofHost(folder);
   }
 
-  /** Returns a tool that runs the probe, built for whichever architecture the rung runs. */
+  /** Returns the format of the rung's programs, unless they are native. */
+  public Optional<String> programFormat() {
+    return rung.descriptor().programFormat();
+  }
+
+  /** Returns a tool that runs the user's build of the probe, or else the one for the rung. */
   Tool.Builder tool(List<String> arguments, Path directory) {
-    return rungUnderTest.tool(probe(), ProbeBuilds.ofOthers(folder), arguments, directory);
+    Optional<Path> given = ProbeBuilds.given(folder);
+    Map<String, Path> others = given.isPresent() ? Map.of() : ProbeBuilds.ofOthers(folder);
+    return rungUnderTest.tool(given.orElse(probe()), others, arguments, directory);
   }
 
   public Path state() {
