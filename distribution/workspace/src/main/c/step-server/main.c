@@ -1,4 +1,4 @@
-/* step-server serve UMASK MAX_FILE_SIZE | read PATH | write PATH */
+/* step-server serve UMASK MAX_FILE_SIZE | read PATH | write PATH | send-signals */
 #include "server.h"
 
 #include <poll.h>
@@ -45,6 +45,7 @@ static void release(struct slot *slot) {
   close_once(&slot->input);
   close_once(&slot->outputs[0]);
   close_once(&slot->outputs[1]);
+  close_once(&slot->keys);
   if (slot->log >= 0 && slot->logged <= slot->log_above) unlink(slot->log_path);
   close_once(&slot->log);
   free(slot->log_path);
@@ -55,13 +56,19 @@ static void release(struct slot *slot) {
 static void open_slot(struct header header, char *payload, uint32_t number) {
   if (slot_count == MAX_SLOTS) return send_number(FAILED, 0, header.id, EAGAIN);
   struct slot *slot = &slots[slot_count++];
-  *slot = (struct slot){.id = header.id, .input = -1, .outputs = {-1, -1}, .log = -1, .last_input = '\n'};
+  *slot = (struct slot){.id = header.id, .keys = -1, .input = -1, .outputs = {-1, -1}, .log = -1, .last_input = '\n'};
   int error = header.type == START ? process_start(slot, header.stream, payload, header.length)
                                    : connection_open(slot, (uint16_t)number);
   if (error) {
     release(slot);
     send_number(FAILED, 0, header.id, (uint32_t)error);
   }
+}
+
+static void add_typed(struct slot *slot, char *bytes, size_t length) {
+  size_t text = keys_take(slot, bytes, length);
+  if (text < length) send_number(CREDIT, 0, slot->id, (uint32_t)(length - text));
+  input_add(slot, bytes, text);
 }
 
 static void handle_frame(void) {
@@ -80,7 +87,7 @@ static void handle_frame(void) {
   if (slot == slots + slot_count) return;
   int output = header.stream == 2;
   switch (header.type) {
-  case DATA: return input_add(slot, payload, header.length);
+  case DATA: return add_typed(slot, payload, header.length);
   case END: return input_end(slot);
   case CREDIT: slot->credit[output] += number; return;
   case CLOSE: return close_once(&slot->outputs[output]);
@@ -178,6 +185,7 @@ static int serve(mode_t mask, const char *max_file_size) {
 int main(int count, char **words) {
   if (count == 3 && !strcmp(words[1], "read")) return file_read(words[2]);
   if (count == 3 && !strcmp(words[1], "write")) return file_write(words[2]);
+  if (count == 2 && !strcmp(words[1], "send-signals")) return keys_send_signals();
   if (count == 4 && !strcmp(words[1], "serve")) return serve((mode_t)atoi(words[2]), words[3]);
   fputs("this program is a part of Aegis's workspaces, and has no use by itself\n", stderr);
   return 2;

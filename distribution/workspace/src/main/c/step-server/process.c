@@ -55,6 +55,7 @@ static int spawn(struct slot *slot, const int ends[3], char **command, char **va
   static volatile bool has_session;
   if (!*folder && !getcwd(folder, sizeof folder)) *folder = 0;
   error = 0;
+  int keys = slot->has_terminal ? keys_open(slot) : -1;
   pid_t pid = vfork();
   if (pid == 0) {
     /* Where the sandbox is one process group, this succeeds and does nothing. */
@@ -63,6 +64,7 @@ static int spawn(struct slot *slot, const int ends[3], char **command, char **va
     dup2(ends[0], 0);
     dup2(ends[1] < 0 ? 0 : ends[1], 1);
     dup2(ends[2] < 0 ? 1 : ends[2], 2);
+    if (keys >= 0) keys_start_sender(keys);
     /* An earlier step may have made the folder anew. If it is gone, the old one will do. */
     (void)!chdir(folder);
     sigset_t none;
@@ -72,7 +74,9 @@ static int spawn(struct slot *slot, const int ends[3], char **command, char **va
     error = errno;
     _exit(127);
   }
-  if (pid < 0) return errno;
+  if (pid < 0) error = errno;
+  if (keys >= 0) close(keys);
+  if (pid < 0) return error;
   slot->pid = pid;
   slot->has_session = has_session;
   return error;
@@ -137,6 +141,7 @@ void process_signal(const struct slot *slot, int number) {
 
 void process_resize(const struct slot *slot, uint16_t rows, uint16_t columns) {
   if (slot->has_terminal) ioctl(slot->outputs[0], TIOCSWINSZ, &(struct winsize){.ws_row = rows, .ws_col = columns});
+  keys_signal(slot, SIGWINCH);
 }
 
 /* A shell with job control puts each job in a group of its own. Returns whether it found any. */

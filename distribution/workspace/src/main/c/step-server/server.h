@@ -37,6 +37,8 @@ struct slot {
   pid_t pid;
   bool is_connection, has_terminal, has_session, has_exited, is_killed;
   int status;
+  /* Takes the numbers of signals for the terminal's foreground job; see keys.c. */
+  int keys;
 
   int input;
   char *pending, last_input;
@@ -76,6 +78,16 @@ bool output_read(struct slot *slot, int index);
 void output_drain(struct slot *slot, int index);
 size_t abandoned_watch(struct pollfd *events);
 void abandoned_discard(const struct pollfd *events, size_t count);
+
+/* keys.c */
+/* Returns the descriptor for keys_start_sender(), or -1 if the kernel sends the signals itself. */
+int keys_open(struct slot *slot);
+/* For the leader of a new session, whose stdout is its terminal. */
+void keys_start_sender(int requests);
+int keys_send_signals(void);
+void keys_signal(const struct slot *slot, int number);
+/* Takes the keys that stand for signals out of some input, and returns how many bytes are left. */
+size_t keys_take(const struct slot *slot, char *bytes, size_t length);
 
 /* files.c. Each is a program of its own, and returns its exit status. */
 int file_read(const char *path);

@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Creates the class data sharing archive with which {@code run} and {@code call} start faster.
- * {@code bin/aegis} chooses the archive's name, and decides whether to trust it, because both must
- * happen before a JVM starts.
+ * Creates the class data sharing archive with which {@code run}, {@code call} and {@code workspace}
+ * start faster. {@code bin/aegis} chooses the archive's name, and decides whether to trust it,
+ * because both must happen before a JVM starts.
  */
 public final class ClassArchiver {
   /** An archive takes tens of megabytes, so only the newest are kept. */

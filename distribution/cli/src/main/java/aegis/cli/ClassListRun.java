@@ -21,6 +21,7 @@ public final class ClassListRun {
     Installation.preloadHost();
     execute("run", "--read", config.toString(), "--time", "10s", "--", "true");
     execute("call", "echo", "--config", config.toString(), "--arg", "word=a", "--json");
+    execute("workspace", "list", "--json");
     System.exit(0);
   }
 

@@ -132,19 +132,21 @@ class DaemonIT {
             + " -l";
     here.command("sh", "-c", find, here.state().toString()).run().assertPrinted("3\n");
 
-    here.aegis(
-            "run",
-            "--rung",
-            rung,
-            "--write",
-            here.state().getParent().toString(),
-            "--",
-            "sh",
-            "-c",
-            find,
-            here.state().toString())
-        .run()
-        .assertPrinted("1\n");
+    assertThat(
+            here.aegis(
+                    "run",
+                    "--rung",
+                    rung,
+                    "--write",
+                    here.state().getParent().toString(),
+                    "--",
+                    "sh",
+                    "-c",
+                    find,
+                    here.state().toString())
+                .succeed()
+                .stdout())
+        .isEqualTo("1\n");
     here.aegis("run", "--rung", rung, "--read", privateFolder().toString(), "--", "true")
         .run()
         .assertComplained(125, "no tool may see");

@@ -92,7 +92,7 @@ class WorkspaceErrorsIT {
         w apply a; ls -A; cat edited
         head -c 12M /dev/zero >../state/filler 2>/dev/null; truncate -s -1M ../state/filler
         w snapshot a first
-        mount -o remount,size=3M . && w apply a; ls -A; cat edited
+        mount --options-mode ignore -o remount,size=3M . && w apply a; ls -A; cat edited
         """;
     String full = "the disk is full. Free some space, and try again\n";
 

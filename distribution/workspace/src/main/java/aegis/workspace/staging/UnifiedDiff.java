@@ -9,8 +9,10 @@ import aegis.workspace.files.FileHelperException;
 import aegis.workspace.files.RawPath;
 import com.github.difflib.DiffUtils;
 import com.github.difflib.algorithm.myers.MyersDiffWithLinearSpace;
+import com.github.difflib.patch.AbstractDelta;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -157,20 +159,21 @@ public final class UnifiedDiff {
         || removed.size() + added.size() > MAX_COMPARED_LINES) {
       return List.of(new Edit(head, head + removed.size(), head, added.size()));
     }
-    int offset = head;
-    return DiffUtils.diff(removed, added, new MyersDiffWithLinearSpace<String>())
-        .getDeltas()
-        .stream()
-        .map(
-            delta -> {
-              int from = offset + delta.getSource().getPosition();
-              return new Edit(
-                  from,
-                  from + delta.getSource().size(),
-                  offset + delta.getTarget().getPosition(),
-                  delta.getTarget().size());
-            })
-        .toList();
+    List<Edit> edits = new ArrayList<>();
+    for (AbstractDelta<String> delta :
+        DiffUtils.diff(removed, added, new MyersDiffWithLinearSpace<String>()).getDeltas()) {
+      int from = head + delta.getSource().getPosition();
+      int to = from + delta.getSource().size();
+      int count = delta.getTarget().size();
+      if (!edits.isEmpty() && edits.get(edits.size() - 1).to() == from) {
+        // Edits that touch become one, so that its removed lines stand before its added ones.
+        Edit last = edits.remove(edits.size() - 1);
+        edits.add(new Edit(last.from(), to, last.at(), last.count() + count));
+      } else {
+        edits.add(new Edit(from, to, head + delta.getTarget().getPosition(), count));
+      }
+    }
+    return edits;
   }
 
   private static void appendHunk(
