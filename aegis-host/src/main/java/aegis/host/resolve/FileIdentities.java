@@ -7,6 +7,7 @@ import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -24,20 +25,29 @@ public final class FileIdentities {
         spec.files().stream()
             .filter(file -> !file.isSystem() || !file.isDirectory())
             .map(FileGrant::path)
-            .map(path -> read(path, "fileKey"));
+            .map(FileIdentities::key);
     // No mount keeps a replaced hidden file alive, so its inode's number may be used again.
-    Stream<Object> hidden = spec.hidden().stream().map(path -> read(path, "unix:fileKey,ctime"));
+    Stream<Object> hidden = spec.hidden().stream().map(FileIdentities::keyAndTime);
     return Stream.concat(shown, hidden).toList();
   }
 
   /** Returns a value that changes when one of the hidden paths is replaced or removed. */
   public static List<Object> ofHidden(SandboxSpec spec) {
-    return spec.hidden().stream().map(path -> read(path, "fileKey")).toList();
+    return spec.hidden().stream().map(FileIdentities::key).toList();
   }
 
-  private static Object read(String path, String attributes) {
+  private static Object key(String path) {
     try {
-      return Files.readAttributes(Path.of(path), attributes, NOFOLLOW_LINKS);
+      return Files.readAttributes(Path.of(path), BasicFileAttributes.class, NOFOLLOW_LINKS)
+          .fileKey();
+    } catch (IOException missing) {
+      return new Object();
+    }
+  }
+
+  private static Object keyAndTime(String path) {
+    try {
+      return Files.readAttributes(Path.of(path), "unix:fileKey,ctime", NOFOLLOW_LINKS);
     } catch (IOException missing) {
       return new Object();
     }

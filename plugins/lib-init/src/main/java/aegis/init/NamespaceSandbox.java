@@ -5,7 +5,10 @@ import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import aegis.spi.SandboxSpec;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 
 /**
  * A sandbox made of Linux namespaces. The process rung uses it for tools, and other rungs for their
@@ -14,6 +17,10 @@ import java.util.List;
 public final class NamespaceSandbox {
   /** Root is mapped to an ordinary id, so that programs do not attempt what only root can do. */
   private static final long ID_FOR_ROOT = 1000;
+
+  /** The steps that all sandboxes of one tool share. A tool keeps its spec for all its calls. */
+  private static final Map<SandboxSpec, InitSetup> SHARED =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private NamespaceSandbox() {}
 
@@ -36,6 +43,17 @@ public final class NamespaceSandbox {
   }
 
   private static InitSetup setup(SandboxSpec spec, SandboxResources resources) throws IOException {
+    InitSetup shared = SHARED.get(spec);
+    if (shared == null) {
+      shared = sharedSteps(spec).copy();
+      SHARED.put(spec, shared);
+    }
+    InitSetup setup = shared.copy();
+    LimitEnforcement.join(resources.cgroup(new LimitEnforcement(spec).withInit()), setup);
+    return setup;
+  }
+
+  private static InitSetup sharedSteps(SandboxSpec spec) {
     InitSetup setup = InitSetup.jail(uid(), gid()).network(spec.network());
     RootLayout layout = new RootLayout(spec);
     RootLayout.addProc(setup);
@@ -50,9 +68,7 @@ public final class NamespaceSandbox {
     if (layout.hasGrantedFolders()) {
       setup.hostSocketsInSight().connectForTool();
     }
-    LimitEnforcement enforcement = new LimitEnforcement(spec);
-    enforcement.addFallbacks(setup, layout.scratch());
-    LimitEnforcement.join(resources.cgroup(enforcement.withInit()), setup);
+    new LimitEnforcement(spec).addFallbacks(setup, layout.scratch());
     return setup;
   }
 }
