@@ -140,6 +140,16 @@ public final class Toolbox implements AutoCloseable {
     return table.takeChanges();
   }
 
+  /**
+   * Checks every tool against the machine again, as a reload does, and does not wait. Call it when
+   * a file that is hidden from tools, such as a user's token file, may have come or gone.
+   */
+  public synchronized void recheck() {
+    if (!closed) {
+      bind(table.rebindAll());
+    }
+  }
+
   private synchronized Optional<Reload> revokeWhatChanged() {
     if (closed) {
       return Optional.empty();

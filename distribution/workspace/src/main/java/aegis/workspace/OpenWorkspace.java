@@ -132,6 +132,7 @@ final class OpenWorkspace {
   }
 
   void rebind(WorkspaceRecord other, Tool tool, Capability capability) throws IOException {
+    other.keepImage(folder, services.host());
     store(stored -> other.joining(stored.label()));
     bind(tool, capability.delegate(Restriction.none()));
     stop("the workspace's grants have changed");

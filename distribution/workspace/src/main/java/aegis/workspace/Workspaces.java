@@ -246,7 +246,9 @@ public final class Workspaces implements AutoCloseable {
     WorkspaceLock lock = null;
     try {
       lock = lock(folder);
-      contents.fill(folder).write(folder);
+      WorkspaceRecord record = contents.fill(folder);
+      record.keepImage(folder, host);
+      record.write(folder);
       return lock;
     } catch (IOException | RuntimeException e) {
       try (WorkspaceLock own = lock) {

@@ -45,6 +45,7 @@ public final class StoredTool {
     // By digest, so that a later pull does not change what lies beneath the workspace's files.
     String digest = report.image().map(image -> "@" + image.digest()).orElse("");
     tool.image().ifPresent(name -> json.put("image", name.contains("@") ? name : name + digest));
+    report.image().ifPresent(image -> json.put("stored-image", image.digest()));
     putTexts(json, "rung", tool.rungs());
     putTexts(json, "require", tool.required());
     putTexts(json, "read", tool.readable());

@@ -3,7 +3,9 @@ package aegis.workspace.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import aegis.api.Label;
+import aegis.host.Aegis;
 import aegis.host.ToolReport;
+import aegis.spi.StoredImage;
 import aegis.workspace.files.StoredFiles;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -12,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -81,6 +84,17 @@ public record WorkspaceRecord(ObjectNode tool, List<Path> staged, int umask, Lab
     StoredFiles.putTexts(
         copy, "publish", ports.stream().map(port -> port.replaceFirst("\\d+:", "0:")).toList());
     return new WorkspaceRecord(copy, staged, umask, label);
+  }
+
+  /** Keeps the tool's image in the store, if it is from there, until the workspace is removed. */
+  public void keepImage(WorkspaceFolder folder, Aegis host) throws IOException {
+    String digest = tool.path("stored-image").asText();
+    Optional<StoredImage> image = digest.isEmpty() ? Optional.empty() : host.images().find(digest);
+    if (image.isPresent()) {
+      // Not the workspace's own folder, which a later one of this name would bring back.
+      Path mark = folder.path().resolve("image-" + image.get().digest().replace(':', '-'));
+      image.get().keepFor(Files.createDirectories(mark));
+    }
   }
 
   public Path cwd() {
