@@ -111,12 +111,16 @@ public final class Gateway implements AutoCloseable {
             settings.tokenFile(),
             notices::inform);
     callers = known;
+    known.onTokenFileChange(catalog::credentialsChanged);
     Path chain = settings.certificate();
     ServerCertificate certificate =
         chain == null
             ? null
             : new ServerCertificate(
-                chain, Objects.requireNonNullElse(settings.key(), chain), notices::inform);
+                chain,
+                Objects.requireNonNullElse(settings.key(), chain),
+                notices::inform,
+                catalog::credentialsChanged);
     try {
       HttpTransport started =
           new HttpTransport(

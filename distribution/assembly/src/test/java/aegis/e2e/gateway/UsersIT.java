@@ -23,7 +23,7 @@ class UsersIT {
         send: {command: [echo, sent], write: [out]}
         nap: {command: [sleep, "614"]}
         ask: {command: [echo, sent], write: [out], approve: true}
-        peek: {command: [cat, ann, tokens, open], read: [.]}
+        peek: {command: [cat, ann, bob, tokens, open], read: [.]}
       users:
       """;
 
@@ -156,6 +156,18 @@ class UsersIT {
           "the operator is told", () -> gateway.started.stderr().contains("closed to this user"));
       here.shell("chmod 600 bob").succeed();
       assertThat(callOnce(gateway, "later", Era.MODERN, "send")).isEqualTo("sent\n");
+    }
+  }
+
+  @Test
+  void aTokenFileIsHiddenAsItGoesAndComes() throws IOException {
+    try (HttpMcpServer gateway = serve();
+        ScriptedHttpClient ann = new ScriptedHttpClient(gateway.url, "ann-token", Era.MODERN)) {
+      Files.delete(here.path("bob"));
+      eventually("the tool runs again", () -> ann.call("peek", "{}").contains("bob: No such file"));
+      here.write("bob", "new-token");
+      eventually(
+          "the file is hidden", () -> ann.call("peek", "{}").contains("bob: Permission denied"));
     }
   }
 

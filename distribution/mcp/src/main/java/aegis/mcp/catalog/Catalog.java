@@ -206,6 +206,11 @@ public final class Catalog {
     }
   }
 
+  /** Hides the files of tokens and keys as they are now, from the tools whose grants hold them. */
+  public void credentialsChanged() {
+    toolbox.recheck();
+  }
+
   /** Loads any changes to the pins. */
   public void refreshPins() {
     servers().forEach(CatalogEntry::pins);

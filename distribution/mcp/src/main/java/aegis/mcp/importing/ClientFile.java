@@ -144,6 +144,27 @@ final class ClientFile {
     }
   }
 
+  /** Names a cause that is hard to see in an editor, if the start of the file has one. */
+  private static String advice(Path file) {
+    String start = "";
+    if (Files.isRegularFile(file)) {
+      try (InputStream in = Files.newInputStream(file)) {
+        start = new String(in.readNBytes(MAX_TOML_BYTES), UTF_8);
+      } catch (IOException gone) {
+        // The position has to do.
+      }
+    }
+    if (start.strip().startsWith("```")) {
+      return "It is inside a Markdown fence. Remove the ``` lines";
+    }
+    if (isToml(file) && start.contains("\r") && !start.contains("\n")) {
+      return "Its lines end in CR alone. Save it with LF or CRLF";
+    }
+    return start.contains("\u00a0")
+        ? "It has a no-break space. Type a plain one in its place"
+        : "Correct it";
+  }
+
   private static JsonNode read(Path file, List<List<String>> places) {
     try {
       return isToml(file) ? readToml(file) : SettingsReader.read(file, places);
@@ -168,7 +189,7 @@ final class ClientFile {
                       ? "a key is repeated"
                       : isToml(file) ? "this is not TOML" : "this is not JSON",
                   Math.max(1, at.getColumnNr()),
-                  cause.contains("UTF-8") ? "Save the file as UTF-8" : "Correct it"));
+                  cause.contains("UTF-8") ? "Save the file as UTF-8" : advice(file)));
     } catch (IOException e) {
       throw new ConfigException(file + " cannot be read as text. Name a client's JSON settings");
     }

@@ -24,6 +24,7 @@ public final class ServerCertificate extends X509ExtendedKeyManager {
   private final Path certificateFile;
   private final Path keyFile;
   private final Consumer<String> operator;
+  private final Runnable onChange;
 
   /** An alias is an index here, so that a handshake gets the chain and the key of one version. */
   private final List<PemIdentity> versions = new CopyOnWriteArrayList<>();
@@ -31,7 +32,9 @@ public final class ServerCertificate extends X509ExtendedKeyManager {
   private List<FileVersion> read;
 
   /** Reads the files, or throws {@link ConfigException}. */
-  public ServerCertificate(Path certificateFile, Path keyFile, Consumer<String> operator) {
+  public ServerCertificate(
+      Path certificateFile, Path keyFile, Consumer<String> operator, Runnable onChange) {
+    this.onChange = onChange;
     this.certificateFile = certificateFile;
     this.keyFile = keyFile;
     this.operator = operator;
@@ -58,6 +61,7 @@ public final class ServerCertificate extends X509ExtendedKeyManager {
     List<FileVersion> now = fileVersions();
     if (!now.equals(read)) {
       read = now;
+      onChange.run();
       try {
         versions.add(PemIdentity.read(certificateFile, keyFile));
         operator.accept("took up the new certificate in " + certificateFile);

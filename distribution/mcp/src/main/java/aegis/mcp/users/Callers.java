@@ -37,6 +37,7 @@ public final class Callers {
   /** The number of each token that names no user. A number is never given to another token. */
   private final Map<String, Integer> numbers = new HashMap<>();
 
+  private Runnable onTokenFileChange = () -> {};
   private int lastNumber;
   private Optional<List<User>> users = Optional.empty();
   private Map<Path, TokenFile> userFiles = Map.of();
@@ -78,6 +79,11 @@ public final class Callers {
   /** Returns the mutable set of those who are told that a caller is removed, or has other tools. */
   public Set<Consumer<Caller>> listeners() {
     return listeners;
+  }
+
+  /** Sets what is run when a token file has changed. It must not block. */
+  public synchronized void onTokenFileChange(Runnable action) {
+    onTokenFileChange = action;
   }
 
   /** Once this is true it stays so, even if the last token or user is removed. */
@@ -131,10 +137,14 @@ public final class Callers {
       }
       userFiles = next;
     }
+    boolean filesChanged = tokenFile != null && tokenFile.refresh();
     for (TokenFile file : userFiles.values()) {
-      changed |= file.refresh();
+      filesChanged |= file.refresh();
     }
-    return (tokenFile != null && tokenFile.refresh()) || changed;
+    if (filesChanged) {
+      onTokenFileChange.run();
+    }
+    return filesChanged || changed;
   }
 
   private void rebuild() {

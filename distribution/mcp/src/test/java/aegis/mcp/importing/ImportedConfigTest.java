@@ -256,6 +256,15 @@ class ImportedConfigTest {
   }
 
   @Test
+  void aCauseThatIsHardToSeeIsNamed() {
+    assertThatThrownBy(() -> of("```json\n" + SMALL + "\n```"))
+        .hasMessageContaining("Markdown fence");
+    assertThatThrownBy(() -> of(write("a.toml", "a\u00a0= 1\n"))).hasMessageContaining("no-break");
+    assertThatThrownBy(() -> of(write("b.toml", "a = 1\rb = 2\r")))
+        .hasMessageContaining("CR alone");
+  }
+
+  @Test
   void theServersOfOtherProjectsAreNamed() throws IOException {
     ImportedConfig imported =
         of(
