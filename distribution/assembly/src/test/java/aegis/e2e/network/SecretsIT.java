@@ -103,8 +103,10 @@ class SecretsIT {
     here.write("ask.py", ManualPages.blocks("network.md", "python").get(0));
     here.write(
         "aegis.yaml",
-        ManualPages.blocks("network.md", "yaml")
-            .get(1)
+        ManualPages.blocks("network.md", "yaml").stream()
+            .filter(block -> block.contains("ask.py"))
+            .findFirst()
+            .orElseThrow()
             .replace("network: [", "network: [\"127.0.0.1:443\", ")
             .replace(":443", ":" + api.port())
             .replace("llm.example.com", TokenHttpsServer.HOST));
