@@ -100,7 +100,8 @@ public final class ToolResolver {
     ProgramLocation program =
         words.isEmpty()
             ? ProgramLocation.IN_IMAGE
-            : ProgramLocation.locate(tool, words.get(0), shown, variables.get("PATH"));
+            : ProgramLocation.onRung(
+                choice.rung(), tool, words.get(0), shown, variables.get("PATH"));
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
