@@ -158,7 +158,7 @@ public final class ResolvedTool {
     List<Volume> used = new ArrayList<>();
     for (Volume volume : volumes) {
       if (volume.kind() == Volume.Kind.IMAGE_ROOT) {
-        image().ifPresent(image -> used.add(keeping(image, volume)));
+        image().ifPresent(image -> used.add(volume));
         continue;
       }
       boolean isPrivate = volume.kind() == Volume.Kind.PRIVATE;
@@ -193,16 +193,6 @@ public final class ResolvedTool {
     Rights seeing =
         new Rights(view.withProgram(Optional.of(program)), rights.home(), rights.mayTrace());
     return new ResolvedTool(relayed, seeing, variables, network, bounds);
-  }
-
-  /** The volume's files make sense only on top of this image, so it stays while they do. */
-  private static Volume keeping(StoredImage image, Volume volume) {
-    try {
-      image.keepFor(Path.of(volume.folder()));
-      return volume;
-    } catch (IOException e) {
-      throw new IllegalArgumentException(e.getMessage(), e);
-    }
   }
 
   /** Returns the tool's own command for a request, or throws as {@link #launch} does. */

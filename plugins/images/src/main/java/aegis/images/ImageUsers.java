@@ -19,7 +19,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Marks who uses an image. A process holds a lock on a file of its own, which ends with it. A
- * workspace has a link to its folder, which counts while that exists.
+ * workspace has a link to a folder inside its own, which counts while that exists.
  */
 final class ImageUsers {
   static final String FOLDER = "users";
@@ -99,8 +99,8 @@ final class ImageUsers {
         if (Files.isSymbolicLink(mark)) {
           if (Files.exists(mark)) {
             return Optional.of(
-                "the workspace that has "
-                    + Files.readSymbolicLink(mark)
+                "the workspace in "
+                    + Files.readSymbolicLink(mark).getParent()
                     + ". Remove that workspace first");
           }
         } else if (name.startsWith(OWN_PREFIX) || isLocked(mark)) {

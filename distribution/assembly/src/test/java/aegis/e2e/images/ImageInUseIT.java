@@ -1,5 +1,7 @@
 package aegis.e2e.images;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.TestImages;
@@ -47,6 +49,27 @@ class ImageInUseIT {
           .run()
           .assertComplained(125, "no folder on this machine or in the image");
     }
+  }
+
+  @Test
+  void learnProposesNoFileOfTheHostInPlaceOfTheImagesOwn() throws IOException {
+    here.write("note", "text");
+
+    CommandResult result =
+        here.aegis(
+                "learn",
+                "--json",
+                "--image",
+                image,
+                "--",
+                "cat",
+                "/bin/sh",
+                "/usr/bin/env",
+                "/etc/passwd",
+                "note")
+            .run();
+
+    assertThat(result.json().path("read")).singleElement().asString().contains("note");
   }
 
   @Test

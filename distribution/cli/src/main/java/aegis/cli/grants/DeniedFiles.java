@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds the attempts on files that failed in the sandbox, and would have worked outside it. */
@@ -30,6 +31,8 @@ final class DeniedFiles {
   /** No grant can give these. */
   private static final List<String> UNGRANTABLE = List.of("/proc", "/sys", "/dev");
 
+  private static final Pattern SYSTEM_PATH = Pattern.compile("(?s)/(s?bin|lib\\w*|usr|etc)(/.*)?");
+
   private static final Path PRIVATE_HOME = Path.of(SandboxSpec.builder().build().home());
   private static final Path TMP = Path.of("/tmp");
 
@@ -38,11 +41,13 @@ final class DeniedFiles {
   private final Path state;
   private final Path cwd;
   private final boolean hasPrivateTmp;
+  private final ToolReport report;
 
   /** What the tool has made in its private folders, by the host's names for those paths. */
   private final Set<Path> made = new HashSet<>();
 
   DeniedFiles(ToolReport report, UserHome home, Path state) {
+    this.report = report;
     granted = new GrantedFiles(report);
     this.home = home;
     this.state = GrantedFiles.realOf(state).orElse(state);
@@ -72,7 +77,8 @@ final class DeniedFiles {
 
   private Optional<Denial> judge(Kind kind, Path named) {
     // The host's /proc/self is another process, and its links lead to that one's files.
-    if (UNGRANTABLE.stream().anyMatch(named.normalize()::startsWith)) {
+    if (UNGRANTABLE.stream().anyMatch(named.normalize()::startsWith)
+        || belongsToImage(named.normalize())) {
       return Optional.empty();
     }
     Optional<Path> inHome = inPrivateHome(named.normalize());
@@ -101,6 +107,20 @@ final class DeniedFiles {
         .filter(real -> isGrantable(real) && !granted.mayWrite(real) && Files.isWritable(real))
         .filter(real -> !place.toString().contains("/__pycache__"))
         .map(real -> new Denial(Kind.WRITE, real));
+  }
+
+  /** An image has its own files at these paths, which a grant of the host's would cover. */
+  private boolean belongsToImage(Path path) {
+    if (report.tool().image().isEmpty() || (path.startsWith(cwd) && cwd.getNameCount() > 0)) {
+      return false;
+    }
+    return SYSTEM_PATH.matcher(path.toString()).matches()
+        || report
+            .image()
+            .filter(
+                image ->
+                    Files.exists(Path.of(image.root().toString(), path.toString()), NOFOLLOW_LINKS))
+            .isPresent();
   }
 
   private Optional<Denial> unreadable(Kind kind, Path place) {
