@@ -99,8 +99,8 @@ final class ImageUsers {
         if (Files.isSymbolicLink(mark)) {
           if (Files.exists(mark)) {
             return Optional.of(
-                "the workspace in "
-                    + Files.readSymbolicLink(mark).getParent()
+                "the workspace that has "
+                    + Files.readSymbolicLink(mark)
                     + ". Remove that workspace first");
           }
         } else if (name.startsWith(OWN_PREFIX) || isLocked(mark)) {

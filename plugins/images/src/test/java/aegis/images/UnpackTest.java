@@ -155,7 +155,13 @@ class UnpackTest extends StoreFixture {
     assertRefused("loop of links", new TestLayer().link("a", "a").file("a/b", ""));
     assertRefused("root is not a folder", new TestLayer().link(".", folder));
     assertRefused("longer than 3072 bytes", new TestLayer().file("a/".repeat(2000) + "b", ""));
-    assertRefused("too long", new TestLayer().file("a".repeat(2 << 20), ""));
+    // As an entry of its own, since the library takes hours to write such a name.
+    byte[] name = "a".repeat(2 << 20).getBytes(UTF_8);
+    assertRefused(
+        "too long",
+        new TestLayer()
+            .add(TarConstants.LF_GNUTYPE_LONGNAME, "name", 0644, "", name)
+            .file("a", ""));
   }
 
   @Test
