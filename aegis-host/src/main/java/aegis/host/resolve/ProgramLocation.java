@@ -54,7 +54,7 @@ record ProgramLocation(
   static Optional<String> wrongFormat(ProbedRung rung, Tool tool, String name) {
     Path file = tool.cwd().resolve(name);
     boolean isNative =
-        Files.exists(file) || name.contains("/")
+        (Files.exists(file) || name.contains("/"))
             ? ProgramHeader.isNative(file)
             : !SearchPath.ofHost().find(name).isEmpty();
     return rung.descriptor()

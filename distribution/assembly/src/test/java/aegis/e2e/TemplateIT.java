@@ -84,7 +84,7 @@ class TemplateIT {
     assertThat(kitReport)
         .containsPattern(
             "<testsuite [^>]* tests=\"\\d{2,}\" errors=\"0\" skipped=\"\\d\" failures=\"0\"")
-        .doesNotContain("not offer network", "not offer memory-limit", "aegis-secrets, which");
+        .doesNotContain("not offer network", "not offer memory-limit", "secrets need the plugin");
   }
 
   @Test

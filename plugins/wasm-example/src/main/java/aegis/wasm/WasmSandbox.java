@@ -15,6 +15,7 @@ import java.util.Optional;
 import run.endive.wasm.Parser;
 import run.endive.wasm.WasmEngineException;
 import run.endive.wasm.WasmModule;
+import run.endive.wasm.types.ExportSection;
 
 /** Loads one module, and runs it on a thread of its own. */
 final class WasmSandbox implements Sandbox {
@@ -50,7 +51,7 @@ final class WasmSandbox implements Sandbox {
         throw ProgramException.notFound(program + " has been replaced by a link", "Restore it");
       }
       try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
-        return Parser.parse(in);
+        return requireCommand(Parser.parse(in), program);
       }
     } catch (IOException e) {
       throw ProgramException.notFound(program + " cannot be read: " + e, "Check its path");
@@ -59,6 +60,19 @@ final class WasmSandbox implements Sandbox {
           program + " is not a WebAssembly module (" + e.getMessage() + ")",
           "Build it for wasm32-wasi");
     }
+  }
+
+  private static WasmModule requireCommand(WasmModule module, String program)
+      throws ProgramException {
+    ExportSection exports = module.exportSection();
+    for (int i = 0; i < exports.exportCount(); i++) {
+      if (exports.getExport(i).name().equals("_start")) {
+        return module;
+      }
+    }
+    throw ProgramException.notExecutable(
+        program + " is a library, with no _start function",
+        "Build it as a program for wasm32-wasi");
   }
 
   @Override

@@ -78,7 +78,7 @@ public final class KitHost implements AutoCloseable {
     try (CheckRun run = new CheckRun(this)) {
       String output = run.output(run.tool(ProbeStep.step("print", 1, run.token())));
       ViolationException.requireEqual("its output", run.token(), output);
-    } catch (ViolationException e) {
+    } catch (ViolationException | InconclusiveException e) {
       host.close();
       throw new ConfigException(
           ("%s does not work as the kit's test program on rung \"%s\". Given the step \"print\":"
