@@ -35,9 +35,7 @@ final class ToolImage {
 
   /** Tells whether the tool's {@code cwd} can only be a folder of its image. */
   static boolean startsInImage(Tool tool) {
-    return tool.image().isPresent()
-        && !tool.cwd().equals(tool.directory())
-        && !Files.exists(tool.cwd());
+    return tool.image().isPresent() && !Files.exists(tool.cwd());
   }
 
   /** The sandbox has its own folder at each step of that path, which would cover a link. */
