@@ -59,7 +59,7 @@ static int spawn(struct slot *slot, const int ends[3], char **command, char **va
   pid_t pid = vfork();
   if (pid == 0) {
     /* Where the sandbox is one process group, this succeeds and does nothing. */
-    has_session = setsid() > 0;
+    has_session = setsid() >= 0 && getsid(0) == getpid();
     if (slot->has_terminal) ioctl(ends[0], TIOCSCTTY, 0);
     dup2(ends[0], 0);
     dup2(ends[1] < 0 ? 0 : ends[1], 1);

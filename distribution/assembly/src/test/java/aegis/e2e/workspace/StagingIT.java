@@ -62,7 +62,7 @@ class StagingIT extends WithDaemon {
 
     assertThat(workspace("apply").succeed().stderr()).contains("warning: .git/hooks/pre-commit");
     here.shell(
-            "cat edited; ls -A | wc -l; readlink link; stat -c %a script closed; cat odd$'\\n"
+            "cat edited; ls -Aq | wc -l; readlink link; stat -c %a script closed; cat odd$'\\n"
                 + "\\377' | wc -c")
         .run()
         .assertPrinted("one\nthree\n7\n/etc\n755\n0\n5\n");
