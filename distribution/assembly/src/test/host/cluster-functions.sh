@@ -51,3 +51,21 @@ report() {
   echo "status $status"
   cat tool.out tool.err
 }
+
+# Starts "aegis serve" on aegis.yaml. Its answers go to the file replies, and its stderr to notices.
+start_gateway() {
+  mkfifo input
+  exec 3<>input
+  "$AEGIS" serve <input >replies 2>notices 3>&- &
+  gateway=$!
+  send '"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}}'
+}
+send() { echo '{"jsonrpc": "2.0", '"$1"'}' >&3; }
+call() { send '"id": '"$1"', "method": "tools/call", "params": '"$2"; } # ID PARAMETERS
+await_reply() { eventually grep -q "\"id\":$1" replies; }
+
+stop_gateway() {
+  exec 3>&-
+  wait "$gateway"
+  cat replies notices
+}

@@ -87,7 +87,9 @@ spec:
             - {name: AEGIS_STATE, value: /state/aegis}
           ports:
             - {name: http, containerPort: 8080}
-          readinessProbe: {tcpSocket: {port: http}, periodSeconds: 2}
+          readinessProbe:
+            httpGet: {port: http, path: /health, httpHeaders: [{name: Host, value: aegis.aegis.svc}]}
+            periodSeconds: 2
           resources:
             requests: {cpu: 100m, memory: 512Mi}
             limits: {memory: 2Gi}

@@ -134,35 +134,58 @@ class KubernetesFaultsIT extends OnCluster {
         "kubectl get nodes");
   }
 
-  @Test
-  void aRestartOfTheApiServerEndsTheToolAndTheSameHostGoesOn() throws IOException {
+  private void writeConfig() throws IOException {
     here.write(
         "aegis.yaml",
         """
         defaults: {rung: kubernetes, image: "localhost/busybox:1"}
         tools:
-          wait: {command: [sleep, "{time}"], parameters: {time: {type: string}}}
+          wait: {command: [sleep, "{time}"], parameters: {time: {type: string}}, limits: {time: 9m}}
           quick: {command: [echo, again], warm: 1}
         """);
+  }
+
+  /** The pod would wait five minutes for a heartbeat, so only the host's message can end it. */
+  @Test
+  void aRevocationKillsTheToolWhileTheApiServerAnswersNoRequest() throws IOException {
+    writeConfig();
+
+    assertThat(
+            output(
+                """
+                export AEGIS_STATE=$PWD/state AEGIS_PATIENCE=30
+                start_gateway
+                call 1 '{"name": "wait", "arguments": {"time": "'"$MARK"'"}}'
+                eventually tool_is_alive
+                trap '"$CLUSTER" signal etcd CONT' EXIT
+                "$CLUSTER" signal etcd STOP
+                k get pod any --request-timeout 1s 2>&1 | grep -qv NotFound
+                "$AEGIS" revoke wait >&2
+                eventually tool_is_dead
+                await_reply 1
+                "$CLUSTER" signal etcd CONT
+                stop_gateway
+                """))
+        .containsPattern("\"id\":1.*revoked");
+  }
+
+  @Test
+  void aRestartOfTheApiServerEndsTheToolAndTheSameHostGoesOn() throws IOException {
+    writeConfig();
     String transcript =
         output(
             """
-            mkfifo input; exec 3<>input
-            "$AEGIS" serve <input >replies 2>notices 3>&- &
-            send() { echo '{"jsonrpc": "2.0", '"$1"'}' >&3; }
-            call() { send '"id": '"$1"', "method": "tools/call", "params": '"$2"; }
-            send '"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}}'
+            start_gateway
             call 1 '{"name": "wait", "arguments": {"time": "'"$MARK"'"}}'
             eventually tool_is_alive
-            "$CLUSTER" signal-api KILL
+            "$CLUSTER" signal kube-apiserver KILL
             eventually tool_is_dead
-            eventually grep -q '"id":1' replies
+            await_reply 1
             eventually k get --raw /readyz
             call 2 '{"name": "quick"}'
-            eventually grep -q '"id":2' replies
+            await_reply 2
             tool_is_dead
-            exec 3>&-; wait $!
-            cat replies notices
+            stop_gateway
             """);
 
     assertThat(transcript)
@@ -177,11 +200,11 @@ class KubernetesFaultsIT extends OnCluster {
             output(
                 """
                 start_tool
-                trap '"$CLUSTER" signal-api CONT' EXIT
-                "$CLUSTER" signal-api STOP
+                trap '"$CLUSTER" signal kube-apiserver CONT' EXIT
+                "$CLUSTER" signal kube-apiserver STOP
                 kill "$host"
                 eventually tool_is_dead
-                "$CLUSTER" signal-api CONT
+                "$CLUSTER" signal kube-apiserver CONT
                 report
                 k delete pods --all >&2
                 """))

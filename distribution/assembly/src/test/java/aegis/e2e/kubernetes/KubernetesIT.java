@@ -6,33 +6,47 @@ import aegis.e2e.ConformIT;
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.ManualPages;
+import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The kubernetes rung on a cluster that works, and that enforces no NetworkPolicy. */
 class KubernetesIT extends OnCluster {
-  /** Each call of the kit is a pod. The whole kit takes {@code -Daegis.cluster.whole}. */
-  private static final String PART_OF_THE_KIT =
-      """
-      --only 'another working' --only 'an image takes' --only 'inner read-only' --only 'hidden path cannot' \
-      --only 'grant that is a link' --only 'secret reaches' --only 'touches 512' \
-      --only 'revoking kills' --only 'killed host' --only 'files as they are now'\
-      """;
+  /** Each call of the kit waits for a pod, so several hosts share its groups, and one namespace. */
+  private static final int KIT_HOSTS = 4;
 
   @Test
   void itPassesTheKit() throws IOException {
-    boolean whole = Boolean.getBoolean("aegis.cluster.whole");
-    if (!whole) {
-      Live.recordNotRun("most of the kit on kubernetes; for all of it: -Daegis.cluster.whole");
+    String[] groups =
+        here.aegis("conform", "process", "--only", "no such group")
+            .run()
+            .stderr()
+            .replaceFirst("(?s).*The groups are: ", "")
+            .strip()
+            .split(", ", -1);
+    assertThat(groups).contains("bytes", "network", "lifetime");
+    List<RunningCommand> hosts = new ArrayList<>();
+    try {
+      for (int host = 0; host < KIT_HOSTS; host++) {
+        StringBuilder command =
+            new StringBuilder("\"$AEGIS\" conform kubernetes --json --calls 16")
+                .append(" --image localhost/busybox:1");
+        for (int group = host; group < groups.length; group += KIT_HOSTS) {
+          command.append(" --only '").append(groups[group]).append(": '");
+        }
+        hosts.add(script(command.toString()).env("AEGIS_PATIENCE", 3).start());
+      }
+      for (RunningCommand host : hosts) {
+        ConformIT.assertNoneFailed(host.await());
+      }
+    } finally {
+      hosts.forEach(RunningCommand::close);
     }
-    ConformIT.assertNoneFailed(
-        script(
-                "\"$AEGIS\" conform kubernetes --json --image localhost/busybox:1 "
-                    + (whole ? "--calls 32" : PART_OF_THE_KIT))
-            .run());
     // The kit kills a host, whose pod may end only after the next has started.
     script("eventually no_sandboxes --field-selector status.phase=Running; k delete pods --all")
         .succeed();
@@ -172,20 +186,110 @@ class KubernetesIT extends OnCluster {
   }
 
   @Test
-  void whatWouldLoseItsFilesIsRefused() throws IOException {
+  void aWorkspaceIsAPodWhoseFilesOutlastIt() throws IOException {
+    here.write("site/page", "hello\n");
+    here.write("site/secret", "hidden\n");
+    here.write("site/inner/fixed", "fixed\n");
+    here.mkdir("out");
+    here.write(
+        "steps.sh",
+        """
+        export AEGIS_STATE=$PWD/state
+        trap '"$AEGIS" daemon stop >&2' EXIT
+        workspace() { "$AEGIS" workspace "$1" task "${@:2}"; }
+        step() { workspace exec -- sh -c "$1"; }
+        port=$(workspace create --rung kubernetes --image localhost/busybox:1 --option max-transfer=4MiB \\
+          --stage site --hide site/secret --read site/inner/fixed --write out --publish 0:8080 2>&1 |
+          grep -oP '127.0.0.1:\\K\\d+')
+        step 'echo goodbye >site/page; echo home >~/note; echo first >out/file; httpd -p 8080 -h site
+          cat site/secret 2>/dev/null || echo no secret; echo x 2>/dev/null >site/inner/fixed || echo no write'
+        cat site/page out/file
+        curl -sS --noproxy '*' "http://127.0.0.1:$port/page"
+
+        echo mine >out/file
+        step 'echo second >out/file; echo other >out/other' 2>&1 | grep -o 'out/file was not saved'
+        cat out/file out/other
+        workspace snapshot edited
+        step 'rm site/page ~/note; head -c 5000000 /dev/zero >/tmp/big' 2>&1 | grep -o 'could not be saved' || :
+
+        step 'cat ~/note; ls /tmp | grep big; rm site/page'
+        k delete pods --all --force &>/dev/null
+        eventually eval '"$AEGIS" workspace list | grep -q stopped'
+        step "ls site; (until [ -e /tmp/go ]; do sleep 0.1; done; sleep 1; echo late >~/late; exec sleep $MARK) &
+          touch /tmp/go"
+        eventually tool_is_alive
+        workspace stop
+        tool_is_dead
+        cat state/private-*/workspace-task/files/home/late
+        workspace restore edited
+        workspace apply
+        cat site/page site/secret
+        workspace remove
+        eventually no_sandboxes
+        """);
+
+    assertThat(output(". steps.sh").lines())
+        .containsExactly(
+            "no secret",
+            "no write",
+            "hello",
+            "first",
+            "goodbye",
+            "out/file was not saved",
+            "mine",
+            "other",
+            "could not be saved",
+            "home",
+            "inner",
+            "secret",
+            "late",
+            "modified  site/page",
+            "goodbye",
+            "hidden");
+  }
+
+  /** The second tool has no image, and so runs in the init's own, which has no shell. */
+  @Test
+  void aServersWritesAreSavedBeforeItsAnswerAndAWarmPodServesOnce() throws IOException {
     here.mkdir("data");
+    here.write(
+        "server.sh",
+        """
+        while read -r line; do
+          id=$(echo "$line" | sed -n 's/.*"id":\\("[^"]*"\\|[0-9]*\\).*/\\1/p')
+          case $line in
+          *'"initialize"'*) body='"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}},
+            "serverInfo": {"name": "notes", "version": "1"}}' ;;
+          *tools/list*) body='"result": {"tools": [{"name": "add", "inputSchema": {"type": "object"}}]}' ;;
+          *tools/call*) echo note >>data/notes; body='"result": {"content": []}' ;;
+          *) body='"error": {"code": -32601, "message": "unknown"}' ;;
+          esac
+          [ -z "$id" ] || echo '{"jsonrpc": "2.0", "id": '$id, $body}
+        done
+        """);
     here.write(
         "aegis.yaml",
         """
-        defaults: {rung: kubernetes, image: "localhost/busybox:1"}
+        defaults: {rung: kubernetes}
         tools:
-          server: {mcp: [cat], write: [data]}
-          workspace: {workspace: true}
+          notes: {mcp: [sh, server.sh], image: "localhost/busybox:1", read: [server.sh], write: [data]}
+          user: {command: [./busybox, id, -u], warm: 1}
         """);
 
-    assertThat(output("\"$AEGIS\" check 2>&1 || echo refused"))
-        .contains("only if it exits by itself", "cannot keep a workspace's files")
-        .endsWith("refused\n");
+    List<String> lines =
+        output(
+                """
+                tar -xOf "$CLUSTER_DIR/programs/busybox.tar" layer.tar | tar -x --strip-components 1 bin/busybox
+                start_gateway
+                for id in 1 2; do call $id '{"name": "notes__add"}'; await_reply $id; wc -l <data/notes; done
+                for id in 3 4; do call $id '{"name": "user"}'; await_reply $id; done
+                stop_gateway >&2
+                grep -oP '"text":"\\K\\d{10}' replies
+                """)
+            .lines()
+            .toList();
+
+    assertThat(lines).startsWith("1", "2").hasSize(4).doesNotHaveDuplicates();
   }
 
   @Test

@@ -235,7 +235,8 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
 
   /**
    * Refuses a pod to which the cluster's admission has added a container or a mount, or has given
-   * one of the node's namespaces. A proxy on loopback, or a token, would be in the tool's reach.
+   * one of the node's namespaces or other security settings. A proxy on loopback, or a token, would
+   * be in the tool's reach.
    */
   static void requireUnchanged(JsonNode sent, JsonNode admitted) throws RungException {
     JsonNode pod = admitted.path("spec");
@@ -245,6 +246,13 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
         .forEach(changes::add);
     Stream.of("containers", "initContainers", "volumes")
         .filter(field -> pod.path(field).size() != sent.path("spec").path(field).size())
+        .forEach(changes::add);
+    if (!changes.contains("volumes")
+        && !pod.path("volumes").valueStream().allMatch(volume -> volume.has("emptyDir"))) {
+      changes.add("volumes");
+    }
+    Stream.of("securityContext", "containers/0/securityContext", "containers/1/securityContext")
+        .filter(field -> !keeps(pod.at("/" + field), sent.at("/spec/" + field)))
         .forEach(changes::add);
     if (!pod.path("runtimeClassName").equals(sent.path("spec").path("runtimeClassName"))
         && sent.path("spec").has("runtimeClassName")) {
@@ -257,5 +265,11 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
               + ", so its confinement is unknown",
           "Exempt the namespace from the webhook or policy that does this");
     }
+  }
+
+  /** Tells whether an object has each field that was sent, with the same value. */
+  private static boolean keeps(JsonNode admitted, JsonNode sent) {
+    return sent.properties().stream()
+        .allMatch(field -> admitted.path(field.getKey()).equals(field.getValue()));
   }
 }

@@ -13,7 +13,10 @@ import tools.jackson.databind.JsonNode;
 class AdmissionTest {
   private static JsonNode pod(String fields) {
     return ClusterClient.parse(
-        "{'spec': {'containers': [{}, {}], 'volumes': [{}], 'runtimeClassName': 'kata', %s}}"
+        """
+        {'spec': {'containers': [{}, {}], 'volumes': [{'emptyDir': {}}], 'runtimeClassName': 'kata',
+          'securityContext': {'runAsUser': 7}, %s}}
+        """
             .formatted(fields)
             .replace('\'', '"')
             .getBytes(UTF_8));
@@ -27,6 +30,8 @@ class AdmissionTest {
         "'containers': [{}, {}, {}]",
         "'initContainers': [{}]",
         "'volumes': [{}, {}]",
+        "'volumes': [{'hostPath': {}}]",
+        "'securityContext': {'runAsUser': 0}",
         "'runtimeClassName': 'runc'"
       })
   void aChangeToItsConfinementIsNamed(String change) throws RungException {
