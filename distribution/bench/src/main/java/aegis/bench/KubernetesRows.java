@@ -24,7 +24,7 @@ final class KubernetesRows {
   private static final int HELD = 50;
 
   /** Long enough for a pod to be deleted and the next to start. */
-  private static final int PAUSE_MILLIS = 4000;
+  private static final int PAUSE_MILLIS = 2500;
 
   /** The requests of a host. The scheduler and the kubelets use other verbs and subresources. */
   private static final Pattern HOST_REQUESTS =

@@ -138,10 +138,14 @@ class KubernetesFaultsIT extends OnCluster {
     here.write(
         "aegis.yaml",
         """
-        defaults: {rung: kubernetes, image: "localhost/busybox:1"}
+        defaults: {rung: kubernetes}
         tools:
-          wait: {command: [sleep, "{time}"], parameters: {time: {type: string}}, limits: {time: 9m}}
-          quick: {command: [echo, again], warm: 1}
+          wait:
+            image: localhost/busybox:1
+            command: [sleep, "{time}"]
+            parameters: {time: {type: string}}
+            limits: {time: 9m}
+          quick: {image: "localhost/busybox:1", command: [echo, again], warm: 1}
         """);
   }
 

@@ -60,7 +60,7 @@ class KubernetesGatewayIT extends OnCluster {
             session=$(post -i -d '{"jsonrpc": "2.0", "id": 0, "method": "initialize",
               "params": {"protocolVersion": "2025-11-25", "capabilities": {}}}' | grep -i ^mcp-session-id | tr -d '\\r')
             post -H "$session" -d '{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
-              "params": {"name": "count", "arguments": {"stdin": "one two three"}}}' >&3
+              "params": {"name": "count", "arguments": {"input": "one two three"}}}' >&3
             k -n aegis logs deployment/aegis >&3
             k -n aegis delete deployment aegis --cascade=foreground
             """);

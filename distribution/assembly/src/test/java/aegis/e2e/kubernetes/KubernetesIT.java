@@ -75,7 +75,7 @@ class KubernetesIT extends OnCluster {
             protocolVersion="2025-11-25", capabilities={}, clientInfo=dict(name="test", version="1")))
         host.stdout.readline()
         send(method="notifications/initialized")
-        calls = [("count", dict(stdin="one two three")), ("search", dict(pattern="tea"))] * 2
+        calls = [("count", dict(input="one two three")), ("search", dict(pattern="tea"))] * 2
         for id, (name, arguments) in enumerate(calls, 1):
             send(id=id, method="tools/call", params=dict(name=name, arguments=arguments))
         for _ in calls: print(json.loads(host.stdout.readline())["result"]["content"][0]["text"].strip())
@@ -171,6 +171,7 @@ class KubernetesIT extends OnCluster {
     assertThat(pod.path("volumes")).allMatch(volume -> volume.has("emptyDir"));
   }
 
+  /** The shell and this cluster's two pause processes count too. */
   @Test
   void theProcessLimitCountsOnePodAlone() throws IOException {
     here.write("fork.sh", "for i in $(seq 30); do sleep 60 & echo $i; done");
@@ -182,7 +183,7 @@ class KubernetesIT extends OnCluster {
                 run --processes 12 --read fork.sh -- sh fork.sh 2>/dev/null | tail -1 || :
                 wait; cat control
                 """))
-        .isEqualTo("11\n30\n");
+        .isEqualTo("9\n30\n");
   }
 
   @Test

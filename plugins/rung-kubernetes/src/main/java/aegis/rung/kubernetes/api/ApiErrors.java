@@ -21,7 +21,8 @@ record ApiErrors(String server, String namespace) {
           failure);
     }
     return new RungException(
-        "the API server at " + server + " does not answer",
+        "the API server at %s does not answer (%s)"
+            .formatted(server, PodInit.printable(cause.toString())),
         "Check that the cluster is up, and that the kubeconfig names it: kubectl version",
         failure);
   }

@@ -36,7 +36,7 @@ public final class ClusterClient implements AutoCloseable {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(4);
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Below the 100 streams that an API server allows on one HTTP/2 connection. */
+  /** Each request in flight takes a connection. */
   private static final int MAX_REQUESTS = 32;
 
   private final HttpClient http;
@@ -55,6 +55,8 @@ public final class ClusterClient implements AutoCloseable {
     // A repeated request is harmless: a pod's name is chosen here, and a pod takes one connection.
     config.setRequestRetryBackoffLimit(1);
     config.setWebsocketPingInterval(0L);
+    // Over HTTP/2, the API server sends GOAWAY with a 401, and the JDK then drops the response.
+    config.setHttp2Disable(true);
     http = httpClient(config);
   }
 
