@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** Workspaces: sandboxes that last for an agent's whole task, with review and undo. */
 @NullMarked
+@SuppressWarnings("requires-automatic") // The diff library names its module only in its manifest.
 module aegis.workspace {
   requires transitive aegis.host;
   requires com.fasterxml.jackson.databind;
