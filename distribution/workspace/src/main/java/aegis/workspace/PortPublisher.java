@@ -7,6 +7,7 @@ import aegis.workspace.channel.StepFrame;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -43,7 +44,10 @@ final class PortPublisher {
       try {
         ServerSocket listener = ServerSocketChannel.open(StandardProtocolFamily.INET).socket();
         publisher.listeners.put(listener, port.port());
-        listener.bind(new InetSocketAddress("127.0.0.1", port.hostPort()), MAX_CONNECTIONS);
+        listener.bind(
+            new InetSocketAddress(
+                InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port.hostPort()),
+            MAX_CONNECTIONS);
       } catch (IOException e) {
         publisher.close();
         throw new RefusalException(

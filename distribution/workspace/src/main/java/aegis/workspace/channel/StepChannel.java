@@ -21,7 +21,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * The host's end of the streams of one step server. The server runs beside the tool, so every frame
  * is checked. The thread that listens never writes, and never waits for a reader.
  */
-@SuppressWarnings("EnumOrdinal") // The ordinals are the protocol's numbers.
+// The ordinals are the protocol's numbers, and each buffer is allocated here, with no offset.
+@SuppressWarnings({"EnumOrdinal", "ByteBufferBackingArray"})
 public final class StepChannel {
   /**
    * What to start.
