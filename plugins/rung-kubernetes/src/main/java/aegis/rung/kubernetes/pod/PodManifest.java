@@ -219,7 +219,7 @@ record PodManifest(String name, SandboxSpec spec, PodOptions options, PodMounts 
     volumes.add(Map.of("name", "programs", "emptyDir", Map.of()));
     // Room for what goes in and what comes back, each file rounded up to a block.
     int trees = spec.volumes().isEmpty() ? 1 : 2;
-    long room = 2 * trees * (options.maxTransfer() + Upload.MAX_FILES * BLOCK_SIZE);
+    long room = 2L * trees * (options.maxTransfer() + Upload.MAX_FILES * BLOCK_SIZE);
     volumes.add(Map.of("name", "files", "emptyDir", Map.of("sizeLimit", Long.toString(room))));
     RootLayout layout = new RootLayout(spec);
     for (int i = 0; i < layout.scratch().size(); i++) {
