@@ -168,6 +168,10 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
           ? image.obstacle(rung, command.get()).map(text -> new Obstacle("image", text))
           : lacks(rung, Feature.IMAGES, "image", "run the tool in an image");
     }
+    if (rung.descriptor().programFormat().isPresent()) {
+      return ProgramLocation.wrongFormat(rung, tool, command.get().get(0))
+          .map(text -> new Obstacle("command", text));
+    }
     if (tool.gateway().url().isPresent()
         || (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty())) {
       return Optional.empty();
