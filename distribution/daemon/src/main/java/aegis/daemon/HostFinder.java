@@ -52,8 +52,11 @@ public final class HostFinder {
     Path log = privateFolder.resolve("daemon.log");
     Instant end = Instant.now().plus(START_TIMEOUT);
     Process started = null;
-    Optional<ControlClient> daemon;
-    while ((daemon = daemon()).isEmpty()) {
+    while (true) {
+      Optional<ControlClient> daemon = daemon();
+      if (daemon.isPresent()) {
+        return daemon.get();
+      }
       if (Instant.now().isAfter(end)
           || (started != null && !started.isAlive() && started.exitValue() != 0)) {
         List<String> lines = new String(Files.readAllBytes(log), UTF_8).lines().toList();

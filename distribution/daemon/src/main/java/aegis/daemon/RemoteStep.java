@@ -2,7 +2,6 @@ package aegis.daemon;
 
 import aegis.daemon.control.ControlClient;
 import aegis.daemon.control.ControlFrame;
-import aegis.daemon.control.ControlFrame.Type;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -45,14 +44,14 @@ public final class RemoteStep implements StepLink {
               .connection()
               .send(
                   new ControlFrame(
-                      Type.INPUT,
+                      ControlFrame.Type.INPUT,
                       Arrays.copyOfRange(bytes, at, Math.min(at + CHUNK_BYTES, offset + length))));
         }
       }
 
       @Override
       public void close() throws IOException {
-        holder.connection().send(new ControlFrame(Type.INPUT, new byte[0]));
+        holder.connection().send(new ControlFrame(ControlFrame.Type.INPUT, new byte[0]));
       }
     };
   }
@@ -74,7 +73,7 @@ public final class RemoteStep implements StepLink {
 
   private void control(ObjectNode order) {
     try {
-      holder.connection().send(ControlFrame.of(Type.CONTROL, order));
+      holder.connection().send(ControlFrame.of(ControlFrame.Type.CONTROL, order));
     } catch (IOException ended) {
       // The thread that waits finds that too.
     }
@@ -82,13 +81,13 @@ public final class RemoteStep implements StepLink {
 
   @Override
   public Summary await(OutputStream stdout, OutputStream stderr) throws IOException {
-    Map<Type, OutputStream> targets =
-        new HashMap<>(Map.of(Type.STDOUT, stdout, Type.STDERR, stderr));
+    Map<ControlFrame.Type, OutputStream> targets =
+        new HashMap<>(Map.of(ControlFrame.Type.STDOUT, stdout, ControlFrame.Type.STDERR, stderr));
     JsonNode result =
         holder.await(
             frame -> {
               OutputStream target = targets.get(frame.type());
-              if (frame.type() == Type.INPUT_TAKEN) {
+              if (frame.type() == ControlFrame.Type.INPUT_TAKEN) {
                 room.release();
               } else if (target != null) {
                 try {

@@ -2,7 +2,6 @@ package aegis.daemon;
 
 import aegis.daemon.control.ControlConnection;
 import aegis.daemon.control.ControlFrame;
-import aegis.daemon.control.ControlFrame.Type;
 import aegis.daemon.control.ControlServer;
 import aegis.workspace.RunningStep;
 import aegis.workspace.StepResult;
@@ -35,8 +34,8 @@ final class StepForwarder {
     try (step) {
       ControlServer.start(this::receive);
       ControlServer.start(this::writeInput);
-      Thread errors = ControlServer.start(() -> copy(step.stderr(), Type.STDERR));
-      copy(step.stdout(), Type.STDOUT);
+      Thread errors = ControlServer.start(() -> copy(step.stderr(), ControlFrame.Type.STDERR));
+      copy(step.stdout(), ControlFrame.Type.STDOUT);
       errors.join();
       return step.await();
     } finally {
@@ -49,7 +48,7 @@ final class StepForwarder {
     try (step) {
       while (true) {
         ControlFrame frame = client.receive();
-        if (frame.type() == Type.INPUT) {
+        if (frame.type() == ControlFrame.Type.INPUT) {
           input.add(frame.payload());
         } else {
           control(frame.json());
@@ -67,7 +66,9 @@ final class StepForwarder {
       step.resize(order.path("rows").asInt(), order.path("columns").asInt());
     } else if (order.has("close")) {
       InputStream stream =
-          order.path("close").asText().equals(Type.STDOUT.name()) ? step.stdout() : step.stderr();
+          order.path("close").asText().equals(ControlFrame.Type.STDOUT.name())
+              ? step.stdout()
+              : step.stderr();
       ControlServer.start(() -> closeQuietly(stream));
     } else {
       step.kill();
@@ -84,16 +85,16 @@ final class StepForwarder {
 
   private void writeInput() {
     try (OutputStream stdin = step.stdin()) {
-      for (byte[] chunk; (chunk = input.take()).length > 0; ) {
+      for (byte[] chunk = input.take(); chunk.length > 0; chunk = input.take()) {
         stdin.write(chunk);
-        client.send(new ControlFrame(Type.INPUT_TAKEN, new byte[0]));
+        client.send(new ControlFrame(ControlFrame.Type.INPUT_TAKEN, new byte[0]));
       }
     } catch (IOException | InterruptedException notRead) {
       // The client gets no more room, and so stops sending.
     }
   }
 
-  private void copy(InputStream output, Type type) {
+  private void copy(InputStream output, ControlFrame.Type type) {
     byte[] chunk = new byte[64 << 10];
     try (output) {
       for (int count; (count = output.read(chunk)) >= 0; ) {

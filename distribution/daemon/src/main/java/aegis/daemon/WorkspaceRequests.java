@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import aegis.daemon.control.ControlConnection;
 import aegis.daemon.control.ControlFrame;
-import aegis.daemon.control.ControlFrame.Type;
 import aegis.daemon.control.ControlServer;
 import aegis.host.Aegis;
 import aegis.host.Conversation;
@@ -162,7 +161,7 @@ public final class WorkspaceRequests {
     if (request.path("json").asBoolean()) {
       send(workspace.changes(), client);
     } else {
-      try (OutputStream out = new BufferedOutputStream(client.stream(Type.STDOUT))) {
+      try (OutputStream out = new BufferedOutputStream(client.stream(ControlFrame.Type.STDOUT))) {
         workspace.diff(out);
       }
     }
@@ -185,7 +184,7 @@ public final class WorkspaceRequests {
         item.put("conflict", true);
       }
       change.warnings().forEach(warning -> item.withArrayProperty("warnings").add(warning));
-      client.send(ControlFrame.of(Type.ITEM, item));
+      client.send(ControlFrame.of(ControlFrame.Type.ITEM, item));
     }
   }
 }

@@ -1,6 +1,5 @@
 package aegis.daemon.control;
 
-import aegis.daemon.control.ControlFrame.Type;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -105,7 +104,7 @@ public final class ControlClient implements AutoCloseable {
 
   public void send(ObjectNode request) {
     try {
-      connection.send(ControlFrame.of(Type.REQUEST, request));
+      connection.send(ControlFrame.of(ControlFrame.Type.REQUEST, request));
     } catch (IOException e) {
       throw lost(e);
     }
@@ -122,10 +121,10 @@ public final class ControlClient implements AutoCloseable {
       } catch (IOException e) {
         throw lost(e);
       }
-      if (frame.type() == Type.RESULT) {
+      if (frame.type() == ControlFrame.Type.RESULT) {
         return frame.json();
       }
-      if (frame.type() == Type.ERROR) {
+      if (frame.type() == ControlFrame.Type.ERROR) {
         throw new ConfigException(frame.json().path("message").asText());
       }
       listener.received(frame);

@@ -1,6 +1,5 @@
 package aegis.daemon.control;
 
-import aegis.daemon.control.ControlFrame.Type;
 import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -95,7 +94,7 @@ public final class ControlServer implements AutoCloseable {
       handlers.keySet().forEach(hello.putArray("requests")::add);
       client.send(
           ControlFrame.of(
-              Type.HELLO,
+              ControlFrame.Type.HELLO,
               hello.put("version", Aegis.version()).put("pid", ProcessHandle.current().pid())));
       client.send(answer(client.receive().json(), client));
     } catch (IOException | InterruptedException clientHasGone) {
@@ -113,14 +112,14 @@ public final class ControlServer implements AutoCloseable {
         "process " + ProcessHandle.current().pid() + " does not answer \"" + name + "\"";
     try {
       if (handler != null) {
-        return ControlFrame.of(Type.RESULT, handler.handle(request, client));
+        return ControlFrame.of(ControlFrame.Type.RESULT, handler.handle(request, client));
       }
     } catch (ConfigException | IllegalArgumentException e) {
       message = e.getMessage();
     } catch (RuntimeException | OutOfMemoryError e) {
       message = "failed unexpectedly: " + e;
     }
-    return ControlFrame.of(Type.ERROR, ControlFrame.object().put("message", message));
+    return ControlFrame.of(ControlFrame.Type.ERROR, ControlFrame.object().put("message", message));
   }
 
   private synchronized boolean admit(ControlConnection client) {

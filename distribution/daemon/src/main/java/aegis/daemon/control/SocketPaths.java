@@ -26,6 +26,7 @@ public final class SocketPaths {
     return privateFolder.resolve(pid + SUFFIX);
   }
 
+  @SuppressWarnings("StreamResourceLeak") // The caller closes it.
   static DirectoryStream<Path> all(Path privateFolder) throws IOException {
     return Files.newDirectoryStream(privateFolder, "[0-9]*" + SUFFIX);
   }
