@@ -78,6 +78,5 @@ public final class HostFinder {
       }
       Thread.sleep(POLL_INTERVAL.toMillis());
     }
-    return daemon.get().requireSameVersion();
   }
 }
