@@ -263,6 +263,35 @@
       <properties>
         <release.contents>true</release.contents>
       </properties>
+      <!-- These only have the libraries for applications built first, for repository/. -->
+      <dependencies>
+        <dependency>
+          <groupId>dev.aegis</groupId>
+          <artifactId>aegis-langchain4j</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.aegis</groupId>
+          <artifactId>aegis-spring-boot-starter</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
     </profile>
   </profiles>
 </project>

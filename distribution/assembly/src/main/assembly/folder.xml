@@ -69,6 +69,14 @@
       <outputDirectory>examples</outputDirectory>
       <fileMode>0644</fileMode>
     </fileSet>
+    <fileSet>
+      <directory>${root}/distribution/examples</directory>
+      <excludes>
+        <exclude>*/target/**</exclude>
+      </excludes>
+      <outputDirectory>examples</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>
