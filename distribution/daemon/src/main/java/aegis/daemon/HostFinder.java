@@ -55,7 +55,7 @@ public final class HostFinder {
     while (true) {
       Optional<ControlClient> daemon = daemon();
       if (daemon.isPresent()) {
-        return daemon.get();
+        return daemon.get().requireSameVersion();
       }
       if (Instant.now().isAfter(end)
           || (started != null && !started.isAlive() && started.exitValue() != 0)) {

@@ -11,6 +11,7 @@ import aegis.e2e.fixture.RunningCommand;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
@@ -27,7 +28,7 @@ class StepsIT extends WithDaemon {
   void filesAndBackgroundProcessesLastAndOnlyTheFilesOutlastAStop() throws IOException {
     create("--env", "GIVEN=yes");
     exec("echo $GIVEN >~/home; echo tmp >${TMPDIR:-/tmp}/tmp; mkfifo ~/in ~/out; (read x <~/in;"
-             + " echo dropped; echo $x >~/out; sleep 600) & echo $! >~/pid")
+            + " echo dropped; echo $x >~/out; sleep 600) & echo $! >~/pid")
         .run()
         .assertPrinted("");
 
@@ -114,7 +115,7 @@ class StepsIT extends WithDaemon {
     String said = create("--read", "site", "--publish", "0:8000").stderr();
     int port = Integer.parseInt(said.strip().substring(said.lastIndexOf(':') + 1));
     exec("python3 -u -m http.server -b 127.0.0.1 -d site 8000 >~/log 2>&1 & until grep -qs Serving"
-             + " ~/log; do sleep 0.1; done")
+            + " ~/log; do sleep 0.1; done")
         .succeed();
 
     try (InputStream page = URI.create("http://127.0.0.1:" + port + "/page").toURL().openStream()) {
@@ -125,7 +126,7 @@ class StepsIT extends WithDaemon {
     assertThat(here.shell("\"$AEGIS\" audit | grep " + name).succeed().stdout())
         .contains("operation=\"connect 8000\"", "operation=exec");
     workspace("stop").succeed();
-    assertThatThrownBy(() -> new Socket("127.0.0.1", port).close())
+    assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
         .isInstanceOf(ConnectException.class);
   }
 }
