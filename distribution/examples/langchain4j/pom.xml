@@ -12,6 +12,14 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
+  <!-- AEGIS_HOME is the folder of the unpacked distribution. -->
+  <repositories>
+    <repository>
+      <id>aegis</id>
+      <url>file://${env.AEGIS_HOME}/repository</url>
+    </repository>
+  </repositories>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

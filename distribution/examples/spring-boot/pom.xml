@@ -13,6 +13,14 @@
   <version>1.0.0</version>
   <description>A Spring AI agent with confined tools, in one jar.</description>
 
+  <!-- AEGIS_HOME is the folder of the unpacked distribution. -->
+  <repositories>
+    <repository>
+      <id>aegis</id>
+      <url>file://${env.AEGIS_HOME}/repository</url>
+    </repository>
+  </repositories>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

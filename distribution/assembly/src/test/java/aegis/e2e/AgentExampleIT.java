@@ -2,7 +2,7 @@ package aegis.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import aegis.e2e.fixture.MavenProjectCopy;
+import aegis.e2e.fixture.ShippedExample;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
@@ -13,7 +13,7 @@ class AgentExampleIT {
   @Test
   void itsTestsPass() throws IOException {
     UserWorkspace.of(User.BUILDER).require("process");
-    MavenProjectCopy example = IntegrationsIT.example("langchain4j");
+    ShippedExample example = IntegrationsIT.example("langchain4j");
 
     example.maven("verify").succeed();
 

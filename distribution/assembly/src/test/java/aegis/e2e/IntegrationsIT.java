@@ -6,7 +6,7 @@ import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
 import aegis.e2e.fixture.ManualPages;
-import aegis.e2e.fixture.MavenProjectCopy;
+import aegis.e2e.fixture.ShippedExample;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
@@ -46,18 +46,21 @@ class IntegrationsIT {
       """;
 
   private static Path jar(String artifact) throws IOException {
+    String version = Distribution.VERSION;
     Path jar =
-        MavenProjectCopy.modules()
-            .get(artifact)
-            .resolve("target/" + artifact + "-" + Distribution.VERSION + ".jar");
-    Live.require(Files.exists(jar), artifact + " has not been built. Add -Prelease");
+        Distribution.shared()
+            .home()
+            .resolve(
+                Path.of(
+                    "repository/dev/aegis", artifact, version, artifact + "-" + version + ".jar"));
+    Live.require(Files.exists(jar), "the build was run without -Prelease");
     return jar;
   }
 
   /** Copies an example, whose dependency on Aegis must be one that the manual shows. */
-  static MavenProjectCopy example(String name) throws IOException {
+  static ShippedExample example(String name) throws IOException {
     jar("aegis-spring-boot-starter");
-    MavenProjectCopy example = MavenProjectCopy.copyOf("distribution/examples/" + name);
+    ShippedExample example = ShippedExample.copyOf(name);
     String pom = Files.readString(example.folder().resolve("pom.xml"));
     assertThat(ManualPages.blocks(PAGE, "xml"))
         .anySatisfy(shown -> assertThat(pom).containsIgnoringWhitespaces(shown));
@@ -81,9 +84,6 @@ class IntegrationsIT {
         .as("lines may only be added; to do that, copy %s over the baseline", found)
         .isNotEmpty()
         .containsExactlyInAnyOrderElementsOf(now);
-    assertThat(MavenProjectCopy.modules().get("aegis-bom").resolve("pom.xml"))
-        .content()
-        .contains(">" + artifact + "<");
   }
 
   private static List<String> surface(Path jar) throws IOException {

@@ -3,9 +3,9 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
-import aegis.e2e.fixture.MavenProjectCopy;
 import aegis.e2e.fixture.NewerJava;
 import aegis.e2e.fixture.RunningCommand;
+import aegis.e2e.fixture.ShippedExample;
 import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
@@ -23,7 +23,7 @@ class SpringBootExampleIT {
   private static final String SCRIPT = "cat src/seen.txt; test -e private.txt || echo unseen";
   private static final String ANSWER = "seen\nunseen\n\n";
 
-  private static MavenProjectCopy example;
+  private static ShippedExample example;
   private static ScriptedOpenAi model;
 
   @BeforeAll
