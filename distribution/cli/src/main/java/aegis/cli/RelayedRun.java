@@ -175,10 +175,12 @@ final class RelayedRun {
       say(String.valueOf(e.getMessage()));
     }
     say(
-        ("the changes are staged in the workspace %s. To review them, and to keep or drop them:\n"
-                + "  aegis workspace diff %1$s\n"
-                + "  aegis workspace apply %1$s\n"
-                + "  aegis workspace remove %1$s")
+        """
+        the changes are staged in the workspace %s. To review them, and to keep or drop them:
+          aegis workspace diff %1$s
+          aegis workspace apply %1$s
+          aegis workspace remove %1$s\
+        """
             .formatted(name));
     return Optional.of(name);
   }

@@ -122,6 +122,32 @@ class DaemonIT {
         .assertPrinted("False\n");
   }
 
+  @Test
+  void aDaemonOfAnotherReleaseIsGivenNoWork() throws IOException {
+    Live.program("python3");
+    here.aegis("workspace", "list").succeed();
+    String older =
+        """
+        import json, socket, struct
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind('daemon.sock')
+        listener.listen()
+        print('ready', flush=True)
+        client = listener.accept()[0]
+        hello = json.dumps({'protocol': 1, 'version': '0.0.1', 'pid': 1}).encode()
+        client.sendall(struct.pack('>BI', 0, len(hello)) + hello)
+        print(client.recv(99))
+        """;
+    try (RunningCommand daemon =
+        new TestCommand(here.user(), privateFolder(), "python3", "-c", older).start()) {
+      daemon.awaitOutput("ready");
+      here.aegis("workspace", "create", "task")
+          .run()
+          .assertComplained(1, "runs Aegis 0.0.1", "aegis daemon stop");
+      daemon.await().assertPrinted("ready\nb''\n");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"process", "container", "gvisor", "microvm-emulated"})
   void noToolSeesTheSocketOrAWorkspacesFilesWhateverItIsGranted(String rung) throws IOException {
