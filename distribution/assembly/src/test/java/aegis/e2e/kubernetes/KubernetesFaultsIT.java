@@ -163,7 +163,7 @@ class KubernetesFaultsIT extends OnCluster {
                 eventually tool_is_alive
                 trap '"$CLUSTER" signal etcd CONT' EXIT
                 "$CLUSTER" signal etcd STOP
-                k get pod any --request-timeout 1s 2>&1 | grep -qv NotFound
+                [[ $(k get --raw /api/v1/namespaces/default --request-timeout 1s 2>&1) != *Active* ]]
                 "$AEGIS" revoke wait >&2
                 eventually tool_is_dead
                 await_reply 1

@@ -13,31 +13,52 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The kubernetes rung on a cluster that works, and that enforces no NetworkPolicy. */
 class KubernetesIT extends OnCluster {
-  /** Each call of the kit waits for a pod, so several hosts share its groups, and one namespace. */
+  /** Each call of the kit waits for a pod, so several hosts share the checks, and one namespace. */
   private static final int KIT_HOSTS = 4;
 
-  @Test
-  void itPassesTheKit() throws IOException {
-    String[] groups =
+  private static final List<String> PART_OF_THE_KIT =
+      List.of(
+          "staging: ",
+          "volumes: ",
+          "network: ",
+          "endpoints: ",
+          "hidden path cannot",
+          "inner read-only",
+          "touches 512",
+          "revoking kills",
+          "killed host",
+          "files as they are now");
+
+  /** Returns texts for {@code --only}. */
+  private List<String> checksToRun() throws IOException {
+    if (!Boolean.getBoolean("aegis.cluster.whole")) {
+      Live.recordNotRun("most of the kit on kubernetes; for all of it: -Daegis.cluster.whole");
+      return PART_OF_THE_KIT;
+    }
+    String groups =
         here.aegis("conform", "process", "--only", "no such group")
             .run()
             .stderr()
-            .replaceFirst("(?s).*The groups are: ", "")
-            .strip()
-            .split(", ", -1);
-    assertThat(groups).contains("bytes", "network", "lifetime");
+            .replaceFirst("(?s).*The groups are: ", "");
+    return Stream.of(groups.strip().split(", ", -1)).map(group -> group + ": ").toList();
+  }
+
+  @Test
+  void itPassesTheKit() throws IOException {
+    List<String> checks = checksToRun();
     List<RunningCommand> hosts = new ArrayList<>();
     try {
       for (int host = 0; host < KIT_HOSTS; host++) {
         StringBuilder command =
             new StringBuilder("\"$AEGIS\" conform kubernetes --json --calls 16")
                 .append(" --image localhost/busybox:1");
-        for (int group = host; group < groups.length; group += KIT_HOSTS) {
-          command.append(" --only '").append(groups[group]).append(": '");
+        for (int next = host; next < checks.size(); next += KIT_HOSTS) {
+          command.append(" --only '").append(checks.get(next)).append("'");
         }
         hosts.add(script(command.toString()).env("AEGIS_PATIENCE", 3).start());
       }

@@ -19,10 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -205,18 +204,14 @@ public final class ClusterClient implements AutoCloseable {
     }
   }
 
+  /** An interrupt stays set, and does not end the wait: a pod might be made and never deleted. */
   private <T> T await(CompletableFuture<T> reply, String action) throws RungException {
     try {
-      return reply.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (ExecutionException e) {
+      return reply.copy().orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS).join();
+    } catch (CompletionException e) {
       throw e.getCause() instanceof WebSocketHandshakeException refused
           ? errors.refused(refused.getResponse().code(), "", action)
           : errors.unreachable(e);
-    } catch (TimeoutException e) {
-      throw errors.unreachable(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new RungException("interrupted while waiting for the API server", "", e);
     }
   }
 

@@ -18,6 +18,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import tools.jackson.databind.JsonNode;
 
 /** One host's pods in a namespace, which other hosts may share: starts them, and deletes them. */
@@ -40,7 +42,10 @@ final class Namespace implements AutoCloseable {
   /** Those among them that are finished with, and that the API server has not let it delete. */
   private final Set<String> overdue = ConcurrentHashMap.newKeySet();
 
-  private volatile boolean closed;
+  /** Is held for reading while a pod is created, so that no deletion can overtake that. */
+  private final ReadWriteLock closing = new ReentrantReadWriteLock();
+
+  private boolean closed;
 
   Namespace(RungContext context, ScheduledExecutorService timer) throws RungException {
     this.context = context;
@@ -69,12 +74,8 @@ final class Namespace implements AutoCloseable {
 
   /** Creates a pod, and waits until it runs. Call {@link #delete} even if this throws. */
   PodState start(PodManifest manifest) throws RungException {
-    if (closed) {
-      throw new RungException("the rung has been shut down", "");
-    }
     Map<String, Object> pod = manifest.toJson();
-    owned.add(manifest.name());
-    JsonNode admitted = client.create(manifest.name(), pod);
+    JsonNode admitted = create(manifest.name(), pod);
     PodManifest.requireUnchanged(ClusterClient.treeOf(pod), admitted);
     Duration timeout = manifest.options().startTimeout();
     long deadline = System.nanoTime() + timeout.toNanos();
@@ -86,6 +87,19 @@ final class Namespace implements AutoCloseable {
       throw state.lateness(timeout);
     }
     return state;
+  }
+
+  private JsonNode create(String name, Map<String, Object> pod) throws RungException {
+    closing.readLock().lock();
+    try {
+      if (closed) {
+        throw new RungException("the rung has been shut down", "");
+      }
+      owned.add(name);
+      return client.create(name, pod);
+    } finally {
+      closing.readLock().unlock();
+    }
   }
 
   /** Follows a pod until it runs, the time is up, or the API server ends the watch. */
@@ -198,18 +212,19 @@ final class Namespace implements AutoCloseable {
     }
   }
 
-  /**
-   * Deletes the pods that are still starting. It gives up at the first failure, to end promptly.
-   */
+  /** Deletes the pods that are left. It gives up at the first failure, to end promptly. */
   @Override
   public void close() {
-    closed = true;
+    closing.writeLock().lock();
+    try {
+      closed = true;
+    } finally {
+      closing.writeLock().unlock();
+    }
     sweeps.cancel(false);
     try (client) {
       for (String pod : owned) {
-        if (!overdue.contains(pod)) {
-          client.delete(pod);
-        }
+        client.delete(pod);
       }
     } catch (RungException e) {
       context.log(
