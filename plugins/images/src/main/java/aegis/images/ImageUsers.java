@@ -12,9 +12,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -33,25 +35,52 @@ final class ImageUsers {
           + ProcessHandle.current().info().startInstant().map(Instant::toEpochMilli).orElse(0L)
           + "-";
 
-  private final Map<Path, FileChannel> held = new ConcurrentHashMap<>();
+  /** One locked file serves all who hold an image, so that a grant costs no descriptor. */
+  private record Mark(Path file, FileChannel channel, Set<Object> holders) {
+    void remove() {
+      try (channel) {
+        Files.deleteIfExists(file);
+      } catch (IOException staysUnlocked) {
+        // A file that nobody has locked is no mark.
+      }
+    }
+  }
 
-  Runnable hold(Path image) throws IOException {
+  private final Map<Path, Mark> marks = new HashMap<>();
+
+  synchronized Runnable hold(Path image) throws IOException {
+    Mark mark = marks.get(image);
+    if (mark == null) {
+      mark = mark(image);
+      marks.put(image, mark);
+    }
+    Object holder = new Object();
+    mark.holders().add(holder);
+    return () -> release(image, holder);
+  }
+
+  private static Mark mark(Path image) throws ImageException {
     Path file =
         image
             .resolve(FOLDER)
             .resolve(OWN_PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+    Mark mark = null;
     try {
-      FileChannel channel =
-          FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-      held.put(file, channel);
-      channel.lock();
+      mark =
+          new Mark(
+              file,
+              FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+              new HashSet<>());
+      mark.channel().lock();
       // A removal that did not see the lock has moved the image away by now.
       Files.size(file);
+      return mark;
     } catch (IOException e) {
-      release(file);
+      if (mark != null) {
+        mark.remove();
+      }
       throw cannotMark(e);
     }
-    return () -> release(file);
   }
 
   private static ImageException cannotMark(IOException cause) {
@@ -62,18 +91,17 @@ final class ImageUsers {
         cause);
   }
 
-  private void release(Path file) {
-    try (FileChannel channel = held.remove(file)) {
-      if (channel != null) {
-        Files.deleteIfExists(file);
-      }
-    } catch (IOException staysUnlocked) {
-      // A file that nobody has locked is no mark.
+  private synchronized void release(Path image, Object holder) {
+    Mark mark = marks.get(image);
+    if (mark != null && mark.holders().remove(holder) && mark.holders().isEmpty()) {
+      marks.remove(image);
+      mark.remove();
     }
   }
 
-  void releaseAll() {
-    held.keySet().forEach(this::release);
+  synchronized void releaseAll() {
+    marks.values().forEach(Mark::remove);
+    marks.clear();
   }
 
   static void keepFor(Path image, Path owner) throws IOException {

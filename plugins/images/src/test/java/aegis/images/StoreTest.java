@@ -93,6 +93,10 @@ class StoreTest extends StoreFixture {
     load(image("1").ociArchive("a:1"));
     StoredImage image = load(image("1").ociArchive("a:2"));
     Runnable release = image.hold();
+    Runnable other = image.hold();
+    assertThat(image.root().resolveSibling(ImageUsers.FOLDER).toFile().list()).hasSize(1);
+    other.run();
+    other.run();
     Path owner = Files.createDirectory(folder.resolve("owner"));
     store.remove("a:2", said::add);
 

@@ -30,12 +30,19 @@ class StoredImageIT extends OnEachRung {
           "touches 512",
           "revoking kills");
 
+  /** These check the host more than the rung, so one rung will do. */
+  private static final List<String> ON_PROCESS =
+      List.of("was not granted", "stay unwritable", "16 threads");
+
   @Test
   void theKitPassesInTheImage() throws IOException {
     TestCommand kit =
         here.aegis("conform", rung, "--json", "--image", TestImages.BUSYBOX.storedIn(here));
     if (System.getProperty("aegis.images.whole") == null) {
       PART_OF_THE_KIT.forEach(words -> kit.with("--only", words));
+      if (rung.equals("process")) {
+        ON_PROCESS.forEach(words -> kit.with("--only", words));
+      }
       Live.recordNotRun("the whole kit in an image: -Daegis.images.whole runs it");
     }
     assertThat(ConformIT.assertNoneFailed(kit.run()))

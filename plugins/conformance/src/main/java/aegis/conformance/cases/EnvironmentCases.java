@@ -59,6 +59,12 @@ final class EnvironmentCases {
         names.containsAll(IMPLICIT_VARIABLES.subList(0, 3)),
         "the tool lacks PATH, HOME or LANG: " + names);
     IMPLICIT_VARIABLES.forEach(names::remove);
+    run.kitHost()
+        .host()
+        .check(List.of(run.tool().build()))
+        .get(0)
+        .image()
+        .ifPresent(image -> names.removeAll(image.environment().keySet()));
     require(names.isEmpty(), "the tool has " + names);
     if (System.getenv("PATH") == null) {
       throw new InconclusiveException("there is no control: the host has no PATH to grant");

@@ -16,6 +16,7 @@ import aegis.conformance.harness.ProbeStep;
 import aegis.host.Aegis;
 import aegis.host.config.Tool;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -173,6 +174,16 @@ final class GrantCases {
     for (Path jar : run.kitHost().jars()) {
       Files.copy(jar, plugins.resolve(requireNonNull(jar.getFileName())));
     }
+    Aegis.Builder builder = Aegis.builder().plugins(plugins);
+    if (run.kitHost().usesStoredImage()) {
+      builder.imageStore(builder.imageStore());
+      try (DirectoryStream<Path> jars =
+          Files.newDirectoryStream(run.kitHost().rungUnderTest().plugins(), "aegis-images*.jar")) {
+        for (Path jar : jars) {
+          Files.copy(jar, plugins.resolve(requireNonNull(jar.getFileName())));
+        }
+      }
+    }
     Path config = run.canary(run.folder().resolve("aegis.yaml"));
     ProbeStep[] attempts = {
       step("write", "beside", "x"),
@@ -183,8 +194,7 @@ final class GrantCases {
       step("rename", "plugins", "old-plugins"),
       step("rename", "state", "old-state")
     };
-    try (Aegis host =
-        Aegis.builder().plugins(plugins).state(run.folder("state")).protect(config).build()) {
+    try (Aegis host = builder.state(run.folder("state")).protect(config).build()) {
       Outcome outcome =
           host.grant(run.tool(attempts).write(run.folder()).build())
               .capability()
