@@ -114,6 +114,8 @@ public record Verdict(
 
   /** Tells whether a call that had started ended in a way that the operator should hear of. */
   public boolean isUnexpected() {
-    return kind == Kind.FAILED || kind == Kind.LIMIT_EXCEEDED || equals(KILLED);
+    return kind == Kind.FAILED
+        || kind == Kind.LIMIT_EXCEEDED
+        || (kind == Kind.SEVERED && reason.equals(KILLED.reason));
   }
 }

@@ -44,6 +44,15 @@ class ClassCacheIT {
     here = UserWorkspace.of(user).require("process").using(own).withOwnState();
   }
 
+  /** No archive can hold the method handles of a record's equals, hashCode or toString. */
+  @Test
+  void aPlainRunLinksNoGeneratedMethodOfARecord() throws IOException {
+    runsFromArchive("off");
+    assertThat(Files.readString(here.path("loaded")))
+        .contains(" aegis.host.outcome.Verdict ")
+        .doesNotContain(" java.lang.runtime.ObjectMethods ");
+  }
+
   @Test
   void itIsMadeAtTheSecondStartAndUsedOnlyWhileItCanBeTrusted() throws IOException {
     assertThat(runsFromArchive("on")).as("at the first start").isFalse();
