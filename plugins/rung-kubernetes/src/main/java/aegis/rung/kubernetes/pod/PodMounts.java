@@ -10,10 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -43,8 +43,8 @@ final class PodMounts {
     }
   }
 
-  private final SortedMap<Path, Mount> mounts = new TreeMap<>();
-  private final SortedMap<Path, Character> mountPoints = new TreeMap<>();
+  private final NavigableMap<Path, Mount> mounts = new TreeMap<>();
+  private final NavigableMap<Path, Character> mountPoints = new TreeMap<>();
 
   /** Where two trees have the same target, the later one is shown. */
   PodMounts(SandboxSpec spec, List<GrantedTree> trees) throws IOException {
@@ -118,7 +118,7 @@ final class PodMounts {
   }
 
   /** Returns the mounts, by their path in the tool's container. */
-  SortedMap<Path, Mount> mounts() {
+  NavigableMap<Path, Mount> mounts() {
     return mounts;
   }
 
