@@ -77,14 +77,16 @@ class StoredImageIT extends OnEachRung {
             script)
         .run()
         .assertPrinted(
-            "own /usr/sbin:/usr/bin:/sbin:/bin\n"
-                + "upper\n"
-                + "lower\n"
-                + "upper\n"
-                + "lower\n"
-                + "granted\n"
-                + "absent\n"
-                + "read-only\n");
+            """
+            own /usr/sbin:/usr/bin:/sbin:/bin
+            upper
+            lower
+            upper
+            lower
+            granted
+            absent
+            read-only
+            """);
 
     assertThat(here.path("out/note")).hasContent("written");
   }
