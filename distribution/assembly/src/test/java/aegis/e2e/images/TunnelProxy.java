@@ -18,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 
 /** An HTTP proxy to one port of loopback, which can hold up or cut off a long download. */
+@SuppressWarnings("FutureReturnValueIgnored") // Its threads end by failing on a closed socket.
 final class TunnelProxy implements AutoCloseable {
   private static final int LONG_DOWNLOAD_BYTES = 200_000;
 
