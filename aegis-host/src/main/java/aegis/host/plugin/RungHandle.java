@@ -1,6 +1,5 @@
 package aegis.host.plugin;
 
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import aegis.host.thread.ContextLoader;
@@ -17,6 +16,7 @@ import aegis.spi.SandboxSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 
 /**
  * The host's only way into a rung's code. It sets the rung's own class loader as the context class

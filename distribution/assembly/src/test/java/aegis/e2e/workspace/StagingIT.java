@@ -73,7 +73,7 @@ class StagingIT extends WithDaemon {
   void aConflictChangesNothingAndCanBeLeftOutOrOverwritten() throws IOException {
     create("--stage", ".");
     exec("echo theirs >edited; echo theirs >new; sed -i s/true/false/ script; rm -r old; echo x"
-             + " >free")
+            + " >free")
         .succeed();
     here.write("edited", "mine\n");
     here.write("new", "mine\n");

@@ -101,7 +101,7 @@ record PullFailure(Exception thrown) {
     }
     if (hasWrongDigest()) {
       return "a download has a wrong digest. The image is damaged or was tampered with. Fetch it"
-                 + " from another source";
+          + " from another source";
     }
     if (isUntrusted()) {
       return "the server's certificate is not trusted (%s). Name its authority's PEM file in SSL_CERT_FILE"
