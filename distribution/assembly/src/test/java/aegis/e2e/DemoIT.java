@@ -17,7 +17,8 @@ class DemoIT {
   @ParameterizedTest
   @MethodSource("aegis.e2e.fixture.User#all")
   void theBareToolReachesEveryCanaryAndEachRungDeniesThem(User user) throws IOException {
-    UserWorkspace here = UserWorkspace.of(user).require("process");
+    // With a copy of its own, this runs every rung from a path that has a space.
+    UserWorkspace here = UserWorkspace.of(user).require("process").using(Distribution.unpack(user));
     String ladder = here.aegis("demo").succeed().stdout();
     assertThat(ladder).containsPattern("\\(unconfined\\) +5 .* ms +REACHED +REACHED +REACHED");
     for (JsonNode rung : here.reports()) {

@@ -154,12 +154,10 @@ class ServiceIT {
   @Test
   void systemdAcceptsTheUnit() throws IOException {
     Path home = here.distribution().home();
-    // The distribution's own path has a space.
-    Path link = Files.createSymbolicLink(here.path("opt"), home);
     here.write(
         "aegis.service",
         Files.readString(home.resolve("share/systemd/aegis.service"))
-            .replace("/opt/aegis", link.toString()));
+            .replace("/opt/aegis", home.toString()));
 
     assertThat(
             here.command(Live.program("systemd-analyze").toString(), "verify", "./aegis.service")
