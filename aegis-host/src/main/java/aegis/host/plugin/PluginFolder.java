@@ -6,6 +6,7 @@ import aegis.host.config.ConfigException;
 import aegis.host.thread.Workers;
 import aegis.spi.ImageStore;
 import aegis.spi.secrets.SecretInterceptor;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,7 +23,6 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.DependencyResolver;
-import org.pf4j.JarPluginRepository;
 import org.pf4j.PluginDependency;
 import org.pf4j.PluginDescriptor;
 import org.slf4j.Logger;
@@ -57,8 +58,13 @@ public final class PluginFolder {
   /** Returns each jar in these folders, with its {@linkplain FileStamps stamp}. */
   public static Map<Path, String> jarsIn(List<Path> folders) {
     Map<Path, String> stamps = new TreeMap<>();
-    for (Path jar : new JarPluginRepository(folders).getPluginPaths()) {
-      stamps.put(jar, FileStamps.of(jar));
+    // The gateway asks at each call. PF4J's own listing reads each jar's date many times, to sort.
+    for (Path folder : folders) {
+      File[] jars =
+          folder.toFile().listFiles((in, name) -> name.toLowerCase(Locale.ROOT).endsWith(".jar"));
+      for (File jar : jars == null ? new File[0] : jars) {
+        stamps.put(jar.toPath(), FileStamps.of(jar.toPath()));
+      }
     }
     return stamps;
   }
