@@ -31,6 +31,9 @@ public final class AgentNotes {
 
   /** Returns the notes that were added or repeated after {@link #count} had this value. */
   public synchronized List<String> since(long earlierCount) {
+    if (count == earlierCount) {
+      return List.of();
+    }
     return notes.entrySet().stream()
         .filter(note -> note.getValue() > earlierCount)
         .map(Map.Entry::getKey)

@@ -1,5 +1,9 @@
 package aegis.mcp.metrics;
 
+import aegis.mcp.catalog.Catalog;
+import aegis.mcp.client.ClientRequest;
+import aegis.mcp.memory.MemoryBudget;
+import aegis.mcp.session.McpSessions;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.core.metrics.Histogram;
@@ -13,7 +17,6 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.prometheus.metrics.model.snapshots.Unit;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongSupplier;
@@ -53,8 +56,34 @@ public final class GatewayMetrics {
           .withoutExemplars()
           .register(registry);
 
+  /** Starts to count the calls of these sessions. */
+  public GatewayMetrics(McpSessions sessions) {
+    gauge(
+        "aegis_calls_in_flight",
+        "Tool calls that run or wait.",
+        () -> sessions.all().stream().mapToLong(session -> session.calls().size()).sum());
+    gauge(
+        "aegis_approvals_waiting",
+        "Calls that wait for the operator.",
+        sessions.approvals()::count);
+    gauge("aegis_sessions", "Open sessions.", () -> sessions.all().size());
+    Catalog catalog = sessions.catalog();
+    gauge("aegis_tools_offered", "Configured tools that can run.", () -> catalog.entries().size());
+    gauge(
+        "aegis_tools_unavailable",
+        "Configured tools that are revoked, or cannot run.",
+        catalog::unavailableCount);
+    MemoryBudget memory = sessions.context().memory();
+    gauge(
+        "aegis_memory_used_bytes",
+        "The part of the gateway's memory limit that is in use.",
+        memory::used);
+    gauge("aegis_memory_limit_bytes", "The gateway's memory limit.", memory::limit);
+    sessions.onCallEnded(this::count);
+  }
+
   /** Adds a gauge that is read at each scrape. */
-  public void gauge(String name, String help, LongSupplier value) {
+  private void gauge(String name, String help, LongSupplier value) {
     GaugeWithCallback.builder()
         .name(name)
         .help(help)
@@ -62,9 +91,9 @@ public final class GatewayMetrics {
         .register(registry);
   }
 
-  public void callEnded(String tool, String outcome, Duration elapsed) {
-    calls.labelValues(tool, outcome).inc();
-    durations.labelValues(tool).observe(Unit.nanosToSeconds(elapsed.toNanos()));
+  private void count(ClientRequest call) {
+    calls.labelValues(call.tool(), call.outcome()).inc();
+    durations.labelValues(call.tool()).observe(Unit.nanosToSeconds(call.elapsed().toNanos()));
   }
 
   public void rejected(int status) {

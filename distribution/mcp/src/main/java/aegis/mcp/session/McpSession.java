@@ -139,9 +139,7 @@ public final class McpSession implements AutoCloseable {
   private void finished(ClientRequest clientRequest) {
     open.remove(clientRequest);
     if (!clientRequest.tool().isEmpty()) {
-      gateway
-          .metrics()
-          .callEnded(clientRequest.tool(), clientRequest.outcome(), clientRequest.elapsed());
+      gateway.callEnded(clientRequest);
     }
   }
 

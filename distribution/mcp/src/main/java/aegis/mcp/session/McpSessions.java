@@ -4,9 +4,9 @@ import aegis.host.Aegis;
 import aegis.host.config.ConfigException;
 import aegis.mcp.approval.Approvals;
 import aegis.mcp.catalog.Catalog;
+import aegis.mcp.client.ClientRequest;
 import aegis.mcp.client.ClientState;
 import aegis.mcp.command.CommandRunner;
-import aegis.mcp.metrics.GatewayMetrics;
 import aegis.mcp.relay.SessionServices;
 import aegis.mcp.runtime.GatewayContext;
 import aegis.mcp.runtime.GatewayThreads;
@@ -36,10 +36,10 @@ public final class McpSessions implements AutoCloseable {
   private final GatewayContext context;
   private final CommandRunner commands;
   private final Approvals approvals = new Approvals();
-  private final GatewayMetrics metrics = new GatewayMetrics();
   private final List<ScheduledExecutorService> timers = new CopyOnWriteArrayList<>();
   private final Set<McpSession> open = ConcurrentHashMap.newKeySet();
   private volatile boolean stopping;
+  private volatile Consumer<ClientRequest> onCallEnded = call -> {};
 
   public McpSessions(Aegis host, Catalog catalog, GatewayContext context) {
     this.host = host;
@@ -50,24 +50,6 @@ public final class McpSessions implements AutoCloseable {
     every(CONFIG_CHECK_INTERVAL, catalog::refreshConfig);
     every(PIN_CHECK_INTERVAL, catalog::refreshPins);
     every(Approvals.INTERVAL, approvals::tick);
-    metrics.gauge(
-        "aegis_calls_in_flight",
-        "Tool calls that run or wait.",
-        () -> open.stream().mapToLong(session -> session.calls().size()).sum());
-    metrics.gauge("aegis_approvals_waiting", "Calls that wait for the operator.", approvals::count);
-    metrics.gauge("aegis_sessions", "Open sessions.", open::size);
-    metrics.gauge(
-        "aegis_tools_offered", "Configured tools that can run.", () -> catalog.entries().size());
-    metrics.gauge(
-        "aegis_tools_unavailable",
-        "Configured tools that are revoked, or cannot run.",
-        catalog::unavailableCount);
-    metrics.gauge(
-        "aegis_memory_used_bytes",
-        "The part of the gateway's memory limit that is in use.",
-        context.memory()::used);
-    metrics.gauge(
-        "aegis_memory_limit_bytes", "The gateway's memory limit.", context.memory()::limit);
   }
 
   public GatewayContext context() {
@@ -78,8 +60,17 @@ public final class McpSessions implements AutoCloseable {
     return approvals;
   }
 
-  public GatewayMetrics metrics() {
-    return metrics;
+  public Catalog catalog() {
+    return catalog;
+  }
+
+  /** Sets the action that gets each tool call after its end. */
+  public void onCallEnded(Consumer<ClientRequest> action) {
+    onCallEnded = action;
+  }
+
+  void callEnded(ClientRequest call) {
+    onCallEnded.accept(call);
   }
 
   CommandRunner commands() {

@@ -69,6 +69,7 @@ public final class HttpTransport implements AutoCloseable {
   private final HttpServer server;
   private final McpSessions mcpSessions;
   private final Callers callers;
+  private final GatewayMetrics metrics;
   private final AtomicInteger openPosts = new AtomicInteger();
 
   /** Starts listening, with TLS if there is a certificate. */
@@ -84,6 +85,7 @@ public final class HttpTransport implements AutoCloseable {
     sessions = new HttpSessionTable(mcpSessions);
     this.mcpSessions = mcpSessions;
     this.callers = callers;
+    metrics = new GatewayMetrics(mcpSessions);
     callers.listeners().add(sessions::callerChanged);
     SETTINGS.forEach(System.getProperties()::putIfAbsent);
     long connections = Math.min(MAX_CONNECTIONS, context.memory().limit() / BUDGET_PER_CONNECTION);
@@ -142,7 +144,7 @@ public final class HttpTransport implements AutoCloseable {
             "HTTP requests refused with the status " + rejection.status,
             "refused an HTTP request with %d: %s"
                 .formatted(rejection.status, rejection.getMessage()));
-    mcpSessions.metrics().rejected(rejection.status);
+    metrics.rejected(rejection.status);
     if (rejection.status == 401) {
       exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer realm=\"aegis\"");
     } else if (rejection.status == 405) {
@@ -168,10 +170,7 @@ public final class HttpTransport implements AutoCloseable {
     accessPolicy.checkAddress(headers);
     if (reads && path.equals("/metrics")) {
       new HttpResponseWriter(exchange)
-          .whole(
-              200,
-              GatewayMetrics.CONTENT_TYPE,
-              mcpSessions.metrics().scrape(caller(headers)::mayUse));
+          .whole(200, GatewayMetrics.CONTENT_TYPE, metrics.scrape(caller(headers)::mayUse));
       return;
     }
     if (!List.of(PATH, PATH + "/").contains(path)) {

@@ -44,6 +44,10 @@ public final class Json {
           .build();
   private static final ObjectReader READER = MAPPER.readerFor(JsonNode.class);
   private static final ObjectWriter WRITER = MAPPER.writerFor(JsonNode.class);
+  private static final int BYTES_PER_FACTORY = 64 << 10;
+
+  private static JsonFactory factory = MAPPER.getFactory().copy();
+  private static int bytesParsed;
 
   private Json() {}
 
@@ -60,12 +64,21 @@ public final class Json {
     }
   }
 
-  /**
-   * Returns a parser with its own factory. A factory caches the keys that it has parsed, so a
-   * shared one would grow with the input.
-   */
   static JsonParser tokens(byte[] bytes) throws IOException {
-    return MAPPER.getFactory().copy().createParser(bytes);
+    return factoryFor(bytes.length).createParser(bytes);
+  }
+
+  /** A factory caches the keys that it has parsed, so each parses only so much. */
+  private static synchronized JsonFactory factoryFor(int length) {
+    if (length > BYTES_PER_FACTORY) {
+      return MAPPER.getFactory().copy();
+    }
+    bytesParsed += length;
+    if (bytesParsed > BYTES_PER_FACTORY) {
+      factory = MAPPER.getFactory().copy();
+      bytesParsed = length;
+    }
+    return factory;
   }
 
   /** Reads the value at the parser's position, and ignores what follows it. */

@@ -37,9 +37,4 @@ public final class FileHelperException extends IOException {
   public boolean isMissing() {
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
   }
-
-  /** Tells whether a copy would have passed its budget. */
-  public boolean isOverBudget() {
-    return errno == EFBIG;
-  }
 }
