@@ -13,6 +13,8 @@
   <properties>
     <!-- Library plugins are not a public API, so a jar asks for those of its own release. -->
     <plugin.dependencies/>
+    <!-- The names of its rungs. The host links the jar when one of them is asked for. -->
+    <plugin.rungs/>
     <!-- The artifacts to nest in META-INF/lib. -->
     <plugin.libraries>none</plugin.libraries>
   </properties>
@@ -51,6 +53,7 @@
               <Plugin-Version>${project.version}</Plugin-Version>
               <Plugin-Requires>&gt;=${project.version}</Plugin-Requires>
               <Plugin-Dependencies>${plugin.dependencies}</Plugin-Dependencies>
+              <Plugin-Rungs>${plugin.rungs}</Plugin-Rungs>
             </manifestEntries>
           </archive>
         </configuration>

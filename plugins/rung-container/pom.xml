@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-oci@${project.version}</plugin.dependencies>
+    <plugin.rungs>container</plugin.rungs>
   </properties>
 
   <dependencies>

@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-vm@${project.version}</plugin.dependencies>
+    <plugin.rungs>firecracker</plugin.rungs>
   </properties>
 
   <dependencies>

@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-oci@${project.version}</plugin.dependencies>
+    <plugin.rungs>gvisor</plugin.rungs>
   </properties>
 
   <dependencies>

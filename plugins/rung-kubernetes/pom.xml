@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+    <plugin.rungs>kubernetes</plugin.rungs>
     <fabric8.version>8.0.0</fabric8.version>
   </properties>
 

@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-vm@${project.version}</plugin.dependencies>
+    <plugin.rungs>microvm, microvm-emulated</plugin.rungs>
   </properties>
 
   <dependencies>

@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-rung-toolkit@${project.version}</plugin.dependencies>
+    <plugin.rungs>process, process-landlock</plugin.rungs>
   </properties>
 
   <dependencies>

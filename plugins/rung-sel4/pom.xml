@@ -12,6 +12,7 @@
 
   <properties>
     <plugin.dependencies>aegis-lib-init@${project.version}</plugin.dependencies>
+    <plugin.rungs>sel4</plugin.rungs>
   </properties>
 
   <dependencies>

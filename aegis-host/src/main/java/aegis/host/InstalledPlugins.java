@@ -88,11 +88,10 @@ final class InstalledPlugins {
   private Snapshot load(@Nullable Snapshot before) {
     List<Path> folders = sources.folders();
     PluginFolder folder = loadJars(jarStamps(), before == null ? null : before.folder());
-    List<LoadedRung> loaded = new ArrayList<>(folder.rungs());
-    loaded.addAll(sources.given());
-    loaded.addAll(dependencies);
+    List<LoadedRung> others = new ArrayList<>(sources.given());
+    others.addAll(dependencies);
     String place = folders.isEmpty() ? DependencyPlugins.PLACE : folders.get(0).toString();
-    RungRegistry rungs = new RungRegistry(loaded, folder.rejected(), place, services);
+    RungRegistry rungs = new RungRegistry(folder, others, place, services);
     if (before != null) {
       rungs.keepProbesOf(before.rungs());
     }
@@ -141,11 +140,12 @@ final class InstalledPlugins {
       return;
     }
     current = load(before);
+    Map<Path, String> known = before.rungs().rejected();
     rungs()
         .rejected()
         .forEach(
             (jar, reason) -> {
-              if (!reason.equals(before.rungs().rejected().get(jar))) {
+              if (!reason.equals(known.get(jar))) {
                 services.notices().announce(jar + " was rejected: " + reason);
               }
             });

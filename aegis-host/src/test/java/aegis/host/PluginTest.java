@@ -197,6 +197,49 @@ class PluginTest extends HostFixture {
     assertThat(reasons.get("future")).contains("more recent version of the Java Runtime");
   }
 
+  /** Returns a jar that names its rung in its manifest, and makes a file when it is started. */
+  private TestJar declaring(String id) throws IOException {
+    PluginSource source = new PluginSource(id);
+    source.inDescriptor = "new File(\"%s\").mkdir();".formatted(scratch.resolve("started-" + id));
+    return source.compile(scratch, true).attribute("Plugin-Rungs", id);
+  }
+
+  @Test
+  void aJarThatNamesItsRungsIsStartedOnlyWhenOneIsAskedFor() throws IOException {
+    declaring("late").writeTo(path("late"));
+    declaring("stale").writeTo(path("stale"));
+    Aegis host = start(builder());
+
+    assertThat(answer(host, "good")).isEqualTo("good");
+    assertThat(scratch.resolve("started-late")).doesNotExist();
+    assertThat(answer(host, "late")).isEqualTo("late");
+    assertThat(scratch.resolve("started-late")).exists();
+
+    Files.copy(good, path("stale"), StandardCopyOption.REPLACE_EXISTING);
+    assertThat(rejections(host).get("stale")).contains("changed or removed", "Start Aegis again");
+  }
+
+  @Test
+  void aJarThatNamesItsRungsIsRejectedAsAnyOtherIs() throws IOException {
+    declaring("liar").attribute("Plugin-Rungs", "other").writeTo(path("liar"));
+    declaring("heir").attribute("Plugin-Dependencies", "corrupt").writeTo(path("heir"));
+    declaring("easy").attribute("Plugin-Dependencies", "corrupt?").writeTo(path("easy"));
+    plugin("corrupt")
+        .attribute("Plugin-Rungs", "")
+        .entry("module-info.class", new byte[9])
+        .writeTo(path("corrupt"));
+    declaring("contested").writeTo(path("contested"));
+    PluginSource rival = new PluginSource("rival");
+    rival.rung = "contested";
+    rival.compile(scratch, true).writeTo(path("rival"));
+
+    assertThat(refusal(tool("true").rung("contested"))).contains("contested.jar", "rival.jar");
+    assertThat(refusal(tool("true").rung("heir"))).contains("needs the plugin corrupt");
+    assertThat(rejections(host()))
+        .containsOnlyKeys("liar", "heir", "corrupt", "contested", "rival")
+        .hasEntrySatisfying("liar", why -> assertThat(why).endsWith("Plugin-Rungs: liar"));
+  }
+
   @Test
   void aModuleThatForgetsToProvideItsRungIsToldSo() throws IOException {
     new PluginSource("mute")

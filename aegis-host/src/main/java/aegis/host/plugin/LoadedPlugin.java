@@ -10,24 +10,43 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One jar that has passed its checks: its class loader, and what it provides. */
 public final class LoadedPlugin {
+  private static final Logger LOG = LoggerFactory.getLogger(LoadedPlugin.class);
+
   private final PluginJar jar;
+  private final String stamp;
+  private final List<Path> files;
   private final List<LoadedPlugin> dependencies;
   private final PluginLinker linker;
   private final Workers workers;
   private @Nullable Linked linked;
-  private List<LoadedRung> rungs = List.of();
+  private volatile @Nullable List<LoadedRung> rungs;
+  private volatile @Nullable PluginException failure;
+  private boolean closed;
   private @Nullable SecretInterceptor interceptor;
 
+  /** {@code files} are the jar, and then all that it depends on. */
   LoadedPlugin(
-      PluginJar jar, List<LoadedPlugin> dependencies, PluginLinker linker, Workers workers) {
+      PluginJar jar,
+      String stamp,
+      List<Path> files,
+      List<LoadedPlugin> dependencies,
+      PluginLinker linker,
+      Workers workers) {
     this.jar = jar;
+    this.stamp = stamp;
+    this.files = files;
     this.dependencies = dependencies;
     this.linker = linker;
     this.workers = workers;
@@ -37,30 +56,58 @@ public final class LoadedPlugin {
     return jar;
   }
 
+  /** Returns the rungs that have been created so far. */
   public List<LoadedRung> rungs() {
-    return rungs;
+    return Objects.requireNonNullElse(rungs, List.of());
   }
 
-  /**
-   * Links the jar and creates its rungs. A jar that provides only secrets or images is left until a
-   * tool needs it, since its libraries are large.
-   *
-   * @param files the jar, and then all that it depends on
-   */
-  void start(List<Path> files) throws PluginException {
-    if ((jar.listsInterceptor() || jar.listsImageStore()) && !jar.listsRungs()) {
-      return;
+  /** Returns why the jar did not start, if it was tried. */
+  Optional<PluginException> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  /** Links the jar and creates its rungs, unless that has been tried. Tells whether it worked. */
+  synchronized boolean start() {
+    if (rungs == null && failure == null) {
+      try {
+        rungs = createRungs();
+        LOG.debug("Loaded {} with {} rungs", jar.file(), rungs().size());
+      } catch (PluginException e) {
+        LOG.debug("Rejected {}", jar.file(), e);
+        failure = e;
+      }
+    }
+    return failure == null;
+  }
+
+  private List<LoadedRung> createRungs() throws PluginException {
+    for (LoadedPlugin dependency : dependencies) {
+      if (!dependency.start()) {
+        throw PluginException.needsRejected(dependency.jar.id());
+      }
+    }
+    if (jar.hasOnlyServices()) {
+      return List.of();
     }
     Linked own = link();
-    rungs =
+    List<LoadedRung> created =
         create(
             "its rungs",
             () -> own.create(Rung.class).stream().map(r -> LoadedRung.of(r, files)).toList());
-    if (rungs.isEmpty() && jar.listsRungs()) {
+    if (created.isEmpty() && jar.listsRungs()) {
       throw new PluginException(
           "it lists rungs in META-INF/services, but provides none. In module-info.java, write:"
               + " provides aegis.spi.Rung with YOUR_CLASS");
     }
+    Set<String> names = new TreeSet<>();
+    created.forEach(rung -> names.add(rung.descriptor().name()));
+    if (!jar.rungNames().orElse(names).equals(names)) {
+      throw new PluginException(
+          "its Plugin-Rungs does not name the rungs that it provides. In its manifest, write:"
+              + " Plugin-Rungs: "
+              + String.join(", ", names));
+    }
+    return created;
   }
 
   synchronized SecretInterceptor interceptor() throws PluginException {
@@ -78,6 +125,10 @@ public final class LoadedPlugin {
 
   private synchronized Linked link() throws PluginException {
     if (linked == null) {
+      if (closed || !stamp.equals(FileStamps.of(jar.file()))) {
+        throw new PluginException(
+            "it was changed or removed after this host had read it. Start Aegis again");
+      }
       List<Linked> needed = new ArrayList<>();
       for (LoadedPlugin dependency : dependencies) {
         needed.add(dependency.link());
@@ -98,11 +149,12 @@ public final class LoadedPlugin {
 
   /** Closes the jar's files. A module layer cannot be closed: the garbage collector frees it. */
   public synchronized void close() {
+    closed = true;
     if (linked != null && linked.loader() instanceof URLClassLoader loader) {
       try {
         loader.close();
       } catch (IOException e) {
-        LoggerFactory.getLogger(LoadedPlugin.class).debug("{} did not close", jar.file(), e);
+        LOG.debug("{} did not close", jar.file(), e);
       }
     }
   }

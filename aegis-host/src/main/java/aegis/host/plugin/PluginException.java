@@ -12,6 +12,11 @@ final class PluginException extends Exception {
     super(reason, cause);
   }
 
+  static PluginException needsRejected(String id) {
+    return new PluginException(
+        "it needs the plugin %s, which was rejected. Mend that one first".formatted(id));
+  }
+
   String reason() {
     return String.valueOf(getMessage());
   }

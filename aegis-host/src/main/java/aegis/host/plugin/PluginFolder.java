@@ -14,12 +14,14 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.DependencyResolver;
@@ -30,7 +32,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Loads a folder of jars in stages: read the descriptors, order the jars, link each, and create
- * what it provides. A bad jar costs only itself and its dependents.
+ * what it provides. A bad jar costs only itself and its dependents. A jar whose manifest names its
+ * rungs is linked only when one of them, or a jar that depends on it, is asked for.
  *
  * <p>PF4J finds the jars, parses their descriptors and checks their versions. Its plugin manager is
  * not used, since there one bad jar stops all, and the first of two duplicates wins silently.
@@ -39,13 +42,12 @@ public final class PluginFolder {
   private static final Logger LOG = LoggerFactory.getLogger(PluginFolder.class);
 
   private final Map<Path, String> stamps;
-  private final List<LoadedRung> rungs = new ArrayList<>();
   private final Map<Path, String> rejected = new TreeMap<>();
   private final Map<String, List<PluginJar>> byId = new HashMap<>();
   private final Map<String, LoadedPlugin> accepted = new TreeMap<>();
 
   /** By the stamps of a jar and of all that it needs. */
-  private final Map<List<String>, LoadedPlugin> started = new HashMap<>();
+  private final Map<List<String>, LoadedPlugin> plugins = new LinkedHashMap<>();
 
   /** Kept from load to load, so that old and new jars see one API module. */
   private final PluginLinker linker;
@@ -85,10 +87,10 @@ public final class PluginFolder {
         List<LoadedPlugin> dependencies = folder.dependencies(jar, closure);
         List<String> key =
             closure.stream().map(part -> stamps.getOrDefault(part.file(), "")).toList();
-        LoadedPlugin plugin = before == null ? null : before.started.get(key);
-        if (plugin == null) {
-          plugin = new LoadedPlugin(jar, dependencies, folder.linker, workers);
-          plugin.start(closure.stream().map(PluginJar::file).toList());
+        LoadedPlugin plugin = before == null ? null : before.plugins.get(key);
+        if (plugin == null || plugin.failure().isPresent()) {
+          List<Path> files = closure.stream().map(PluginJar::file).toList();
+          plugin = new LoadedPlugin(jar, key.get(0), files, dependencies, folder.linker, workers);
         }
         folder.accept(key, plugin);
       } catch (PluginException e) {
@@ -104,7 +106,7 @@ public final class PluginFolder {
   }
 
   public List<LoadedPlugin> plugins() {
-    return List.copyOf(started.values());
+    return List.copyOf(plugins.values());
   }
 
   /**
@@ -138,23 +140,43 @@ public final class PluginFolder {
     return Optional.empty();
   }
 
-  /** Returns the rungs. Several may claim one name. */
-  public List<LoadedRung> rungs() {
+  /** Returns the rungs that claim this name, and links only the jars that may hold one. */
+  public List<LoadedRung> rungsNamed(String name) {
+    List<LoadedRung> claims = new ArrayList<>();
+    for (LoadedPlugin plugin : plugins.values()) {
+      Optional<Set<String>> names = plugin.jar().rungNames();
+      if ((names.isEmpty() || names.get().contains(name)) && plugin.start()) {
+        plugin.rungs().stream()
+            .filter(r -> r.descriptor().name().equals(name))
+            .forEach(claims::add);
+      }
+    }
     // A duplicate jar's rung is kept only if another has its name, so that the error names both
     // files.
-    return rungs.stream()
-        .filter(rung -> !rejected.containsKey(rung.jars().get(0)) || sharesItsName(rung))
-        .toList();
+    boolean isLoneDuplicate =
+        claims.size() == 1 && rejected.containsKey(claims.get(0).jars().get(0));
+    return isLoneDuplicate ? List.of() : claims;
   }
 
-  private boolean sharesItsName(LoadedRung rung) {
-    String name = rung.descriptor().name();
-    return rungs.stream().filter(other -> other.descriptor().name().equals(name)).count() > 1;
+  /** Links every jar, and returns the names of the rungs. */
+  public Set<String> rungNames() {
+    Set<String> names = new TreeSet<>();
+    for (LoadedPlugin plugin : plugins.values()) {
+      plugin.start();
+      plugin.rungs().forEach(rung -> names.add(rung.descriptor().name()));
+    }
+    names.removeIf(name -> rungsNamed(name).isEmpty());
+    return names;
   }
 
-  /** Returns why each rejected jar was. */
+  /** Links every jar, and returns why each rejected one was. */
   public Map<Path, String> rejected() {
-    return Collections.unmodifiableMap(rejected);
+    Map<Path, String> all = new TreeMap<>(rejected);
+    for (LoadedPlugin plugin : plugins.values()) {
+      plugin.start();
+      plugin.failure().ifPresent(e -> all.put(plugin.jar().file(), e.reason()));
+    }
+    return all;
   }
 
   private void reject(Path file, PluginException e) {
@@ -198,12 +220,11 @@ public final class PluginFolder {
     List<LoadedPlugin> dependencies = new ArrayList<>();
     for (PluginDependency dependency : jar.descriptor().getDependencies()) {
       LoadedPlugin target = accepted.get(dependency.getPluginId());
-      if (target != null) {
+      if (target == null && !dependency.isOptional()) {
+        throw PluginException.needsRejected(dependency.getPluginId());
+      }
+      if (target != null && (!dependency.isOptional() || target.start())) {
         dependencies.add(target);
-      } else if (!dependency.isOptional()) {
-        throw new PluginException(
-            "it needs the plugin %s, which was rejected. Mend that one first"
-                .formatted(dependency.getPluginId()));
       }
     }
     return dependencies;
@@ -237,8 +258,10 @@ public final class PluginFolder {
   }
 
   private void accept(List<String> key, LoadedPlugin plugin) throws PluginException {
-    started.put(key, plugin);
-    rungs.addAll(plugin.rungs());
+    plugins.put(key, plugin);
+    if (plugin.jar().rungNames().isEmpty() && !plugin.start()) {
+      return;
+    }
     String id = plugin.jar().id();
     List<PluginJar> duplicates = requireNonNull(byId.get(id));
     if (duplicates.size() > 1) {
@@ -247,6 +270,5 @@ public final class PluginFolder {
               .formatted(duplicates.stream().map(PluginJar::file).toList(), id));
     }
     accepted.put(id, plugin);
-    LOG.debug("Loaded {} with {} rungs", plugin.jar().file(), plugin.rungs().size());
   }
 }

@@ -9,6 +9,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.regex.Pattern;
@@ -21,6 +24,7 @@ import org.pf4j.VersionManager;
 /**
  * What can be known of a jar without running any of it.
  *
+ * @param rungNames the names in {@code Plugin-Rungs}, if the manifest has that entry
  * @param listsRungs whether it has a service file for rungs, which Java ignores in a module
  * @param listsInterceptor whether it has a service file for the mechanism behind secrets
  * @param listsImageStore whether it has a service file for the store of images
@@ -29,6 +33,7 @@ import org.pf4j.VersionManager;
 record PluginJar(
     Path file,
     PluginDescriptor descriptor,
+    Optional<Set<String>> rungNames,
     boolean modular,
     boolean listsRungs,
     boolean listsInterceptor,
@@ -40,10 +45,12 @@ record PluginJar(
 
   static PluginJar read(Path file, String apiVersion) throws PluginException {
     List<String> entries;
+    String rungNames;
     try (JarFile jar = new JarFile(file.toFile())) {
       if (jar.getManifest() == null) {
         throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
       }
+      rungNames = jar.getManifest().getMainAttributes().getValue("Plugin-Rungs");
       entries = jar.stream().map(JarEntry::getName).toList();
     } catch (IOException e) {
       throw new PluginException(
@@ -61,11 +68,18 @@ record PluginJar(
     return new PluginJar(
         file,
         descriptor,
+        Optional.ofNullable(rungNames).map(PluginJar::names),
         modular,
         listsRungs,
         entries.contains("META-INF/services/" + SecretInterceptor.class.getName()),
         entries.contains("META-INF/services/" + ImageStore.Provider.class.getName()),
         libraries);
+  }
+
+  private static Set<String> names(String list) {
+    Set<String> names = new TreeSet<>(List.of(list.replace(',', ' ').split(" ", -1)));
+    names.remove("");
+    return names;
   }
 
   private static PluginDescriptor describe(Path file, String apiVersion) throws PluginException {
@@ -103,6 +117,11 @@ record PluginJar(
 
   String id() {
     return descriptor.getPluginId();
+  }
+
+  /** Tells whether it lists only secrets or images. Their libraries are large. */
+  boolean hasOnlyServices() {
+    return (listsInterceptor || listsImageStore) && !listsRungs;
   }
 
   /** Returns the jar and its private dependencies, which are unpacked once into the cache. */

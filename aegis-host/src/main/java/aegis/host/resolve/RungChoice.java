@@ -35,7 +35,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
     checkOptions(tool, rungs);
     List<Obstacle> obstacles = new ArrayList<>();
     for (String name : tool.rungs()) {
-      if (!rungs.names().contains(name)) {
+      if (rungs.descriptor(name).isEmpty()) {
         obstacles.add(
             tool.gateway().url().isPresent()
                 ? new Obstacle("url", "only the gateway can reach a remote server. Use aegis serve")

@@ -1,8 +1,7 @@
 package aegis.host.rung;
 
-import static java.util.Objects.requireNonNull;
-
 import aegis.host.plugin.LoadedRung;
+import aegis.host.plugin.PluginFolder;
 import aegis.host.text.Suggestions;
 import aegis.host.thread.Timeouts;
 import aegis.host.thread.Workers;
@@ -15,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -23,7 +22,8 @@ import java.util.stream.Collectors;
 
 /** The installed rungs. Each is probed when it is first needed, once for each set of options. */
 public final class RungRegistry {
-  private final Map<String, List<LoadedRung>> claims = new TreeMap<>();
+  private final PluginFolder folder;
+  private final List<LoadedRung> others;
 
   /**
    * By name and options. A record as the key would cost every start the linking of its hashCode.
@@ -31,28 +31,18 @@ public final class RungRegistry {
   private final Map<Map.Entry<String, Map<String, String>>, ProbeCache> probed =
       new ConcurrentHashMap<>();
 
-  private final Map<Path, String> rejected;
   private final String source;
   private final RungServices services;
   private final Workers workers;
 
-  /** {@code source} says where rung jars belong, for error messages. */
+  /**
+   * Takes the rungs of a folder, and others that are in no jar of it. {@code source} says where
+   * rung jars belong, for error messages.
+   */
   public RungRegistry(
-      List<LoadedRung> rungs,
-      Map<Path, String> rejectedJars,
-      String source,
-      RungServices services) {
-    for (LoadedRung rung : rungs) {
-      claims.computeIfAbsent(rung.descriptor().name(), name -> new ArrayList<>()).add(rung);
-    }
-    rejected = new TreeMap<>(rejectedJars);
-    claims.values().stream()
-        .filter(sameName -> sameName.size() > 1)
-        .forEach(
-            sameName ->
-                sameName.stream()
-                    .flatMap(rival -> rival.jars().stream().limit(1))
-                    .forEach(jar -> rejected.putIfAbsent(jar, conflict(sameName) + ". Keep one")));
+      PluginFolder folder, List<LoadedRung> others, String source, RungServices services) {
+    this.folder = folder;
+    this.others = List.copyOf(others);
     this.source = source;
     this.services = services;
     workers = services.workers();
@@ -65,24 +55,44 @@ public final class RungRegistry {
   public void keepProbesOf(RungRegistry before) {
     before.probed.forEach(
         (key, task) -> {
-          List<LoadedRung> now = claims.getOrDefault(key.getKey(), List.of());
-          List<LoadedRung> then = requireNonNull(before.claims.get(key.getKey()));
+          List<LoadedRung> now = claims(key.getKey());
+          List<LoadedRung> then = before.claims(key.getKey());
           if (now.size() == 1 && then.size() == 1 && now.get(0) == then.get(0)) {
             probed.put(key, task);
           }
         });
   }
 
-  public Set<String> names() {
-    return Collections.unmodifiableSet(claims.keySet());
+  private List<LoadedRung> claims(String name) {
+    List<LoadedRung> claims = new ArrayList<>(folder.rungsNamed(name));
+    others.stream().filter(rung -> rung.descriptor().name().equals(name)).forEach(claims::add);
+    return claims;
   }
 
+  /** Returns the names of all rungs, which links every jar. */
+  public Set<String> names() {
+    Set<String> names = new TreeSet<>(folder.rungNames());
+    others.forEach(rung -> names.add(rung.descriptor().name()));
+    return names;
+  }
+
+  /** Returns why each rejected jar was, which links every jar. */
   public Map<Path, String> rejected() {
+    Map<Path, String> rejected = folder.rejected();
+    for (String name : names()) {
+      List<LoadedRung> sameName = claims(name);
+      if (sameName.size() > 1) {
+        sameName.stream()
+            .flatMap(rival -> rival.jars().stream().limit(1))
+            .forEach(jar -> rejected.putIfAbsent(jar, conflict(sameName) + ". Keep one"));
+      }
+    }
     return Collections.unmodifiableMap(rejected);
   }
 
+  /** Returns the descriptor of the rung of this name, if one is installed. */
   public Optional<RungDescriptor> descriptor(String name) {
-    return Optional.ofNullable(claims.get(name)).map(sameName -> sameName.get(0).descriptor());
+    return claims(name).stream().findFirst().map(LoadedRung::descriptor);
   }
 
   /** Returns sentences on why there is no rung of this name, with the fix. */
@@ -91,11 +101,11 @@ public final class RungRegistry {
     Suggestions.nearest(name, names())
         .ifPresent(near -> text.append("Did you mean \"" + near + "\"? "));
     text.append("Put its jar in ").append(source);
-    if (!claims.isEmpty()) {
+    if (!names().isEmpty()) {
       text.append(", or choose from: ").append(String.join(", ", names()));
     }
-    rejected.forEach(
-        (jar, why) -> text.append("\n  " + jar.getFileName() + " was rejected: " + why));
+    rejected()
+        .forEach((jar, why) -> text.append("\n  " + jar.getFileName() + " was rejected: " + why));
     return text.toString();
   }
 
@@ -110,7 +120,7 @@ public final class RungRegistry {
   }
 
   private ProbeCache cacheOf(String name, Map<String, String> options) {
-    List<LoadedRung> sameName = requireNonNull(claims.get(name));
+    List<LoadedRung> sameName = claims(name);
     // The cache outlives this object, and must not keep it and its removed rungs reachable.
     RungServices captured = services;
     return probed.computeIfAbsent(
