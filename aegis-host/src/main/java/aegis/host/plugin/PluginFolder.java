@@ -185,11 +185,10 @@ public final class PluginFolder {
   }
 
   private List<PluginJar> read() {
-    String apiVersion = ApiVersion.current();
     List<PluginJar> jars = new ArrayList<>();
     for (Path file : stamps.keySet()) {
       try {
-        PluginJar jar = PluginJar.read(file, apiVersion);
+        PluginJar jar = PluginJar.read(file);
         jars.add(jar);
         byId.computeIfAbsent(jar.id(), id -> new ArrayList<>()).add(jar);
       } catch (PluginException e) {

@@ -8,12 +8,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.jar.Manifest;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.DefaultVersionManager;
@@ -39,31 +41,60 @@ record PluginJar(
     boolean listsInterceptor,
     boolean listsImageStore,
     List<String> libraries) {
-  static final VersionManager VERSIONS = new DefaultVersionManager();
+  private static final String API_VERSION = ApiVersion.current();
+
+  /** The shipped jars all ask for this release, which needs no parser of versions. */
+  static final VersionManager VERSIONS =
+      new DefaultVersionManager() {
+        @Override
+        public boolean checkVersionConstraint(String version, String constraint) {
+          boolean isThisRelease =
+              version.equals(API_VERSION)
+                  && (constraint.equals(version) || constraint.equals(">=" + version));
+          return isThisRelease || super.checkVersionConstraint(version, constraint);
+        }
+      };
+
+  private static final Pattern BARE_VERSION = Pattern.compile("\\d+\\.\\d+\\.\\d+");
   private static final Pattern MODULE_INFO =
       Pattern.compile("(META-INF/versions/\\d+/)?module-info\\.class");
 
-  static PluginJar read(Path file, String apiVersion) throws PluginException {
-    List<String> entries;
-    String rungNames;
-    try (JarFile jar = new JarFile(file.toFile())) {
-      if (jar.getManifest() == null) {
-        throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
+  /** Parses a manifest that has been read already. */
+  private static final class DescriptorParser extends ManifestPluginDescriptorFinder {
+    PluginDescriptor parse(Manifest manifest) {
+      return createPluginDescriptor(manifest);
+    }
+  }
+
+  static PluginJar read(Path file) throws PluginException {
+    Manifest manifest;
+    List<String> entries = new ArrayList<>();
+    try (JarFile jar = new JarFile(file.toFile(), false)) {
+      manifest = jar.getManifest();
+      for (JarEntry entry : Collections.list(jar.entries())) {
+        entries.add(entry.getName());
       }
-      rungNames = jar.getManifest().getMainAttributes().getValue("Plugin-Rungs");
-      entries = jar.stream().map(JarEntry::getName).toList();
     } catch (IOException e) {
       throw new PluginException(
           "it cannot be read as a jar (" + e.getMessage() + "). Copy it in again, whole", e);
     }
-    PluginDescriptor descriptor = describe(file, apiVersion);
-    boolean modular = entries.stream().anyMatch(name -> MODULE_INFO.matcher(name).matches());
+    if (manifest == null) {
+      throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
+    }
+    PluginDescriptor descriptor = describe(manifest);
+    String rungNames = manifest.getMainAttributes().getValue("Plugin-Rungs");
+    boolean modular = false;
+    List<String> libraries = new ArrayList<>();
+    for (String name : entries) {
+      modular |= name.endsWith("module-info.class") && MODULE_INFO.matcher(name).matches();
+      if (name.startsWith("META-INF/lib/") && name.endsWith(".jar")) {
+        libraries.add(name);
+      }
+    }
     if (modular && entries.contains("aegis/spi/Rung.class")) {
       throw new PluginException(
           "it bundles the Aegis API. Rebuild it with aegis-api in the \"provided\" scope");
     }
-    List<String> libraries =
-        entries.stream().filter(n -> n.startsWith("META-INF/lib/") && n.endsWith(".jar")).toList();
     boolean listsRungs = entries.contains("META-INF/services/aegis.spi.Rung");
     return new PluginJar(
         file,
@@ -82,18 +113,18 @@ record PluginJar(
     return names;
   }
 
-  private static PluginDescriptor describe(Path file, String apiVersion) throws PluginException {
+  private static PluginDescriptor describe(Manifest manifest) throws PluginException {
     try {
-      PluginDescriptor descriptor = new ManifestPluginDescriptorFinder().find(file);
+      PluginDescriptor descriptor = new DescriptorParser().parse(manifest);
       if (isBlank(descriptor.getPluginId()) || isBlank(descriptor.getVersion())) {
         throw new PluginException(
             "its manifest lacks Plugin-Id or Plugin-Version. Add both, or remove the jar");
       }
       String requires = atLeast(descriptor.getRequires());
-      if (!VERSIONS.checkVersionConstraint(apiVersion, requires)) {
+      if (!VERSIONS.checkVersionConstraint(API_VERSION, requires)) {
         throw new PluginException(
             "it needs Aegis API %s, and this is %s. Upgrade Aegis, or use a build for this version"
-                .formatted(requires, apiVersion));
+                .formatted(requires, API_VERSION));
       }
       return descriptor;
     } catch (RuntimeException e) {
@@ -108,7 +139,7 @@ record PluginJar(
    * it.
    */
   private static String atLeast(String constraint) {
-    return constraint.matches("\\d+\\.\\d+\\.\\d+") ? ">=" + constraint : constraint;
+    return BARE_VERSION.matcher(constraint).matches() ? ">=" + constraint : constraint;
   }
 
   private static boolean isBlank(@Nullable String text) {

@@ -21,6 +21,11 @@ final class Logging {
               .formatted(level, String.join(", ", LEVELS)));
     }
     System.setProperty(PROPERTY, level);
+    if (level.equals("off")) {
+      // This spares SLF4J its search of every jar for a provider, and the provider's for settings.
+      System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
+      System.setProperty("slf4j.internal.verbosity", "WARN");
+    }
   }
 
   /** Prints a failure's stack trace, if logging is on. */
