@@ -33,6 +33,12 @@
     <c.flags>-Wall -Wextra</c.flags>
     <javadoc.skip>true</javadoc.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <!-- -module: aegis.api exports a package to aegis.host, which is built later.
+         -exports: the API's JSpecify annotations are not a dependency of its users.
+         -try: a resource may be declared only so that it is closed. -->
+    <xlint>-Xlint:all,-module,-exports,-try,-processing</xlint>
+    <!-- A test's JVM lives too briefly to gain from the optimizing compiler or a concurrent collector. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
   <dependencyManagement>
@@ -196,10 +202,7 @@
             <configuration>
               <showWarnings>true</showWarnings>
               <compilerArgs>
-                <!-- -module: aegis.api exports a package to aegis.host, which is built later.
-                     -exports: the API's JSpecify annotations are not a dependency of its users.
-                     -try: a resource may be declared only so that it is closed. -->
-                <arg>-Xlint:all,-module,-exports,-try,-processing</arg>
+                <arg>${xlint}</arg>
                 <arg>-XDstringConcat=inline</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -233,6 +236,29 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The quick form of ./verify turns this on instead of the lint profile. It keeps the compilers'
+         own warnings, but not Error Prone, which takes several times as long as compiling. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <c.flags>-Wall -Wextra -Werror</c.flags>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <showWarnings>true</showWarnings>
+              <failOnWarning>true</failOnWarning>
+              <compilerArgs combine.children="append">
+                <arg>${xlint}</arg>
+              </compilerArgs>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -231,7 +231,6 @@
         <version>3.5.6</version>
         <configuration>
           <useModulePath>false</useModulePath>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>
           </environmentVariables>
