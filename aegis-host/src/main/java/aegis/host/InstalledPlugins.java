@@ -7,6 +7,7 @@ import aegis.host.plugin.DependencyPlugins;
 import aegis.host.plugin.LoadedPlugin;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
+import aegis.host.resolve.LatestSystemFiles;
 import aegis.host.resolve.SystemFiles;
 import aegis.host.resolve.ToolResolver;
 import aegis.host.rung.RungRegistry;
@@ -48,6 +49,7 @@ final class InstalledPlugins {
   private final Membrane membrane;
   private final List<LoadedRung> dependencies;
   private final SystemFiles systemFiles;
+  private final LatestSystemFiles latestSystemFiles = new LatestSystemFiles();
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile Snapshot current;
   private volatile @Nullable PluginFolder shipped;
@@ -73,6 +75,11 @@ final class InstalledPlugins {
 
   ToolResolver resolver() {
     return current.resolver();
+  }
+
+  /** Returns a resolver that sees what a host started just now by another process would. */
+  ToolResolver resolverFor(Path directory, Map<String, String> variables) {
+    return resolver().forProcess(directory, Map.copyOf(variables), latestSystemFiles.get());
   }
 
   Optional<ImageStore> images() {

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The folders of a {@code PATH}. */
 public record SearchPath(List<Path> folders) {
@@ -14,7 +15,12 @@ public record SearchPath(List<Path> folders) {
    * directory.
    */
   public static SearchPath ofHost() {
-    return parse(Objects.requireNonNullElse(System.getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
+    return of(System.getenv("PATH"));
+  }
+
+  /** Returns that of a process whose variable has this value, or is unset. */
+  public static SearchPath of(@Nullable String variable) {
+    return parse(Objects.requireNonNullElse(variable, "/usr/local/bin:/usr/bin:/bin"));
   }
 
   public static SearchPath parse(String path) {

@@ -28,7 +28,11 @@ public final class FileIdentities {
             .map(FileIdentities::key);
     // No mount keeps a replaced hidden file alive, so its inode's number may be used again.
     Stream<Object> hidden = spec.hidden().stream().map(FileIdentities::keyAndTime);
-    return Stream.concat(shown, hidden).toList();
+    // The sandbox has entered its working directory, which may lie deep inside a grant.
+    Object folder = key(spec.workingDirectory());
+    Stream<Object> entered =
+        Files.exists(Path.of(spec.workingDirectory())) ? Stream.of(folder) : Stream.empty();
+    return Stream.of(shown, hidden, entered).flatMap(keys -> keys).toList();
   }
 
   /** Returns a value that changes when one of the hidden paths is replaced or removed. */

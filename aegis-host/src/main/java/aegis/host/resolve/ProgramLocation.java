@@ -35,9 +35,14 @@ record ProgramLocation(
 
   /** Finds the command in the way that this rung will. */
   static ProgramLocation onRung(
-      ProbedRung rung, Tool tool, String name, FileView view, @Nullable String grantedPath) {
+      ProbedRung rung,
+      Tool tool,
+      String name,
+      FileView view,
+      @Nullable String grantedPath,
+      SearchPath hosts) {
     if (rung.descriptor().programFormat().isEmpty() || tool.image().isPresent()) {
-      return locate(tool, name, view, grantedPath);
+      return locate(tool, name, view, grantedPath, hosts);
     }
     ResolvedPath file = visible(tool, view, name, tool.cwd().resolve(name));
     if (!Files.isRegularFile(file.real()) || !Files.isReadable(file.real())) {
@@ -67,13 +72,13 @@ record ProgramLocation(
   }
 
   static ProgramLocation locate(
-      Tool tool, String name, FileView view, @Nullable String grantedPath) {
+      Tool tool, String name, FileView view, @Nullable String grantedPath, SearchPath hosts) {
     if (tool.gateway().url().isPresent()) {
       return new ProgramLocation(Optional.empty(), SystemFiles.PATH, List.of(), List.of());
     }
     return tool.image().isPresent()
         ? inImage(tool, name, view)
-        : onHost(tool, name, view, grantedPath, SearchPath.ofHost());
+        : onHost(tool, name, view, grantedPath, hosts);
   }
 
   /** The host cannot see into an image, so it leaves programs and interpreters to the rung. */

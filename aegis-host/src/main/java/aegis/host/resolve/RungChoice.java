@@ -6,6 +6,7 @@ import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.host.config.Tool;
 import aegis.host.config.WorkspaceSettings;
+import aegis.host.environment.SearchPath;
 import aegis.host.program.ProgramHeader;
 import aegis.host.rung.ProbedRung;
 import aegis.host.rung.RungRegistry;
@@ -31,7 +32,12 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
   private record Obstacle(String key, String text) {}
 
   static RungChoice make(
-      Tool tool, FileView view, @Nullable String grantedPath, RungRegistry rungs, ToolImage image) {
+      Tool tool,
+      FileView view,
+      @Nullable String grantedPath,
+      SearchPath hosts,
+      RungRegistry rungs,
+      ToolImage image) {
     checkOptions(tool, rungs);
     List<Obstacle> obstacles = new ArrayList<>();
     for (String name : tool.rungs()) {
@@ -48,7 +54,8 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
           known.probe().reason().isEmpty() && obstacle(tool, view, known).isPresent();
       ProbedRung rung = lacksFeature ? rungs.probeForMissingFeatures(name, options) : known;
       Optional<Obstacle> obstacle =
-          obstacle(tool, view, rung).or(() -> unrunnable(tool, view, grantedPath, rung, image));
+          obstacle(tool, view, rung)
+              .or(() -> unrunnable(tool, view, grantedPath, hosts, rung, image));
       if (obstacle.isEmpty()) {
         return new RungChoice(rung, obstacles.stream().map(Obstacle::text).toList());
       }
@@ -154,7 +161,12 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
   }
 
   private static Optional<Obstacle> unrunnable(
-      Tool tool, FileView view, @Nullable String grantedPath, ProbedRung rung, ToolImage image) {
+      Tool tool,
+      FileView view,
+      @Nullable String grantedPath,
+      SearchPath hosts,
+      ProbedRung rung,
+      ToolImage image) {
     Optional<List<String>> command = rung.commandOf(tool);
     if (command.isEmpty()) {
       return Optional.of(
@@ -176,7 +188,7 @@ record RungChoice(ProbedRung rung, List<String> passedOver) {
         || (rung.offers(Feature.SYSTEM_PROGRAMS) && rung.descriptor().machine().isEmpty())) {
       return Optional.empty();
     }
-    return ProgramLocation.locate(tool, command.get().get(0), view, grantedPath)
+    return ProgramLocation.locate(tool, command.get().get(0), view, grantedPath, hosts)
         .file()
         .flatMap(file -> mismatch(file.real(), rung));
   }

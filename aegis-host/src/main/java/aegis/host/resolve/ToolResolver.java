@@ -2,6 +2,7 @@ package aegis.host.resolve;
 
 import aegis.api.Limits;
 import aegis.host.config.Tool;
+import aegis.host.environment.SearchPath;
 import aegis.host.environment.SystemAccess;
 import aegis.host.rung.RungRegistry;
 import aegis.spi.Feature;
@@ -16,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks tools against this machine, and resolves their rungs, paths, variables and secrets. */
 public final class ToolResolver {
@@ -34,6 +37,7 @@ public final class ToolResolver {
   private final List<Path> credentials;
   private final SystemFiles system;
   private final Path privateFolder;
+  private final Function<String, @Nullable String> environment;
 
   /**
    * Takes the folder that no tool may see, the paths that none may change or create, those that
@@ -58,6 +62,33 @@ public final class ToolResolver {
     this.rungs = rungs;
     this.protectedPaths = List.copyOf(protectedPaths);
     this.credentials = List.copyOf(credentials);
+    environment = System::getenv;
+  }
+
+  private ToolResolver(
+      ToolResolver own, Path directory, Map<String, String> variables, SystemFiles system) {
+    imageStores = own.imageStores;
+    interceptors = own.interceptors;
+    privateFolder = own.privateFolder;
+    trusted = own.trusted;
+    rungs = own.rungs;
+    credentials = own.credentials;
+    this.system = system;
+    protectedPaths = own.protectedPaths.stream().map(directory::resolve).toList();
+    environment = variables::get;
+    access =
+        new SystemAccess() {
+          @Override
+          public Optional<String> variable(String name) {
+            return Optional.ofNullable(variables.get(name)).filter(value -> !value.isEmpty());
+          }
+        };
+  }
+
+  /** Returns a resolver that uses another process's working directory and variables. */
+  public ToolResolver forProcess(
+      Path directory, Map<String, String> variables, SystemFiles system) {
+    return new ToolResolver(this, directory, variables, system);
   }
 
   /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */
@@ -89,7 +120,8 @@ public final class ToolResolver {
     // A rung that cannot hide the private folder will do while there is nothing in it to hide.
     FileView needed = asked.shows(privateFolder) && holdsPrivateFiles() ? strict : asked;
     ToolImage image = new ToolImage(tool, imageStores);
-    RungChoice choice = RungChoice.make(tool, needed, variables.get("PATH"), rungs, image);
+    SearchPath hosts = SearchPath.of(environment.apply("PATH"));
+    RungChoice choice = RungChoice.make(tool, needed, variables.get("PATH"), hosts, rungs, image);
     Optional<StoredImage> stored = image.storedFor(choice.rung());
     FileView view = choice.rung().offers(Feature.HIDE) ? strict : asked;
     boolean seesSystem = tool.image().isEmpty() && choice.rung().offers(Feature.SYSTEM_PROGRAMS);
@@ -101,7 +133,7 @@ public final class ToolResolver {
         words.isEmpty()
             ? ProgramLocation.IN_IMAGE
             : ProgramLocation.onRung(
-                choice.rung(), tool, words.get(0), shown, variables.get("PATH"));
+                choice.rung(), tool, words.get(0), shown, variables.get("PATH"), hosts);
 
     List<String> notes = new ArrayList<>(choice.passedOver());
     notes.addAll(program.hints());
@@ -187,12 +219,12 @@ public final class ToolResolver {
                     .formatted(path));
   }
 
-  private static Map<String, String> variables(Tool tool) {
+  private Map<String, String> variables(Tool tool) {
     Map<String, String> variables = new TreeMap<>(tool.variables());
     tool.hostVariables()
         .forEach(
             (name, source) -> {
-              String value = System.getenv(source);
+              String value = environment.apply(source);
               if (value == null) {
                 String key = tool.gateway().url().isPresent() ? "headers" : "env";
                 throw ToolErrors.about(
