@@ -10,6 +10,14 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+static int stop_pipe = -1, status_pipe = -1;
+
+/* For a guard that is no child of the host, which can then neither signal it nor wait for it. */
+void guard_use_pipes(int stop, int status) {
+  stop_pipe = stop;
+  status_pipe = status;
+}
+
 /*
  * A child's pid and process group cannot be reused until we reap it, so this kills no other
  * process.
@@ -42,21 +50,30 @@ static bool has_ended(pid_t child) {
  * JVM retires the thread that started us.
  */
 static void watch(pid_t child, int signals, int memory) {
-  struct pollfd events[] = {{channel_in, 0, 0}, {memory, POLLIN, 0}, {signals, POLLIN, 0}};
+  struct pollfd events[] = {
+      {channel_in, 0, 0}, {memory, POLLIN, 0}, {stop_pipe, POLLIN, 0}, {signals, POLLIN, 0}};
   struct signalfd_siginfo got;
-  while (poll(events, COUNT(events), -1) > 0 && !events[0].revents && !events[1].revents) {
+  while (poll(events, COUNT(events), -1) == 1 && events[3].revents) {
     if (read(signals, &got, sizeof got) < 0 || got.ssi_signo != SIGCHLD || has_ended(child)) break;
   }
   kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
   kill_orphans();
-  if (events[1].revents) _exit(STATUS_OUT_OF_MEMORY);
-  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  uint8_t code = events[1].revents   ? STATUS_OUT_OF_MEMORY
+                 : WIFEXITED(status) ? (uint8_t)WEXITSTATUS(status)
+                                     : (uint8_t)(128 + WTERMSIG(status));
+  if (status_pipe >= 0 && write(status_pipe, &code, 1) < 0) _exit(1);
+  _exit(code);
 }
 
 /* Returns only in the child, which is in these new namespaces. */
 void guard_fork(uint64_t namespaces) {
+  guard_fork_and(namespaces, NULL);
+}
+
+/* The guard calls the function while the child goes on. */
+void guard_fork_and(uint64_t namespaces, void (*meanwhile)(void)) {
   /*
    * Leave the terminal: the tool must not use it, and the host decides whether to pass on Ctrl-C.
    */
@@ -72,8 +89,10 @@ void guard_fork(uint64_t namespaces) {
   pid_t child = cgroup_clone(namespaces);
   MUST_AS(namespaces ? ERROR_NAMESPACES : ERROR_OTHER, child,
           namespaces ? "create namespaces" : "fork");
+  if (child && meanwhile) meanwhile();
   if (child) watch(child, signals, memory);
   close(signals);
   if (memory >= 0) close(memory);
+  if (stop_pipe >= 0) close(stop_pipe);
   MUST(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the sandbox to its guard");
 }

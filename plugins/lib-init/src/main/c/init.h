@@ -60,6 +60,7 @@ struct step {
 extern const struct step *steps;
 #define FOR_STEPS(step) for (const struct step *step = steps; step->name; step++)
 enum role setup_read(void);
+void setup_read_cgroups(void);
 const char *setting(enum step_kind kind);
 uint64_t setting_number(enum step_kind kind);
 
@@ -76,24 +77,38 @@ void for_each_process(void (*visit)(pid_t pid, void *data), void *data);
 /* guard.c, cgroup.c, namespaces.c, root.c: creating the sandbox. */
 enum { FIRST_PASSED_FD = 3 };
 void guard_fork(uint64_t namespaces);
+void guard_fork_and(uint64_t namespaces, void (*meanwhile)(void));
+void guard_use_pipes(int stop, int status);
 pid_t cgroup_clone(uint64_t namespaces);
 void cgroup_join(void);
 void cgroup_pass(void);
 void cgroup_join_passed(void);
 int cgroup_watch_memory(void);
 bool counts_oom_kill(const char *events);
+int namespaces_open_proc(void);
 void namespaces_map(uid_t uid, gid_t gid);
 void namespaces_configure(void);
 void namespaces_renumber_user(void);
+void namespaces_separate_user(int own_proc);
 void namespaces_hide_cgroups(void);
 void namespaces_set_hostname(void);
 void namespaces_raise_loopback(void);
 void root_detach(void);
 int root_build(const char *place);
+int root_build_with(const char *place, void (*apply)(const struct step *step));
+void root_apply(const struct step *step);
+void root_mount_spare(const char *folder);
+int root_resume(const char *spare_file);
 void root_enter(int root);
 void root_enter_copy(int root);
 void root_amend(void);
 void root_seal_proc(void);
+
+/* fork_server.c, shared_root.c: creating many sandboxes from one setup. */
+int fork_server_enter(void);
+void shared_root_build(void);
+bool shared_root_is_current(void);
+int shared_root_complete(void);
 
 /* launched.c: completing a sandbox that a rung's launcher has made. */
 void launched_enter(void);

@@ -65,7 +65,12 @@ int main(void) {
   const char *link = getenv("aegis_link");
   if (link && getpid() == 1) machine_boot(link);
   enum role role = setup_read();
-  enter(role);
+  int own_proc = -1;
+  if (setting(STEP_FORK_SERVER)) {
+    own_proc = fork_server_enter();
+  } else {
+    enter(role);
+  }
   if (setting(STEP_RUN)) helper_execute();
   /*
    * Unless the host's pids are shared, the sandbox is ended by kill(-1). That is safe only as pid 1
@@ -76,6 +81,7 @@ int main(void) {
     fail("become the sandbox's first process");
   }
   network_open();
+  if (own_proc >= 0) namespaces_separate_user(own_proc);
   privileges_set_init_apart();
   if (role == ROLE_GUEST) namespaces_renumber_user();
   launched_complete();

@@ -5,19 +5,44 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-static void map(const char *file, enum step_kind inside, unsigned outside) {
+static void map(int own_proc, const char *file, enum step_kind inside, unsigned outside) {
   char line[64];
   snprintf(line, sizeof line, "%s %u 1", setting(inside), outside);
-  MUST_AS(ERROR_NAMESPACES, write_file(AT_FDCWD, file, line),
-          "use namespaces (write %s)", file);
+  MUST_AS(ERROR_NAMESPACES, write_file(own_proc, file, line),
+          "use namespaces (write /proc/self/%s)", file);
+}
+
+/* Closes the descriptor of /proc/self. */
+static void map_ids(int own_proc, uid_t uid, gid_t gid) {
+  /* An emulated kernel may have no setgroups file, and then does not need one. */
+  if (write_file(own_proc, "setgroups", "deny") < 0 && !setting(STEP_OWN_KERNEL)) {
+    fail_as(ERROR_NAMESPACES, "use namespaces (deny setgroups)");
+  }
+  map(own_proc, "uid_map", STEP_UID, uid);
+  map(own_proc, "gid_map", STEP_GID, gid);
+  close(own_proc);
+}
+
+int namespaces_open_proc(void) {
+  int own_proc = open("/proc/self", O_PATH | O_CLOEXEC);
+  MUST_AS(ERROR_NAMESPACES, own_proc, "use namespaces (open /proc/self)");
+  return own_proc;
 }
 
 /* Gives the caller's user and group, and no other, a number in the new user namespace. */
 void namespaces_map(uid_t uid, gid_t gid) {
-  MUST_AS(ERROR_NAMESPACES, write_file(AT_FDCWD, "/proc/self/setgroups", "deny"),
-          "use namespaces (deny setgroups)");
-  map("/proc/self/uid_map", STEP_UID, uid);
-  map("/proc/self/gid_map", STEP_GID, gid);
+  map_ids(namespaces_open_proc(), uid, gid);
+}
+
+/*
+ * Leaves the user namespace that all sandboxes of a fork server start in, so that the kernel counts
+ * this one's processes apart. Takes a writable /proc/self, and closes it.
+ */
+void namespaces_separate_user(int own_proc) {
+  uid_t uid = geteuid();
+  gid_t gid = getegid();
+  MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWUSER), "create namespaces");
+  map_ids(own_proc, uid, gid);
 }
 
 /*
@@ -31,15 +56,8 @@ void namespaces_renumber_user(void) {
   bool hosts_proc = !setting(STEP_OWN_KERNEL);
   MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWUSER | (hosts_proc ? CLONE_NEWNS : 0)),
           "use namespaces (give the tool an ordinary id)");
-  if (!hosts_proc) {
-    /* An emulated kernel may have no setgroups file, and then does not need one. */
-    write_file(AT_FDCWD, "/proc/self/setgroups", "deny");
-    map("/proc/self/uid_map", STEP_UID, uid);
-    map("/proc/self/gid_map", STEP_GID, gid);
-    return;
-  }
   namespaces_map(uid, gid);
-  root_seal_proc();
+  if (hosts_proc) root_seal_proc();
 }
 
 /* Call this after joining the sandbox's cgroups, so that they are the root of what it sees. */

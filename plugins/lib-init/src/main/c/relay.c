@@ -56,12 +56,13 @@ void relay(struct tool started) {
   int signals = signalfd(-1, &child, SFD_NONBLOCK);
   MUST(signals, "watch the tool");
   home_check_room_at_times();
+  bool has_hung_up = false;
   for (reap(signals);;) {
     enum { HOST, CHILDREN, BROKER, RESOLVER, LISTENERS, FIRST_STREAM };
     static struct pollfd events[FIRST_STREAM + MAX_STREAMS];
     events[HOST] = (struct pollfd){channel_in, POLLIN, 0};
     events[CHILDREN] = (struct pollfd){ended ? -1 : signals, POLLIN, 0};
-    events[BROKER] = (struct pollfd){ended ? -1 : tool.broker, POLLIN, 0};
+    events[BROKER] = (struct pollfd){ended || has_hung_up ? -1 : tool.broker, POLLIN, 0};
     events[RESOLVER] = (struct pollfd){network_resolver(), POLLIN, 0};
     events[LISTENERS] = (struct pollfd){network_listeners(), POLLIN, 0};
     int count = streams_watch(events + FIRST_STREAM);
@@ -73,6 +74,8 @@ void relay(struct tool started) {
     if (events[FIRST_STREAM + 2].revents & POLLIN) home_check_room();
     streams_serve(events + FIRST_STREAM, count);
     if (events[BROKER].revents & POLLIN) broker_answer(tool.broker, tool.pid);
+    /* The listener hangs up as the last process begins to exit, well before that can be reaped. */
+    if (events[BROKER].revents & POLLHUP) has_hung_up = true;
     if (events[RESOLVER].revents) network_forward_query();
     if (events[LISTENERS].revents) network_accept();
     if (events[CHILDREN].revents) reap(signals);

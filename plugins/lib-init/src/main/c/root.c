@@ -13,8 +13,8 @@
 
 enum { NOSUID_NODEV = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
-/* In every role, /dev is writable until the root is sealed. */
-static const char NEW_FILE[] = "dev/.new-file";
+/* Where a covering file is written. In every role, /dev is writable until the root is sealed. */
+static const char *new_file = "dev/.new-file";
 
 static int root;
 
@@ -116,15 +116,15 @@ static void link_to(const char *path, const char *target) {
   free(parent_path);
 }
 
-/* Returns a read-only mount of NEW_FILE. */
+/* Returns a read-only mount of new_file. */
 static int create_file_mount(const char *content, mode_t mode) {
-  int file = openat(root, NEW_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+  int file = openat(root, new_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
   MUST(file < 0 ? file : write(file, content, strlen(content)), "write a file in the sandbox");
   MUST(fchmod(file, mode), "set the mode of a file in the sandbox");
   close(file);
-  int mount = (int)syscall(SYS_open_tree, root, NEW_FILE, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+  int mount = (int)syscall(SYS_open_tree, root, new_file, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
   MUST(mount, "bind a file in the sandbox");
-  restrict_mount(mount, 0, NOSUID_NODEV | MOUNT_ATTR_RDONLY, NEW_FILE);
+  restrict_mount(mount, 0, NOSUID_NODEV | MOUNT_ATTR_RDONLY, new_file);
   return mount;
 }
 
@@ -132,7 +132,7 @@ static int create_file_mount(const char *content, mode_t mode) {
 static void cover_file(int target, const char *path, const char *content, mode_t mode) {
   int mount = create_file_mount(content, mode);
   move_onto(mount, target, path);
-  MUST(unlinkat(root, NEW_FILE, 0), "remove a file in the sandbox");
+  MUST(unlinkat(root, new_file, 0), "remove a file in the sandbox");
 }
 
 /* Covers a path with an empty file or folder that nobody may open. */
@@ -231,7 +231,7 @@ static void stage_folder(const struct step *step) {
             real, path);
 }
 
-static void apply_step(const struct step *step) {
+void root_apply(const struct step *step) {
   const char *path = step->first, *detail = step->second;
   if (step->kind == STEP_BIND_READ) {
     bind_mount(detail, path, NOSUID_NODEV | MOUNT_ATTR_RDONLY);
@@ -282,6 +282,10 @@ static void apply_step(const struct step *step) {
  * root_enter().
  */
 int root_build(const char *place) {
+  return root_build_with(place, root_apply);
+}
+
+int root_build_with(const char *place, void (*apply)(const struct step *step)) {
   const char *source = setting(STEP_ROOT_FROM);
   /* A jailer makes the devices that its VMM needs. */
   unsigned attributes = setting(STEP_ROOT_TAKES_DEVICES) ? MOUNT_ATTR_NOSUID : NOSUID_NODEV;
@@ -293,12 +297,27 @@ int root_build(const char *place) {
   place_root(place);
   const char *image = setting(STEP_IMAGE);
   if (image) track_top_mounts();
-  FOR_STEPS(step) apply_step(step);
+  FOR_STEPS(step) apply(step);
   if (image) put_image_beneath(image, place);
   /* A runtime starts outside the root, and must not meet a file of the tool's there. */
   FOR_STEPS(step) {
     if (stages_folder(step)) MUST(syscall(SYS_umount2, step->first, MNT_DETACH), "uncover %s", step->first);
   }
+  return root;
+}
+
+/* Covers a folder of the host with a writable tmpfs, which root_enter() drops. */
+void root_mount_spare(const char *folder) {
+  move_onto(create_file_system("tmpfs", "mode=700", NOSUID_NODEV), open(folder, O_PATH | O_CLOEXEC),
+            folder);
+}
+
+/* Goes on with the sealed root in the working directory. Covering files are written at this path. */
+int root_resume(const char *spare_file) {
+  root = open(".", O_PATH | O_CLOEXEC);
+  MUST(root, "open the sandbox's root");
+  top_mounts = NULL;
+  new_file = spare_file;
   return root;
 }
 
@@ -334,6 +353,6 @@ void root_enter_copy(int tree) {
 void root_amend(void) {
   root = open("/", O_PATH | O_CLOEXEC);
   MUST(root, "open the sandbox's root");
-  FOR_STEPS(step) apply_step(step);
+  FOR_STEPS(step) root_apply(step);
   close(root);
 }

@@ -152,7 +152,7 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
       case EXIT -> stream < ExitKind.values().length && length == Integer.BYTES;
       case FULL -> length == 0;
       case ATTEMPT -> length > 0 && length <= InitProtocol.MAX_ATTEMPT;
-      case SETUP, LAUNCH, SIGNAL, HOME_FILE -> false;
+      case SETUP, LAUNCH, SIGNAL, HOME_FILE, FORK -> false;
     };
   }
 

@@ -40,7 +40,12 @@ enum FrameType {
    * From the init: the tool named this path, or this address and port as in OPEN. The stream is the
    * ordinal of an {@link aegis.spi.AccessAttempt.Kind}.
    */
-  ATTEMPT;
+  ATTEMPT,
+  /**
+   * To a fork server: the host has opened the pipes that the last READY offered. That READY holds
+   * the server's pid.
+   */
+  FORK;
 
   @SuppressWarnings("EnumOrdinal") // The C header is generated from the same order.
   int code() {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GuardProcess implements InitTransport, Closeable {
   private static final Duration DISCONNECT_TIMEOUT = Duration.ofSeconds(3);
-  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(15);
+  static final Duration EXIT_TIMEOUT = Duration.ofSeconds(15);
 
   private static final int MAX_ERROR_OUTPUT = 1 << 16;
 
@@ -183,8 +183,16 @@ public final class GuardProcess implements InitTransport, Closeable {
   public void awaitDeath() throws RungException {
     kill();
     if (!hasExitedWithin(EXIT_TIMEOUT)) {
-      throw new RungException("the sandbox is stuck in the kernel, and has not died yet", "");
+      throw stuck();
     }
+  }
+
+  static RungException stuck() {
+    return new RungException("the sandbox is stuck in the kernel, and has not died yet", "");
+  }
+
+  static String endedEarly(int status) {
+    return "the sandbox ended with status " + status + " before it was ready";
   }
 
   private boolean hasExitedWithin(Duration timeout) {
@@ -225,7 +233,7 @@ public final class GuardProcess implements InitTransport, Closeable {
             .takeWhile(line -> !ExternalMessages.startsKernelPanic(line))
             .toList();
     return lines.isEmpty()
-        ? "the sandbox ended with status " + process.exitValue() + " before it was ready"
+        ? endedEarly(process.exitValue())
         : Frame.printable(
             String.join("; ", lines.subList(Math.max(0, lines.size() - 3), lines.size())));
   }

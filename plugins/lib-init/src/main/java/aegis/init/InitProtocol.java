@@ -51,6 +51,12 @@ public final class InitProtocol {
   /** The guard's exit status when the sandbox reached the memory limit of a version 1 cgroup. */
   static final int STATUS_OUT_OF_MEMORY = 77;
 
+  /** The first of the four descriptors under which a fork server offers a guard's pipes. */
+  static final int FIRST_OFFERED_FD = 20;
+
+  /** How long a fork server takes requests. */
+  static final int FORK_SERVER_SECONDS = 10;
+
   /** The port of a guest's channel: of a virtio console, or of the host on a vsock. */
   public static final int CHANNEL_PORT = 1;
 

@@ -71,6 +71,11 @@ public final class InitSetup {
     return role(Role.GUEST);
   }
 
+  /** For the steps that a guard adds to those of its fork server. */
+  static InitSetup continuation() {
+    return new InitSetup();
+  }
+
   private static InitSetup role(Role role) {
     return new InitSetup().add(Step.ROLE, role.wireName());
   }
@@ -208,6 +213,11 @@ public final class InitSetup {
     copy.steps.addAll(steps);
     copy.encoded = fields.isEmpty() ? encoded : frame().payload();
     return copy;
+  }
+
+  /** Returns a value that is equal for setups with the same steps. */
+  ByteBuffer encodedSteps() {
+    return ByteBuffer.wrap(copy().encoded);
   }
 
   Frame frame() {

@@ -38,17 +38,23 @@ public final class NamespaceSandbox {
         context,
         resources -> {
           resources.startGuard(context);
-          return List.of(setup(spec, resources));
+          return List.of(inCgroup(sharedSetup(spec).copy(), spec, resources));
         });
   }
 
-  private static InitSetup setup(SandboxSpec spec, SandboxResources resources) throws IOException {
+  /** Returns all steps but those of the cgroup. The caller must not add to them. */
+  static InitSetup sharedSetup(SandboxSpec spec) {
     InitSetup shared = SHARED.get(spec);
     if (shared == null) {
       shared = sharedSteps(spec).copy();
       SHARED.put(spec, shared);
     }
-    InitSetup setup = shared.copy();
+    return shared;
+  }
+
+  /** Makes the sandbox's cgroup, and adds the steps that join it. */
+  static InitSetup inCgroup(InitSetup setup, SandboxSpec spec, SandboxResources resources)
+      throws IOException {
     LimitEnforcement.join(resources.cgroup(new LimitEnforcement(spec).withInit()), setup);
     return setup;
   }

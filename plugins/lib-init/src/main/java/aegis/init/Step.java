@@ -40,6 +40,11 @@ enum Step {
    * has started, which {@code launched.c} checks and completes.
    */
   HOST_NAMESPACE(many(PATH, TEXT, GUEST).needing(HOSTNAME)),
+  /**
+   * Become a fork server, which starts a guard for each FORK frame. Each guard reads a further
+   * SETUP with the steps of its cgroup.
+   */
+  FORK_SERVER(once(EMPTY, JAIL)),
   /** The tool shares the host's namespaces. */
   SHARED_HOST(required(EMPTY, BARE)),
   /** The sandbox has a kernel to itself. */

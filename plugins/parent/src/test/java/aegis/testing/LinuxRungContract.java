@@ -110,7 +110,7 @@ public abstract class LinuxRungContract {
   }
 
   private ToolResult run(List<String> command, List<FileGrant> grants) throws Exception {
-    try (Sandbox sandbox = rung().prepare(spec(grants), context)) {
+    try (Sandbox sandbox = rung().prepare(withSystem(grants).build(), context)) {
       Running tool =
           sandbox.start(
               Launch.of(command, Map.of("PATH", "/usr/bin:/bin", "FOLDER", realFolder())));
@@ -130,7 +130,7 @@ public abstract class LinuxRungContract {
   }
 
   /** Returns a sandbox with the system's programs and libraries, and these grants. */
-  private static SandboxSpec spec(List<FileGrant> grants) throws IOException {
+  public static SandboxSpec.Builder withSystem(List<FileGrant> grants) throws IOException {
     List<FileGrant> files = new ArrayList<>(grants);
     Map<String, String> links = new TreeMap<>();
     for (String name : List.of("/usr", "/bin", "/lib", "/lib64")) {
@@ -141,6 +141,6 @@ public abstract class LinuxRungContract {
         files.add(FileGrant.system(name, true));
       }
     }
-    return SandboxSpec.builder().files(files).links(links).build();
+    return SandboxSpec.builder().files(files).links(links);
   }
 }

@@ -1,0 +1,39 @@
+package aegis.e2e.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aegis.e2e.fixture.UserWorkspace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A running host shows a tool the machine's mounts as they are at the call. */
+class LaterMountIT {
+  @Test
+  void aMountBelowAGrantIsSeenByTheNextCall() throws IOException {
+    UserWorkspace here = GatewayFixtures.workspace();
+    Path inner = here.mkdir("granted/inner");
+    here.write("granted/inner/before", "");
+    here.write("other/after", "");
+    GatewayFixtures.configure(
+        here, "tools: {list: {command: [ls, %s], read: [granted], warm: 0}}".formatted(inner));
+    ProcessBuilder serve = GatewayFixtures.serve(here).builder();
+    String launcher = here.distribution().home().resolve("bin/aegis").toString();
+    serve
+        .command()
+        .addAll(
+            serve.command().indexOf(launcher), List.of("unshare", "--map-root-user", "--mount"));
+    try (ScriptedStdioClient agent = ScriptedStdioClient.of(serve, ScriptedClient.Era.LEGACY)) {
+      for (int call = 0; call < 3; call++) {
+        assertThat(agent.call("list", "{}")).contains("before");
+      }
+      here.shell(
+              "nsenter -t %d -U -m --preserve-credentials mount --bind %s %s"
+                  .formatted(agent.process.pid(), here.path("other"), inner))
+          .succeed();
+
+      assertThat(agent.call("list", "{}")).contains("after").doesNotContain("before");
+    }
+  }
+}
