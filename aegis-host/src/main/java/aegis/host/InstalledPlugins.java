@@ -15,6 +15,7 @@ import aegis.host.rung.RungServices;
 import aegis.spi.ImageStore;
 import aegis.spi.secrets.SecretInterceptor;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,12 +45,15 @@ final class InstalledPlugins {
   /** What is installed at one moment. */
   private record Snapshot(PluginFolder folder, RungRegistry rungs, ToolResolver resolver) {}
 
+  /** A command that has just started need not check its search of the system again. */
+  private static final Duration SYSTEM_FILES_AGE = Duration.ofSeconds(1);
+
   private final Sources sources;
   private final RungServices services;
   private final Membrane membrane;
   private final List<LoadedRung> dependencies;
   private final SystemFiles systemFiles;
-  private final LatestSystemFiles latestSystemFiles = new LatestSystemFiles();
+  private final LatestSystemFiles latestSystemFiles;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile Snapshot current;
   private volatile @Nullable PluginFolder shipped;
@@ -60,6 +64,7 @@ final class InstalledPlugins {
     this.services = services;
     this.membrane = membrane;
     systemFiles = new SystemFiles(services.workers()::executeEventually);
+    latestSystemFiles = new LatestSystemFiles(systemFiles);
     // The rung for remote servers runs no program, so it does not take the place of the others.
     boolean hasOwnRungs =
         !sources.folders().isEmpty()
@@ -73,13 +78,21 @@ final class InstalledPlugins {
     return current.rungs();
   }
 
+  /** Returns a resolver that sees the system's files as they are now. */
   ToolResolver resolver() {
+    return current.resolver().withSystem(latestSystemFiles.get(SYSTEM_FILES_AGE));
+  }
+
+  /** Returns one that sees them as at the start, so that an upgrade of them revokes no tool. */
+  ToolResolver resolverForReloads() {
     return current.resolver();
   }
 
   /** Returns a resolver that sees what a host started just now by another process would. */
   ToolResolver resolverFor(Path directory, Map<String, String> variables) {
-    return resolver().forProcess(directory, Map.copyOf(variables), latestSystemFiles.get());
+    return current
+        .resolver()
+        .forProcess(directory, Map.copyOf(variables), latestSystemFiles.get(Duration.ZERO));
   }
 
   Optional<ImageStore> images() {

@@ -282,7 +282,7 @@ public final class Toolbox implements AutoCloseable {
       try {
         if (resolver == null) {
           plugins.refresh();
-          resolver = plugins.resolver();
+          resolver = plugins.resolverForReloads();
         }
         if (table.isCurrent(batch)) {
           table.bound(batch, resolver.resolve(tool));

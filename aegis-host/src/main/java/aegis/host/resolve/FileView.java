@@ -4,7 +4,6 @@ import aegis.spi.FileGrant;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +30,11 @@ record FileView(
   record Access(Path given, ResolvedPath resolvedPath, boolean writable) {
     Path path() {
       return resolvedPath.real();
+    }
+
+    private boolean outranks(Access other) {
+      int deeper = path().getNameCount() - other.path().getNameCount();
+      return deeper > 0 || (deeper == 0 && writable && !other.writable);
     }
   }
 
@@ -74,11 +78,13 @@ record FileView(
    * wins.
    */
   Optional<Access> innermostGrant(Path path) {
-    return grants.stream()
-        .filter(grant -> path.startsWith(grant.path()))
-        .max(
-            Comparator.comparingInt((Access grant) -> grant.path().getNameCount())
-                .thenComparing(Access::writable));
+    Access innermost = null;
+    for (Access grant : grants) {
+      if (path.startsWith(grant.path()) && (innermost == null || grant.outranks(innermost))) {
+        innermost = grant;
+      }
+    }
+    return Optional.ofNullable(innermost);
   }
 
   boolean isWritable(Path path) {
@@ -112,8 +118,12 @@ record FileView(
   }
 
   boolean shows(Path path) {
-    return innermostGrant(path).isPresent()
-        || system.stream().anyMatch(s -> path.startsWith(s.real()));
+    for (ResolvedPath shown : system) {
+      if (path.startsWith(shown.real())) {
+        return true;
+      }
+    }
+    return innermostGrant(path).isPresent();
   }
 
   /** Returns a sentence on how the tool could change a protected file, if it could. */
@@ -205,12 +215,21 @@ record FileView(
   /** Returns the links that the rung must make: those that no shown folder already holds. */
   Map<String, String> links() {
     Map<String, String> links = new TreeMap<>();
-    Stream.of(system.stream(), grants.stream().map(Access::resolvedPath), program.stream())
-        .flatMap(paths -> paths)
+    allPaths()
         .flatMap(resolved -> resolved.links().entrySet().stream())
         .filter(link -> !shows(link.getKey()))
         .forEach(link -> links.put(link.getKey().toString(), link.getValue()));
     return links;
+  }
+
+  /** Tells whether the sandbox has this link of the host's, in a shown folder or made anew. */
+  boolean hasLink(Path link) {
+    return shows(link) || allPaths().anyMatch(resolved -> resolved.links().containsKey(link));
+  }
+
+  private Stream<ResolvedPath> allPaths() {
+    return Stream.of(system.stream(), grants.stream().map(Access::resolvedPath), program.stream())
+        .flatMap(paths -> paths);
   }
 
   /**
@@ -241,16 +260,12 @@ record FileView(
 
   private Access within(Path path, String use) {
     boolean writing = use.equals("write");
-    Map<String, String> known = links();
     return ResolvedPath.ifAny(path.normalize())
         .filter(resolved -> resolved.isDirectory() || resolved.attributes().isRegularFile())
         .filter(resolved -> innermostGrant(resolved.real()).isPresent())
         .filter(resolved -> !isHidden(resolved.real()))
         .filter(resolved -> resolved.links().keySet().stream().noneMatch(this::isHidden))
-        .filter(
-            resolved ->
-                resolved.links().keySet().stream()
-                    .allMatch(link -> shows(link) || known.containsKey(link.toString())))
+        .filter(resolved -> resolved.links().keySet().stream().allMatch(this::hasLink))
         .filter(resolved -> !writing || mayChange(resolved.real()))
         .map(resolved -> new Access(path, resolved, writing))
         .orElseThrow(

@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -216,13 +215,9 @@ record ProgramLocation(
   }
 
   private static boolean isReachable(FileView view, Path path) {
-    Map<String, String> made = view.links();
     return ResolvedPath.ifAny(path)
         .filter(resolvedPath -> view.shows(resolvedPath.real()))
-        .filter(
-            resolvedPath ->
-                resolvedPath.links().keySet().stream()
-                    .allMatch(link -> view.shows(link) || made.containsKey(link.toString())))
+        .filter(resolvedPath -> resolvedPath.links().keySet().stream().allMatch(view::hasLink))
         .isPresent();
   }
 

@@ -31,6 +31,15 @@ import org.jspecify.annotations.Nullable;
 record RungChoice(ProbedRung rung, List<String> passedOver) {
   private record Obstacle(String key, String text) {}
 
+  /** Probes the first rung ahead of the choice, for a caller that would otherwise be idle. */
+  static void probeFirst(Tool tool, RungRegistry rungs) {
+    String name = tool.rungs().get(0);
+    if (rungs.descriptor(name).isPresent()) {
+      checkOptions(tool, rungs);
+      rungs.probe(name, tool.options().getOrDefault(name, Map.of()));
+    }
+  }
+
   static RungChoice make(
       Tool tool,
       FileView view,

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** What every tool sees without a grant: the system's programs, and {@link SystemSettings}. */
@@ -29,42 +28,57 @@ public final class SystemFiles {
 
   private static final Pattern PLAIN_NAME = Pattern.compile("[\\w-]+");
 
+  private final SearchedFiles searched;
   private final CompletableFuture<List<ResolvedPath>> found;
 
   /** Starts the search, which reads some thousand names, so that it overlaps other work. */
   public SystemFiles(Executor threads) {
-    Supplier<List<ResolvedPath>> search = () -> under(Path.of("/"));
-    found = CompletableFuture.supplyAsync(search, threads);
+    this(Path.of("/"), threads);
+  }
+
+  /** Searches the system that is installed at this root. */
+  SystemFiles(Path root, Executor threads) {
+    searched = new SearchedFiles(root);
+    found = CompletableFuture.supplyAsync(this::search, threads);
+  }
+
+  boolean isSearching() {
+    return !found.isDone();
+  }
+
+  /** Tells whether a new search would find the same. */
+  boolean areCurrent() {
+    found.join();
+    return searched.areUnchanged();
   }
 
   List<ResolvedPath> paths() {
     return found.join();
   }
 
-  /** Returns those of the system that is installed at this root. */
-  static List<ResolvedPath> under(Path root) {
-    List<Path> folders = matching(root, PROGRAMS);
+  private List<ResolvedPath> search() {
+    List<Path> folders = matching(searched, PROGRAMS);
     // Elsewhere, a Nix store holds only what users have built or fetched.
-    if (Files.exists(root.resolve(NIXOS_MARK))) {
-      folders.addAll(matching(root, NIXOS_PROGRAMS));
+    if (Files.exists(searched.root().resolve(NIXOS_MARK))) {
+      folders.addAll(matching(searched, NIXOS_PROGRAMS));
     }
     List<ResolvedPath> programs = new ArrayList<>();
-    folders.forEach(path -> ResolvedPath.ifAny(root, path).ifPresent(programs::add));
+    folders.forEach(path -> searched.resolve(path).ifPresent(programs::add));
     List<ResolvedPath> all = new ArrayList<>(programs);
-    all.addAll(new SystemSettings(root, programs).find());
+    all.addAll(new SystemSettings(searched, programs).find());
     return List.copyOf(all);
   }
 
   /**
    * Returns the paths that may match these patterns. Each has a regular expression for each name.
    */
-  static List<Path> matching(Path root, List<String> patterns) {
+  static List<Path> matching(SearchedFiles files, List<String> patterns) {
     List<Path> matches = new ArrayList<>();
     for (String pattern : patterns) {
-      List<Path> level = List.of(root);
+      List<Path> level = List.of(files.root());
       for (String name : pattern.split("/", -1)) {
         List<Path> next = new ArrayList<>();
-        level.forEach(folder -> addChildren(folder, name, next));
+        level.forEach(folder -> addChildren(files, folder, name, next));
         level = next;
       }
       matches.addAll(level);
@@ -72,13 +86,14 @@ public final class SystemFiles {
     return matches;
   }
 
-  private static void addChildren(Path folder, String regex, List<Path> found) {
+  private static void addChildren(
+      SearchedFiles files, Path folder, String regex, List<Path> found) {
     if (PLAIN_NAME.matcher(regex).matches()) {
       found.add(folder.resolve(regex));
       return;
     }
     Pattern wanted = Pattern.compile(regex);
-    for (String name : namesIn(folder)) {
+    for (String name : files.namesIn(folder)) {
       if (wanted.matcher(name).matches()) {
         found.add(folder.resolve(name));
       }

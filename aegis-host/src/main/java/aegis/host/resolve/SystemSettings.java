@@ -66,40 +66,48 @@ final class SystemSettings {
   /** How far below a program's folder a link is looked for. */
   private static final int LINK_DEPTH = 2;
 
+  private final SearchedFiles files;
   private final Path root;
   private final Path etc;
   private final List<ResolvedPath> programs;
   private final Set<Path> wanted = new TreeSet<>();
 
-  SystemSettings(Path root, List<ResolvedPath> programs) {
-    this.root = root;
+  SystemSettings(SearchedFiles files, List<ResolvedPath> programs) {
+    this.files = files;
+    root = files.root();
     this.programs = programs;
     etc = root.resolve("etc");
   }
 
   List<ResolvedPath> find() {
-    wanted.addAll(SystemFiles.matching(root, UNLINKED));
+    wanted.addAll(SystemFiles.matching(files, UNLINKED));
     addLinkedFolders();
     List<ResolvedPath> shown = new ArrayList<>();
-    ResolvedPath.ifAny(root, root.resolve(ALTERNATIVES)).ifPresent(shown::add);
+    files.resolve(root.resolve(ALTERNATIVES)).ifPresent(shown::add);
     for (Path path : wanted) {
       // A folder is walked once for each name that it is wanted by, since each has its own links.
       Set<Path> seen = new HashSet<>();
-      ResolvedPath.ifAny(root, path).ifPresent(resolved -> addPublic(resolved, seen, shown));
+      files.resolve(path).ifPresent(resolved -> addPublic(resolved, seen, shown));
     }
     return shown;
   }
 
   private void addLinkedFolders() {
-    Set<String> names = new HashSet<>(SystemFiles.namesIn(etc));
+    Set<String> names = new HashSet<>(files.namesIn(etc));
     for (String place : PROGRAM_FOLDERS) {
-      for (String name : SystemFiles.namesIn(root.resolve(place))) {
+      for (String name : files.namesIn(root.resolve(place))) {
         if (names.contains(name) && mayBeLinked(etc.resolve(name))) {
           followLinks(root.resolve(place).resolve(name), LINK_DEPTH, etc.resolve(name));
         }
       }
     }
-    SystemFiles.matching(root, JAVA_FOLDERS).forEach(folder -> followLinks(folder, 1, etc));
+    SystemFiles.matching(files, JAVA_FOLDERS).forEach(this::followJavaLinks);
+  }
+
+  private void followJavaLinks(Path folder) {
+    if (files.resolve(folder).isPresent()) {
+      followLinks(folder, 1, etc);
+    }
   }
 
   private boolean mayBeLinked(Path folder) {
@@ -111,7 +119,7 @@ final class SystemSettings {
   /** Looks for one link that leads to {@code goal} or into it, and wants that folder of /etc. */
   private boolean followLinks(Path path, int depth, Path goal) {
     try {
-      PosixFileAttributes attributes = attributesOf(path);
+      PosixFileAttributes attributes = SearchedFiles.attributesOf(path);
       if (attributes.isSymbolicLink()) {
         Path target = Files.readSymbolicLink(path);
         Path reached =
@@ -124,6 +132,7 @@ final class SystemSettings {
         return mayBeLinked(folder) ? wanted.add(folder) : wanted.contains(folder);
       }
       if (attributes.isDirectory() && depth > 0) {
+        files.dependOn(path, attributes);
         for (Path child : childrenOf(path)) {
           if (followLinks(child, depth - 1, goal)) {
             return true;
@@ -148,7 +157,7 @@ final class SystemSettings {
       return;
     }
     for (Path part : seen.add(real) ? parts : List.<Path>of()) {
-      ResolvedPath.ifAny(root, part).ifPresent(inner -> addPart(path, part, inner, seen, shown));
+      files.resolve(part).ifPresent(inner -> addPart(path, part, inner, seen, shown));
     }
   }
 
@@ -175,16 +184,17 @@ final class SystemSettings {
    *
    * @return whether that is the whole of it
    */
-  private static boolean addPublicParts(Path path, List<Path> parts) {
+  private boolean addPublicParts(Path path, List<Path> parts) {
     try {
-      PosixFileAttributes attributes = attributesOf(path);
+      PosixFileAttributes attributes = SearchedFiles.attributesOf(path);
       // A link is only a name. What it leads to is judged where that lies.
-      boolean isPublic =
-          attributes.isSymbolicLink()
-              || (!attributes.isOther()
-                  && attributes.permissions().contains(PosixFilePermission.OTHERS_READ)
-                  && !SECRET_NAME.matcher(String.valueOf(path.getFileName())).matches());
-      if (!isPublic) {
+      if (attributes.isSymbolicLink()) {
+        return parts.add(path);
+      }
+      files.dependOn(path, attributes);
+      if (attributes.isOther()
+          || !attributes.permissions().contains(PosixFilePermission.OTHERS_READ)
+          || SECRET_NAME.matcher(String.valueOf(path.getFileName())).matches()) {
         return false;
       }
       List<Path> inner = new ArrayList<>();
@@ -197,10 +207,6 @@ final class SystemSettings {
     } catch (IOException closed) {
       return false;
     }
-  }
-
-  private static PosixFileAttributes attributesOf(Path path) throws IOException {
-    return Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
   }
 
   private static List<Path> childrenOf(Path folder) throws IOException {

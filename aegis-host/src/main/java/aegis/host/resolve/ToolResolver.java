@@ -85,6 +85,20 @@ public final class ToolResolver {
         };
   }
 
+  /** Returns a resolver that shows tools these files of the system. */
+  public ToolResolver withSystem(SystemFiles other) {
+    return new ToolResolver(
+        rungs,
+        other,
+        privateFolder,
+        trusted,
+        protectedPaths,
+        credentials,
+        access,
+        interceptors,
+        imageStores);
+  }
+
   /** Returns a resolver that uses another process's working directory and variables. */
   public ToolResolver forProcess(
       Path directory, Map<String, String> variables, SystemFiles system) {
@@ -104,8 +118,11 @@ public final class ToolResolver {
   private ResolvedTool resolveOrFail(Tool tool) {
     Map<String, String> variables = variables(tool);
     Path directory = FileGrantResolver.cwd(tool);
-    FileView granted =
-        new FileView(system.paths(), FileGrantResolver.resolve(tool), protectedPaths(tool));
+    List<FileView.Access> grants = FileGrantResolver.resolve(tool);
+    if (system.isSearching()) {
+      RungChoice.probeFirst(tool, rungs);
+    }
+    FileView granted = new FileView(system.paths(), grants, protectedPaths(tool));
     FileView own = granted.hiding(FileGrantResolver.hidden(tool, granted, directory));
     List<Path> tokens = visibleCredentials(tool, own);
     FileView asked = own.hiding(tokens);

@@ -32,7 +32,8 @@ class ShimTest {
   private ProgramLocation locate(Tool.Builder builder) {
     Tool tool = builder.build();
     FileView view =
-        new FileView(SystemFiles.under(Path.of("/")), FileGrantResolver.resolve(tool), List.of());
+        new FileView(
+            new SystemFiles(Runnable::run).paths(), FileGrantResolver.resolve(tool), List.of());
     return ProgramLocation.onHost(
         tool, tool.command().get(0), view, null, SearchPath.parse(shims + ":relative::/usr/bin"));
   }

@@ -1,16 +1,21 @@
 package aegis.host.resolve;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a tool sees of made-up systems, which are laid out as the distributions' packages are. */
 class SystemFilesTest {
@@ -45,7 +50,8 @@ class SystemFilesTest {
 
   /** Returns those of the paths that a tool can open: each link on the way, and the file. */
   private List<String> reachable(String... paths) {
-    FileView view = new FileView(SystemFiles.under(root), List.of(), List.of());
+    FileView view =
+        new FileView(new SystemFiles(root, Runnable::run).paths(), List.of(), List.of());
     return Stream.of(paths)
         .filter(
             path -> {
@@ -60,6 +66,65 @@ class SystemFilesTest {
 
   private void assertReachable(String... paths) {
     assertThat(reachable(paths)).containsExactly(paths);
+  }
+
+  /** Installs a program with settings, and searches once all folders are an hour old. */
+  private SystemFiles searchSettledSystem() throws IOException {
+    install(
+        "usr/share/maven/inner/conf -> /etc/maven",
+        "etc/maven/logging/levels",
+        "usr/share/vim/doc/help",
+        "etc/vim/vimrc",
+        "usr/lib/jvm/jdk/bin/java",
+        "etc/localtime -> /var/zones/utc",
+        "var/zones/utc",
+        "home/someone/notes");
+    try (Stream<Path> tree = Files.walk(root)) {
+      for (Path folder : tree.filter(path -> Files.isDirectory(path, NOFOLLOW_LINKS)).toList()) {
+        Files.setLastModifiedTime(folder, FileTime.from(Instant.now().minusSeconds(3600)));
+      }
+    }
+    SystemFiles files = new SystemFiles(root, Runnable::run);
+    install("home/someone/more");
+    assertThat(files.areCurrent()).as("after a change elsewhere").isTrue();
+    return files;
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "etc/maven/logging/server.key",
+        "usr/share/vim/doc/vimrc -> /etc/vim/vimrc",
+        "usr/lib/jvm/jdk/conf -> /etc/vim",
+        "etc/pki/java/cacerts",
+        "usr/libexec/helper"
+      })
+  void aSearchIsOutOfDateOnceAFileThatMattersIsAdded(String entry) throws IOException {
+    SystemFiles files = searchSettledSystem();
+    install(entry);
+    assertThat(files.areCurrent()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"etc/maven/logging/levels", "etc/maven", "var/zones/utc"})
+  void aSearchIsOutOfDateOnceAShownFileIsClosedToOthers(String path) throws IOException {
+    SystemFiles files = searchSettledSystem();
+    setMode(root.resolve(path), "rwx------");
+    assertThat(files.areCurrent()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"usr/share/maven/inner/conf", "etc/localtime"})
+  void aSearchIsOutOfDateOnceALinkThatItFollowedIsRemoved(String link) throws IOException {
+    SystemFiles files = searchSettledSystem();
+    Files.delete(root.resolve(link));
+    assertThat(files.areCurrent()).isFalse();
+  }
+
+  @Test
+  void aSearchOfFoldersThatHadJustChangedIsNotTrustedAgain() throws IOException {
+    Files.setLastModifiedTime(root, FileTime.from(Instant.now()));
+    assertThat(new SystemFiles(root, Runnable::run).areCurrent()).isFalse();
   }
 
   @Test
