@@ -12,7 +12,10 @@ public final class ApiVersion {
   private ApiVersion() {}
 
   public static String current() {
-    try (InputStream in = requireNonNull(ApiVersion.class.getResourceAsStream("version.txt"))) {
+    // Asking the class would first search each module of the JDK.
+    Module own = ApiVersion.class.getModule();
+    try (InputStream in =
+        requireNonNull(own.getResourceAsStream("aegis/host/plugin/version.txt"))) {
       return new String(in.readAllBytes(), UTF_8).strip();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -81,6 +81,9 @@ public final class LoadedPlugin {
   }
 
   private List<LoadedRung> createRungs() throws PluginException {
+    if (jar.listsRungs() && ClassPathPlugins.holdsAll(files)) {
+      return checked(() -> ClassPathPlugins.create(jar.file()));
+    }
     for (LoadedPlugin dependency : dependencies) {
       if (!dependency.start()) {
         throw PluginException.needsRejected(dependency.jar.id());
@@ -90,10 +93,13 @@ public final class LoadedPlugin {
       return List.of();
     }
     Linked own = link();
+    return checked(() -> own.create(Rung.class));
+  }
+
+  private List<LoadedRung> checked(Callable<List<Rung>> factory) throws PluginException {
     List<LoadedRung> created =
         create(
-            "its rungs",
-            () -> own.create(Rung.class).stream().map(r -> LoadedRung.of(r, files)).toList());
+            "its rungs", () -> factory.call().stream().map(r -> LoadedRung.of(r, files)).toList());
     if (created.isEmpty() && jar.listsRungs()) {
       throw new PluginException(
           "it lists rungs in META-INF/services, but provides none. In module-info.java, write:"

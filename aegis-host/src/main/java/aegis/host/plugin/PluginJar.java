@@ -41,6 +41,7 @@ record PluginJar(
     boolean listsInterceptor,
     boolean listsImageStore,
     List<String> libraries) {
+  static final String RUNG_SERVICES = "META-INF/services/aegis.spi.Rung";
   private static final String API_VERSION = ApiVersion.current();
 
   /** The shipped jars all ask for this release, which needs no parser of versions. */
@@ -95,7 +96,7 @@ record PluginJar(
       throw new PluginException(
           "it bundles the Aegis API. Rebuild it with aegis-api in the \"provided\" scope");
     }
-    boolean listsRungs = entries.contains("META-INF/services/aegis.spi.Rung");
+    boolean listsRungs = entries.contains(RUNG_SERVICES);
     return new PluginJar(
         file,
         descriptor,

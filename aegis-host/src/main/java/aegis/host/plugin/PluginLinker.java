@@ -35,7 +35,7 @@ final class PluginLinker {
   }
 
   private final ApiClassLoader apiLoader = new ApiClassLoader();
-  private final ModuleLayer apiLayer = apiLoader.layer();
+  private @Nullable ModuleLayer apiLayer;
   private final Path cache;
 
   PluginLinker(Path cache) {
@@ -61,10 +61,17 @@ final class PluginLinker {
     }
   }
 
+  private synchronized ModuleLayer apiLayer() {
+    if (apiLayer == null) {
+      apiLayer = apiLoader.layer();
+    }
+    return apiLayer;
+  }
+
   private Linked asLayer(PluginJar jar, List<Path> paths, List<Linked> dependencies) {
     List<ModuleLayer> parents = new ArrayList<>();
     dependencies.stream().map(Linked::layer).filter(Objects::nonNull).forEach(parents::add);
-    parents.add(apiLayer);
+    parents.add(apiLayer());
 
     // A nested copy of the API would shadow the host's, and no rung would then be a Rung.
     ModuleFinder finder =

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.TempFolders;
+import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
@@ -26,7 +27,11 @@ class ClassCacheIT {
         .env("AEGIS_JAVA_OPTS", "-Xlog:class+load:file=loaded::filecount=0")
         .run()
         .assertPrinted("intact");
-    return Files.readString(here.path("loaded")).contains(" aegis.host.Aegis source: shared");
+    return loadedClasses().contains(" aegis.host.Aegis source: shared");
+  }
+
+  private String loadedClasses() throws IOException {
+    return Files.readString(here.path("loaded"));
   }
 
   private List<Path> archives() throws IOException {
@@ -48,15 +53,34 @@ class ClassCacheIT {
   @Test
   void aPlainRunLinksNoGeneratedMethodOfARecord() throws IOException {
     runsFromArchive("off");
-    assertThat(Files.readString(here.path("loaded")))
+    assertThat(loadedClasses())
         .contains(" aegis.host.outcome.Verdict ")
         .doesNotContain(" java.lang.runtime.ObjectMethods ");
+  }
+
+  @Test
+  void aPlainRunLinksNoPluginThatItDoesNotUse() throws IOException {
+    Stream<String> lines =
+        here.aegis("run", "--", "true")
+            .env("AEGIS_CLASS_CACHE", "off")
+            .env("AEGIS_LOG", "debug")
+            .succeed()
+            .stderr()
+            .lines();
+
+    assertThat(lines.filter(line -> line.contains("LoadedPlugin - Loaded ")))
+        .extracting(line -> line.replaceFirst(".*/aegis-([a-z-]+)-\\d.*", "$1"))
+        .containsExactly("lib-linux", "lib-init", "rung-toolkit", "rung-process");
   }
 
   @Test
   void itIsMadeAtTheSecondStartAndUsedOnlyWhileItCanBeTrusted() throws IOException {
     assertThat(runsFromArchive("on")).as("at the first start").isFalse();
     assertThat(runsFromArchive("on")).as("at the second").isTrue();
+    assertThat(loadedClasses())
+        .contains(" aegis.cli.Start source: shared", " aegis.init.InitSandbox source: shared")
+        .doesNotContain(" aegis.host.plugin.PluginLinker$Linked ");
+    assertThePluginFolderStillDecides();
     assertThat(runsFromArchive("off")).as("when turned off").isFalse();
 
     Path archive = archives().get(0);
@@ -78,6 +102,24 @@ class ClassCacheIT {
         .isTrue();
     assertThat(archives()).as("the three newest").hasSize(3).contains(archive);
     assertThat(archives()).filteredOn(file -> file.toFile().length() > 0).hasSize(2);
+  }
+
+  /** The archived rung is used only in place of the very jars that it was made from. */
+  private void assertThePluginFolderStillDecides() throws IOException {
+    here.shell(
+            "mkdir few && ln -s \"$0\"/plugins/aegis-lib-* \"$0\"/plugins/aegis-rung-toolkit-* few")
+        .with(here.distribution().home().toString())
+        .succeed();
+    TestCommand run =
+        here.aegis("run", "--", "echo", "ran")
+            .env("AEGIS_CLASS_CACHE", "on")
+            .env("AEGIS_PLUGINS", here.path("few"));
+    assertThat(run.run().stderr()).contains("rung \"process\" is not installed");
+
+    here.shell("cp \"$0\"/plugins/aegis-rung-process-* few")
+        .with(here.distribution().home().toString())
+        .succeed();
+    run.run().assertPrinted("ran\n");
   }
 
   @Test

@@ -2,9 +2,14 @@ package aegis.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import aegis.host.Aegis;
+import aegis.host.RungReport;
+import aegis.host.config.Tool;
 import java.io.File;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -32,6 +37,7 @@ public final class ClassArchiver {
     Path archive = Path.of(arguments[0]).toAbsolutePath();
     Path scratch = Files.createDirectory(Path.of(archive + ATTEMPT_SUFFIX, "scratch"));
     try {
+      linkDefaultRung(Files.createDirectory(pluginsOf(archive)), scratch);
       create(archive, scratch, List.of(arguments).subList(1, arguments.length));
     } finally {
       deleteRecursively(scratch);
@@ -39,14 +45,53 @@ public final class ClassArchiver {
     deleteOldArchives(requireNonNull(archive.getParent()));
   }
 
+  /** Returns the folder that {@code bin/aegis} adds to the class path with this archive. */
+  private static Path pluginsOf(Path archive) {
+    return Path.of(archive + ATTEMPT_SUFFIX, "plugins");
+  }
+
+  /**
+   * Puts links to the default rung's jars in a folder, and the libraries from inside them. The host
+   * then takes that rung from the class path, where Java can archive its classes and lambdas.
+   */
+  private static void linkDefaultRung(Path folder, Path scratch) throws IOException {
+    Logging.configure();
+    Path shipped = Installation.home().resolve("plugins");
+    List<Path> jars;
+    try (Aegis host = Aegis.builder().plugins(shipped).state(scratch.resolve("state")).build()) {
+      Tool plain = Tool.builder("true").command("true").build();
+      jars = host.check(List.of(plain)).get(0).rung().map(RungReport::jars).orElse(List.of());
+    }
+    // The archive's name depends on no other plugin jars than these.
+    if (!jars.stream().allMatch(jar -> String.valueOf(jar.getFileName()).startsWith("aegis-"))) {
+      return;
+    }
+    for (Path jar : jars) {
+      Files.createSymbolicLink(folder.resolve(jar.getFileName()), jar);
+      try (FileSystem content = FileSystems.newFileSystem(jar)) {
+        Path libraries = content.getPath("META-INF/lib");
+        if (Files.isDirectory(libraries)) {
+          try (Stream<Path> files = Files.list(libraries)) {
+            for (Path library : files.toList()) {
+              Files.copy(library, folder.resolve(String.valueOf(library.getFileName())));
+            }
+          }
+        }
+      }
+    }
+  }
+
   private static void create(Path archive, Path scratch, List<String> options)
       throws IOException, InterruptedException {
+    String classPath = pluginsOf(archive) + "/*:" + Installation.home() + "/lib/*";
     runJava(
         scratch,
+        classPath,
         List.of(
             "-XX:TieredStopAtLevel=1",
             "-XX:DumpLoadedClassList=list",
             "-Daegis.home=" + Installation.home(),
+            "-Daegis.archived.plugins=" + pluginsOf(archive),
             ClassListRun.class.getName(),
             scratch.toString()));
     List<String> dump = new ArrayList<>(options);
@@ -56,7 +101,7 @@ public final class ClassArchiver {
             "-XX:+UseG1GC",
             "-XX:SharedClassListFile=list",
             "-XX:SharedArchiveFile=archive"));
-    runJava(scratch, dump);
+    runJava(scratch, classPath, dump);
     // The archive gets its name only when it is complete on disk.
     Path dumped = scratch.resolve("archive");
     try (FileChannel file = FileChannel.open(dumped)) {
@@ -65,11 +110,10 @@ public final class ClassArchiver {
     Files.move(dumped, archive, StandardCopyOption.ATOMIC_MOVE);
   }
 
-  private static void runJava(Path scratch, List<String> arguments)
+  private static void runJava(Path scratch, String classPath, List<String> arguments)
       throws IOException, InterruptedException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder builder =
-        new ProcessBuilder(java, "-XX:-UsePerfData", "-cp", Installation.home() + "/lib/*");
+    ProcessBuilder builder = new ProcessBuilder(java, "-XX:-UsePerfData", "-cp", classPath);
     builder.command().addAll(arguments);
     builder.environment().keySet().removeAll(List.of("AEGIS_PLUGINS", "AEGIS_LOG"));
     builder.environment().put("AEGIS_STATE", scratch.resolve("state").toString());

@@ -18,7 +18,7 @@ public final class ClassListRun {
     Path config = folder.resolve(Installation.CONFIG);
     Files.writeString(
         config, "tools: {echo: {command: [echo, '{word}'], parameters: {word: {type: string}}}}");
-    Installation.preloadHost();
+    Start.prepare(List.of("run"));
     execute("run", "--read", config.toString(), "--time", "10s", "--", "true");
     execute("call", "echo", "--config", config.toString(), "--arg", "word=a", "--json");
     execute("workspace", "list", "--json");

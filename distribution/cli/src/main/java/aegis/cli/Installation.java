@@ -6,6 +6,8 @@ import aegis.host.Notice;
 import aegis.host.config.ConfigException;
 import aegis.mcp.Gateway;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -55,9 +57,24 @@ final class Installation {
   static void preloadHost() {
     FutureTask<Aegis> task = new FutureTask<>(Installation::newHost);
     PRELOADED.set(task);
-    Thread thread = new Thread(task, "aegis-load");
+    Thread thread =
+        new Thread(
+            () -> {
+              task.run();
+              preloadDigest();
+            },
+            "aegis-load");
     thread.setDaemon(true);
     thread.start();
+  }
+
+  /** The first audit record would otherwise wait for the JDK to load its providers. */
+  private static void preloadDigest() {
+    try {
+      MessageDigest.getInstance("SHA-256").digest();
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JVM has SHA-256", e);
+    }
   }
 
   private static Aegis newHost() {

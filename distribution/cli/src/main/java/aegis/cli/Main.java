@@ -61,15 +61,6 @@ public final class Main implements IVersionProvider {
   }
 
   /**
-   * Escapes control codes in everything that is printed, including the log and a plugin's output. A
-   * tool's own output does not pass through these streams.
-   */
-  static void escapeStandardStreams() {
-    System.setOut(new EscapingPrintStream(System.out));
-    System.setErr(new EscapingPrintStream(System.err));
-  }
-
-  /**
    * Returns a parser for these arguments. If they name a subcommand, only that one is registered,
    * because registering all of them slows the start.
    */

@@ -1,5 +1,8 @@
 package aegis.cli;
 
+import aegis.cli.terminal.EscapingPrintStream;
+import java.util.List;
+
 /**
  * The entry point of {@code bin/aegis}. For {@code run} and {@code call}, it loads the host while
  * the command line is being parsed, so that the tool starts sooner.
@@ -9,13 +12,21 @@ public final class Start {
 
   /** Runs the command, and exits with its status. */
   public static void main(String[] arguments) {
-    Main.escapeStandardStreams();
-    if (arguments.length > 0 && (arguments[0].equals("run") || arguments[0].equals("call"))) {
+    prepare(List.of(arguments));
+    Main.main(arguments);
+  }
+
+  /** Does what must come before any command. */
+  static void prepare(List<String> arguments) {
+    // This covers the log and a plugin's output too. A tool's own does not pass through these.
+    System.setOut(new EscapingPrintStream(System.out));
+    System.setErr(new EscapingPrintStream(System.err));
+    String command = arguments.isEmpty() ? "" : arguments.get(0);
+    if (command.equals("run") || command.equals("call")) {
       Installation.preloadHost();
     }
     // Without these, picocli loads converters that no option needs, and searches for Groovy.
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     System.setProperty("picocli.disable.closures", "true");
-    Main.main(arguments);
   }
 }

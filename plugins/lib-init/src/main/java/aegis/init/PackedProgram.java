@@ -8,11 +8,11 @@ import aegis.spi.RungContext;
 import aegis.spi.RungException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -37,8 +37,16 @@ public final class PackedProgram {
   }
 
   public static PackedProgram init(RungContext context) throws RungException {
-    // A reference to a caller-sensitive method would cost each start of the JVM 5 ms to link.
-    return of("init", name -> PackedProgram.class.getResourceAsStream(name), context);
+    return of("init", PackedProgram::ownResource, context);
+  }
+
+  /** On the class path, asking the class would first search each module of the JDK. */
+  private static @Nullable InputStream ownResource(String name) {
+    try {
+      return PackedProgram.class.getModule().getResourceAsStream("aegis/init/" + name);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /**
@@ -87,23 +95,25 @@ public final class PackedProgram {
   }
 
   private static PackedProgram unpack(String stem, byte[] content, Path cache) throws IOException {
-    String name = stem + "-" + ContentDigest.of(content);
+    String digest = ContentDigest.of(content);
+    String name = stem + "-" + digest;
     Path file = cache.resolve(name);
-    if (!hasContent(file, content)) {
+    if (!hasDigest(file, digest)) {
       try (ScratchFolder scratch = ScratchFolder.in(Files.createDirectories(cache))) {
         Path partial = Files.write(scratch.path().resolve(name), content);
         Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString("r-xr-xr-x"));
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
       }
     }
-    if (hasContent(INSTALLED.resolve(name), content)) {
+    if (hasDigest(INSTALLED.resolve(name), digest)) {
       return new PackedProgram(file, INSTALLED.resolve(name));
     }
     return new PackedProgram(
         file, Files.isExecutable(file) ? file : LinuxSyscalls.programInMemory(name, content));
   }
 
-  private static boolean hasContent(Path file, byte[] content) throws IOException {
-    return Files.isReadable(file) && Arrays.equals(Files.readAllBytes(file), content);
+  /** Until the JVM has compiled {@code Arrays.equals}, a digest is much the quicker comparison. */
+  private static boolean hasDigest(Path file, String digest) throws IOException {
+    return Files.isReadable(file) && ContentDigest.of(Files.readAllBytes(file)).equals(digest);
   }
 }
