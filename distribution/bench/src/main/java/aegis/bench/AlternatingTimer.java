@@ -5,38 +5,37 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Times two contenders alternately, so that other load on the machine affects both equally. */
+/** Times contenders in turn, so that other load on the machine affects all of them equally. */
 final class AlternatingTimer {
-  private static final int MIN_ROUNDS = 5;
+  private static final int WARM_UP_ROUNDS = 2;
 
   private AlternatingTimer() {}
 
   /**
-   * Warms both up for half of {@code time}, and then measures for the whole of it.
+   * Warms all up for half of the effort's time, and then measures until both its time and its
+   * number of samples are reached.
    *
    * @param pause the pause before each run, which lets background work from the previous run finish
-   * @return the samples of Aegis, and then those of the peer
+   * @return the samples of each contender, in their order
    */
-  static List<Samples> run(Contender ours, Contender peer, Duration time, Duration pause)
+  static List<Samples> run(List<Contender> all, Effort effort, Duration pause)
       throws IOException, InterruptedException {
-    rounds(List.of(ours, peer), time.dividedBy(2), 2, Duration.ZERO);
-    return rounds(List.of(ours, peer), time, MIN_ROUNDS, pause);
+    rounds(all, new Effort(effort.time().dividedBy(2), WARM_UP_ROUNDS), Duration.ZERO);
+    return rounds(all, effort, pause);
   }
 
-  private static List<Samples> rounds(
-      List<Contender> both, Duration time, int minRounds, Duration pause)
+  private static List<Samples> rounds(List<Contender> all, Effort effort, Duration pause)
       throws IOException, InterruptedException {
-    List<List<Double>> samples = List.of(new ArrayList<>(), new ArrayList<>());
-    long end = System.nanoTime() + time.toNanos();
-    for (int round = 0; round < minRounds || end - System.nanoTime() > 0; round++) {
-      for (int turn = 0; turn < 2; turn++) {
-        int side = (round + turn) % 2;
+    List<Samples> results =
+        all.stream().map(each -> new Samples(each.name(), new ArrayList<>())).toList();
+    long end = System.nanoTime() + effort.time().toNanos();
+    for (int round = 0; round < effort.samples() || end - System.nanoTime() > 0; round++) {
+      for (int turn = 0; turn < all.size(); turn++) {
+        int side = (round + turn) % all.size();
         Thread.sleep(pause.toMillis());
-        samples.get(side).add(both.get(side).time());
+        results.get(side).samples().add(all.get(side).time());
       }
     }
-    return List.of(
-        new Samples(both.get(0).name(), samples.get(0)),
-        new Samples(both.get(1).name(), samples.get(1)));
+    return results;
   }
 }

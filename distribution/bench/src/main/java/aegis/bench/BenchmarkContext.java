@@ -12,11 +12,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/**
- * The folder, host and measuring time of one row. Closing it stops everything that the row started.
- */
+/** The folder, host and effort of one row. Closing it stops everything that the row started. */
 final class BenchmarkContext implements AutoCloseable {
   static final Path HOME = Path.of(System.getProperty("aegis.home", "."));
   static final Path MODULE = Path.of(System.getProperty("aegis.bench", "."));
@@ -26,14 +26,15 @@ final class BenchmarkContext implements AutoCloseable {
   private final String row;
   private final Path folder;
   private final Path state;
-  private final Duration time;
+  private final Effort effort;
+  private final Map<String, String> variables = new HashMap<>();
   private final Aegis host;
   private final Conversation conversation;
   private final Deque<Runnable> cleanups = new ArrayDeque<>();
 
-  BenchmarkContext(String row, Path scratch, Aegis host, Duration time) throws IOException {
+  BenchmarkContext(String row, Path scratch, Aegis host, Effort effort) throws IOException {
     this.row = row;
-    this.time = time;
+    this.effort = effort;
     folder = Files.createDirectory(scratch.resolve(row));
     this.host = host;
     state = host.state();
@@ -90,10 +91,28 @@ final class BenchmarkContext implements AutoCloseable {
     cleanups.push(cleanup);
   }
 
+  /** Returns the least number of samples for each side. */
+  int samples() {
+    return effort.samples();
+  }
+
+  /** Sets a variable for the programs that the row starts from now on. */
+  void setVariable(String name, String value) {
+    variables.put(name, value);
+  }
+
+  /** Runs a program, and throws if it fails. */
+  void execute(List<String> command) throws IOException, InterruptedException {
+    if (program(command).redirectOutput(ProcessBuilder.Redirect.DISCARD).start().waitFor() != 0) {
+      throw failure(String.join(" ", command) + " failed");
+    }
+  }
+
   /** Returns a program to start in the row's folder. Its stderr goes to a log. */
   ProcessBuilder program(List<String> command) {
     ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
     builder.environment().put("AEGIS_STATE", state.toString());
+    builder.environment().putAll(variables);
     return builder.redirectError(
         ProcessBuilder.Redirect.appendTo(folder.resolve("stderr").toFile()));
   }
@@ -109,9 +128,13 @@ final class BenchmarkContext implements AutoCloseable {
   /** Times two contenders, with a pause of this many milliseconds before each run. */
   List<BenchmarkResult> compare(Contender ours, Contender peer, RatioTarget target, int pause)
       throws IOException, InterruptedException {
-    Duration share = target.bound().isPresent() ? time : time.dividedBy(3);
-    List<Samples> both = AlternatingTimer.run(ours, peer, share, Duration.ofMillis(pause));
+    List<Samples> both = measure(List.of(ours, peer), pause);
     return List.of(new BenchmarkResult(row, "ms", both.get(0), both.get(1), target));
+  }
+
+  /** The same for any number, so that several results can share the samples of one. */
+  List<Samples> measure(List<Contender> all, int pause) throws IOException, InterruptedException {
+    return AlternatingTimer.run(all, effort, Duration.ofMillis(pause));
   }
 
   @Override

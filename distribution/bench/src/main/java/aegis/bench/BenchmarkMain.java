@@ -21,16 +21,30 @@ import picocli.CommandLine.Parameters;
     description = "Measure Aegis beside its peers, and write a table, JSON and a chart.",
     footer = "%nExit status: 0 if every chosen row was measured, whatever its ratio; otherwise 1.")
 public final class BenchmarkMain implements Callable<Integer> {
+  private static final int DEFAULT_SAMPLES = 30;
+
   @Parameters(
       paramLabel = "ROW",
-      description = "Measure the rows whose names hold this text (default: all).")
+      description = "Measure the rows whose names hold this text (default: those of the group).")
   private List<String> wanted = new ArrayList<>();
 
   @Option(
       names = "--seconds",
       paramLabel = "N",
-      description = "How long to measure each row that has a target (default: 5).")
-  private double seconds = 5;
+      description = "The least time for which a row is measured (default: 3).")
+  private double seconds = 3;
+
+  @Option(
+      names = "--samples",
+      paramLabel = "N",
+      description = "The least number of samples of each side (default: 30).")
+  private int samples = DEFAULT_SAMPLES;
+
+  @Option(
+      names = "--group",
+      paramLabel = "NAME",
+      description = "The rows to measure if none is named: main or vm (default: main).")
+  private Group group = Group.MAIN;
 
   @Option(
       names = "--calls",
@@ -46,10 +60,10 @@ public final class BenchmarkMain implements Callable<Integer> {
 
   @Option(
       names = "--docs",
-      description = "Also put the table and the chart into docs/performance.md.")
+      description = "Also put the group's table and chart into docs/performance.md.")
   private boolean docs;
 
-  @Option(names = "--list", description = "List the rows.")
+  @Option(names = "--list", description = "List the chosen rows.")
   private boolean list;
 
   @Option(
@@ -67,11 +81,12 @@ public final class BenchmarkMain implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    if (!(seconds > 0) || calls < 10) {
-      return usageError("--seconds must be more than 0, and --calls 10 or more");
+    if (!(seconds > 0) || samples < 1 || calls < 10) {
+      return usageError(
+          "--seconds must be more than 0, --samples 1 or more, and --calls 10 or more");
     }
     if (docs && !wanted.isEmpty()) {
-      return usageError("--docs replaces the whole table, so name no row");
+      return usageError("--docs replaces a group's whole table, so name no row");
     }
     Map<String, Benchmark> rows = Benchmarks.all(calls);
     for (String text : wanted) {
@@ -79,7 +94,12 @@ public final class BenchmarkMain implements Callable<Integer> {
         return usageError("no row's name holds \"" + text + "\". See --list");
       }
     }
-    rows.keySet().removeIf(name -> !wanted.isEmpty() && wanted.stream().noneMatch(name::contains));
+    rows.keySet()
+        .removeIf(
+            name ->
+                wanted.isEmpty()
+                    ? Group.of(name) != group
+                    : wanted.stream().noneMatch(name::contains));
     if (list) {
       rows.keySet().forEach(System.out::println);
       return 0;
@@ -92,8 +112,8 @@ public final class BenchmarkMain implements Callable<Integer> {
     System.err.println("bench: wrote results.json and results.svg in " + out);
     if (docs) {
       Path page = BenchmarkContext.MODULE.resolve("../../docs/performance.md");
-      Files.writeString(page, PerformancePage.with(Files.readString(page), report.table()));
-      Files.writeString(page.resolveSibling("performance.svg"), Chart.of(report.results()));
+      Files.writeString(page, PerformancePage.with(Files.readString(page), group, report.table()));
+      Files.writeString(page.resolveSibling(group.chart()), Chart.of(report.results()));
     }
     return report.isComplete() ? 0 : 1;
   }
@@ -101,13 +121,11 @@ public final class BenchmarkMain implements Callable<Integer> {
   private BenchmarkReport measure(Map<String, Benchmark> rows)
       throws IOException, InterruptedException {
     BenchmarkReport report = new BenchmarkReport();
+    Effort effort = new Effort(Duration.ofMillis((long) (seconds * 1000)), samples);
     Path scratch = BenchmarkContext.scratch();
     try (Aegis host = BenchmarkContext.hostIn(scratch)) {
       for (Map.Entry<String, Benchmark> row : rows.entrySet()) {
-
-        try (BenchmarkContext context =
-            new BenchmarkContext(
-                row.getKey(), scratch, host, Duration.ofMillis((long) (seconds * 1000)))) {
+        try (BenchmarkContext context = new BenchmarkContext(row.getKey(), scratch, host, effort)) {
           for (BenchmarkResult result : row.getValue().measure(context)) {
             report.add(result);
             System.err.println("bench: " + result);

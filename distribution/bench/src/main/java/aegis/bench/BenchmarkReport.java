@@ -17,6 +17,8 @@ import java.util.stream.Collectors;
 
 /** The results of one run, as a Markdown table and as JSON. */
 final class BenchmarkReport {
+  private static final int JSON_VERSION = 1;
+
   private final Map<String, String> machine = new LinkedHashMap<>();
   private final List<BenchmarkResult> results = new ArrayList<>();
   private final Map<String, String> missing = new LinkedHashMap<>();
@@ -62,7 +64,16 @@ final class BenchmarkReport {
   String table() {
     List<List<String>> lines = new ArrayList<>();
     lines.add(
-        List.of("Row", "Median", "p99", "Beside", "Median", "p99", "Samples", "Ratio", "Target"));
+        List.of(
+            "Row",
+            "Median",
+            "p99",
+            "Beside",
+            "Median",
+            "Samples",
+            "Ratio",
+            "95% interval",
+            "Target"));
     lines.add(Collections.nCopies(lines.get(0).size(), "---"));
     results.forEach(result -> lines.add(cells(result)));
     StringBuilder text = new StringBuilder();
@@ -91,19 +102,22 @@ final class BenchmarkReport {
         number(result.ours().percentile(99)) + unit,
         result.peer().name(),
         number(result.peer().median()) + unit,
-        number(result.peer().percentile(99)) + unit,
-        Integer.toString(result.ours().samples().size()),
+        Integer.toString(Math.min(result.ours().samples().size(), result.peer().samples().size())),
         result.formattedRatio(),
+        result.interval().map(Interval::format).orElse(""),
         result.target().format() + (result.isMissed() ? ", missed" : ""));
   }
 
   String json() {
-    ObjectNode root = BenchmarkContext.JSON.createObjectNode();
+    ObjectNode root = BenchmarkContext.JSON.createObjectNode().put("version", JSON_VERSION);
     machine.forEach(root.putObject("machine")::put);
     ArrayNode rows = root.putArray("rows");
     for (BenchmarkResult result : results) {
       ObjectNode row = rows.addObject().put("name", result.name()).put("unit", result.unit());
       row.put("ratio", result.ratio()).put("ratioOf", result.target().isSpeed() ? "speed" : "cost");
+      result
+          .interval()
+          .ifPresent(range -> row.putArray("interval").add(range.low()).add(range.high()));
       result
           .target()
           .bound()

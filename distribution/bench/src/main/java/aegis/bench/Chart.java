@@ -27,8 +27,8 @@ final class Chart {
             12,
             22,
             "start",
-            "Median cost of Aegis as a share of its peer's. Shorter is better. A black mark is the"
-                + " target; an orange bar misses it."));
+            "Median cost of Aegis as a share of its peer's, with its 95% interval. Shorter is"
+                + " better. A thick mark is the target; an orange bar misses it."));
     svg.append(
         element("<path d='M%d %dV%d' stroke='#999' stroke-dasharray='3'/>", x(1), TOP - 6, bottom));
     svg.append(text(x(1), TOP - 10, "middle", "the peer"));
@@ -46,6 +46,14 @@ final class Chart {
         element(
             "<rect x='%d' y='%d' width='%d' height='14' fill='%s'/>",
             LEFT, y + 2, Math.max(1, x(share) - LEFT), result.isMissed() ? "#e08a2e" : "#3b7bbf"));
+    Interval.ofRatio(result.ours(), result.peer())
+        .ifPresent(
+            range ->
+                svg.append(
+                    element(
+                        "<path class='interval' d='M%d %dv6m0 -3H%dm0 -3v6' stroke='black'"
+                            + " fill='none'/>",
+                        x(range.low()), y + 6, x(range.high()))));
     for (double bound : result.target().bound().stream().toArray()) {
       svg.append(
           element(
@@ -56,7 +64,7 @@ final class Chart {
   }
 
   private static int x(double share) {
-    return LEFT + (int) Math.round(Math.min(share, MAX_SHARE) * PIXELS_PER_PEER);
+    return LEFT + (int) Math.round(Math.max(0, Math.min(share, MAX_SHARE)) * PIXELS_PER_PEER);
   }
 
   private static String text(int x, int y, String anchor, String content) {

@@ -8,8 +8,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  * One side of a comparison.
  *
  * @param units the number of calls or items in one run; a sample is the time per unit
+ * @param reset undoes a run, and is not timed
  */
-record Contender(String name, int units, Work work) {
+record Contender(String name, int units, Work work, Work reset) {
   /**
    * Does the work once, and throws unless the answer is right, so that no failure counts as fast.
    */
@@ -17,8 +18,16 @@ record Contender(String name, int units, Work work) {
     void run() throws IOException, InterruptedException;
   }
 
+  Contender(String name, int units, Work work) {
+    this(name, units, work, () -> {});
+  }
+
   Contender(String name, Work work) {
     this(name, 1, work);
+  }
+
+  Contender withReset(Work undo) {
+    return new Contender(name, units, work, undo);
   }
 
   /**
@@ -45,6 +54,8 @@ record Contender(String name, int units, Work work) {
   double time() throws IOException, InterruptedException {
     long began = System.nanoTime();
     work.run();
-    return (System.nanoTime() - began) / 1e6 / units;
+    double millis = (System.nanoTime() - began) / 1e6;
+    reset.run();
+    return millis / units;
   }
 }

@@ -33,9 +33,9 @@ final class GatewayRows {
     ask("tools/list", "{}");
   }
 
-  static List<BenchmarkResult> command(BenchmarkContext context, RatioTarget target)
+  static List<BenchmarkResult> command(BenchmarkContext context, int warm, RatioTarget target)
       throws IOException, InterruptedException {
-    GatewayRows gateway = serve(context, new BenchmarkTool(context, "process", Job.TRUE, 2));
+    GatewayRows gateway = serve(context, new BenchmarkTool(context, "process", Job.TRUE, warm));
     return context.compare(
         new Contender("aegis serve", () -> gateway.call("tool", "{}", "")),
         PeerLaunchers.bubblewrap(context, Job.TRUE),

@@ -10,7 +10,10 @@ import java.util.Optional;
 /** Measures calls in an image from the store, and imports, beside Podman. */
 final class ImageRows {
   private static final String IMAGE = "localhost/python";
-  private static final int ROUNDS = 5;
+
+  /** A large import takes many seconds, and its peak varies little. */
+  private static final int MAX_MEMORY_SAMPLES = 5;
+
   private static final int FEW_FOLDERS = 10;
   private static final int MANY_FOLDERS = 100;
 
@@ -38,64 +41,60 @@ final class ImageRows {
 
   private ImageRows() {}
 
-  /** A cold call on {@code process} in the image, beside one without. */
-  static List<BenchmarkResult> call(BenchmarkContext context, RatioTarget target)
+  /** A cold call on {@code process} in the image, beside one without and {@code podman run}. */
+  static List<BenchmarkResult> call(
+      BenchmarkContext context, RatioTarget toNoImage, RatioTarget toPodman)
       throws IOException, InterruptedException {
-    return context.compare(
-        inImage(context),
-        new BenchmarkTool(context, "process", Job.TRUE, 0).calls("no image"),
-        target,
-        25);
-  }
-
-  /** The same call, beside {@code podman run}. */
-  static List<BenchmarkResult> callBesidePodman(BenchmarkContext context, RatioTarget target)
-      throws IOException, InterruptedException {
-    execute(context, podman(context, "load", "--input", archive(context)));
+    context.execute(podman(context, "load", "--input", archive(context)));
     List<String> run = podman(context, "run", "--rm", "--network=none", IMAGE);
     run.addAll(Job.TRUE.command);
-    List<BenchmarkResult> results =
-        context.compare(
-            inImage(context),
-            PeerLaunchers.launching("podman run", context, Job.TRUE, run),
-            target,
+    List<Samples> all =
+        context.measure(
+            List.of(
+                inImage(context),
+                new BenchmarkTool(context, "process", Job.TRUE, 0).calls("no image"),
+                PeerLaunchers.launching("podman run", context, Job.TRUE, run)),
             100);
-    execute(context, podman(context, "rmi", IMAGE));
-    return results;
+    context.execute(podman(context, "rmi", IMAGE));
+    return List.of(
+        new BenchmarkResult("image-call", "ms", all.get(0), all.get(1), toNoImage),
+        new BenchmarkResult("image-podman", "ms", all.get(0), all.get(2), toPodman));
   }
 
   private static Contender inImage(BenchmarkContext context)
       throws IOException, InterruptedException {
     context.host().images().importArchive(Path.of(archive(context)), Optional.empty(), line -> {});
-    execute(context, List.of("sync", "-f", "."));
+    context.execute(List.of("sync", "-f", "."));
     return new BenchmarkTool(context, "process", Job.TRUE, 0).image(IMAGE).calls("in an image");
   }
 
   /** {@code aegis image import} beside {@code podman load}, as whole processes on empty stores. */
-  static List<BenchmarkResult> load(BenchmarkContext context, String row, RatioTarget target)
+  static List<BenchmarkResult> load(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    List<List<String>> loads =
-        List.of(
-            aegis(context, "import", archive(context)),
-            podman(context, "load", "--input", archive(context)));
-    List<List<String>> removals =
-        List.of(aegis(context, "remove", IMAGE), podman(context, "rmi", IMAGE));
-    List<List<Double>> samples = List.of(new ArrayList<>(), new ArrayList<>());
-    for (int round = 0; round < ROUNDS; round++) {
-      for (int turn = 0; turn < 2; turn++) {
-        int side = (round + turn) % 2;
-        execute(context, List.of("sync", "-f", "."));
-        samples.get(side).add(new Contender(row, () -> execute(context, loads.get(side))).time());
-        execute(context, removals.get(side));
-      }
-    }
-    return List.of(
-        new BenchmarkResult(
-            row,
-            "ms",
-            new Samples("aegis image import", samples.get(0)),
-            new Samples("podman load", samples.get(1)),
-            target));
+    String archive = archive(context);
+    return context.compare(
+        loading(
+            context,
+            "aegis image import",
+            aegis(context, "import", archive),
+            aegis(context, "remove", IMAGE)),
+        loading(
+            context,
+            "podman load",
+            podman(context, "load", "--input", archive),
+            podman(context, "rmi", IMAGE)),
+        target,
+        0);
+  }
+
+  private static Contender loading(
+      BenchmarkContext context, String name, List<String> load, List<String> remove) {
+    return new Contender(name, () -> context.execute(load))
+        .withReset(
+            () -> {
+              context.execute(remove);
+              context.execute(List.of("sync", "-f", "."));
+            });
   }
 
   /** The peak resident memory of an import, beside that for a tenth of the files and bytes. */
@@ -112,15 +111,18 @@ final class ImageRows {
 
   private static Samples peakMemory(BenchmarkContext context, int folders)
       throws IOException, InterruptedException {
-    execute(context, List.of("sh", "-ec", SYNTHETIC_IMAGE, Integer.toString(folders)));
+    context.execute(List.of("sh", "-ec", SYNTHETIC_IMAGE, Integer.toString(folders)));
     List<String> command =
         new ArrayList<>(
             List.of(PeerLaunchers.find("time", "time"), "--format=%M", "--output=peak"));
     command.addAll(aegis(context, "import", folders + ".tar"));
-    execute(context, command);
-    execute(context, aegis(context, "remove", "synthetic"));
-    double kibibytes = Double.parseDouble(Files.readString(context.folder().resolve("peak")));
-    return new Samples(folders + ",000 files", List.of(kibibytes / 1024));
+    List<Double> peaks = new ArrayList<>();
+    while (peaks.size() < Math.min(context.samples(), MAX_MEMORY_SAMPLES)) {
+      context.execute(command);
+      context.execute(aegis(context, "remove", "synthetic"));
+      peaks.add(Double.parseDouble(Files.readString(context.folder().resolve("peak"))) / 1024);
+    }
+    return new Samples(folders + ",000 files", peaks);
   }
 
   /** Returns the archive of the tests' Debian image, and builds it the first time. */
@@ -129,8 +131,7 @@ final class ImageRows {
     if (!Files.exists(archive)) {
       PeerLaunchers.find("mmdebstrap", "mmdebstrap");
       Path built = context.folder().resolve("python.tar");
-      execute(
-          context,
+      context.execute(
           List.of(
               BenchmarkContext.MODULE.resolve("../assembly/src/test/images/make-image").toString(),
               "python",
@@ -175,13 +176,5 @@ final class ImageRows {
             "--tmpdir=" + folder.resolve("tmp")));
     command.addAll(List.of(arguments));
     return command;
-  }
-
-  private static void execute(BenchmarkContext context, List<String> command)
-      throws IOException, InterruptedException {
-    if (context.program(command).redirectOutput(ProcessBuilder.Redirect.DISCARD).start().waitFor()
-        != 0) {
-      throw context.failure(String.join(" ", command) + " failed");
-    }
   }
 }

@@ -9,7 +9,6 @@ import java.util.Random;
 /** A program, its input, and the output that it must give. Both sides of a row do the same job. */
 final class Job {
   static final Job TRUE = new Job("true", List.of("/usr/bin/true"), new byte[0], new byte[0]);
-  static final Job PYTHON = printing("python", "42\n", "/usr/bin/python3", "-c", "print(6 * 7)");
   static final Job STREAM = copying(4 << 20);
 
   final String name;

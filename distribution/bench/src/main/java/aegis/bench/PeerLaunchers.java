@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The other ways to run a job, each started by {@link ProcessBuilder} as a Java host would. */
@@ -23,6 +24,26 @@ final class PeerLaunchers {
       Stream.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache")
           .filter(path -> Files.exists(Path.of(path)))
           .toList();
+
+  /** With exclusive access, runsc caches what it knows of a mount's files, and never asks again. */
+  private static final List<String> FASTEST_RUNSC =
+      List.of(
+          "--rootless",
+          "--ignore-cgroups",
+          "--network=none",
+          "--overlay2=none",
+          "--file-access-mounts=exclusive");
+
+  /**
+   * The locale that a tool has under Aegis. Under runsc, inode numbers differ from those in git's
+   * index, so git would read every file again without that setting.
+   */
+  private static final List<String> VARIABLES =
+      List.of(
+          "LANG=C.UTF-8",
+          "GIT_CONFIG_COUNT=1",
+          "GIT_CONFIG_KEY_0=core.checkStat",
+          "GIT_CONFIG_VALUE_0=minimal");
 
   private PeerLaunchers() {}
 
@@ -47,28 +68,34 @@ final class PeerLaunchers {
 
   static Contender runc(BenchmarkContext context, Job job)
       throws IOException, InterruptedException {
-    return runtime(context, job, "runc", !BenchmarkContext.isRoot(), List.of());
+    return runtime(context, job, "runc", !BenchmarkContext.isRoot(), List.of(), Map.of());
   }
 
-  /** Runs runsc with the same flags as the rung, which are also the fastest. */
   static Contender runsc(BenchmarkContext context, Job job)
       throws IOException, InterruptedException {
-    return runtime(
-        context,
-        job,
-        "runsc",
-        true,
-        List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
+    return runsc(context, job, Map.of());
+  }
+
+  /** {@code writable} maps paths in the sandbox to folders of the host. */
+  static Contender runsc(BenchmarkContext context, Job job, Map<Path, Path> writable)
+      throws IOException, InterruptedException {
+    return runtime(context, job, "runsc", true, FASTEST_RUNSC, writable);
   }
 
   /** The bundle is made once, from runc's default spec, and only {@code run} is timed. */
   private static Contender runtime(
-      BenchmarkContext context, Job job, String name, boolean rootless, List<String> flags)
+      BenchmarkContext context,
+      Job job,
+      String name,
+      boolean rootless,
+      List<String> flags,
+      Map<Path, Path> writable)
       throws IOException, InterruptedException {
     run(context, Job.TRUE, List.of(find("runc", "runc"), "spec", "--rootless=" + rootless));
     File file = context.folder().resolve("config.json").toFile();
     ObjectNode spec = (ObjectNode) BenchmarkContext.JSON.readTree(file);
     job.command.forEach(spec.withObject("/process").put("terminal", false).putArray("args")::add);
+    VARIABLES.forEach(spec.withArray("/process/env")::add);
     if (rootless) {
       spec.withArray("/linux/namespaces").addObject().put("type", "network");
     }
@@ -77,16 +104,10 @@ final class PeerLaunchers {
       if (Files.isSymbolicLink(Path.of(path))) {
         Files.createSymbolicLink(Path.of(root + path), Files.readSymbolicLink(Path.of(path)));
       } else {
-        spec.withArray("mounts")
-            .addObject()
-            .put("destination", path)
-            .put("source", path)
-            .put("type", "bind")
-            .putArray("options")
-            .add("rbind")
-            .add("ro");
+        bind(spec, Path.of(path), Path.of(path), "ro");
       }
     }
+    writable.forEach((inside, outside) -> bind(spec, inside, outside, "rw"));
     BenchmarkContext.JSON.writeValue(file, spec);
     List<String> command =
         new ArrayList<>(
@@ -94,6 +115,17 @@ final class PeerLaunchers {
     command.addAll(flags);
     command.addAll(List.of("run", "aegis-bench-" + ProcessHandle.current().pid()));
     return launching(name + " run", context, job, command);
+  }
+
+  private static void bind(ObjectNode spec, Path inside, Path outside, String access) {
+    spec.withArray("mounts")
+        .addObject()
+        .put("destination", inside.toString())
+        .put("source", outside.toString())
+        .put("type", "bind")
+        .putArray("options")
+        .add("rbind")
+        .add(access);
   }
 
   /**

@@ -2,20 +2,21 @@ package aegis.bench;
 
 import java.io.IOException;
 
-/** The manual's page of figures, which has its table between two marks. */
+/** The manual's page of figures, which has each group's table between two marks. */
 final class PerformancePage {
-  private static final String FROM = "<!-- The benchmark writes from here -->\n";
   private static final String TO = "<!-- to here -->\n";
 
   private PerformancePage() {}
 
-  /** Returns the page with this table in place of its own. */
-  static String with(String page, String table) throws IOException {
-    int from = page.indexOf(FROM);
+  /** Returns the page with this table, under a link to its chart, in place of the group's last. */
+  static String with(String page, Group group, String table) throws IOException {
+    String mark = "<!-- The benchmark writes the group " + group + " from here -->\n";
+    int from = page.indexOf(mark);
     int to = page.indexOf(TO, Math.max(from, 0));
     if (from < 0 || to < 0) {
-      throw new IOException("the page has lost its marks. Put them back:\n" + FROM + TO);
+      throw new IOException("the page has lost its marks. Put them back:\n" + mark + TO);
     }
-    return page.substring(0, from) + FROM + "\n" + table + "\n" + page.substring(to);
+    String chart = "![Aegis's median cost as a share of each peer's](" + group.chart() + ")\n";
+    return page.substring(0, from) + mark + "\n" + chart + "\n" + table + "\n" + page.substring(to);
   }
 }

@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 
 /** The rows that compare Aegis under a large load with Aegis under a small one. */
 final class ScalingRows {
-  private static final int READINGS = 5;
   private static final List<String> GAUGES = List.of("heap", "resident", "threads", "descriptors");
 
   private ScalingRows() {}
@@ -68,15 +67,16 @@ final class ScalingRows {
                 .forEach(Grant::revoke));
   }
 
-  /** Compares the host's resource use after all the calls with its use after a fifth of them. */
+  /** Compares the host's resource use in the last tenth of the calls with that in the second. */
   static List<BenchmarkResult> flat(BenchmarkContext context, int calls, RatioTarget target)
       throws IOException, InterruptedException {
     Contender call = new BenchmarkTool(context, "process", Job.TRUE, 2).calls("process");
-    int early = calls / 5;
-    call.concurrent(early).work().run();
-    List<List<Double>> before = readings();
-    call.concurrent(calls - early).work().run();
-    List<List<Double>> after = readings();
+    int tenth = calls / 10;
+    int early = 2 * tenth;
+    call.concurrent(tenth).work().run();
+    List<List<Double>> before = readings(call, tenth, context.samples());
+    call.concurrent(calls - early - tenth).work().run();
+    List<List<Double>> after = readings(call, tenth, context.samples());
     return IntStream.range(0, GAUGES.size())
         .mapToObj(
             i ->
@@ -90,11 +90,14 @@ final class ScalingRows {
         .toList();
   }
 
-  private static List<List<Double>> readings() throws IOException, InterruptedException {
+  /** Makes this many calls, and stops at even intervals to read each of {@link #GAUGES}. */
+  private static List<List<Double>> readings(Contender call, int calls, int count)
+      throws IOException, InterruptedException {
     List<List<Double>> readings = new ArrayList<>();
-    while (readings.size() < READINGS) {
+    for (int i = 0; i < count; i++) {
+      call.concurrent((calls + i) / count).work().run();
+      Thread.sleep(100);
       System.gc();
-      Thread.sleep(200);
       Runtime runtime = Runtime.getRuntime();
       double heap = (double) (runtime.totalMemory() - runtime.freeMemory()) / (1 << 20);
       try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {

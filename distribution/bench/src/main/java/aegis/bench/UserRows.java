@@ -6,6 +6,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** The rows with many users, each of whom holds a session and its stream of notifications open. */
@@ -59,19 +60,26 @@ final class UserRows {
         25);
   }
 
-  /** The resident memory that each further user costs, beside one MiB. */
+  /** The resident memory that each further user costs, read between calls, beside one MiB. */
   static List<BenchmarkResult> memory(BenchmarkContext context, String row, RatioTarget target)
       throws IOException {
     UserRows many = new UserRows(context, MANY);
     UserRows few = new UserRows(context, FEW);
     few.catchUp();
-    double each = (double) (many.residentBytes() - few.residentBytes()) / (MANY - FEW) / MIB;
+    List<Double> readings = new ArrayList<>();
+    while (readings.size() < context.samples()) {
+      for (int i = 0; i < FEW; i++) {
+        many.call();
+        few.call();
+      }
+      readings.add((double) (many.residentBytes() - few.residentBytes()) / (MANY - FEW) / MIB);
+    }
     return List.of(
         new BenchmarkResult(
             row,
             "MiB",
-            new Samples("an idle user", List.of(each)),
-            new Samples("1 MiB", List.of(1.0)),
+            new Samples("an idle user", readings),
+            new Samples("1 MiB", Collections.nCopies(readings.size(), 1.0)),
             target));
   }
 

@@ -24,11 +24,6 @@ final class WorkspaceRows {
   private static final int LARGE = 50_000;
   private static final int CHANGED = 10;
   private static final int FILES_IN_FOLDER = 50;
-  private static final int ROUNDS = 30;
-
-  /** The peer takes seconds, so it runs in only some of the rounds. */
-  private static final int ROUNDS_PER_COPY = 6;
-
   private static final List<String> OPERATIONS = List.of("create", "diff", "snapshot");
 
   private WorkspaceRows() {}
@@ -56,23 +51,11 @@ final class WorkspaceRows {
         Map.of(SMALL, project(context, SMALL), LARGE, project(context, LARGE));
     Map<String, List<Double>> samples = new HashMap<>();
     List<Double> copies = new ArrayList<>();
-    Path copy = context.folder().resolve("copy");
+    Contender copy = copying(context, requireNonNull(projects.get(LARGE)));
     try (Workspaces workspaces = Workspaces.of(context.host())) {
-      for (int round = -2; round < ROUNDS; round++) {
-        if (round % ROUNDS_PER_COPY == 0) {
-          copies.add(
-              new Contender(
-                      "cp -a",
-                      () ->
-                          execute(
-                              context,
-                              "cp",
-                              "-a",
-                              requireNonNull(projects.get(LARGE)).toString(),
-                              copy.toString()))
-                  .time());
-          execute(context, "rm", "-r", copy.toString());
-          execute(context, "sync", "-f", ".");
+      for (int round = -2; round < context.samples(); round++) {
+        if (round >= 0) {
+          copies.add(copy.time());
         }
         for (int size : round % 2 == 0 ? List.of(SMALL, LARGE) : List.of(LARGE, SMALL)) {
           List<Double> times = oneTask(workspaces, requireNonNull(projects.get(size)));
@@ -119,7 +102,13 @@ final class WorkspaceRows {
     return List.of(create, diff, snapshot);
   }
 
-  private static Tool staging(Path folder) {
+  private static Contender copying(BenchmarkContext context, Path project) {
+    return new Contender(
+            "cp -a", () -> context.execute(List.of("cp", "-a", project.toString(), "copy")))
+        .withReset(() -> context.execute(List.of("sh", "-c", "rm -r copy && sync -f .")));
+  }
+
+  static Tool staging(Path folder) {
     return Tool.builder("workspace").workspace().directory(folder).stage(folder).build();
   }
 
@@ -139,13 +128,6 @@ final class WorkspaceRows {
     StepResult result = workspace.run(step);
     if (!result.succeeded()) {
       throw new IOException(result.message());
-    }
-  }
-
-  private static void execute(BenchmarkContext context, String... command)
-      throws IOException, InterruptedException {
-    if (context.program(List.of(command)).start().waitFor() != 0) {
-      throw context.failure(command[0] + " failed");
     }
   }
 }

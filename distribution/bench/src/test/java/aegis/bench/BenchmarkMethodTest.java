@@ -21,14 +21,18 @@ import org.xml.sax.InputSource;
  */
 class BenchmarkMethodTest {
   @Test
-  void writingTheManualsTableReplacesTheLastAndKeepsTheRest() throws IOException {
-    String page = Files.readString(Path.of("../../docs/performance.md"));
+  void writingAGroupsTableReplacesItsLastAndKeepsTheRest() throws IOException {
+    String page =
+        PerformancePage.with(
+            Files.readString(Path.of("../../docs/performance.md")), Group.VM, "| kept |\n");
 
-    String twice = PerformancePage.with(PerformancePage.with(page, "| first |\n"), "| second |\n");
+    String twice =
+        PerformancePage.with(
+            PerformancePage.with(page, Group.MAIN, "| first |\n"), Group.MAIN, "| second |\n");
 
     assertThat(twice)
-        .isEqualTo(PerformancePage.with(page, "| second |\n"))
-        .contains("# Performance", "| second |", "## Method")
+        .isEqualTo(PerformancePage.with(page, Group.MAIN, "| second |\n"))
+        .contains("# Performance", "| second |", "| kept |", "## Method")
         .doesNotContain("| first |");
   }
 
@@ -36,8 +40,8 @@ class BenchmarkMethodTest {
     return new BenchmarkResult(
         "a<b",
         "ms",
-        new Samples("ours", List.of(ours)),
-        new Samples("peer", List.of(peer)),
+        new Samples("ours", List.of(ours, ours, 2 * ours)),
+        new Samples("peer", List.of(peer, peer, peer)),
         target);
   }
 
@@ -61,14 +65,16 @@ class BenchmarkMethodTest {
   @Test
   void theSidesTakeTurnsToGoFirstAndTheWarmUpIsNotCounted() throws Exception {
     StringBuilder order = new StringBuilder();
-    List<Samples> both =
+    List<Samples> all =
         AlternatingTimer.run(
-            new Contender("a", () -> order.append('a')),
-            new Contender("b", () -> order.append('b')),
-            Duration.ZERO,
+            List.of(
+                new Contender("a", () -> order.append('a')),
+                new Contender("b", () -> order.append('b')),
+                new Contender("c", () -> order.append('c')).withReset(() -> order.append('-'))),
+            new Effort(Duration.ZERO, 3),
             Duration.ZERO);
-    assertThat(order).hasToString("abba" + "abbaabbaab");
-    assertThat(both).allSatisfy(samples -> assertThat(samples.samples()).hasSize(5));
+    assertThat(order).hasToString("abc-bc-a" + "abc-bc-ac-ab");
+    assertThat(all).hasSize(3).allSatisfy(samples -> assertThat(samples.samples()).hasSize(3));
   }
 
   @Test
@@ -86,13 +92,17 @@ class BenchmarkMethodTest {
   }
 
   @Test
-  void eachFormOfTheReportShowsAMissedTargetAndAnUnmeasuredRow() throws Exception {
+  void eachFormOfTheReportShowsAnIntervalAMissedTargetAndAnUnmeasuredRow() throws Exception {
     BenchmarkReport report = new BenchmarkReport();
     report.add(result(6, 4, RatioTarget.cost(1.2)));
     report.addUnmeasured("other", "its peer is absent");
-    assertThat(report.table()).contains("1.5×", "≤ 1.2×, missed", "other: its peer is absent");
+    assertThat(report.table())
+        .contains("1.5×", "1.5 to 3", "≤ 1.2×, missed", "other: its peer is absent");
     assertThat(BenchmarkContext.JSON.readTree(report.json()).at("/rows/0/met").asText())
         .isEqualTo("false");
+    assertThat(BenchmarkContext.JSON.readTree(report.json()).at("/rows/0/interval").toString())
+        .isEqualTo("[1.5,3.0]");
+    assertThat(Chart.of(report.results())).contains("class='interval'");
     assertThat(
             DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()
