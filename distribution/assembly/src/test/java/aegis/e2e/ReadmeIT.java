@@ -26,7 +26,8 @@ class ReadmeIT {
             .filter(block -> !block.startsWith("./"))
             .collect(Collectors.joining());
     assertThat(here.shell("set -e; PATH=${AEGIS%/*}:$PATH\n" + steps).succeed().stdout())
-        .containsSubsequence("notes/list:1:buy tea\n", "+buy coffee\n", "modified  notes/list\n");
+        .containsSubsequence(
+            "+buy coffee\n", "modified  notes/list\n", "notes/list:1:buy coffee\n");
     assertThat(here.path("notes/list")).hasContent("buy coffee");
     assertThat(here.path("out/count")).hasContent("2");
   }
