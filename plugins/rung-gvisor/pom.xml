@@ -35,7 +35,7 @@
             </goals>
             <configuration>
               <executable>sh</executable>
-              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/rung/gvisor/compatibility -shared -fPIC -nostdlib -Wl,--no-as-needed -l:libdl.so.2 ${c.flags}</commandlineArgs>
+              <commandlineArgs>../build-c.sh src/main/c target/classes/aegis/rung/gvisor/compatibility -shared -fPIC -nostdlib -Wl,-z,noseparate-code ${c.flags}</commandlineArgs>
             </configuration>
           </execution>
         </executions>
