@@ -21,6 +21,7 @@ import java.util.function.LongPredicate;
  */
 final class CallStreams {
   private static final long ROOM_POLL_NANOS = 5_000_000;
+  private static final int MAX_WRITE_BYTES = 128 << 10;
 
   final AtomicLong stdinBytes = new AtomicLong();
   final AtomicLong stdoutBytes = new AtomicLong();
@@ -113,7 +114,11 @@ final class CallStreams {
 
   private void feed(OutputStream stdin) {
     try {
-      input.transferTo(stdin);
+      // transferTo would write 8 KiB at a time, and a rung may pay for each write.
+      byte[] buffer = new byte[Math.min(input.available(), MAX_WRITE_BYTES)];
+      for (int count; (count = input.read(buffer)) > 0; ) {
+        stdin.write(buffer, 0, count);
+      }
       stdin.flush();
     } catch (IOException closedByTool) {
       // A tool need not read its input.

@@ -176,6 +176,11 @@ public final class InitSetup {
     return add(Step.OWN_KERNEL).add(Step.EMULATED_KERNEL);
   }
 
+  /** Enlarges the channel's pipes, for a runtime whose own kernel makes each read expensive. */
+  public InitSetup enlargeChannel() {
+    return add(Step.LARGE_CHANNEL);
+  }
+
   /** Keeps the runtime from making set-uid files, whatever its own kernel lets a tool ask for. */
   public InitSetup forbidSetId() {
     return add(Step.FORBID_SET_ID);

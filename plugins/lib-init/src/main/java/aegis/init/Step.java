@@ -111,6 +111,8 @@ enum Step {
   MEMINFO_OUTSIDE(new Rule(PATH, PATH, false, List.of(RUNTIME), List.of(), null)),
   /** Keep the runtime itself from making set-uid and set-gid files. */
   FORBID_SET_ID(once(EMPTY, RUNTIME)),
+  /** Enlarge the channel's pipes, for a runtime in which the init cannot do that. */
+  LARGE_CHANNEL(once(EMPTY, RUNTIME)),
   /** The file through which to join a cgroup. */
   CGROUP(many(PATH, EMPTY, Roles.GUARDED)),
   /** A version 2 cgroup to fork directly into. */
