@@ -103,11 +103,18 @@ static void *relay_locks(void *unused) {
   return NULL;
 }
 
+static void answer(uint64_t unique, int error) {
+  struct fuse_out_header reply = {.len = sizeof reply, .error = -error, .unique = unique};
+  send_to_kernel(&reply, sizeof reply);
+}
+
+/* Answers a request itself where the server's answer is known, which saves a round trip. */
 static void *send_requests(void *unused) {
-  static union {
+  union {
     struct fuse_in_header header;
     char bytes[BUFFER_SIZE];
   } request;
+  bool has_locked = false;
   for ((void)unused;;) {
     ssize_t length = read(device, request.bytes, sizeof request);
     if (length < 0 && errno != EINTR && errno != ENOENT) return wait_forever();
@@ -115,29 +122,43 @@ static void *send_requests(void *unused) {
     uint32_t opcode = request.header.opcode;
     /* An interrupt must not overtake the request that it is for. */
     if (opcode == FUSE_SETLK || opcode == FUSE_SETLKW || opcode == FUSE_INTERRUPT) {
+      has_locked |= opcode != FUSE_INTERRUPT;
       defer(true, request.bytes, (size_t)length);
+    } else if (opcode == FUSE_FLUSH && !has_locked) {
+      /* All that the server does at a close is to release locks. */
+      answer(request.header.unique, 0);
+    } else if (opcode == FUSE_IOCTL) {
+      answer(request.header.unique, ENOTTY);
     } else {
       send_to_server(request.bytes, (size_t)length);
     }
   }
 }
 
+/* A notification that drops only attributes waits for nothing, so any thread may pass it on. */
+static bool drops_pages(const char *notification) {
+  struct fuse_notify_inval_inode_out inode;
+  memcpy(&inode, notification + sizeof(struct fuse_out_header), sizeof inode);
+  return inode.off >= 0;
+}
+
 /* The server grants a lock by notifications that drop pages, and then the reply that awaits them. */
 static void *receive_replies(void *unused) {
-  static char replies[BUFFER_SIZE];
+  char replies[BUFFER_SIZE];
+  memset(replies, 0, sizeof(struct fuse_out_header));
   size_t held = 0;
-  bool follows_notification = false;
+  bool follows_drop = false;
   for ((void)unused;;) {
     struct fuse_out_header header;
     memcpy(&header, replies, sizeof header);
     if (held >= sizeof header && held >= header.len) {
-      bool is_notification = header.unique == 0;
-      if (is_notification || follows_notification) {
+      bool is_drop = header.unique == 0 && drops_pages(replies);
+      if (is_drop || follows_drop) {
         defer(false, replies, header.len);
       } else {
         send_to_kernel(replies, header.len);
       }
-      follows_notification = is_notification;
+      follows_drop = is_drop;
       held -= header.len;
       memmove(replies, replies + header.len, held);
     } else {

@@ -38,6 +38,15 @@ struct fuse_attr attributes_of(const struct stat *file) {
                             .blksize = 64 << 10};
 }
 
+/* The guest cuts a cached link's target to the link's size, which some file systems misreport. */
+int stat_path(const char *path, struct stat *file) {
+  if (lstat(path, file) < 0) return -errno;
+  if (!S_ISLNK(file->st_mode)) return 0;
+  char target[PATH_MAX];
+  file->st_size = read_link(path, target);
+  return file->st_size < 0 ? -ESTALE : 0;
+}
+
 /*
  * Sets *fd to an open file's descriptor, or to -1 if the path must be used. The descriptor is
  * preferred because the name may have been removed or reused.
@@ -51,10 +60,11 @@ static int find_fd_or_path(struct request *request, int *fd) {
 ssize_t do_getattr(struct request *request) {
   struct stat file;
   int fd, error = find_fd_or_path(request, &fd);
-  if (!error) error = OR_ERRNO(fd < 0 ? lstat(request->path, &file) : fstat(fd, &file));
+  if (!error) error = fd < 0 ? stat_path(request->path, &file) : OR_ERRNO(fstat(fd, &file));
   if (error) return error;
   /* ESTALE makes the guest look the name up again. */
   if ((file.st_mode & S_IFMT) != request->node->type) return -ESTALE;
+  if (request->node->target) file.st_size = (off_t)strlen(request->node->target);
   *(struct fuse_attr_out *)request->out = (struct fuse_attr_out){
       .attr_valid = cache_seconds(request->node), .attr = attributes_of(&file)};
   return sizeof(struct fuse_attr_out);

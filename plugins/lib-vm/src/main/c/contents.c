@@ -13,6 +13,8 @@ enum { FORCED_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, GUEST_FLAG
 /* FOPEN_NOFLUSH, from Linux 5.16. It saves a round trip each time a system file is closed. */
 enum { NO_FLUSH = 1 << 5 };
 
+enum { SYSTEM_FILE = FOPEN_KEEP_CACHE | FOPEN_CACHE_DIR | NO_FLUSH };
+
 int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file) {
   int fd = open(path, flags | FORCED_FLAGS, mode);
   if (fd < 0) return errno == ELOOP || errno == ENOTDIR ? -ESTALE : -errno;
@@ -24,8 +26,8 @@ int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *
 static ssize_t reply_handle(struct node *node, int fd, struct fuse_open_out *out) {
   int error = fd < 0 ? fd : handle_add(node, fd);
   if (error) return error;
-  *out = (struct fuse_open_out){.fh = (uint64_t)fd,
-                                .open_flags = node->in_grant ? 0 : FOPEN_KEEP_CACHE | NO_FLUSH};
+  cache_note_open(node);
+  *out = (struct fuse_open_out){.fh = (uint64_t)fd, .open_flags = node->in_grant ? 0 : SYSTEM_FILE};
   return sizeof *out;
 }
 

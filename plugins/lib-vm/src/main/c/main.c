@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 enum { LISTENER = 3 };
 
@@ -19,11 +20,15 @@ static bool transfer(int guest, void *bytes, size_t length, bool sending) {
   return true;
 }
 
+/* Sends the reply in one write with the last notification, which saves the guest an interrupt. */
 static bool send_reply(int guest, void *reply, size_t length) {
-  for (struct notification notification; cache_next_notification(&notification);) {
+  struct notification notification, next;
+  if (!cache_next_notification(&notification)) return transfer(guest, reply, length, true);
+  for (; cache_next_notification(&next); notification = next) {
     if (!transfer(guest, &notification, sizeof notification, true)) return false;
   }
-  return transfer(guest, reply, length, true);
+  struct iovec parts[] = {{&notification, sizeof notification}, {reply, length}};
+  return writev(guest, parts, 2) == (ssize_t)(sizeof notification + length);
 }
 
 /* Answers waiting lock requests until the guest sends more. Returns false if it has gone. */

@@ -23,7 +23,11 @@ ssize_t reply_entry(struct request *request, struct stat *file) {
 
 static ssize_t look_up_after(int status, struct request *request) {
   struct stat file;
-  return status < 0 || lstat(request->path, &file) < 0 ? -errno : reply_entry(request, &file);
+  int error = status < 0 ? -errno : stat_path(request->path, &file);
+  ssize_t length = error ? error : reply_entry(request, &file);
+  struct fuse_entry_out *entry = request->out;
+  if (length > 0) entry->attr_valid_nsec = cache_attribute_nanos(node_of(entry->nodeid));
+  return length;
 }
 
 ssize_t do_lookup(struct request *request) {
@@ -35,9 +39,17 @@ ssize_t do_lookup(struct request *request) {
   return sizeof(struct fuse_entry_out);
 }
 
+/* Returns the length of the target, or a negated errno. */
+ssize_t read_link(const char *path, char target[PATH_MAX]) {
+  ssize_t length = readlink(path, target, PATH_MAX - 1);
+  if (length < 0) return -errno;
+  target[length] = 0;
+  return length;
+}
+
 ssize_t do_readlink(struct request *request) {
-  ssize_t length = readlink(request->path, request->out, PATH_MAX - 1);
-  return length < 0 ? -errno : length;
+  ssize_t length = read_link(request->path, request->out);
+  return length < 0 || node_set_target(request->node, request->out) ? length : -ENOMEM;
 }
 
 ssize_t do_symlink(struct request *request) {

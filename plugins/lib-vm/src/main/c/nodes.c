@@ -9,6 +9,9 @@
  */
 enum { NODE_COST = 192, MAX_HANDLES = 1 << 16 };
 
+/* What malloc adds to a link's target. */
+enum { TARGET_COST = 32 };
+
 static struct node root = {.id = FUSE_ROOT_ID, .references = 1, .fd = -1, .type = S_IFDIR};
 static void *by_id, *by_name;
 static uint64_t last_id = FUSE_ROOT_ID;
@@ -85,11 +88,27 @@ static struct node *detach(struct node *node) {
   return parent;
 }
 
+static void forget_target(struct node *node) {
+  if (node->target) budget_left += TARGET_COST + strlen(node->target);
+  free(node->target);
+  node->target = NULL;
+}
+
+/* Returns false if the budget is exhausted. */
+bool node_set_target(struct node *node, const char *target) {
+  forget_target(node);
+  size_t cost = TARGET_COST + strlen(target);
+  if (budget_left < cost || !(node->target = strdup(target))) return false;
+  budget_left -= cost;
+  return true;
+}
+
 /* Frees a node that is no longer referenced, and then each ancestor that becomes unreferenced. */
 static void free_if_unused(struct node *node) {
   while (node && !node->lookups && !node->references) {
     struct node *parent = detach(node);
     tdelete(node, &by_id, compare_ids);
+    forget_target(node);
     free(node);
     budget_left += NODE_COST;
     node = parent;
@@ -112,20 +131,27 @@ static bool is_in_grant(const struct node *parent, const char *path) {
   return listed;
 }
 
+static bool has_cached_target(const struct node *node, const char *path) {
+  char target[PATH_MAX];
+  return read_link(path, target) >= 0 && !strcmp(target, node->target);
+}
+
 /*
  * A folder is identified by its name, so that the guest may cache it. A file is identified by its
- * inode.
+ * inode. A link must also have the target that the guest has cached, since inodes are reused.
  */
-static bool is_same_file(const struct node *node, const struct stat *file) {
-  return node->type == (file->st_mode & S_IFMT) &&
-         (S_ISDIR(node->type) || (node->device == file->st_dev && node->inode == file->st_ino));
+static bool is_same_file(const struct node *node, const char *path, const struct stat *file) {
+  if (node->type != (file->st_mode & S_IFMT)) return false;
+  if (S_ISDIR(node->type)) return true;
+  return node->device == file->st_dev && node->inode == file->st_ino &&
+         (!node->target || has_cached_target(node, path));
 }
 
 /* Returns the node for a name, and counts the lookup. Returns NULL if the budget is exhausted. */
 struct node *node_lookup(struct node *parent, const char *name, const char *path, struct stat *file) {
   parent->references++;
   struct node *node = child(parent, name);
-  if (node && !is_same_file(node, file)) {
+  if (node && !is_same_file(node, path, file)) {
     detach(node);
     free_if_unused(node);
     node = NULL;

@@ -17,7 +17,8 @@ static ssize_t do_init(struct request *request) {
       .minor = MINOR_VERSION,
       .max_readahead = in[READAHEAD],
       .flags = in[FLAGS] & (FUSE_ASYNC_READ | FUSE_ATOMIC_O_TRUNC | FUSE_BIG_WRITES |
-                            FUSE_AUTO_INVAL_DATA | FUSE_PARALLEL_DIROPS | FUSE_MAX_PAGES | LOCKS),
+                            FUSE_AUTO_INVAL_DATA | FUSE_PARALLEL_DIROPS | FUSE_MAX_PAGES |
+                            FUSE_CACHE_SYMLINKS | LOCKS),
       .max_write = MAX_DATA,
       .time_gran = 1,
       .max_pages = MAX_DATA / PAGE};

@@ -36,12 +36,15 @@ struct node {
   mode_t type;
   bool in_grant; /* The host may change it, so the guest must not cache it. */
   bool may_be_stale; /* The guest must drop its pages when it next takes a lock. */
+  bool has_cached_attributes; /* The guest must drop them when it opens the file. */
+  char *target; /* For a link, the target that the guest has cached, or NULL. */
 };
 void nodes_init(size_t budget, char **grant_paths);
 struct node *node_of(uint64_t id);
 int node_path(const struct node *node, const char *name, char path[PATH_MAX]);
 struct node *node_lookup(struct node *parent, const char *name, const char *path, struct stat *file);
 void node_forget(struct node *node, uint64_t lookups);
+bool node_set_target(struct node *node, const char *target);
 void node_unlink(struct node *parent, const char *name);
 void node_rename(struct node *from, const char *name, struct node *to, const char *new, bool swap);
 int handle_add(struct node *node, int fd);
@@ -74,7 +77,9 @@ operation do_open, do_create, do_opendir, do_read, do_write, do_readdir, do_fsyn
     do_release;
 int open_as(mode_t type, const char *path, int flags, mode_t mode, struct stat *file);
 ssize_t reply_entry(struct request *request, struct stat *file);
+ssize_t read_link(const char *path, char target[PATH_MAX]);
 struct fuse_attr attributes_of(const struct stat *file);
+int stat_path(const char *path, struct stat *file);
 uint64_t inode_number(dev_t device, ino_t inode);
 uint64_t cache_seconds(const struct node *node);
 
@@ -106,11 +111,13 @@ void waits_wake(void);
 int waits_timeout(void);
 bool waits_finish_one(struct fuse_out_header *reply);
 
-/* cache.c: the guest's page cache. */
+/* cache.c: what the guest caches of granted files. */
 struct notification {
   struct fuse_out_header header;
   struct fuse_notify_inval_inode_out inode;
 };
+uint32_t cache_attribute_nanos(struct node *node);
+void cache_note_open(struct node *node);
 void cache_note_use(uint64_t handle);
 void cache_expire(uint64_t handle);
 bool cache_next_notification(struct notification *out);

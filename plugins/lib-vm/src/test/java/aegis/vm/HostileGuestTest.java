@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class HostileGuestTest {
   private static final int LOOKUP = 1;
+  private static final int READLINK = 5;
   private static final int SYMLINK = 6;
   private static final int UNLINK = 10;
   private static final int LINK = 13;
@@ -41,11 +43,13 @@ class HostileGuestTest {
   private static final long EROFS = -30;
 
   private final SandboxResources sandboxResources = new SandboxResources();
+  private final List<Long> invalidated = new ArrayList<>();
   @TempDir Path host;
   @TempDir Path cache;
   private SocketStreams server;
   private long readable;
   private long writable;
+  private ByteBuffer reply;
 
   @BeforeEach
   void serveTwoGrants() throws Exception {
@@ -82,13 +86,18 @@ class HostileGuestTest {
   private long send(int operation, long node, List<Long> fixed, String... names)
       throws IOException {
     ByteBuffer request = ByteBuffer.allocate(8192).order(ByteOrder.LITTLE_ENDIAN);
-    request.putInt(4, operation).putLong(16, node).position(40);
+    request.putInt(4, operation).putLong(8, 1).putLong(16, node).position(40);
     fixed.forEach(request::putLong);
     Arrays.stream(names).forEach(name -> request.put((name + "\0").getBytes(UTF_8)));
     server.out().write(request.putInt(0, request.position()).array(), 0, request.position());
-    ByteBuffer head = read(16);
-    ByteBuffer body = read(head.getInt() - 16);
-    return body.hasRemaining() ? body.getLong() : head.getInt();
+    while (true) {
+      ByteBuffer head = read(16);
+      reply = read(head.getInt() - 16);
+      if (head.getLong(8) != 0) {
+        return reply.limit() >= Long.BYTES ? reply.getLong(0) : head.getInt();
+      }
+      invalidated.add(reply.getLong());
+    }
   }
 
   private ByteBuffer read(int length) throws IOException {
@@ -140,6 +149,34 @@ class HostileGuestTest {
     assertThat(send(UNLINK, writable, List.of(), "file")).isZero();
     assertThat(send(UNLINK, readable, List.of(), "file")).isEqualTo(EROFS);
     assertThat(host.resolve("read/file")).hasContent("read");
+  }
+
+  /** Returns for how many nanoseconds the last lookup lets the guest keep the attributes. */
+  private long attributesValid() {
+    return reply.getLong(24) * 1_000_000_000 + reply.getInt(36);
+  }
+
+  @Test
+  void aGuestKeepsNoAttributesOfAGrantedFileThatIsOpen() throws IOException {
+    long file = lookUp(readable, "file");
+    assertThat(attributesValid()).isOne();
+    assertThat(invalidated).isEmpty();
+    assertThat(send(OPEN, file, List.of(0L))).isNotNegative();
+    assertThat(invalidated).containsExactly(file);
+    assertThat(lookUp(readable, "file")).isEqualTo(file);
+    assertThat(attributesValid()).isZero();
+  }
+
+  /** The guest caches a node's target for as long as it knows the node. */
+  @Test
+  void aLinkIsAnotherNodeOnceItHasAnotherTarget() throws IOException {
+    Path link = Files.createSymbolicLink(host.resolve("read/link"), Path.of("one"));
+    long node = lookUp(readable, "link");
+    send(READLINK, node, List.of());
+    assertThat(lookUp(readable, "link")).isEqualTo(node);
+    Files.delete(link);
+    Files.createSymbolicLink(link, Path.of("two"));
+    assertThat(lookUp(readable, "link")).isPositive().isNotEqualTo(node);
   }
 
   @Test
