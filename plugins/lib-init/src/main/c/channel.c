@@ -99,7 +99,8 @@ static const int *splice_pipe(void) {
 ssize_t channel_forward(int stream, int fd, size_t max_bytes, bool bulk) {
   const int *ends = bulk ? splice_pipe() : NULL;
   if (!ends) {
-    static char bytes[MAX_DATA];
+    static char *bytes;
+    if (!bytes && !(bytes = malloc(MAX_DATA))) fail("allocate a frame");
     ssize_t count = read(fd, bytes, max_bytes);
     if (count > 0) channel_send(FRAME_DATA, stream, bytes, (uint32_t)count);
     return count;

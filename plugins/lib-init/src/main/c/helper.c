@@ -56,6 +56,11 @@ void helper_execute(void) {
   if (!arguments) fail("allocate a command");
   count = 0;
   FOR_STEPS(step) if (step->kind == STEP_RUN) arguments[count++] = step->first;
+  if (setting(STEP_LARGE_CHANNEL)) {
+    /* Room for a whole frame. If the user's quota refuses it, the channel is only slower. */
+    fcntl(channel_in, F_SETPIPE_SZ, 2 * MAX_DATA);
+    fcntl(channel_out, F_SETPIPE_SZ, 2 * MAX_DATA);
+  }
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);

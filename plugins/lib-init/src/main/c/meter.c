@@ -15,6 +15,9 @@
 enum { BYTES_PER_INODE = 1024, FASTEST_BYTES_PER_MS = 8 << 20 };
 enum { MIN_INTERVAL_MS = 4, MAX_INTERVAL_MS = 200 };
 
+/* After a fork, gVisor copies up to 2 MiB of a stack at its first use. This is aarch64's minimum. */
+enum { STACK_SIZE = 128 << 10 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool stopped, tripped;
 static sem_t running;
@@ -113,8 +116,11 @@ static void *watch(void *unused) {
 pid_t meter_start(void) {
   if (!setting(STEP_METER)) return getpid();
   pthread_t unused;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_SIZE);
   sem_init(&running, 0, 0);
-  errno = pthread_create(&unused, NULL, watch, NULL);
+  errno = pthread_create(&unused, &attributes, watch, NULL);
   if (errno) fail("start the memory meter");
   while (sem_wait(&running) < 0) {}
   return thread;

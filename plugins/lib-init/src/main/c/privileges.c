@@ -42,6 +42,14 @@ static void limit(int resource, rlim_t soft, rlim_t hard) {
   MUST(setrlimit(resource, &(struct rlimit){soft, hard}), "set resource limit %d", resource);
 }
 
+/* gVisor would copy the address space for fork() before it looked at the limit. */
+static bool can_fork(void) {
+  pid_t child = vfork();
+  if (child == 0) _exit(0);
+  if (child > 0) waitpid(child, NULL, 0);
+  return child > 0;
+}
+
 /*
  * RLIMIT_NPROC is ignored for the machine's root, whatever id it is mapped to, so check that the
  * limit stops a fork.
@@ -51,10 +59,7 @@ static void limit_tasks(rlim_t count) {
   MUST(getrlimit(RLIMIT_NPROC, &now), "read the process limit");
   count = count < now.rlim_max ? count : now.rlim_max;
   limit(RLIMIT_NPROC, 1, count);
-  pid_t child = fork();
-  if (child == 0) _exit(0);
-  if (child > 0) {
-    waitpid(child, NULL, 0);
+  if (can_fork()) {
     errno = EPERM;
     fail("limit processes without a cgroup");
   }

@@ -81,10 +81,19 @@ static bool close_listed_at_exec(void) {
   return whole;
 }
 
-/* Closes whatever a runtime left open. The flag is CLOSE_RANGE_CLOEXEC, from Linux 5.11. */
+/*
+ * Closes whatever a runtime left open. The flag is CLOSE_RANGE_CLOEXEC, from Linux 5.11. An old
+ * gVisor refuses a number above INT_MAX.
+ */
 static void close_others_at_exec(void) {
-  if (syscall(SYS_close_range, 3, ~0U, 1U << 2) == 0 || close_listed_at_exec()) return;
+  if (syscall(SYS_close_range, 3, INT_MAX, 1U << 2) == 0 || close_listed_at_exec()) return;
   for (int fd = 3; fd < 256; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
+/* The host may have ignored a signal. A sandbox with its own kernel inherits nothing from the host. */
+static void reset_signals(void) {
+  if (setting(STEP_OWN_KERNEL)) return;
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
 }
 
 /*
@@ -111,7 +120,7 @@ __attribute__((noreturn)) static void become_tool(int ends[3], int control, int 
   machine_limit_tool();
   for (int stream = 0; stream < 3; stream++) MUST(dup2(ends[stream], stream), "connect a stream");
   close_others_at_exec();
-  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  reset_signals();
   MUST(setsid(), "give the tool a session");
   if (death_pipe[0] >= 0) die_with_init(death_pipe);
   umask((mode_t)setting_number(STEP_UMASK));
@@ -149,6 +158,8 @@ struct tool tool_start(pid_t last_own_task) {
     ends[stream] = pipe[stream != 0];
     tool.streams[stream] = pipe[stream == 0];
     fcntl(tool.streams[stream], F_SETFL, O_NONBLOCK);
+    /* An emulated kernel has no quota of pipes, and makes each read expensive. */
+    if (setting(STEP_EMULATED_KERNEL) && stream < 2) fcntl(pipe[0], F_SETPIPE_SZ, 2 * MAX_DATA);
   }
   MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control), "make a socket pair");
   int death_pipe[2] = {-1, -1};

@@ -4,6 +4,7 @@ import aegis.spi.SandboxSpec;
 import aegis.spi.Volume;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -15,6 +16,10 @@ record ImageRoot(Path folder, boolean isWritable) {
     boolean isWritable =
         spec.volumes().stream().anyMatch(volume -> volume.kind() == Volume.Kind.IMAGE_ROOT);
     return spec.imageRoot().map(folder -> new ImageRoot(Path.of(folder), isWritable));
+  }
+
+  boolean has(String path) {
+    return Files.exists(folder.resolve(path.substring(1)), LinkOption.NOFOLLOW_LINKS);
   }
 
   /**

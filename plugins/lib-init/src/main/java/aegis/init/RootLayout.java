@@ -1,5 +1,6 @@
 package aegis.init;
 
+import aegis.linux.CurrentProcess;
 import aegis.spi.FileGrant;
 import aegis.spi.SandboxSpec;
 import aegis.spi.Volume;
@@ -48,6 +49,14 @@ public final class RootLayout {
   /** The text of /etc/resolv.conf. The init is the name server. */
   public static final String RESOLVER = "nameserver 127.0.0.1\n";
 
+  private static final String GIT_CONFIG = "/etc/gitconfig";
+
+  /**
+   * Git reads a file again if its owner or inode number is not the one in the index. With this
+   * setting it compares only the size and the times.
+   */
+  private static final String GIT_BY_SIZE_AND_TIME = "[core]\n\tcheckStat = minimal\n";
+
   /** Without a memory limit, the private folders still have a size. */
   private static final long DEFAULT_SCRATCH_SIZE = 8L << 30;
 
@@ -55,7 +64,8 @@ public final class RootLayout {
   private final Optional<ImageRoot> image;
   private final Map<String, Path> rungFiles = new TreeMap<>();
   private final Map<String, String> rungTexts = new TreeMap<>();
-  private boolean leavesSharedMemory;
+  private final Set<String> leftToRuntime = new TreeSet<>();
+  private boolean renumbersInodes;
 
   public RootLayout(SandboxSpec spec) {
     this.spec = spec;
@@ -126,10 +136,41 @@ public final class RootLayout {
    * in it. Returns whether the runtime must.
    */
   public boolean leaveSharedMemoryToRuntime() {
-    leavesSharedMemory =
-        scratch().contains(SHARED_MEMORY)
-            && placedPaths().noneMatch(path -> path.startsWith(SHARED_MEMORY + "/"));
-    return leavesSharedMemory;
+    if (scratch().contains(SHARED_MEMORY)
+        && placedPaths().noneMatch(path -> path.startsWith(SHARED_MEMORY + "/"))) {
+      leftToRuntime.add(SHARED_MEMORY);
+    }
+    return leftToRuntime.contains(SHARED_MEMORY);
+  }
+
+  /**
+   * Leaves it to a runtime to mount the folders of {@link #scratch}, and returns those that it
+   * must. The runtime also mounts {@link #readOnlyFolders} and the granted folders. So a private
+   * folder stays the host's only if a link or a file lies directly in it.
+   */
+  public Set<String> leaveScratchToRuntime() {
+    Set<String> mounted = readOnlyFolders();
+    spec.files().stream()
+        .filter(file -> file.isDirectory() && !file.isSystem())
+        .forEach(file -> mounted.add(file.path()));
+    for (String folder : scratch()) {
+      if (placedPaths()
+          .filter(path -> path.startsWith(folder + "/") && !path.equals(folder + "/"))
+          .allMatch(path -> mounted.contains(entryOf(folder, path)))) {
+        leftToRuntime.add(folder);
+      }
+    }
+    return Set.copyOf(leftToRuntime);
+  }
+
+  /** Returns the entry of a folder that is, or holds, a path below that folder. */
+  private static String entryOf(String folder, String path) {
+    return path.substring(0, (path + "/").indexOf('/', folder.length() + 1));
+  }
+
+  /** Declares that files have other inode numbers in the sandbox than on the host. */
+  public void renumberInodes() {
+    renumbersInodes = true;
   }
 
   private Stream<String> placedPaths() {
@@ -181,7 +222,7 @@ public final class RootLayout {
 
   private void addScratch(InitSetup setup) {
     for (String path : scratch()) {
-      if (leavesSharedMemory && path.equals(SHARED_MEMORY)) {
+      if (leftToRuntime.contains(path)) {
         addFolder(setup, path);
       } else {
         setup.add(Step.TMPFS, path, String.join(",", scratchOptions()));
@@ -277,7 +318,7 @@ public final class RootLayout {
             spec.files().stream().map(FileGrant::path).toList())
         .flatMap(Collection::stream)
         .filter(path -> path.startsWith("/dev/"))
-        .filter(path -> !leavesSharedMemory || !path.equals(SHARED_MEMORY))
+        .filter(path -> !leftToRuntime.contains(path))
         .toList();
   }
 
@@ -326,6 +367,10 @@ public final class RootLayout {
     // The image's own accounts follow the tool's, since its packages name them.
     for (String path : List.of("/etc/passwd", "/etc/group")) {
       image.ifPresent(root -> files.merge(path, root.text(path), String::concat));
+    }
+    if ((renumbersInodes || uid != CurrentProcess.uid() || gid != CurrentProcess.gid())
+        && image.filter(root -> root.has(GIT_CONFIG)).isEmpty()) {
+      files.put(GIT_CONFIG, GIT_BY_SIZE_AND_TIME);
     }
     if (hasWritableRoot()) {
       files.put("/etc/dpkg/dpkg.cfg.d/aegis", "force-not-root\n");

@@ -2,13 +2,11 @@ package aegis.rung.gvisor;
 
 import aegis.init.PackedProgram;
 import aegis.init.RootLayout;
-import aegis.init.RungPrograms;
+import aegis.linux.KernelFiles;
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
+import aegis.spi.SandboxSpec;
 import java.nio.file.Path;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 
 /**
  * Preloads a library under a runsc from before 2025, such as Debian 12's and 13's. It makes {@code
@@ -16,24 +14,21 @@ import java.util.regex.Pattern;
  */
 final class CompatibilityLibrary {
   private static final String PATH_IN_SANDBOX = "/.compatibility";
-  private static final Pattern OLD_RELEASE = Pattern.compile("\\b20(1\\d|2[0-4])\\d{4}\\b");
-  private static final Map<Path, Boolean> NEEDED = new ConcurrentHashMap<>();
+
+  /** Release 2.34 of glibc took dlsym into libc, and renamed its file from libc-2.N.so. */
+  private static final boolean HOST_LIBC_HAS_DLSYM =
+      KernelFiles.readOrEmpty(Path.of("/proc/self/maps")).contains("/libc.so.6\n");
 
   private CompatibilityLibrary() {}
 
-  static void addIfNeeded(RootLayout layout, Path runsc, RungContext context) throws RungException {
-    Boolean needed = NEEDED.get(runsc);
-    if (needed == null) {
-      needed = OLD_RELEASE.matcher(RungPrograms.ask(runsc, "Reinstall it", "--version")).find();
-      NEEDED.put(runsc, needed);
-    }
-    if (needed) {
-      layout.show(
-          PATH_IN_SANDBOX,
-          PackedProgram.of(
-                  "compatibility", CompatibilityLibrary.class::getResourceAsStream, context)
-              .file());
-      layout.write("/etc/ld.so.preload", PATH_IN_SANDBOX + "\n");
-    }
+  static void add(RootLayout layout, SandboxSpec spec, RungContext context) throws RungException {
+    layout.show(
+        PATH_IN_SANDBOX,
+        PackedProgram.of("compatibility", CompatibilityLibrary.class::getResourceAsStream, context)
+            .file());
+    // Each library slows the start of every program, so libdl is loaded only where it may be
+    // needed.
+    boolean needsLibdl = spec.imageRoot().isPresent() || !HOST_LIBC_HAS_DLSYM;
+    layout.write("/etc/ld.so.preload", PATH_IN_SANDBOX + (needsLibdl ? " libdl.so.2\n" : "\n"));
   }
 }

@@ -1,7 +1,5 @@
 package aegis.rung.gvisor;
 
-import static aegis.init.RootLayout.SHARED_MEMORY;
-
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.init.InitSandbox;
@@ -25,6 +23,7 @@ import aegis.toolkit.RungToolkit;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** gVisor's own kernel answers the tool's system calls. runsc runs alone, with no daemon. */
 public final class GvisorRung implements Rung {
@@ -46,25 +45,26 @@ public final class GvisorRung implements Rung {
   public Probe probe(RungContext context) {
     Probe probe = LimitEnforcement.describeOwnKernel(Probe.usable(), "sampled by gVisor's count");
     try (InitSandbox trial = prepare(ProbeLaunch.spec(probe), context)) {
-      return probe.withNote("runs " + runsc(context));
+      Runsc runsc = Runsc.find(context);
+      Probe usable = probe.withNote("runs " + runsc.path());
+      return runsc.slowness().map(usable::withNote).orElse(usable);
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
     }
   }
 
-  private static Path runsc(RungContext context) throws RungException {
-    return RungToolkit.findProgram(context, "runsc", "runsc", "runsc");
-  }
-
   @Override
   public InitSandbox prepare(SandboxSpec spec, RungContext context) throws RungException {
-    Path runsc = runsc(context);
+    Runsc runsc = Runsc.find(context);
     List<String> flags =
         new ArrayList<>(
             List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
     RootLayout layout = new RootLayout(spec);
-    CompatibilityLibrary.addIfNeeded(layout, runsc, context);
+    layout.renumberInodes();
+    if (runsc.needsCompatibilityLibrary()) {
+      CompatibilityLibrary.add(layout, spec, context);
+    }
     InitSetup guest =
         InitSetup.guest()
             .onEmulatedKernel()
@@ -72,10 +72,12 @@ public final class GvisorRung implements Rung {
             .network(spec.network())
             .withoutAttributes();
     layout.addTool(guest);
-    // Semaphores need a /dev/shm of gVisor's own, in which two names of a file share its memory.
-    boolean ownShm = layout.leaveSharedMemoryToRuntime();
+    // gVisor's own tmpfs needs no file server. Semaphores also depend on it, since only there do
+    // two
+    // names of a file share its memory.
+    Set<String> ownScratch = layout.leaveScratchToRuntime();
     List<String> hostScratch =
-        layout.scratch().stream().filter(path -> !ownShm || !path.equals(SHARED_MEMORY)).toList();
+        layout.scratch().stream().filter(path -> !ownScratch.contains(path)).toList();
     new LimitEnforcement(spec).addWithinOwnKernel(guest, hostScratch);
     return InitSandbox.open(
         spec,
@@ -87,9 +89,7 @@ public final class GvisorRung implements Rung {
           // gVisor caches its root, which suits only the system's files.
           hostScratch.forEach(path -> bundle.declare(path, "rbind", "rw"));
           layout.onVolumes().keySet().forEach(path -> bundle.declare(path, "rbind", "rw"));
-          if (ownShm) {
-            bundle.declareTmpfs(SHARED_MEMORY, layout.scratchOptions());
-          }
+          ownScratch.forEach(path -> bundle.declareTmpfs(path, layout.scratchOptions()));
           layout.readOnlyFolders().forEach(path -> bundle.declare(path, "rbind", "ro"));
           spec.files().stream()
               .filter(file -> !file.isSystem())
@@ -100,7 +100,9 @@ public final class GvisorRung implements Rung {
             root.guard().forbidSetId();
           }
           LimitEnforcement.join(resources.cgroup(hostCgroupLimits(spec.limits())), root.guard());
-          return List.of(root.guard().run(bundle.write(runsc, flags, List.of())), guest);
+          return List.of(
+              root.guard().enlargeChannel().run(bundle.write(runsc.path(), flags, List.of())),
+              guest);
         });
   }
 

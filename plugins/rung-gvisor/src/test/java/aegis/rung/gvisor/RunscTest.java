@@ -1,0 +1,27 @@
+package aegis.rung.gvisor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class RunscTest {
+  private static Runsc runsc(String version) {
+    return Runsc.of(Path.of("runsc"), "runsc version " + version + "\nspec: 1.2.0");
+  }
+
+  @Test
+  void onlyAReleaseFromBeforeSystrapIsCalledSlow() {
+    assertThat(runsc("0.0~20221219.0").slowness().orElseThrow())
+        .contains("20221219", "the option \"runsc\"");
+    assertThat(runsc("0.0~20240729.0").slowness()).isEmpty();
+    assertThat(runsc("VERSION_MISSING").slowness()).isEmpty();
+  }
+
+  @Test
+  void onlyAReleaseFromBefore2025GetsTheLibrary() {
+    assertThat(runsc("0.0~20240729.0").needsCompatibilityLibrary()).isTrue();
+    assertThat(runsc("release-20250127.0").needsCompatibilityLibrary()).isFalse();
+    assertThat(runsc("VERSION_MISSING").needsCompatibilityLibrary()).isFalse();
+  }
+}
