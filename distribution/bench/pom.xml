@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.aegis</groupId>
     <artifactId>aegis-distribution</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>aegis-bench</artifactId>
   <description>Measures Aegis beside its peers. It is not shipped, and runs on the distribution's libraries.</description>

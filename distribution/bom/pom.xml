@@ -5,7 +5,7 @@
   <!-- No parent: whoever imports this would get its versions of Jackson, SLF4J and JUnit too. -->
   <groupId>dev.aegis</groupId>
   <artifactId>aegis-bom</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Keeps an application's Aegis jars at one release.</description>
   <licenses>

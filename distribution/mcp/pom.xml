@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.aegis</groupId>
     <artifactId>aegis-distribution</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>aegis-mcp</artifactId>
   <description>The gateway: one MCP server in front of all configured tools.</description>

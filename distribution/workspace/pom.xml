@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.aegis</groupId>
     <artifactId>aegis-distribution</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>aegis-workspace</artifactId>
   <description>Workspaces: sandboxes that last for a whole task, with review and undo.</description>

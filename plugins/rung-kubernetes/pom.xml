@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.aegis</groupId>
     <artifactId>aegis-plugin-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../parent</relativePath>
   </parent>
   <artifactId>aegis-rung-kubernetes</artifactId>

@@ -10,7 +10,7 @@
   <properties>
     <!-- Where the Aegis distribution is unpacked. -->
     <aegis.home>${env.AEGIS_HOME}</aegis.home>
-    <aegis.version>0.1.0</aegis.version>
+    <aegis.version>0.2.0</aegis.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.aegis</groupId>
     <artifactId>aegis-integrations</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>aegis-langchain4j</artifactId>
   <description>A ToolProvider for LangChain4j.</description>
