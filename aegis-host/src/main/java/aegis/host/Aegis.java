@@ -109,6 +109,18 @@ public final class Aegis implements AutoCloseable {
     return byDefault.grant(tool);
   }
 
+  /**
+   * Binds a tool as a host in another process would, which has this working directory and these
+   * variables. The directory anchors the relative paths of {@link Builder#protect}. The variables
+   * supply {@code PATH}, secrets, and those that the tool copies. {@code HOME}, proxies and all
+   * that a rung reads are still this process's.
+   *
+   * @throws ConfigException unless the tool can run here exactly as it asks
+   */
+  public BoundTool bind(Tool tool, Path directory, Map<String, String> variables) {
+    return new BoundTool(plugins, membrane, tool, directory, variables);
+  }
+
   /** Returns the conversation that the capabilities from {@link #grant} share. */
   public Conversation conversation() {
     return byDefault;

@@ -43,6 +43,12 @@ public final class ToolReport {
     return reports;
   }
 
+  static ToolReport of(ResolvedTool tool) {
+    ToolReport report = new ToolReport(tool.definition(), tool, null);
+    report.addNotes(new SharedPathAnalysis(List.of(tool)));
+    return report;
+  }
+
   private static ToolReport bind(Tool tool, ToolResolver resolver) {
     try {
       return new ToolReport(tool, resolver.resolve(tool), null);
