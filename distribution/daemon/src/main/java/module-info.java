@@ -14,4 +14,6 @@ module aegis.daemon {
   exports aegis.daemon.control to
       aegis.cli,
       aegis.mcp;
+  exports aegis.daemon.call to
+      aegis.cli;
 }

@@ -1,10 +1,13 @@
 package aegis.cli;
 
 import aegis.api.Request;
+import aegis.host.config.Config;
 import aegis.host.config.Tool;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,8 +31,13 @@ final class CallCommand extends ToolCommand {
   @Mixin private ConfigOption config = new ConfigOption();
 
   @Override
-  Tool tool() {
-    return config.read().tool(name);
+  Tool tool(Path directory) {
+    return Config.read(directory.resolve(config.file())).tool(name);
+  }
+
+  @Override
+  Optional<Path> config() {
+    return Optional.of(config.file());
   }
 
   @Override

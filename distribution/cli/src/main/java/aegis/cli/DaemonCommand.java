@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "daemon",
     description =
-        "Manage the process that holds running workspaces. It starts and stops by itself.",
+        "Manage the process that holds running workspaces, and makes run and call start faster.",
     customSynopsis = "aegis daemon start [--foreground] | stop | status",
     footer = "%nExit status of status: 0 if the daemon runs, and otherwise 1.")
 final class DaemonCommand extends Subcommand {
@@ -53,9 +53,12 @@ final class DaemonCommand extends Subcommand {
           IDLE_VARIABLE + "=" + seconds + " cannot be used. Give a number of seconds, or unset it");
     }
     try (Aegis host =
-        Installation.builder().maxWarm(0).notices(notice -> say(notice.text())).build()) {
+        Installation.builder()
+            .maxWarm(RecentCommands.MAX_SANDBOXES)
+            .notices(notice -> say(notice.text()))
+            .build()) {
       Runtime.getRuntime().addShutdownHook(new Thread(host::close));
-      if (!Daemon.run(host, Duration.ofSeconds(Long.parseLong(seconds)))) {
+      if (!Daemon.run(host, new DaemonCalls(host), Duration.ofSeconds(Long.parseLong(seconds)))) {
         say("a daemon is already running");
       }
     }
@@ -85,18 +88,14 @@ final class DaemonCommand extends Subcommand {
 
   private static int print(ControlClient daemon) throws IOException {
     try (daemon) {
-      List<String> names =
-          daemon
-              .call(ControlClient.request("daemon status"), frame -> {})
-              .path("workspaces")
-              .valueStream()
-              .map(JsonNode::asText)
-              .toList();
+      JsonNode status = daemon.call(ControlClient.request("daemon status"), frame -> {});
+      List<String> names = status.path("workspaces").valueStream().map(JsonNode::asText).toList();
       System.out.printf(
-          "The daemon is running as pid %d, with Aegis %s. It holds %s.%n",
+          "The daemon is running as pid %d, with Aegis %s. It holds %s.%nCalls served: %d%n",
           daemon.pid(),
           daemon.version(),
-          names.isEmpty() ? "no workspace" : String.join(", ", names));
+          names.isEmpty() ? "no workspace" : String.join(", ", names),
+          status.path("served").asLong());
     }
     return 0;
   }

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Copies a distribution, with only the given plugins. */
 final class DistributionCopier {
   /** The launcher comes last, so that an incomplete copy cannot be started. */
-  private static final List<String> PARTS = List.of("LICENSE", "share", "lib", "bin");
+  private static final List<String> PARTS = List.of("LICENSE", "share", "lib", "libexec", "bin");
 
   private DistributionCopier() {}
 

@@ -21,8 +21,12 @@ final class JsonPrinter {
   private JsonPrinter() {}
 
   static void print(Fields fields) {
+    print(fields, StandardOutput.out());
+  }
+
+  static void print(Fields fields, OutputStream stdout) {
     try {
-      write(fields, StandardOutput.out());
+      write(fields, stdout);
     } catch (IOException e) {
       StandardOutput.describeFailure("stdout", e)
           .ifPresent(

@@ -3,6 +3,8 @@ package aegis.cli;
 import aegis.host.RungReport;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
+import java.nio.file.Path;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -23,17 +25,17 @@ final class RunCommand extends ToolCommand {
   @Mixin private CommandWords command = new CommandWords();
 
   @Override
-  Tool tool() {
-    Tool.Builder tool = workspaceFlags.addTo(flags.addTo(command.builder(flags.image())));
+  Tool tool(Path directory) {
+    Tool.Builder tool =
+        workspaceFlags.addTo(flags.addTo(command.builder(flags.image()).directory(directory)));
     return (terminal.isAsked() ? tool.tty() : tool).build();
   }
 
   @Override
-  void adviseAfterFailure(RungReport rung) {
-    if (rung.features().contains(Feature.ACCESS_REPORTS)) {
-      say(
-          "to see whether it lacks a grant, repeat the command with \"aegis learn\" for \"aegis"
-              + " run\"");
-    }
+  Optional<String> adviceAfterFailure(RungReport rung) {
+    return Optional.of(
+            "to see whether it lacks a grant, repeat the command with \"aegis learn\" for \"aegis"
+                + " run\"")
+        .filter(advice -> rung.features().contains(Feature.ACCESS_REPORTS));
   }
 }

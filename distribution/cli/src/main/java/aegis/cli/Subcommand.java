@@ -40,11 +40,16 @@ abstract class Subcommand implements Callable<Integer> {
       System.err.writeBytes((ControlCodes.escape(line) + "\n").getBytes(UTF_8));
       return;
     }
-    StringJoiner message = new StringJoiner("\n  | ", StandardOutput.lineStart() + "aegis: ", "\n");
+    System.err.writeBytes(message(StandardOutput.lineStart(), text));
+  }
+
+  /** Returns what {@link #say} prints, after this start. */
+  static byte[] message(String lineStart, String text) {
+    StringJoiner message = new StringJoiner("\n  | ", lineStart + "aegis: ", "\n");
     for (String line : text.split("\n(?:  (?:\\| )?|aegis: )", -1)) {
       message.add(ControlCodes.escape(line));
     }
-    System.err.writeBytes(message.toString().getBytes(UTF_8));
+    return message.toString().getBytes(UTF_8);
   }
 
   /** Does the work, and returns the exit status. */
@@ -68,13 +73,24 @@ abstract class Subcommand implements Callable<Integer> {
       Logging.configure();
       ArgumentEncoding.requireArguments();
       return execute();
-    } catch (ConfigException e) {
-      return failed(String.valueOf(e.getMessage()), e);
-    } catch (OutOfMemoryError e) {
-      return failed("Aegis ran out of memory. Give it more: AEGIS_JAVA_OPTS=-Xmx1g", e);
-    } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
-      Logging.trace(e);
-      return failed("failed unexpectedly: " + e + ". For the details, set AEGIS_LOG=debug", e);
+    } catch (IOException
+        | InterruptedException
+        | RuntimeException
+        | LinkageError
+        | OutOfMemoryError e) {
+      return failed(describe(e), e);
     }
+  }
+
+  /** Returns the message for a failure, and logs the stack trace of an unexpected one. */
+  static String describe(Throwable failure) {
+    if (failure instanceof ConfigException) {
+      return String.valueOf(failure.getMessage());
+    }
+    if (failure instanceof OutOfMemoryError) {
+      return "Aegis ran out of memory. Give it more: AEGIS_JAVA_OPTS=-Xmx1g";
+    }
+    Logging.trace(failure);
+    return "failed unexpectedly: " + failure + ". For the details, set AEGIS_LOG=debug";
   }
 }

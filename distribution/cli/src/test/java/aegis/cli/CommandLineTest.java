@@ -3,6 +3,7 @@ package aegis.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.host.config.Tool;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ class CommandLineTest {
             .commandSpec()
             .commandLine()
             .getCommand();
-    return run.tool();
+    return run.tool(Path.of(""));
   }
 
   @Provide

@@ -2,6 +2,8 @@ package aegis.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import aegis.daemon.call.CallService;
+import aegis.daemon.call.ServedCalls;
 import aegis.daemon.control.ControlClient;
 import aegis.daemon.control.ControlFrame;
 import aegis.daemon.control.ControlServer;
@@ -23,7 +25,10 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** The one process of a state folder that holds its running workspaces between commands. */
+/**
+ * The one process of a state folder that holds its running workspaces between commands, and serves
+ * {@code run} and {@code call}.
+ */
 public final class Daemon {
   private static final Duration TICK = Duration.ofMillis(250);
   private static final Duration LOCK_INTERVAL = Duration.ofMillis(50);
@@ -38,11 +43,13 @@ public final class Daemon {
   }
 
   /**
-   * Serves until it is told to stop, or has had no running workspace and no client for so long.
+   * Serves until it is told to stop, or has had no running workspace and no client for so long. It
+   * then lets its running calls end, while another daemon may already start.
    *
    * @return false, at once, if another daemon runs
    */
-  public static boolean run(Aegis host, Duration idle) throws IOException, InterruptedException {
+  public static boolean run(Aegis host, CallService service, Duration idle)
+      throws IOException, InterruptedException {
     Path link = socket(host.privateFolder());
     try (FileChannel lock =
         FileChannel.open(
@@ -63,24 +70,27 @@ public final class Daemon {
         }
         Thread.sleep(LOCK_INTERVAL.toMillis());
       }
-      serve(host, link, idle);
+      serve(host, service, lock, idle);
       return true;
     }
   }
 
-  private static void serve(Aegis host, Path link, Duration idle)
+  private static void serve(Aegis host, CallService service, FileChannel lock, Duration idle)
       throws IOException, InterruptedException {
+    Path link = socket(host.privateFolder());
+    ServedCalls calls = new ServedCalls(service);
     CountDownLatch stopped = new CountDownLatch(1);
     try (Workspaces workspaces = Workspaces.of(host)) {
       WorkspaceRequests requests = new WorkspaceRequests(host, workspaces);
       Map<String, ControlServer.Handler> handlers = new HashMap<>(requests.handlers());
       handlers.putAll(
           OperatorRequests.handlers(
-              host, () -> OperatorRequests.statusOf(workspaces, requests.closeStopped())));
+              host,
+              () -> calls.addTo(OperatorRequests.statusOf(workspaces, requests.closeStopped()))));
       handlers.put(
           "daemon status",
           (request, client) -> {
-            ObjectNode status = ControlFrame.object();
+            ObjectNode status = ControlFrame.object().put("served", calls.served());
             requests.closeStopped().forEach(status.putArray("workspaces")::add);
             return status;
           });
@@ -92,13 +102,14 @@ public final class Daemon {
             stopped.countDown();
             return ControlFrame.object();
           });
-      try (ControlServer server = new ControlServer(host, handlers)) {
+      try (ControlServer server = new ControlServer(host, handlers, calls)) {
         Files.deleteIfExists(link);
         Files.createSymbolicLink(link, requireNonNull(server.path().getFileName()));
         long lastBusy = System.nanoTime();
         // If the state folder is deleted, nobody could reach this process again.
         while (!stopped.await(TICK.toMillis(), TimeUnit.MILLISECONDS)
             && Files.exists(server.path())) {
+          service.expire();
           lastBusy = requests.closeStopped().isEmpty() ? lastBusy : System.nanoTime();
           if (System.nanoTime() - lastBusy >= idle.toNanos()
               && server.closeIfIdle(idle, () -> requests.closeStopped().isEmpty())) {
@@ -106,6 +117,9 @@ public final class Daemon {
           }
         }
         Files.deleteIfExists(link);
+        workspaces.close();
+        lock.close();
+        calls.finish();
         server.awaitClients(CLIENT_TIMEOUT);
       }
     }

@@ -1,12 +1,25 @@
 package aegis.cli.relay;
 
-/** Starts threads that do not keep the JVM from exiting. */
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+
+/** Runs tasks on threads that do not keep the JVM from exiting. The daemon reuses them. */
 final class DaemonThreads {
+  private static final Executor THREADS =
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task);
+            thread.setDaemon(true);
+            return thread;
+          });
+
   private DaemonThreads() {}
 
   static void start(String name, Runnable task) {
-    Thread thread = new Thread(task, "aegis-" + name);
-    thread.setDaemon(true);
-    thread.start();
+    THREADS.execute(
+        () -> {
+          Thread.currentThread().setName("aegis-" + name);
+          task.run();
+        });
   }
 }

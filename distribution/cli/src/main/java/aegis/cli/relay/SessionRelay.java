@@ -13,17 +13,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a tool in a session. While the tool runs, it receives this process's stdin and termination
+ * Runs a tool in a session. While the tool runs, it receives the command's stdin and termination
  * signals, and its output is forwarded.
  */
 public final class SessionRelay {
+  private final StandardStreams streams;
   private final Grant grant;
   private final OutputForwarder output;
   private final AtomicInteger signal = new AtomicInteger();
   private volatile @Nullable Session session;
   private volatile @Nullable String inputError;
 
-  private SessionRelay(Grant grant, OutputForwarder output) {
+  private SessionRelay(StandardStreams streams, Grant grant, OutputForwarder output) {
+    this.streams = streams;
     this.grant = grant;
     this.output = output;
   }
@@ -32,8 +34,20 @@ public final class SessionRelay {
   public static RelayResult run(
       Grant grant, Request request, OutputStream stdout, OutputStream stderr)
       throws InterruptedException, IOException {
-    try (StandardInput stdin = new StandardInput()) {
-      return new SessionRelay(grant, new OutputForwarder(stdout, stderr)).relay(request, stdin);
+    return run(StandardStreams.own(), grant, request, stdout, stderr);
+  }
+
+  /** As the other {@code run}, with the input and the signals of {@code streams}. */
+  public static RelayResult run(
+      StandardStreams streams,
+      Grant grant,
+      Request request,
+      OutputStream stdout,
+      OutputStream stderr)
+      throws InterruptedException, IOException {
+    try (StandardInput stdin = streams.openInput()) {
+      return new SessionRelay(streams, grant, new OutputForwarder(stdout, stderr))
+          .relay(request, stdin);
     }
   }
 
@@ -41,12 +55,13 @@ public final class SessionRelay {
   public static RelayResult runWithoutInput(
       Grant grant, Request request, OutputStream stdout, OutputStream stderr)
       throws InterruptedException, IOException {
-    return new SessionRelay(grant, new OutputForwarder(stdout, stderr)).relay(request, null);
+    return new SessionRelay(StandardStreams.own(), grant, new OutputForwarder(stdout, stderr))
+        .relay(request, null);
   }
 
   private RelayResult relay(Request request, @Nullable StandardInput stdin)
       throws InterruptedException, IOException {
-    TerminationSignals.onTermination(this::onSignal);
+    streams.onTermination(this::onSignal);
     try (Session opened = grant.capability().open(request)) {
       session = opened;
       if (stdin == null) {

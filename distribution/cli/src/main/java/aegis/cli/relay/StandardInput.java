@@ -5,23 +5,30 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
-import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's stdin. It is read as a channel, because closing a channel wakes its reader. That
- * matters because the JVM delays its exit for a thread that is still blocked in a read.
+ * The stdin of this process, or of the daemon's client. It is read as a channel, because closing a
+ * channel wakes its reader. That matters because the JVM delays its exit for a thread that is still
+ * blocked in a read.
  */
 public final class StandardInput implements AutoCloseable {
   static final int CHUNK_BYTES = 64 << 10;
 
-  private final FileChannel channel = new FileInputStream(FileDescriptor.in).getChannel();
+  private final ReadableByteChannel channel;
   private @Nullable String error;
 
-  StandardInput() {}
+  StandardInput() {
+    this(new FileInputStream(FileDescriptor.in).getChannel());
+  }
+
+  StandardInput(ReadableByteChannel channel) {
+    this.channel = channel;
+  }
 
   /** Tells whether stdin is a terminal. Unlike {@link System#console}, this ignores stdout. */
   public static boolean isTerminal() {

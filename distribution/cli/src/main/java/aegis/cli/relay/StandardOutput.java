@@ -5,7 +5,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -13,7 +13,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * This process's stdout or stderr. Unlike {@link System#out}, it has no buffer and hides no error.
+ * The stdout or stderr of this process, or of the daemon's client. Unlike {@link System#out}, it
+ * has no buffer and hides no error.
  */
 public final class StandardOutput extends OutputStream {
   private static final long PAUSE_NANOS = 1_000_000;
@@ -21,12 +22,19 @@ public final class StandardOutput extends OutputStream {
   /** Whether a tool's output has left a line of stderr unfinished. */
   private static final AtomicBoolean IN_LINE = new AtomicBoolean();
 
-  private final FileChannel channel;
-  private final boolean reachesStderr;
+  private final WritableByteChannel channel;
+  private final AtomicBoolean inLine;
 
   private StandardOutput(FileDescriptor descriptor, boolean reachesStderr) {
-    this.reachesStderr = reachesStderr;
-    channel = new FileOutputStream(descriptor).getChannel();
+    this(
+        new FileOutputStream(descriptor).getChannel(),
+        reachesStderr ? IN_LINE : new AtomicBoolean());
+  }
+
+  /** Sets {@code inLine} while the last line that was written is unfinished. */
+  StandardOutput(WritableByteChannel channel, AtomicBoolean inLine) {
+    this.channel = channel;
+    this.inLine = inLine;
   }
 
   public static OutputStream out() {
@@ -74,8 +82,8 @@ public final class StandardOutput extends OutputStream {
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
-    if (reachesStderr && length > 0) {
-      IN_LINE.set(bytes[offset + length - 1] != '\n');
+    if (length > 0) {
+      inLine.set(bytes[offset + length - 1] != '\n');
     }
     ByteBuffer remaining = ByteBuffer.wrap(bytes, offset, length);
     while (remaining.hasRemaining()) {

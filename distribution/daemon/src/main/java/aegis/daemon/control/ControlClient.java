@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -49,7 +50,7 @@ public final class ControlClient implements AutoCloseable {
               }
             });
     try {
-      if (connection.isOwnerOf(socket.resolveSibling(""))) {
+      if (connection.belongsTo(Files.getOwner(socket.resolveSibling("")))) {
         return Optional.of(new ControlClient(connection, connection.receive().json()));
       }
     } catch (IOException stopping) {

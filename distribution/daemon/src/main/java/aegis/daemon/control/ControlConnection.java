@@ -7,8 +7,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.Arrays;
 import jdk.net.ExtendedSocketOptions;
 
@@ -39,12 +38,9 @@ public final class ControlConnection implements AutoCloseable {
                 }));
   }
 
-  /** Tells whether the other end belongs to the user that owns this folder. */
-  boolean isOwnerOf(Path folder) throws IOException {
-    return socket
-        .getOption(ExtendedSocketOptions.SO_PEERCRED)
-        .user()
-        .equals(Files.getOwner(folder));
+  /** Tells whether the other end is a process of this user's. */
+  boolean belongsTo(UserPrincipal user) throws IOException {
+    return socket.getOption(ExtendedSocketOptions.SO_PEERCRED).user().equals(user);
   }
 
   public ControlFrame receive() throws IOException {

@@ -24,7 +24,7 @@ public record ControlFrame(Type type, byte[] payload) {
    */
   public static final int PROTOCOL = 1;
 
-  static final int MAX_PAYLOAD = 8 << 20;
+  public static final int MAX_PAYLOAD = 8 << 20;
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -50,7 +50,29 @@ public record ControlFrame(Type type, byte[] payload) {
      * JSON: a {@code signal}, a size in {@code rows} and {@code columns}, a stream to {@code
      * close}, or {@code kill}.
      */
-    CONTROL
+    CONTROL,
+    /**
+     * In place of REQUEST: a {@code run} or {@code call}, from the C client. The rest are for it.
+     */
+    CALL,
+    /** Text: why the client must run the command itself. Nothing follows. */
+    DECLINED,
+    /** The daemon can serve the call. Bytes: what to write to stdout if the daemon dies. */
+    ACCEPTED,
+    /** The client will no longer run the command itself. */
+    START,
+    /** Asks for one read of the client's stdin, which INPUT or READ_FAILED answers. */
+    READ,
+    /** Text: the cause. */
+    READ_FAILED,
+    /** Answers STDOUT. Text: the cause of a failure, or none. */
+    STDOUT_WRITTEN,
+    /** Answers STDERR in the same way. */
+    STDERR_WRITTEN,
+    /** One byte: the number of a signal that the client got. */
+    SIGNAL,
+    /** One byte: the status that the client exits with. */
+    EXIT
   }
 
   public static ObjectNode object() {

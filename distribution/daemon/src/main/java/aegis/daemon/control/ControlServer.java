@@ -9,11 +9,14 @@ import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -29,7 +32,16 @@ public final class ControlServer implements AutoCloseable {
         throws IOException, InterruptedException;
   }
 
-  private final Path folder;
+  /** Serves a connection that begins with a CALL frame. */
+  public interface CallHandler {
+    void handle(byte[] request, ControlConnection client) throws IOException;
+  }
+
+  private static final Executor THREADS = Executors.newCachedThreadPool(ControlServer::newThread);
+
+  private final UserPrincipal owner;
+  private final ControlFrame hello;
+  private final CallHandler calls;
   private final Path path;
   private final Map<String, Handler> handlers;
   private final ServerSocketChannel listener;
@@ -38,10 +50,21 @@ public final class ControlServer implements AutoCloseable {
 
   /** Starts listening, or throws {@link ConfigException}. */
   public ControlServer(Aegis host, Map<String, Handler> handlers) {
+    this(host, handlers, (request, client) -> {});
+  }
+
+  /** As the other constructor, for a host that serves calls too. */
+  public ControlServer(Aegis host, Map<String, Handler> handlers, CallHandler calls) {
     this.handlers = Map.copyOf(handlers);
-    folder = host.privateFolder();
+    this.calls = calls;
+    ObjectNode greeting = ControlFrame.object().put("protocol", ControlFrame.PROTOCOL);
+    handlers.keySet().forEach(greeting.putArray("requests")::add);
+    greeting.put("version", Aegis.version()).put("pid", ProcessHandle.current().pid());
+    hello = ControlFrame.of(ControlFrame.Type.HELLO, greeting);
+    Path folder = host.privateFolder();
     path = SocketPaths.of(folder, ProcessHandle.current().pid());
     try {
+      owner = Files.getOwner(folder);
       SocketPaths.sweep(folder);
       Files.deleteIfExists(path);
       listener =
@@ -61,9 +84,19 @@ public final class ControlServer implements AutoCloseable {
 
   /** Runs a task on a thread that does not keep the JVM alive. */
   public static Thread start(Runnable task) {
+    Thread thread = newThread(task);
+    thread.start();
+    return thread;
+  }
+
+  /** As {@link #start}, but reuses an idle thread. */
+  public static void execute(Runnable task) {
+    THREADS.execute(task);
+  }
+
+  private static Thread newThread(Runnable task) {
     Thread thread = new Thread(task, "aegis-control");
     thread.setDaemon(true);
-    thread.start();
     return thread;
   }
 
@@ -77,7 +110,7 @@ public final class ControlServer implements AutoCloseable {
       try {
         client = new ControlConnection(listener.accept());
         ControlConnection accepted = client;
-        start(() -> serve(accepted));
+        execute(() -> serve(accepted));
       } catch (IOException | OutOfMemoryError closedOrExhausted) {
         Optional.ofNullable(client).ifPresent(ControlConnection::close);
         LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
@@ -87,16 +120,16 @@ public final class ControlServer implements AutoCloseable {
 
   private void serve(ControlConnection client) {
     try (client) {
-      if (!client.isOwnerOf(folder) || !admit(client)) {
+      if (!client.belongsTo(owner) || !admit(client)) {
         return;
       }
-      ObjectNode hello = ControlFrame.object().put("protocol", ControlFrame.PROTOCOL);
-      handlers.keySet().forEach(hello.putArray("requests")::add);
-      client.send(
-          ControlFrame.of(
-              ControlFrame.Type.HELLO,
-              hello.put("version", Aegis.version()).put("pid", ProcessHandle.current().pid())));
-      client.send(answer(client.receive().json(), client));
+      client.send(hello);
+      ControlFrame request = client.receive();
+      if (request.type() == ControlFrame.Type.CALL) {
+        calls.handle(request.payload(), client);
+      } else {
+        client.send(answer(request.json(), client));
+      }
     } catch (IOException | InterruptedException clientHasGone) {
       // Each handler has ended what it did for that client.
     } finally {
