@@ -30,6 +30,22 @@ final class CallCommand extends ToolCommand {
 
   @Mixin private ConfigOption config = new ConfigOption();
 
+  void setName(String tool) {
+    name = tool;
+  }
+
+  @Override
+  boolean set(String flag, String value) {
+    switch (flag) {
+      case "--arg" -> arguments.add(value);
+      case "--config" -> config.set(value);
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
   @Override
   Tool tool(Path directory) {
     return Config.read(directory.resolve(config.file())).tool(name);

@@ -16,6 +16,10 @@ final class CommandWords {
               + " own.")
   private List<String> words = new ArrayList<>();
 
+  void set(List<String> all) {
+    words.addAll(all);
+  }
+
   /** Starts a tool that is named after the program, or else after the image. */
   Tool.Builder builder(Optional<String> image) {
     if (!words.isEmpty()) {

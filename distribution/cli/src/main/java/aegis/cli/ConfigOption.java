@@ -12,6 +12,10 @@ final class ConfigOption {
       description = "The config, in YAML or JSON (default: ./" + Installation.CONFIG + ").")
   private Path file = Path.of(Installation.CONFIG);
 
+  void set(String path) {
+    file = Path.of(path);
+  }
+
   Path file() {
     return file;
   }

@@ -4,6 +4,7 @@ import aegis.host.RungReport;
 import aegis.host.config.Tool;
 import aegis.spi.Feature;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,6 +24,15 @@ final class RunCommand extends ToolCommand {
   @Mixin private WorkspaceFlags workspaceFlags = new WorkspaceFlags();
   @Mixin private TerminalFlags terminal = new TerminalFlags();
   @Mixin private CommandWords command = new CommandWords();
+
+  @Override
+  boolean set(String flag, String value) {
+    return flags.set(flag, value);
+  }
+
+  void setWords(List<String> words) {
+    command.set(words);
+  }
 
   @Override
   Tool tool(Path directory) {

@@ -44,6 +44,13 @@ abstract class ToolCommand extends Subcommand {
     return json;
   }
 
+  /** Sets a flag as picocli would. Returns false if {@link QuickParser} must leave that to it. */
+  abstract boolean set(String flag, String value);
+
+  final void setJson() {
+    json = true;
+  }
+
   Request request() {
     return Request.empty();
   }

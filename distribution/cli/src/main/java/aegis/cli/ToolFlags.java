@@ -121,6 +121,32 @@ final class ToolFlags {
       description = "Limit stdout and stderr together (default: none; 16MiB with run --json).")
   private @Nullable String output;
 
+  /** As {@link ToolCommand#set}. A flag that is missing here only starts more slowly. */
+  boolean set(String flag, String value) {
+    switch (flag) {
+      case "--rung" -> rungs.add(value);
+      case "--read" -> readable.add(Path.of(value));
+      case "--write" -> writable.add(Path.of(value));
+      case "--hide" -> hidden.add(Path.of(value));
+      case "--home" -> home = Path.of(value);
+      case "--cwd" -> cwd = Path.of(value);
+      case "--env" -> variables.add(value);
+      case "--option" -> options.add(value);
+      case "--network" -> endpoints.add(value);
+      case "--image" -> image = value;
+      case "--time" -> time = value;
+      case "--memory" -> memory = value;
+      case "--processes" -> processes = value;
+      case "--cpus" -> cpus = value;
+      case "--output" -> output = value;
+      default -> {
+        return false;
+      }
+    }
+    // Picocli splits a list of rungs.
+    return !(flag.equals("--rung") && value.contains(","));
+  }
+
   Optional<String> image() {
     return Optional.ofNullable(image);
   }
