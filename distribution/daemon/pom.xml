@@ -7,7 +7,7 @@
     <version>0.2.0</version>
   </parent>
   <artifactId>aegis-daemon</artifactId>
-  <description>The control socket of a running host, and the daemon that holds workspaces.</description>
+  <description>The control socket of a running host, the daemon that holds workspaces and serves calls, and its client.</description>
 
   <dependencies>
     <dependency>
@@ -24,4 +24,26 @@
       <artifactId>jqwik</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>client</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <commandlineArgs>../../plugins/build-c.sh src/main/c/client target/libexec/aegis-client -static -pthread ${c.flags}</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
