@@ -83,7 +83,9 @@ record StepEnding(StepResult.Kind kind, int status, Exit exit, String message, S
     return switch (number) {
       case 2, 20 ->
           failed(
-              program + " was not found in the sandbox. Install it, or grant its folder",
+              program
+                  + " was not found in the sandbox. Install it there, or, if the workspace has no"
+                  + " image, grant its folder",
               NOT_FOUND);
       case 8, 13, 21 -> failed(program + " is not executable. Check its mode", NOT_EXECUTABLE);
       case 7 -> failed("the command is too long. An argument can have 128 KiB; put more in a file");

@@ -16,21 +16,25 @@ final class ExitDecoder {
   private ExitDecoder() {}
 
   @SuppressWarnings("EnumOrdinal") // The C header is generated from the same order.
-  static Exit of(Frame frame, String program) throws RungException {
+  static Exit of(Frame frame, String program, boolean inImage) throws RungException {
     return switch (ExitKind.values()[frame.stream()]) {
       case EXITED -> Exit.withCode(frame.number() & 0xFF);
       case SIGNALLED -> Exit.bySignal(frame.number() & 0x7F);
       case OUT_OF_MEMORY -> Exit.atLimit(Limit.MEMORY);
-      case NOT_STARTED -> throw notStarted(frame.number(), program);
+      case NOT_STARTED -> throw notStarted(frame.number(), program, inImage);
     };
   }
 
-  private static ProgramException notStarted(int errno, String program) {
+  private static ProgramException notStarted(int errno, String program, boolean inImage) {
     return switch (errno) {
       case ENOENT, ENOTDIR ->
           ProgramException.notFound(
-              program + ", or the interpreter or loader that it names, is not in the sandbox",
-              "Check the name, and grant the folder that it is installed in");
+              program
+                  + ", or the interpreter or loader that it names, is not in the "
+                  + (inImage ? "image" : "sandbox"),
+              inImage
+                  ? "Check the name, or use an image that has it"
+                  : "Check the name, and grant the folder that it is installed in");
       case ENOEXEC ->
           ProgramException.notExecutable(
               program + " is not a program for this machine",

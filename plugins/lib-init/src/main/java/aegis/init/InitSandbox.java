@@ -161,7 +161,7 @@ public final class InitSandbox implements Sandbox {
       // The kernel may have killed only a child process, whose parent then exited by itself.
       return resources.ranOutOfMemory()
           ? Exit.atLimit(Limit.MEMORY)
-          : ExitDecoder.of(last.get(), program);
+          : ExitDecoder.of(last.get(), program, spec.image().isPresent());
     }
     boolean killedByHost = killed;
     awaitDeath();

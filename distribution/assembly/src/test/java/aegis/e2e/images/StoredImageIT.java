@@ -50,6 +50,13 @@ class StoredImageIT extends OnEachRung {
   }
 
   @Test
+  void aProgramThatTheImageLacksIsNotBlamedOnAGrant() throws IOException {
+    run("--image", TestImages.BUSYBOX.storedIn(here), "--", "python3")
+        .run()
+        .assertComplained(127, "python3", "is not in the image", "use an image that has it");
+  }
+
+  @Test
   void theToolHasTheImagesFilesAndVariablesBeneathItsOwn() throws IOException {
     here.write("in/note", "granted\n");
     here.mkdir("out");
