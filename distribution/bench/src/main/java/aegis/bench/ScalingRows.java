@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 
 /** The rows that compare Aegis under a large load with Aegis under a small one. */
 final class ScalingRows {
+  private static final int MANY_TOOLS = 1000;
   private static final List<String> GAUGES = List.of("heap", "resident", "threads", "descriptors");
 
   private ScalingRows() {}
@@ -52,19 +53,27 @@ final class ScalingRows {
   /** The time for each tool, to read a config, grant all its tools, and revoke them. */
   static List<BenchmarkResult> tools(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
-    return context.compare(granting(context, 1000), granting(context, 100), target, 25);
+    return context.compare(
+        granting(context, MANY_TOOLS), granting(context, MANY_TOOLS / 10), target, 25);
   }
 
+  /**
+   * Both sides handle as many tools in one sample. Otherwise the median of the shorter samples
+   * would leave out the pauses for garbage collection, which each long one has.
+   */
   private static Contender granting(BenchmarkContext context, int count) throws IOException {
     Path config = new BenchmarkTool(context, "process", Job.TRUE, 0).write(count);
     return new Contender(
         count + " tools",
-        count,
-        () ->
+        MANY_TOOLS,
+        () -> {
+          for (int done = 0; done < MANY_TOOLS; done += count) {
             Config.read(config).tools().stream()
                 .map(context::grant)
                 .toList()
-                .forEach(Grant::revoke));
+                .forEach(Grant::revoke);
+          }
+        });
   }
 
   /** Compares the host's resource use in the last tenth of the calls with that in the second. */
