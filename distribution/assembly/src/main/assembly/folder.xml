@@ -41,6 +41,11 @@
   </files>
   <fileSets>
     <fileSet>
+      <directory>${root}/distribution/daemon/target/libexec</directory>
+      <outputDirectory>libexec</outputDirectory>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>${root}/docs</directory>
       <outputDirectory>docs</outputDirectory>
       <fileMode>0644</fileMode>

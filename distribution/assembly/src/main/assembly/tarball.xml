@@ -10,13 +10,18 @@
       <outputDirectory/>
       <excludes>
         <exclude>bin/*</exclude>
+        <exclude>libexec/*</exclude>
       </excludes>
       <fileMode>0644</fileMode>
       <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
-      <directory>${output}/aegis/bin</directory>
-      <outputDirectory>bin</outputDirectory>
+      <directory>${output}/aegis</directory>
+      <outputDirectory/>
+      <includes>
+        <include>bin/*</include>
+        <include>libexec/*</include>
+      </includes>
       <fileMode>0755</fileMode>
       <directoryMode>0755</directoryMode>
     </fileSet>
