@@ -12,7 +12,7 @@ final class ImageRows {
   private static final String IMAGE = "localhost/python";
 
   /** A large import takes many seconds, and its peak varies little. */
-  private static final int MAX_MEMORY_SAMPLES = 5;
+  private static final int MAX_MEMORY_SAMPLES = 3;
 
   private static final int FEW_FOLDERS = 10;
   private static final int MANY_FOLDERS = 100;

@@ -12,13 +12,13 @@ enum Workload {
   /** Compiles and links a small C program, and runs it. */
   BUILD(
       """
-      for n in 1 2 3 4; do
+      for n in $(seq $(((3 + $1) / $1))); do
         printf '#include <%s.h>\\n' math signal stdio stdlib string unistd >part$n.c
         echo "int part$n(const char *text) { return $n * atoi(text); }" >>part$n.c
       done
-      printf '#include <stdio.h>\\nint part4(const char *);\\n' >main.c
-      echo 'int main(void) { printf("%d", part4("10") + 2); }' >>main.c
-      printf 'CC = gcc\\nCFLAGS = -O2\\nmain: main.o part1.o part2.o part3.o part4.o\\n' >Makefile
+      printf '#include <stdio.h>\\nint part1(const char *);\\n' >main.c
+      echo 'int main(void) { printf("%d", part1("40") + 2); }' >>main.c
+      printf 'CC = gcc\\nCFLAGS = -O2\\nmain: $(patsubst %%.c,%%.o,$(wildcard *.c))\\n' >Makefile
       """,
       "make -s && ./main && echo", "42", "rm main *.o"),
 
@@ -78,7 +78,7 @@ enum Workload {
   /**
    * Makes a project for one side of a row, so that no side changes what another has cached.
    *
-   * @param divisor divides the number of files of {@link #GIT} and {@link #UNPACK}
+   * @param divisor divides the number of files, except for {@link #IMPORTS}
    */
   Path newProject(BenchmarkContext context, int divisor) throws IOException, InterruptedException {
     Path side = Files.createTempDirectory(context.folder(), "side");
