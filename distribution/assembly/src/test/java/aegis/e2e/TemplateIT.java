@@ -88,6 +88,13 @@ class TemplateIT {
   }
 
   @Test
+  void withoutAegisHomeItsBuildSaysWhatToSet() throws IOException {
+    CommandResult result = template.maven("compile").env("AEGIS_HOME", "").run();
+
+    assertThat(result.assertStatus(1).stdout()).contains("Set AEGIS_HOME to the folder");
+  }
+
+  @Test
   void checkCatchesAMisspeltOption() throws IOException {
     CommandResult result = configured("progam").aegis("check").run().assertStatus(1);
 
