@@ -79,7 +79,7 @@ class ClassCacheIT {
     assertThat(runsFromArchive("on")).as("at the second").isTrue();
     assertThat(loadedClasses())
         .contains(" aegis.cli.Start source: shared", " aegis.init.InitSandbox source: shared")
-        .doesNotContain(" aegis.host.plugin.PluginLinker$Linked ");
+        .doesNotContain(" aegis.host.plugin.PluginLinker$Linked ", " picocli.");
     assertThePluginFolderStillDecides();
     assertThat(runsFromArchive("off")).as("when turned off").isFalse();
 

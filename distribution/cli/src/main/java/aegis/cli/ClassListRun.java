@@ -21,11 +21,11 @@ public final class ClassListRun {
     Start.prepare(List.of("run"));
     execute("run", "--read", config.toString(), "--time", "10s", "--", "true");
     execute("call", "echo", "--config", config.toString(), "--arg", "word=a", "--json");
-    execute("workspace", "list", "--json");
-    System.exit(0);
+    Main.main(new String[] {"workspace", "list", "--json"});
   }
 
   private static void execute(String... arguments) {
-    Main.parser(List.of(arguments)).execute(arguments);
+    QuickParser.parse(List.of(arguments)).orElseThrow().call();
+    Main.parser(List.of(arguments)).parseArgs(arguments);
   }
 }

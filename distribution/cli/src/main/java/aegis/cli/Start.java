@@ -2,6 +2,7 @@ package aegis.cli;
 
 import aegis.cli.terminal.EscapingPrintStream;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The entry point of {@code bin/aegis}. For {@code run} and {@code call}, it loads the host while
@@ -13,6 +14,10 @@ public final class Start {
   /** Runs the command, and exits with its status. */
   public static void main(String[] arguments) {
     prepare(List.of(arguments));
+    Optional<ToolCommand> command = QuickParser.parse(List.of(arguments));
+    if (command.isPresent()) {
+      System.exit(command.get().call());
+    }
     Main.main(arguments);
   }
 
