@@ -30,17 +30,14 @@ import org.pf4j.VersionManager;
  * @param listsRungs whether it has a service file for rungs, which Java ignores in a module
  * @param listsInterceptor whether it has a service file for the mechanism behind secrets
  * @param listsImageStore whether it has a service file for the store of images
- * @param libraries the entries that are private dependencies, under {@code META-INF/lib}
  */
 record PluginJar(
     Path file,
     PluginDescriptor descriptor,
     Optional<Set<String>> rungNames,
-    boolean modular,
     boolean listsRungs,
     boolean listsInterceptor,
-    boolean listsImageStore,
-    List<String> libraries) {
+    boolean listsImageStore) {
   static final String RUNG_SERVICES = "META-INF/services/aegis.spi.Rung";
   private static final String API_VERSION = ApiVersion.current();
 
@@ -57,8 +54,7 @@ record PluginJar(
       };
 
   private static final Pattern BARE_VERSION = Pattern.compile("\\d+\\.\\d+\\.\\d+");
-  private static final Pattern MODULE_INFO =
-      Pattern.compile("(META-INF/versions/\\d+/)?module-info\\.class");
+  private static final String VERSIONED_MODULE_INFO = "META-INF/versions/\\d+/module-info\\.class";
 
   /** Parses a manifest that has been read already. */
   private static final class DescriptorParser extends ManifestPluginDescriptorFinder {
@@ -68,44 +64,39 @@ record PluginJar(
   }
 
   static PluginJar read(Path file) throws PluginException {
-    Manifest manifest;
-    List<String> entries = new ArrayList<>();
     try (JarFile jar = new JarFile(file.toFile(), false)) {
-      manifest = jar.getManifest();
-      for (JarEntry entry : Collections.list(jar.entries())) {
-        entries.add(entry.getName());
+      Manifest manifest = jar.getManifest();
+      if (manifest == null) {
+        throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
       }
+      PluginDescriptor descriptor = describe(manifest);
+      if (jar.getEntry("aegis/spi/Rung.class") != null && isModular(jar)) {
+        throw new PluginException(
+            "it bundles the Aegis API. Rebuild it with aegis-api in the \"provided\" scope");
+      }
+      String rungNames = manifest.getMainAttributes().getValue("Plugin-Rungs");
+      return new PluginJar(
+          file,
+          descriptor,
+          Optional.ofNullable(rungNames).map(PluginJar::names),
+          jar.getEntry(RUNG_SERVICES) != null,
+          jar.getEntry("META-INF/services/" + SecretInterceptor.class.getName()) != null,
+          jar.getEntry("META-INF/services/" + ImageStore.Provider.class.getName()) != null);
     } catch (IOException e) {
       throw new PluginException(
           "it cannot be read as a jar (" + e.getMessage() + "). Copy it in again, whole", e);
     }
-    if (manifest == null) {
-      throw new PluginException("it has no manifest, so it is not a plugin. Remove it");
+  }
+
+  private static boolean isModular(JarFile jar) {
+    return jar.getEntry("module-info.class") != null
+        || jar.stream().anyMatch(entry -> entry.getName().matches(VERSIONED_MODULE_INFO));
+  }
+
+  boolean isModular() throws IOException {
+    try (JarFile jar = new JarFile(file.toFile(), false)) {
+      return isModular(jar);
     }
-    PluginDescriptor descriptor = describe(manifest);
-    String rungNames = manifest.getMainAttributes().getValue("Plugin-Rungs");
-    boolean modular = false;
-    List<String> libraries = new ArrayList<>();
-    for (String name : entries) {
-      modular |= name.endsWith("module-info.class") && MODULE_INFO.matcher(name).matches();
-      if (name.startsWith("META-INF/lib/") && name.endsWith(".jar")) {
-        libraries.add(name);
-      }
-    }
-    if (modular && entries.contains("aegis/spi/Rung.class")) {
-      throw new PluginException(
-          "it bundles the Aegis API. Rebuild it with aegis-api in the \"provided\" scope");
-    }
-    boolean listsRungs = entries.contains(RUNG_SERVICES);
-    return new PluginJar(
-        file,
-        descriptor,
-        Optional.ofNullable(rungNames).map(PluginJar::names),
-        modular,
-        listsRungs,
-        entries.contains("META-INF/services/" + SecretInterceptor.class.getName()),
-        entries.contains("META-INF/services/" + ImageStore.Provider.class.getName()),
-        libraries);
   }
 
   private static Set<String> names(String list) {
@@ -159,12 +150,12 @@ record PluginJar(
   /** Returns the jar and its private dependencies, which are unpacked once into the cache. */
   List<Path> paths(Path cache) throws IOException {
     List<Path> paths = new ArrayList<>(List.of(file));
-    if (libraries.isEmpty()) {
-      return paths;
-    }
-    try (JarFile jar = new JarFile(file.toFile())) {
-      for (String name : libraries) {
-        JarEntry entry = jar.getJarEntry(name);
+    try (JarFile jar = new JarFile(file.toFile(), false)) {
+      for (JarEntry entry : Collections.list(jar.entries())) {
+        String name = entry.getName();
+        if (!name.startsWith("META-INF/lib/") || !name.endsWith(".jar")) {
+          continue;
+        }
         // The file keeps its name, since an automatic module is named after it.
         Path folder = cache.resolve("lib-" + Long.toHexString(entry.getCrc()));
         Path copy = folder.resolve(name.substring(name.lastIndexOf('/') + 1));

@@ -45,7 +45,9 @@ final class PluginLinker {
   Linked link(PluginJar jar, List<Linked> dependencies) throws PluginException {
     try {
       List<Path> paths = jar.paths(cache);
-      return jar.modular() ? asLayer(jar, paths, dependencies) : asLoader(jar, paths, dependencies);
+      return jar.isModular()
+          ? asLayer(jar, paths, dependencies)
+          : asLoader(jar, paths, dependencies);
     } catch (IOException e) {
       throw new PluginException(
           "its libraries cannot be unpacked into " + cache + " (" + e + "). Make room there", e);
