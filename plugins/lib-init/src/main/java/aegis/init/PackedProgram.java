@@ -15,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,21 @@ public final class PackedProgram {
 
   public static PackedProgram init(RungContext context) throws RungException {
     return of("init", PackedProgram::ownResource, context);
+  }
+
+  /**
+   * Unpacks the init in the background. The result never fails, since {@link #init} reports that.
+   */
+  public static CompletableFuture<?> unpackInitAhead(RungContext context) {
+    return CompletableFuture.runAsync(
+        () -> {
+          try {
+            init(context);
+          } catch (RungException | RuntimeException thrownWhenTriedAgain) {
+            // The caller needs the init soon, and then gets the cause.
+          }
+        },
+        ChannelThreads.POOL);
   }
 
   /** On the class path, asking the class would first search each module of the JDK. */

@@ -4,6 +4,7 @@ import aegis.init.InitSandbox;
 import aegis.init.LaunchedSandbox;
 import aegis.init.LimitEnforcement;
 import aegis.init.NamespaceSandbox;
+import aegis.init.PackedProgram;
 import aegis.init.ProbeLaunch;
 import aegis.init.RungPrograms;
 import aegis.init.UserNamespaces;
@@ -19,6 +20,7 @@ import aegis.spi.SandboxSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Implements each method of a {@link Rung} that runs Linux programs on the host's kernel. The rung
@@ -68,6 +70,7 @@ public final class RungToolkit {
    * @param rung a rung whose {@code prepare} uses this class
    */
   public static Probe probe(Rung rung, RungContext context) {
+    CompletableFuture<?> unpacking = PackedProgram.unpackInitAhead(context);
     Probe expected = LimitEnforcement.describe(Probe.usable(), true);
     try (Sandbox trial = rung.prepare(ProbeLaunch.spec(expected), context)) {
       // A rung may wrap the sandbox. Asking the kernel loads native code, which slows the start.
@@ -78,6 +81,8 @@ public final class RungToolkit {
       return ProbeLaunch.onHostKernel(expected, landlockAbi, true);
     } catch (RungException e) {
       return UserNamespaces.explain(e, context);
+    } finally {
+      unpacking.join();
     }
   }
 
