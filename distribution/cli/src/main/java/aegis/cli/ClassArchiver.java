@@ -13,6 +13,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -99,6 +100,9 @@ public final class ClassArchiver {
         List.of(
             "-Xshare:dump",
             "-XX:+UseG1GC",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:ArchiveRelocationMode=0",
+            "-XX:SharedBaseAddress=" + randomAddress(),
             "-XX:SharedClassListFile=list",
             "-XX:SharedArchiveFile=archive"));
     runJava(scratch, classPath, dump);
@@ -108,6 +112,14 @@ public final class ClassArchiver {
       file.force(true);
     }
     Files.move(dumped, archive, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  /**
+   * Moving an archive to a random address costs each start a tenth of its time, so it gets one now,
+   * once. This is a multiple of 4 GiB between 16 and 80 TiB. If that is taken, the JVM moves it.
+   */
+  private static long randomAddress() {
+    return (4096L + new SecureRandom().nextInt(16384)) << 32;
   }
 
   private static void runJava(Path scratch, String classPath, List<String> arguments)
