@@ -1,5 +1,6 @@
 package aegis.host.rung;
 
+import aegis.host.config.GatewaySettings;
 import aegis.host.plugin.LoadedRung;
 import aegis.host.plugin.PluginFolder;
 import aegis.host.text.Suggestions;
@@ -98,11 +99,14 @@ public final class RungRegistry {
   /** Returns sentences on why there is no rung of this name, with the fix. */
   public String whyMissing(String name) {
     StringBuilder text = new StringBuilder("rung \"" + name + "\" is not installed. ");
-    Suggestions.nearest(name, names())
+    Set<String> choices = names();
+    // Only a tool's url selects this one.
+    choices.remove(GatewaySettings.REMOTE_RUNG);
+    Suggestions.nearest(name, choices)
         .ifPresent(near -> text.append("Did you mean \"" + near + "\"? "));
     text.append("Put its jar in ").append(source);
-    if (!names().isEmpty()) {
-      text.append(", or choose from: ").append(String.join(", ", names()));
+    if (!choices.isEmpty()) {
+      text.append(", or choose from: ").append(String.join(", ", choices));
     }
     rejected()
         .forEach((jar, why) -> text.append("\n  " + jar.getFileName() + " was rejected: " + why));
