@@ -5,10 +5,12 @@
  */
 #include "client.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 
 /* After a signal, the daemon ends a call within two grace periods of 2 s, unless it hangs. */
@@ -53,6 +55,12 @@ static void read_once(struct stream *stream) {
   ssize_t count;
   while ((count = read(stream->fd, stream->bytes, stream->length)) < 0) {
     if (!should_retry(stream->fd, POLLIN)) return report(stream, strerror(errno));
+  }
+  /* A pipe gives 64 KiB at a time. Larger frames cost fewer round trips. */
+  for (int waiting; count >= PIPE_BUF && count < MAX_CHUNK && !ioctl(stream->fd, FIONREAD, &waiting) && waiting > 0;) {
+    ssize_t more = read(stream->fd, stream->bytes + count, (size_t)(MAX_CHUNK - count));
+    if (more <= 0) break;
+    count += more;
   }
   send_frame(FRAME_INPUT, stream->bytes, (size_t)count);
 }

@@ -14,6 +14,7 @@ import aegis.host.ToolReport;
 import aegis.host.config.Tool;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +31,9 @@ final class DaemonCalls implements CallService {
 
   /** JSON collects the output in the heap, which all calls and workspaces share. */
   private static final long MAX_JSON_OUTPUT = 16 << 20;
+
+  /** Enough for the JVM to compile the code that prepares a call. */
+  private static final int WARM_UP_ROUNDS = 20;
 
   private static final String LOST = "the daemon has ended, and the tool with it. Try again";
 
@@ -55,6 +59,24 @@ final class DaemonCalls implements CallService {
   @Override
   public void expire() {
     recent.expire();
+  }
+
+  @Override
+  public void warmUp() {
+    List<String> words = List.of("run", "--read", "/usr", "--", "true");
+    CallRequest request =
+        new CallRequest(
+            false, Installation.home(), host.state(), Path.of("/"), words, System.getenv());
+    try {
+      for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+        prepare(request).close();
+        if (round % 2 == 1) {
+          recent.take(request).ifPresent(entry -> entry.bound().close());
+        }
+      }
+    } catch (DeclinedException e) {
+      // Each call that has the same obstacle will be declined, and will report it.
+    }
   }
 
   /** The command reports every error itself, in the words that it has without a daemon. */

@@ -38,7 +38,7 @@ final class DaemonCommand extends Subcommand {
       return misused("--foreground is for aegis daemon start");
     }
     return switch (action) {
-      case "start" -> foreground ? serve() : print(HostConnection.startDaemon());
+      case "start" -> foreground ? serve() : start();
       case "stop" -> stop();
       case "status" -> status();
       default ->
@@ -63,6 +63,16 @@ final class DaemonCommand extends Subcommand {
       }
     }
     return 0;
+  }
+
+  /** A daemon that a workspace starts is not warmed up, since it may never serve a call. */
+  private static int start() throws IOException, InterruptedException {
+    try (ControlClient daemon = HostConnection.startDaemon()) {
+      if (daemon.answers("daemon warm up")) {
+        daemon.call(ControlClient.request("daemon warm up"), frame -> {});
+      }
+    }
+    return status();
   }
 
   private static int stop() throws IOException {

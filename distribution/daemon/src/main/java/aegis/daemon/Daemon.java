@@ -95,6 +95,12 @@ public final class Daemon {
             return status;
           });
       handlers.put(
+          "daemon warm up",
+          (request, client) -> {
+            service.warmUp();
+            return ControlFrame.object();
+          });
+      handlers.put(
           "daemon stop",
           (request, client) -> {
             Files.deleteIfExists(link);

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each script runs once with the daemon and once without, and the results are compared. */
 class SameResultIT {
@@ -265,6 +266,15 @@ class SameResultIT {
             """);
 
     assertThat(result.assertStatus(0).stdout()).isEqualTo("one\ntwo\n0077\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"container", "gvisor"})
+  void theRungsWithARuntimeAreServedToo(String rung) throws IOException {
+    here.require(rung).write("note", "read\n");
+
+    compareWithAudit("echo typed | aegis run --rung " + rung + " --read note cat note -")
+        .assertPrinted("read\ntyped\n");
   }
 
   @Test

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies a tool's stdout and stderr to their targets, each on its own thread. */
 final class OutputForwarder {
-  private static final int CHUNK_BYTES = 64 << 10;
+  private static final int CHUNK_BYTES = 8 << 10;
+
+  /** For a busy stream. Each write to the daemon's client waits for its answer. */
+  private static final int LARGE_CHUNK_BYTES = 256 << 10;
 
   private final OutputStream stdout;
   private final OutputStream stderr;
@@ -55,6 +58,9 @@ final class OutputForwarder {
     try (source) {
       for (int count; (count = source.read(chunk)) >= 0; ) {
         target.write(chunk, 0, count);
+        if (count == CHUNK_BYTES && chunk.length == CHUNK_BYTES) {
+          chunk = new byte[LARGE_CHUNK_BYTES];
+        }
       }
     } catch (IOException e) {
       StandardOutput.describeFailure(name, e).ifPresent(message -> error = message);

@@ -25,6 +25,9 @@ public interface CallService {
   /** Any thread may call this. */
   Prepared prepare(CallRequest request) throws DeclinedException;
 
+  /** Does now the slow work that the first calls would do. It runs no tool, and audits nothing. */
+  void warmUp();
+
   /** Frees what has been kept for too long. It is called a few times a second. */
   void expire();
 }

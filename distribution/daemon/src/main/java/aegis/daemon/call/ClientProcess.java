@@ -105,7 +105,7 @@ public final class ClientProcess {
 
   private final class Stream implements ByteChannel {
     private final ControlFrame.Type request;
-    private final ReentrantLock inUse = new ReentrantLock();
+    private final ReentrantLock writing = new ReentrantLock();
     private ByteBuffer unread = ByteBuffer.wrap(EMPTY);
     private @Nullable ControlFrame answer;
     private boolean closed;
@@ -117,7 +117,14 @@ public final class ClientProcess {
     @Override
     public int read(ByteBuffer target) throws IOException {
       if (!unread.hasRemaining()) {
-        unread = ByteBuffer.wrap(ask(EMPTY));
+        if (unread.limit() == 0) {
+          send(EMPTY);
+        }
+        unread = ByteBuffer.wrap(awaitAnswer());
+        // The client reads the next chunk while this one goes to the tool.
+        if (unread.hasRemaining()) {
+          send(EMPTY);
+        }
       }
       int count = Math.min(unread.remaining(), target.remaining());
       target.put(unread.array(), unread.position(), count);
@@ -129,30 +136,26 @@ public final class ClientProcess {
     public int write(ByteBuffer source) throws IOException {
       byte[] chunk = new byte[Math.min(source.remaining(), MAX_CHUNK)];
       source.get(chunk);
-      ask(chunk);
+      writing.lock();
+      try {
+        send(chunk);
+        awaitAnswer();
+      } finally {
+        writing.unlock();
+      }
       return chunk.length;
     }
 
-    /** Returns the bytes that were read, if any. */
-    private byte[] ask(byte[] payload) throws IOException {
-      inUse.lock();
+    private void send(byte[] payload) {
       try {
-        try {
-          connection.send(new ControlFrame(request, payload));
-        } catch (IOException gone) {
-          // The listening thread sees that too, and closes this stream when the tool is dead.
-        }
-        ControlFrame frame = awaitAnswer();
-        if (frame.type() != ControlFrame.Type.INPUT && frame.payload().length > 0) {
-          throw new IOException(new String(frame.payload(), UTF_8));
-        }
-        return frame.payload();
-      } finally {
-        inUse.unlock();
+        connection.send(new ControlFrame(request, payload));
+      } catch (IOException gone) {
+        // The listening thread sees that too, and closes this stream when the tool is dead.
       }
     }
 
-    private synchronized ControlFrame awaitAnswer() throws IOException {
+    /** Returns the bytes that were read, if any. */
+    private synchronized byte[] awaitAnswer() throws IOException {
       try {
         while (answer == null && !closed) {
           wait();
@@ -166,7 +169,10 @@ public final class ClientProcess {
       if (frame == null) {
         throw new ClosedChannelException();
       }
-      return frame;
+      if (frame.type() != ControlFrame.Type.INPUT && frame.payload().length > 0) {
+        throw new IOException(new String(frame.payload(), UTF_8));
+      }
+      return frame.payload();
     }
 
     synchronized void answer(ControlFrame frame) {

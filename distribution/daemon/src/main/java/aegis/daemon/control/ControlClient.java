@@ -85,7 +85,7 @@ public final class ControlClient implements AutoCloseable {
     return this;
   }
 
-  boolean answers(String request) {
+  public boolean answers(String request) {
     return hello.path("requests").valueStream().anyMatch(name -> name.asText().equals(request));
   }
 
