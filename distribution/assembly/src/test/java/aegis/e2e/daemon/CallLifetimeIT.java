@@ -108,9 +108,11 @@ class CallLifetimeIT {
   }
 
   @Test
-  void aReadySandboxIsNotUsedOnceTheMountsOrTheSystemsSettingsHaveChanged() throws IOException {
+  void changedMountsAndSettingsAreSeenAndAChrootIsNotServed() throws IOException {
     Live.assume(User.BUILDER.isRoot(), "the build is not root, so it cannot mount");
     UserWorkspace root = UserWorkspace.of(User.BUILDER).require("process").withOwnState();
+    root.write("jdk/release", "JAVA_VERSION=\"17\"\n");
+    root.write("jdk/bin/java", "#!/bin/sh\necho \"$AEGIS_DAEMON_DECLINED\"");
     root.write(
         "script",
         """
@@ -122,10 +124,12 @@ class CallLifetimeIT {
           AEGIS_DAEMON=require "$AEGIS" run --read grant sh -c 'echo $(cat /etc/fonts/note grant/inner/note 2>/dev/null).'
         done | uniq; }
         show; mount -t tmpfs none grant/inner; echo mounted >grant/inner/note; show; chmod 600 /etc/fonts/note; show
+        mkdir root; mount --rbind / root
+        JAVA_HOME=$PWD/jdk chroot root "$AEGIS" run true
         """);
 
     root.command("unshare", "--mount", "bash", "-e", "script")
         .run()
-        .assertPrinted("public.\npublic mounted.\nmounted.\n");
+        .assertPrinted("public.\npublic mounted.\nmounted.\nit has another root folder\n");
   }
 }
