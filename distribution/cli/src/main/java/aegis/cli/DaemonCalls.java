@@ -109,6 +109,10 @@ final class DaemonCalls implements CallService {
   }
 
   private static ToolCommand parse(List<String> arguments) throws DeclinedException {
+    Optional<ToolCommand> usual = QuickParser.parse(arguments);
+    if (usual.isPresent()) {
+      return usual.get();
+    }
     ParseResult parsed =
         Main.parser(arguments).parseArgs(arguments.toArray(String[]::new)).subcommand();
     if (parsed == null
