@@ -47,27 +47,6 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-enforcer-plugin</artifactId>
-        <version>3.6.3</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>enforce</goal>
-            </goals>
-            <configuration>
-              <rules>
-                <requireFilesExist>
-                  <files>
-                    <file>${aegis.home}/repository/dev/aegis/aegis-api/${aegis.version}</file>
-                  </files>
-                  <message>Set AEGIS_HOME to the folder in which Aegis ${aegis.version} is unpacked.</message>
-                </requireFilesExist>
-              </rules>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.5.0</version>
       </plugin>
@@ -153,4 +132,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- Maven looks for dependencies before any plugin can check a setting. An invalid version stops it sooner. -->
+  <profiles>
+    <profile>
+      <id>no-aegis-home</id>
+      <activation>
+        <file>
+          <missing>${aegis.home}/repository/dev/aegis</missing>
+        </file>
+      </activation>
+      <properties>
+        <aegis.version>${Set AEGIS_HOME to the folder in which Aegis is unpacked}</aegis.version>
+      </properties>
+    </profile>
+  </profiles>
 </project>

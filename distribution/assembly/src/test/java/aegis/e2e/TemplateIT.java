@@ -88,8 +88,8 @@ class TemplateIT {
   }
 
   @Test
-  void withoutAegisHomeItsBuildSaysWhatToSet() throws IOException {
-    CommandResult result = template.maven("compile").env("AEGIS_HOME", "").run();
+  void withoutAegisInAegisHomeItsBuildSaysWhatToSet() throws IOException {
+    CommandResult result = template.maven("compile").env("AEGIS_HOME", template.folder()).run();
 
     assertThat(result.assertStatus(1).stdout()).contains("Set AEGIS_HOME to the folder");
   }
