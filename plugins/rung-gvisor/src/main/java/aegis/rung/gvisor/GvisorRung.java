@@ -60,6 +60,11 @@ public final class GvisorRung implements Rung {
         new ArrayList<>(
             List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none"));
     context.option("platform").ifPresent(platform -> flags.add("--platform=" + platform));
+    // Linux refuses to remove or rename a mount point only within the mount's own namespace. The
+    // file server is in that of the mounts that hide paths, and gVisor's kernel is not.
+    if (!spec.hidden().isEmpty() && runsc.hasDirectFs()) {
+      flags.add("--directfs=false");
+    }
     RootLayout layout = new RootLayout(spec);
     layout.renumberInodes();
     if (runsc.needsCompatibilityLibrary()) {

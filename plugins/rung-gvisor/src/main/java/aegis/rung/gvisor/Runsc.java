@@ -25,6 +25,7 @@ record Runsc(Path path, int release) {
   private static final int FIRST_COMPATIBLE_RELEASE = 20250101;
 
   private static final Map<Path, Runsc> KNOWN = new ConcurrentHashMap<>();
+  private static final Map<Path, Boolean> HAS_DIRECT_FS = new ConcurrentHashMap<>();
 
   static Runsc find(RungContext context) throws RungException {
     Path path = RungToolkit.findProgram(context, "runsc", "runsc", "runsc");
@@ -44,6 +45,16 @@ record Runsc(Path path, int release) {
 
   boolean needsCompatibilityLibrary() {
     return release < FIRST_COMPATIBLE_RELEASE;
+  }
+
+  /** Tells whether gVisor's kernel can use the host's files itself, without its file server. */
+  boolean hasDirectFs() throws RungException {
+    Boolean known = HAS_DIRECT_FS.get(path);
+    if (known == null) {
+      known = RungPrograms.ask(path, "Reinstall it", "flags").contains("-directfs");
+      HAS_DIRECT_FS.put(path, known);
+    }
+    return known;
   }
 
   /** Returns advice for the operator, if a newer release is much faster. */
