@@ -61,7 +61,9 @@ class PluginsIT {
   @Test
   void removingARungsJarRemovesTheRungAndPuttingItBackRestoresIt() throws IOException {
     Path aside = Files.move(own.jar("rung-process"), here.path("aside.jar"));
-    echo().assertComplained(125, "rung \"process\" is not installed");
+    CommandResult refused = echo();
+    refused.assertComplained(125, "rung \"process\" is not installed", "choose from: container");
+    assertThat(refused.stderr()).doesNotContain("remote-mcp");
     here.aegis("conform", "process").run().assertComplained(1, "rung \"process\" is not installed");
     assertThat(doctor().path("rungs").findValuesAsText("name")).doesNotContain("process");
 
