@@ -282,10 +282,11 @@ static struct sockaddr_in loopback(int port) {
       .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
-/* A name that starts with @ is abstract. */
+/* A name that starts with @ is abstract. One that is too long gets a length that fails. */
 static socklen_t unix_address(struct sockaddr_un *address, const char *name) {
   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-  snprintf(address->sun_path, sizeof address->sun_path, "%.107s", path(name));
+  if (strlen(path(name)) >= sizeof address->sun_path) return 0;
+  strcpy(address->sun_path, path(name));
   size_t length = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
   if (name[0] == '@') address->sun_path[0] = 0;
   return (socklen_t)length;

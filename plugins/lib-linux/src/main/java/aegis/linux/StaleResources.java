@@ -24,10 +24,10 @@ public final class StaleResources {
 
   /**
    * Starts at a random number, because each host in a JVM loads this class anew and their names
-   * must not collide.
+   * must not collide. It is short, because the path of a tool's Unix socket may contain it.
    */
   private static final AtomicLong SERIAL =
-      new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 56));
+      new AtomicLong(ThreadLocalRandom.current().nextLong(900_000_000));
 
   private StaleResources() {}
 

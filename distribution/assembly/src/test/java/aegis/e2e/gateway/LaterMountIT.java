@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** A running host shows a tool the machine's mounts as they are at the call. */
+/** A fork server shows a new sandbox the machine's mounts as they are now. */
 class LaterMountIT {
   @Test
   void aMountBelowAGrantIsSeenByTheNextCall() throws IOException {
