@@ -2,7 +2,6 @@ package aegis.init;
 
 import aegis.spi.RungContext;
 import aegis.spi.RungException;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -29,9 +28,7 @@ final class ForkServer {
   ForkServer(InitSetup setup, RungContext context) throws IOException, RungException {
     this.context = context;
     ProcessBuilder builder =
-        new ProcessBuilder(PackedProgram.init(context).executable().toString())
-            .directory(new File("/"))
-            .redirectError(ProcessBuilder.Redirect.DISCARD);
+        GuardProcess.builder(context).redirectError(ProcessBuilder.Redirect.DISCARD);
     builder.environment().clear();
     process = builder.start();
     try {

@@ -80,7 +80,7 @@ public final class GuardProcess implements InitTransport, Closeable {
     return guard;
   }
 
-  private static ProcessBuilder builder(RungContext context) throws RungException {
+  static ProcessBuilder builder(RungContext context) throws RungException {
     return new ProcessBuilder(PackedProgram.init(context).executable().toString())
         .directory(new File("/"));
   }

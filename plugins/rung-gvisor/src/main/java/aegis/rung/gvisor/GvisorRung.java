@@ -78,8 +78,7 @@ public final class GvisorRung implements Rung {
             .withoutAttributes();
     layout.addTool(guest);
     // gVisor's own tmpfs needs no file server. Semaphores also depend on it, since only there do
-    // two
-    // names of a file share its memory.
+    // two names of a file share its memory.
     Set<String> ownScratch = layout.leaveScratchToRuntime();
     List<String> hostScratch =
         layout.scratch().stream().filter(path -> !ownScratch.contains(path)).toList();
