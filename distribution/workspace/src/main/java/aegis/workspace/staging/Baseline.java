@@ -5,12 +5,14 @@ import aegis.workspace.files.StoredFiles;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,9 @@ final class Baseline {
           && modified == other.modified;
     }
   }
+
+  /** Twice the longest tick of Linux's clock. */
+  private static final int MAX_TICK_MILLIS = 20;
 
   private final Path file;
   private final Map<String, Stamp> stamps = new TreeMap<>();
@@ -76,10 +81,28 @@ final class Baseline {
     return baseline;
   }
 
-  void startNow() {
+  /**
+   * Starts and saves the baseline. The kernel dates files by a clock that moves in ticks, so this
+   * returns only when that has passed the start. A change could otherwise pass for an older one.
+   */
+  void startNow() throws IOException {
     Instant now = Instant.now();
     since = TimeUnit.SECONDS.toNanos(now.getEpochSecond()) + now.getNano();
     isSaved = false;
+    save();
+    for (int millis = 0; millis < MAX_TICK_MILLIS && fileClock() <= since; millis++) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+    }
+  }
+
+  /** Returns the time that a new file gets. A file that has been examined may get a finer one. */
+  private long fileClock() throws IOException {
+    Path probe = Files.createFile(file.resolveSibling("clock"));
+    try {
+      return Files.getLastModifiedTime(probe).to(TimeUnit.NANOSECONDS);
+    } finally {
+      Files.delete(probe);
+    }
   }
 
   boolean isOlder(FileEntry entry) {

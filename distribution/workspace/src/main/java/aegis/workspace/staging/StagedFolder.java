@@ -93,7 +93,6 @@ public record StagedFolder(Path real, Path volume) {
         files.copy(inReal(""), raw.resolve("copy"), Optional.empty(), budget);
       }
       baseline.startNow();
-      baseline.save();
       files.move(raw, RawPath.of(volume));
     } finally {
       files.remove(raw);

@@ -80,7 +80,6 @@ class ApplyTransactionTest {
     Baseline baseline =
         Baseline.empty(Files.createDirectory(folder.volume()).resolve("baseline.json"));
     baseline.startNow();
-    baseline.save();
     write(folder.volume().resolve("upper"), AFTER);
     files.makeWhiteout(folder.tree().resolve("gone"));
     folder.recordOriginals(files);
