@@ -26,11 +26,11 @@ final class BenchmarkContext implements AutoCloseable {
   private final String row;
   private final Path folder;
   private final Path state;
-  private final Effort effort;
   private final Map<String, String> variables = new HashMap<>();
   private final Aegis host;
   private final Conversation conversation;
   private final Deque<Runnable> cleanups = new ArrayDeque<>();
+  private Effort effort;
 
   BenchmarkContext(String row, Path scratch, Aegis host, Effort effort) throws IOException {
     this.row = row;
@@ -94,6 +94,11 @@ final class BenchmarkContext implements AutoCloseable {
   /** Returns the least number of samples for each side. */
   int samples() {
     return effort.samples();
+  }
+
+  /** For a row whose target is closer to its ratio than the usual samples could tell. */
+  void takeMoreSamples() {
+    effort = new Effort(effort.time(), 5 * effort.samples());
   }
 
   /** Sets a variable for the programs that the row starts from now on. */

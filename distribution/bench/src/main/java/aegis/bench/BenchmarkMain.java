@@ -43,7 +43,7 @@ public final class BenchmarkMain implements Callable<Integer> {
   @Option(
       names = "--group",
       paramLabel = "NAME",
-      description = "The rows to measure if none is named: main or vm (default: main).")
+      description = "The rows to measure if none is named: main, vm or floors (default: main).")
   private Group group = Group.MAIN;
 
   @Option(
@@ -113,7 +113,9 @@ public final class BenchmarkMain implements Callable<Integer> {
     if (docs) {
       Path page = BenchmarkContext.MODULE.resolve("../../docs/performance.md");
       Files.writeString(page, PerformancePage.with(Files.readString(page), group, report.table()));
-      Files.writeString(page.resolveSibling(group.chart()), Chart.of(report.results()));
+      if (group.chart().isPresent()) {
+        Files.writeString(page.resolveSibling(group.chart().get()), Chart.of(report.results()));
+      }
     }
     return report.isComplete() ? 0 : 1;
   }

@@ -68,6 +68,7 @@ final class Benchmarks {
     all.rows.put("image-memory", context -> ImageRows.memory(context, "image-memory", cost(1.1)));
     all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));
     all.rows.put("scale-tools", context -> ScalingRows.tools(context, cost(1.1)));
+    all.addFloors();
 
     // These need a cluster, so they are rows only where one is named.
     if (System.getenv("KUBECONFIG") != null) {
@@ -76,6 +77,19 @@ final class Benchmarks {
       all.rows.put("held-kubernetes", KubernetesRows::held);
     }
     return all.rows;
+  }
+
+  private void addFloors() {
+    rows.put(FloorRows.PREFIX + "warm-process", FloorRows::warmProcess);
+    rows.put(FloorRows.PREFIX + "warm-gvisor", FloorRows::warmGvisor);
+    rows.put(FloorRows.PREFIX + "echo", FloorRows::echo);
+    for (Workload work : List.of(Workload.GIT, Workload.UNPACK)) {
+      rows.put(FloorRows.PREFIX + "staged-" + work, context -> FloorRows.overlay(context, work));
+    }
+    for (Workload work : List.of(Workload.GIT, Workload.IMPORTS, Workload.UNPACK)) {
+      rows.put(
+          FloorRows.PREFIX + "gvisor-" + work, context -> FloorRows.sharedGrant(context, work));
+    }
   }
 
   private void call(Job job, String rung, int warm, PeerLaunchers.Peer peer, RatioTarget target) {

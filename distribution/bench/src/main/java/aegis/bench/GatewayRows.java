@@ -7,6 +7,7 @@ import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The rows that go through {@code aegis serve}, and a bare MCP client on stdio for them. */
@@ -46,27 +47,46 @@ final class GatewayRows {
   static List<BenchmarkResult> echo(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
     Path modules = PeerLaunchers.nodeModules(context);
-    Job server =
-        Job.printing(
-            "everything",
-            "",
-            PeerLaunchers.find("node", "nodejs"),
-            modules.resolve("@modelcontextprotocol/server-everything/dist/index.js").toString(),
-            "stdio");
+    Job server = echoServer(modules);
     GatewayRows gateway =
         serve(
             context,
             new BenchmarkTool(context, "process", server, 0)
                 .asServer()
                 .grant("read", modules.toString()));
-    GatewayRows direct = new GatewayRows(context, server.command);
     return context.compare(
-        new Contender(
-            "aegis serve", () -> gateway.call("tool__echo", "{'message':'hello'}", "hello")),
-        new Contender(
-            "the server directly", () -> direct.call("echo", "{'message':'hello'}", "hello")),
+        gateway.echoing("aegis serve", "tool__echo"), directEcho(context, server), target, 1);
+  }
+
+  /** The gateway and the init each relay a message. Here {@code cat} stands for each of them. */
+  static List<BenchmarkResult> relayedEcho(BenchmarkContext context, RatioTarget target)
+      throws IOException, InterruptedException {
+    Job server = echoServer(PeerLaunchers.nodeModules(context));
+    List<String> relayed =
+        new ArrayList<>(List.of("sh", "-c", "cat | cat | \"$@\" | cat | cat", "-"));
+    relayed.addAll(server.command);
+    return context.compare(
+        new GatewayRows(context, relayed).echoing("two relays", "echo"),
+        directEcho(context, server),
         target,
         1);
+  }
+
+  private static Job echoServer(Path modules) throws IOException {
+    return Job.printing(
+        "everything",
+        "",
+        PeerLaunchers.find("node", "nodejs"),
+        modules.resolve("@modelcontextprotocol/server-everything/dist/index.js").toString(),
+        "stdio");
+  }
+
+  private static Contender directEcho(BenchmarkContext context, Job server) throws IOException {
+    return new GatewayRows(context, server.command).echoing("the server directly", "echo");
+  }
+
+  private Contender echoing(String name, String tool) {
+    return new Contender(name, () -> call(tool, "{'message':'hello'}", "hello"));
   }
 
   /** The time for each tool in a list of them all. */

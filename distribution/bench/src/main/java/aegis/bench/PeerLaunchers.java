@@ -25,14 +25,11 @@ final class PeerLaunchers {
           .filter(path -> Files.exists(Path.of(path)))
           .toList();
 
+  private static final List<String> RUNSC_FLAGS =
+      List.of("--rootless", "--ignore-cgroups", "--network=none", "--overlay2=none");
+
   /** With exclusive access, runsc caches what it knows of a mount's files, and never asks again. */
-  private static final List<String> FASTEST_RUNSC =
-      List.of(
-          "--rootless",
-          "--ignore-cgroups",
-          "--network=none",
-          "--overlay2=none",
-          "--file-access-mounts=exclusive");
+  private static final String EXCLUSIVE = "--file-access-mounts=exclusive";
 
   /**
    * The locale that a tool has under Aegis. Under runsc, inode numbers differ from those in git's
@@ -68,38 +65,62 @@ final class PeerLaunchers {
 
   static Contender runc(BenchmarkContext context, Job job)
       throws IOException, InterruptedException {
-    return runtime(context, job, "runc", !BenchmarkContext.isRoot(), List.of(), Map.of());
+    Path bundle = bundle(context, job, !BenchmarkContext.isRoot(), Map.of(), false);
+    return launching("runc run", context, job, runtime("runc", List.of(), bundle));
   }
 
   static Contender runsc(BenchmarkContext context, Job job)
       throws IOException, InterruptedException {
-    return runsc(context, job, Map.of());
+    return launching("runsc run", context, job, runscCommand(context, job, Map.of()));
   }
 
-  /** {@code writable} maps paths in the sandbox to folders of the host. */
-  static Contender runsc(BenchmarkContext context, Job job, Map<Path, Path> writable)
+  /** Returns runsc at its fastest. {@code writable} maps paths in the sandbox to the host's. */
+  static List<String> runscCommand(BenchmarkContext context, Job job, Map<Path, Path> writable)
       throws IOException, InterruptedException {
-    return runtime(context, job, "runsc", true, FASTEST_RUNSC, writable);
+    List<String> flags = Stream.concat(RUNSC_FLAGS.stream(), Stream.of(EXCLUSIVE)).toList();
+    return runtime("runsc", flags, bundle(context, job, true, writable, false));
   }
 
-  /** The bundle is made once, from runc's default spec, and only {@code run} is timed. */
-  private static Contender runtime(
+  /** As under Aegis, runsc caches the system's files, and checks the folder's against the host. */
+  static Contender sharingRunsc(BenchmarkContext context, Job job, Path folder)
+      throws IOException, InterruptedException {
+    Path bundle = bundle(context, job, true, Map.of(folder, folder), true);
+    return launching("runsc run, sharing", context, job, runtime("runsc", RUNSC_FLAGS, bundle));
+  }
+
+  /**
+   * Makes a bundle from runc's default spec, so that only {@code run} is timed.
+   *
+   * @param hasHostsRoot whether the root is the host's own, and not a folder with mounts
+   */
+  private static Path bundle(
       BenchmarkContext context,
       Job job,
-      String name,
       boolean rootless,
-      List<String> flags,
-      Map<Path, Path> writable)
+      Map<Path, Path> writable,
+      boolean hasHostsRoot)
       throws IOException, InterruptedException {
-    run(context, Job.TRUE, List.of(find("runc", "runc"), "spec", "--rootless=" + rootless));
-    File file = context.folder().resolve("config.json").toFile();
+    Path bundle = Files.createTempDirectory(context.folder(), "b");
+    context.execute(
+        List.of(find("runc", "runc"), "spec", "--rootless=" + rootless, "--bundle=" + bundle));
+    File file = bundle.resolve("config.json").toFile();
     ObjectNode spec = (ObjectNode) BenchmarkContext.JSON.readTree(file);
     job.command.forEach(spec.withObject("/process").put("terminal", false).putArray("args")::add);
     VARIABLES.forEach(spec.withArray("/process/env")::add);
     if (rootless) {
       spec.withArray("/linux/namespaces").addObject().put("type", "network");
     }
-    Path root = Files.createDirectory(context.folder().resolve("rootfs"));
+    if (hasHostsRoot) {
+      spec.withObject("/root").put("path", "/");
+    } else {
+      addSystem(spec, Files.createDirectory(bundle.resolve("rootfs")));
+    }
+    writable.forEach((inside, outside) -> bind(spec, inside, outside, "rw"));
+    BenchmarkContext.JSON.writeValue(file, spec);
+    return bundle;
+  }
+
+  private static void addSystem(ObjectNode spec, Path root) throws IOException {
     for (String path : SYSTEM) {
       if (Files.isSymbolicLink(Path.of(path))) {
         Files.createSymbolicLink(Path.of(root + path), Files.readSymbolicLink(Path.of(path)));
@@ -107,14 +128,16 @@ final class PeerLaunchers {
         bind(spec, Path.of(path), Path.of(path), "ro");
       }
     }
-    writable.forEach((inside, outside) -> bind(spec, inside, outside, "rw"));
-    BenchmarkContext.JSON.writeValue(file, spec);
+  }
+
+  private static List<String> runtime(String name, List<String> flags, Path bundle)
+      throws IOException {
     List<String> command =
-        new ArrayList<>(
-            List.of(find(name, name), "--root", context.folder().resolve("containers").toString()));
+        new ArrayList<>(List.of(find(name, name), "--root", bundle.resolve("state").toString()));
     command.addAll(flags);
-    command.addAll(List.of("run", "aegis-bench-" + ProcessHandle.current().pid()));
-    return launching(name + " run", context, job, command);
+    command.addAll(
+        List.of("run", "--bundle", bundle.toString(), "aegis-bench-" + bundle.getFileName()));
+    return command;
   }
 
   private static void bind(ObjectNode spec, Path inside, Path outside, String access) {

@@ -8,7 +8,7 @@ final class PerformancePage {
 
   private PerformancePage() {}
 
-  /** Returns the page with this table, under a link to its chart, in place of the group's last. */
+  /** Returns the page with this table, under a link to any chart, in place of the group's last. */
   static String with(String page, Group group, String table) throws IOException {
     String mark = "<!-- The benchmark writes the group " + group + " from here -->\n";
     int from = page.indexOf(mark);
@@ -16,7 +16,11 @@ final class PerformancePage {
     if (from < 0 || to < 0) {
       throw new IOException("the page has lost its marks. Put them back:\n" + mark + TO);
     }
-    String chart = "![Aegis's median cost as a share of each peer's](" + group.chart() + ")\n";
-    return page.substring(0, from) + mark + "\n" + chart + "\n" + table + "\n" + page.substring(to);
+    String chart =
+        group
+            .chart()
+            .map(file -> "![Aegis's median cost as a share of each peer's](" + file + ")\n\n")
+            .orElse("");
+    return page.substring(0, from) + mark + "\n" + chart + table + "\n" + page.substring(to);
   }
 }

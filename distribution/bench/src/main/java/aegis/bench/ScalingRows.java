@@ -53,6 +53,7 @@ final class ScalingRows {
   /** The time for each tool, to read a config, grant all its tools, and revoke them. */
   static List<BenchmarkResult> tools(BenchmarkContext context, RatioTarget target)
       throws IOException, InterruptedException {
+    context.takeMoreSamples();
     return context.compare(
         granting(context, MANY_TOOLS), granting(context, MANY_TOOLS / 10), target, 25);
   }

@@ -2,23 +2,23 @@ package aegis.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import aegis.api.Session;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.util.stream.Collectors;
 
-/** Runs one job after another in a session of {@code sh}. */
+/** Runs one job after another in a running {@code sh}. */
 final class SessionShell {
   private static final String STATUS = "status: ";
 
   private final OutputStream commands;
   private final BufferedReader output;
 
-  SessionShell(Session session) {
-    commands = session.stdin();
-    output = new BufferedReader(new InputStreamReader(session.stdout(), UTF_8));
+  SessionShell(OutputStream stdin, InputStream stdout) {
+    commands = stdin;
+    output = new BufferedReader(new InputStreamReader(stdout, UTF_8));
   }
 
   /** Throws unless the job succeeds, with its expected output. */

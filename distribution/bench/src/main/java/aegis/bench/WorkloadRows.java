@@ -34,6 +34,7 @@ final class WorkloadRows {
     Contender unconfined =
         PeerLaunchers.launching("unconfined", context, job, job.command)
             .withReset(() -> context.execute(work.reset(project)));
+    context.takeMoreSamples();
     List<Samples> all =
         context.measure(
             List.of(calls(context, work, "process", 2), steps(context, work), unconfined), 50);
@@ -45,11 +46,17 @@ final class WorkloadRows {
   /** The call is cold, since the peer starts a sandbox too. */
   static List<BenchmarkResult> onGvisor(BenchmarkContext context, Workload work, RatioTarget target)
       throws IOException, InterruptedException {
+    return context.compare(
+        calls(context, work, "gvisor", 0), bareRunsc(context, work), target, 200);
+  }
+
+  static Contender bareRunsc(BenchmarkContext context, Workload work)
+      throws IOException, InterruptedException {
     Path project = work.newProject(context, 1);
-    Contender peer =
-        PeerLaunchers.runsc(context, work.job(IN_BUNDLE), Map.of(IN_BUNDLE, project))
-            .withReset(() -> context.execute(work.reset(project)));
-    return context.compare(calls(context, work, "gvisor", 0), peer, target, 200);
+    Job job = work.job(IN_BUNDLE);
+    List<String> command = PeerLaunchers.runscCommand(context, job, Map.of(IN_BUNDLE, project));
+    return PeerLaunchers.launching("runsc run", context, job, command)
+        .withReset(() -> context.execute(work.reset(project)));
   }
 
   /** One guest does both sides: in a granted folder, and in a copy of it on the guest's tmpfs. */
@@ -64,7 +71,7 @@ final class WorkloadRows {
             .capability()
             .open(Request.empty().withJoinedOutput());
     context.onClose(session::close);
-    SessionShell shell = new SessionShell(session);
+    SessionShell shell = new SessionShell(session.stdin(), session.stdout());
     shell.run(Job.printing("stat", "tmpfs\n", "stat", "-f", "-c", "%T", GUEST_TMP.toString()));
     shell.run(silent(List.of("tar", "-C", GUEST_TMP.toString(), "-xf", side + "/project.tar")));
     return context.compare(
@@ -74,7 +81,7 @@ final class WorkloadRows {
         50);
   }
 
-  private static Contender inShell(String name, SessionShell shell, Workload work, Path project) {
+  static Contender inShell(String name, SessionShell shell, Workload work, Path project) {
     Job job = work.job(project);
     return new Contender(name, () -> shell.run(job))
         .withReset(() -> shell.run(silent(work.reset(project))));
