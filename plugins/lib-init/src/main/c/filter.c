@@ -15,11 +15,12 @@
 /* Calls from here on (Linux 5.1) are new enough that programs fall back if told ENOSYS. */
 enum { FIRST_RECENT_CALL = 424, CALLS = 512 };
 
+/* The kernel's time to load a filter grows with its length, and every sandbox pays it. */
 static struct sock_filter program[2048];
 static unsigned short length;
 
 static void emit(uint16_t code, uint32_t value, unsigned yes, unsigned no) {
-  if (length == COUNT(program)) abort();
+  if (length == COUNT(program) || yes > UINT8_MAX || no > UINT8_MAX) abort();
   program[length++] = (struct sock_filter){code, (uint8_t)yes, (uint8_t)no, value};
 }
 
@@ -38,12 +39,25 @@ void filter_begin(void) {
   load(offsetof(struct seccomp_data, nr));
 }
 
-void filter_rule(int call, uint32_t action, const struct test tests[2]) {
+/* Rules that follow each other and differ only in their call share their instructions. */
+static struct {
+  uint32_t calls[32], action;
+  unsigned count;
+  struct test tests[2];
+} group;
+
+static void emit_group(void) {
   static const uint16_t jumps[] = {[EQUALS] = BPF_JEQ,   [DIFFERS] = BPF_JEQ,
                                    [ABOVE] = BPF_JGT,    [AT_MOST] = BPF_JGT,
                                    [HAS_ANY] = BPF_JSET, [HAS_NONE] = BPF_JSET};
+  if (!group.count) return;
+  const struct test *tests = group.tests;
   unsigned count = tests[0].comparison == ALWAYS ? 0 : tests[1].comparison == ALWAYS ? 1 : 2;
-  emit(BPF_JMP | BPF_JEQ, (uint32_t)call, 0, count ? 2 * count + 2 : 1);
+  while (group.count--) {
+    unsigned past = count ? 2 * count + 2 : 1;
+    emit(BPF_JMP | BPF_JEQ, group.calls[group.count], group.count, group.count ? 0 : past);
+  }
+  group.count = 0;
   for (unsigned i = 0; i < count; i++) {
     enum comparison comparison = tests[i].comparison;
     bool negated = comparison == DIFFERS || comparison == AT_MOST || comparison == HAS_NONE;
@@ -51,31 +65,40 @@ void filter_rule(int call, uint32_t action, const struct test tests[2]) {
     load(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * tests[i].argument);
     emit(BPF_JMP | jumps[comparison], tests[i].value, negated ? past : 0, negated ? 0 : past);
   }
-  emit_return(action);
+  emit_return(group.action);
   if (count) load(offsetof(struct seccomp_data, nr));
 }
 
-/*
- * Allows ranges of numbers, not single ones, because the kernel's time to load a filter grows with
- * its length.
- */
+void filter_rule(int call, uint32_t action, const struct test tests[2]) {
+  if (group.count == COUNT(group.calls) || action != group.action ||
+      memcmp(tests, group.tests, sizeof group.tests)) {
+    emit_group();
+  }
+  group.calls[group.count++] = (uint32_t)call;
+  group.action = action;
+  memcpy(group.tests, tests, sizeof group.tests);
+}
+
+/* Makes one jump at each end of a range of allowed numbers, in their order. */
 void filter_allow_only(const short *allowed, size_t count) {
+  emit_group();
   bool listed[CALLS + 1] = {0};
   for (size_t i = 0; i < count; i++) listed[allowed[i]] = true;
-  for (uint32_t first = 0, last; first < CALLS; first = last + 1) {
-    last = first;
-    if (!listed[first]) continue;
-    while (listed[last + 1]) last++;
-    emit(BPF_JMP | BPF_JGT, last, 2, 0);
-    emit(BPF_JMP | BPF_JGE, first, 0, 1);
-    emit_return(SECCOMP_RET_ALLOW);
+  unsigned left = 0;
+  for (uint32_t call = 1; call <= CALLS; call++) left += listed[call] != listed[call - 1];
+  enum { TO_DENIAL = 0, TO_ALLOW = 3 };
+  for (uint32_t call = 1; call <= CALLS; call++) {
+    if (listed[call] == listed[call - 1]) continue;
+    emit(BPF_JMP | BPF_JGE, call, 0, --left + (listed[call] ? TO_DENIAL : TO_ALLOW));
   }
   emit(BPF_JMP | BPF_JGE, FIRST_RECENT_CALL, 0, 1);
   emit_return(DENY(ENOSYS));
   emit_return(DENY(EPERM));
+  emit_return(SECCOMP_RET_ALLOW);
 }
 
 void filter_allow_rest(void) {
+  emit_group();
   emit_return(SECCOMP_RET_ALLOW);
 }
 

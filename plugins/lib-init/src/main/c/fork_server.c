@@ -54,6 +54,19 @@ static bool await_request(struct pollfd *events, nfds_t count) {
   return frame.type == FRAME_FORK && !frame.length;
 }
 
+static cpu_set_t processors;
+
+/*
+ * Lets a new child run while this process goes on. Some kernels queue it behind its parent even if
+ * another processor is idle. The child keeps all of its processors.
+ */
+static void move_aside(pid_t child) {
+  cpu_set_t others = processors;
+  CPU_CLR((size_t)sched_getcpu(), &others);
+  sched_setaffinity(child, sizeof others, &others);
+  sched_setaffinity(child, sizeof processors, &processors);
+}
+
 static void close_all(const int ends[PIPES]) {
   for (int i = 0; i < PIPES; i++) close(ends[i]);
 }
@@ -87,6 +100,7 @@ static void serve(void) {
   uint32_t offered_pid = pid_in_proc();
   pid_t server = getpid();
   int host_mounts = watch_mounts();
+  MUST(sched_getaffinity(0, sizeof processors, &processors), "list the processors");
   MUST_AS(ERROR_NAMESPACES, unshare(CLONE_NEWUSER | CLONE_NEWNS), "create namespaces");
   namespaces_map(uid, gid);
   shared_root_build();
@@ -108,6 +122,7 @@ static void serve(void) {
     }
     close_all(ends);
     if (guard < 0) retire();
+    move_aside(guard);
   }
 }
 
@@ -115,7 +130,8 @@ static void serve(void) {
 static int prepared[2];
 
 /* A network namespace takes about as long as the rest of the root, so the two are made at once. */
-static void prepare_in_guard(void) {
+static void prepare_in_guard(pid_t child) {
+  move_aside(child);
   MUST_AS(ERROR_NAMESPACES, unshare(GUARDS_NAMESPACES), "create namespaces");
   namespaces_set_hostname();
   namespaces_raise_loopback();

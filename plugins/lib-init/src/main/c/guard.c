@@ -73,7 +73,7 @@ void guard_fork(uint64_t namespaces) {
 }
 
 /* The guard calls the function while the child goes on. */
-void guard_fork_and(uint64_t namespaces, void (*meanwhile)(void)) {
+void guard_fork_and(uint64_t namespaces, void (*meanwhile)(pid_t child)) {
   /*
    * Leave the terminal: the tool must not use it, and the host decides whether to pass on Ctrl-C.
    */
@@ -89,7 +89,7 @@ void guard_fork_and(uint64_t namespaces, void (*meanwhile)(void)) {
   pid_t child = cgroup_clone(namespaces);
   MUST_AS(namespaces ? ERROR_NAMESPACES : ERROR_OTHER, child,
           namespaces ? "create namespaces" : "fork");
-  if (child && meanwhile) meanwhile();
+  if (child && meanwhile) meanwhile(child);
   if (child) watch(child, signals, memory);
   close(signals);
   if (memory >= 0) close(memory);

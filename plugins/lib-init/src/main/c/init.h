@@ -77,7 +77,7 @@ void for_each_process(void (*visit)(pid_t pid, void *data), void *data);
 /* guard.c, cgroup.c, namespaces.c, root.c: creating the sandbox. */
 enum { FIRST_PASSED_FD = 3 };
 void guard_fork(uint64_t namespaces);
-void guard_fork_and(uint64_t namespaces, void (*meanwhile)(void));
+void guard_fork_and(uint64_t namespaces, void (*meanwhile)(pid_t child));
 void guard_use_pipes(int stop, int status);
 pid_t cgroup_clone(uint64_t namespaces);
 void cgroup_join(void);

@@ -5,6 +5,7 @@
  */
 #include "init.h"
 
+#include <linux/mount.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,7 @@ static const char SPARE_FOLDER[] = "/proc/fs";
 
 /* For each step, whether it is left to the sandbox. */
 static bool *is_own;
+static size_t shared_steps;
 
 static bool lies_in(const char *path, const char *folder) {
   size_t length = strlen(folder);
@@ -55,32 +57,88 @@ static void apply_if_shared(const struct step *step) {
   }
 }
 
-static size_t shared_steps;
+/*
+ * For each shared bind, what was mounted. The host can move or remove a mount point only if that lies
+ * in one of its own folders.
+ */
+static struct mounted {
+  struct file_id {
+    uint64_t inode;
+    uint32_t major, minor;
+  } file;
+  bool is_in_bind;
+} *mounts;
+
+static bool is_shared_bind(const struct step *step) {
+  return binds(step) && !is_own[step - steps];
+}
+
+/* Fails if the file is missing, or lacks these attributes. */
+static bool identify(const char *path, uint64_t attributes, struct file_id *id) {
+  struct statx about;
+  if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_INO, &about) < 0) return false;
+  *id = (struct file_id){about.stx_ino, about.stx_dev_major, about.stx_dev_minor};
+  return (about.stx_attributes & attributes) == attributes;
+}
+
+static bool is_file(const char *path, struct file_id id, uint64_t attributes) {
+  struct file_id now;
+  return identify(path, attributes, &now) && !memcmp(&now, &id, sizeof id);
+}
+
+static void record_mounts(void) {
+  FOR_STEPS(step) {
+    if (!is_shared_bind(step)) continue;
+    struct mounted *mounted = &mounts[step - steps];
+    if (!identify(step->first + 1, STATX_ATTR_MOUNT_ROOT, &mounted->file)) {
+      REFUSE("share %s", step->first);
+    }
+    for (const struct step *other = steps; other < steps + shared_steps; other++) {
+      mounted->is_in_bind |= other != step && binds(other) && lies_in(step->first, other->first);
+    }
+  }
+}
 
 /* Leaves the working directory at the root, which is how a new mount namespace finds its copy. */
 void shared_root_build(void) {
   FOR_STEPS(step) shared_steps++;
   is_own = calloc(shared_steps, sizeof *is_own);
-  if (!is_own) fail("allocate a list of steps");
+  mounts = calloc(shared_steps, sizeof *mounts);
+  if (!is_own || !mounts) fail("allocate a list of steps");
   int root = root_build_with("/", apply_if_shared);
   root_mount_spare(SPARE_FOLDER);
   MUST(fchdir(root), "enter the shared root");
   close(root);
+  record_mounts();
 }
 
 /* Tells whether each shared mount is still in its place, and shows what its source now names. */
 bool shared_root_is_current(void) {
   FOR_STEPS(step) {
-    if (!binds(step) || is_own[step - steps]) continue;
-    struct statx source, shown;
-    if (statx(AT_FDCWD, step->second, AT_SYMLINK_NOFOLLOW, STATX_INO, &source) < 0 ||
-        statx(AT_FDCWD, step->first + 1, AT_SYMLINK_NOFOLLOW, STATX_INO, &shown) < 0 ||
-        !(shown.stx_attributes & STATX_ATTR_MOUNT_ROOT) || shown.stx_ino != source.stx_ino ||
-        shown.stx_dev_major != source.stx_dev_major || shown.stx_dev_minor != source.stx_dev_minor) {
+    if (!is_shared_bind(step)) continue;
+    const struct mounted *mounted = &mounts[step - steps];
+    if (!is_file(step->second, mounted->file, 0) ||
+        (mounted->is_in_bind && !is_file(step->first + 1, mounted->file, STATX_ATTR_MOUNT_ROOT))) {
       return false;
     }
   }
   return true;
+}
+
+static bool masks_proc_file(const struct step *step) {
+  return step->kind == STEP_BIND_DEVICE && lies_in(step->first, "/proc");
+}
+
+/* Copying the last mask takes one call instead of ten. Nobody can swap a path in the new /proc. */
+static void apply_own(const struct step *step) {
+  static const struct step *last;
+  if (last && masks_proc_file(last) && masks_proc_file(step) && !strcmp(step->second, last->second)) {
+    MUST(syscall(SYS_mount, last->first + 1, step->first + 1, NULL, MS_BIND, NULL), "mask %s",
+         step->first);
+  } else {
+    root_apply(step);
+  }
+  last = step;
 }
 
 /* Takes the remaining steps, and returns the root. */
@@ -92,7 +150,7 @@ int shared_root_complete(void) {
   snprintf(new_file, sizeof new_file, "%s/%llx", SPARE_FOLDER, name);
   int root = root_resume(new_file);
   for (size_t i = 0; i < shared_steps; i++) {
-    if (is_own[i]) root_apply(&steps[i]);
+    if (is_own[i]) apply_own(&steps[i]);
   }
   return root;
 }
