@@ -15,6 +15,8 @@ public interface Running {
   /**
    * Returns the tool's output, which ends when the sandbox has died and all is read. If the host
    * closes it early, the tool should get a broken pipe.
+   *
+   * @see NonBlockingOutput
    */
   InputStream stdout();
 

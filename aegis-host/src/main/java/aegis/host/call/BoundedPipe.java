@@ -72,6 +72,11 @@ final class BoundedPipe extends OutputSink {
     }
   }
 
+  @Override
+  synchronized boolean hasRoom(int bytes) {
+    return !finished && bytes <= maxSize - size;
+  }
+
   private void grow(int capacity) {
     byte[] larger = new byte[capacity];
     System.arraycopy(ring, head, larger, 0, size - head);

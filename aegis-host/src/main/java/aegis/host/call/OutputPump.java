@@ -1,5 +1,6 @@
 package aegis.host.call;
 
+import aegis.spi.NonBlockingOutput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -7,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 
 /** Copies one of a tool's output streams to its sink, within the call's output limit. */
-final class OutputPump extends OutputSink {
+final class OutputPump extends OutputSink implements NonBlockingOutput {
   /** The sink takes no more, which is no fault of the rung. */
   private static final class Stop extends IOException {
     private static final long serialVersionUID = 1L;
@@ -42,6 +43,22 @@ final class OutputPump extends OutputSink {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  @Override
+  public boolean offer(byte[] bytes, int offset, int length) {
+    // Output that passes the limit is left to write(), since killing the call may wait.
+    if (!sink.hasRoom(length)
+        || remaining.getAndUpdate(left -> left < length ? left : left - length) < length) {
+      return false;
+    }
+    count.addAndGet(length);
+    try {
+      sink.write(bytes, offset, length);
+    } catch (IOException readerGone) {
+      // The next offer is refused, and the write that follows it ends the copy.
+    }
+    return true;
   }
 
   @Override

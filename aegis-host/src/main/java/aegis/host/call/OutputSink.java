@@ -12,6 +12,11 @@ abstract class OutputSink extends OutputStream {
   /** Nothing more will come. Unless {@code keep}, what is still unread is dropped. */
   void finish(boolean keep) {}
 
+  /** Tells whether this sink has set aside the memory for so many bytes, and so will not wait. */
+  boolean hasRoom(int bytes) {
+    return false;
+  }
+
   /** Returns what belongs in the outcome. */
   byte[] collected() {
     return new byte[0];

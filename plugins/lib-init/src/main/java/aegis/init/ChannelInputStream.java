@@ -1,5 +1,6 @@
 package aegis.init;
 
+import aegis.spi.NonBlockingOutput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -20,36 +21,56 @@ final class ChannelInputStream extends InputStream {
    */
   private static final int MIN_CHUNK = 2048;
 
+  /** Credit is given once this much has been read. */
+  private static final int CREDIT_BATCH = InitProtocol.WINDOW / 4;
+
   private final int stream;
   private final Consumer<Frame> reply;
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
   private int credit = InitProtocol.WINDOW;
   private int consumed;
+  private long credited;
   private boolean ended;
   private boolean closed;
+
+  /** The target of {@link #transferTo}, while that has written all that it took. */
+  private @Nullable NonBlockingOutput idleTarget;
 
   ChannelInputStream(int stream, Consumer<Frame> reply) {
     this.stream = stream;
     this.reply = reply;
   }
 
-  synchronized void offer(byte[] bytes) throws ProtocolException {
-    credit -= bytes.length;
+  /** Copies the bytes of a DATA frame to the reader's target if it can, and else to the queue. */
+  synchronized void offer(Frame data) throws ProtocolException {
+    int length = data.length();
+    credit -= length;
     if (ended || credit < 0) {
       throw new ProtocolException("more output than it had credit for");
     }
     if (closed) {
       return;
     }
-    ByteBuffer last = chunks.peekLast();
-    if (last != null && last.capacity() - last.limit() >= bytes.length) {
-      int end = last.limit();
-      last.limit(end + bytes.length).put(end, bytes);
+    if (idleTarget == null || !chunks.isEmpty() || !idleTarget.offer(data.payload(), 0, length)) {
+      enqueue(data.payload(), length);
+      notifyAll();
     } else {
-      byte[] buffer = bytes.length < MIN_CHUNK ? Arrays.copyOf(bytes, MIN_CHUNK) : bytes;
-      chunks.add(ByteBuffer.wrap(buffer, 0, bytes.length));
+      consumed += length;
+      // The reader gives the credit, since the channel's thread must never wait to send.
+      if (consumed >= CREDIT_BATCH) {
+        notifyAll();
+      }
     }
-    notifyAll();
+  }
+
+  private void enqueue(byte[] bytes, int length) {
+    ByteBuffer last = chunks.peekLast();
+    if (last != null && last.capacity() - last.limit() >= length) {
+      int end = last.limit();
+      last.limit(end + length).put(end, bytes, 0, length);
+    } else {
+      chunks.add(ByteBuffer.wrap(Arrays.copyOf(bytes, Math.max(length, MIN_CHUNK)), 0, length));
+    }
   }
 
   synchronized void end() {
@@ -66,7 +87,7 @@ final class ChannelInputStream extends InputStream {
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, bytes.length);
-    ByteBuffer taken = length == 0 ? ByteBuffer.allocate(0) : take(length);
+    ByteBuffer taken = length == 0 ? ByteBuffer.allocate(0) : take(length, null);
     if (taken == null) {
       return -1;
     }
@@ -75,38 +96,54 @@ final class ChannelInputStream extends InputStream {
     return count;
   }
 
-  /** Writes each frame's own array to the target, which avoids a copy. */
+  /** Writes each chunk's own array to the target, which avoids a copy. */
   @Override
   public long transferTo(OutputStream target) throws IOException {
-    long total = 0;
-    for (ByteBuffer taken = take(InitProtocol.MAX_DATA);
-        taken != null;
-        taken = take(InitProtocol.MAX_DATA)) {
-      target.write(taken.array(), taken.arrayOffset(), taken.remaining());
-      total += taken.remaining();
+    NonBlockingOutput direct = target instanceof NonBlockingOutput output ? output : null;
+    long before = total();
+    try {
+      for (ByteBuffer taken; (taken = take(InitProtocol.MAX_DATA, direct)) != null; ) {
+        if (taken.hasRemaining()) {
+          target.write(taken.array(), taken.arrayOffset(), taken.remaining());
+        }
+      }
+    } finally {
+      synchronized (this) {
+        idleTarget = null;
+      }
     }
-    return total;
+    return total() - before;
   }
 
-  private @Nullable ByteBuffer take(int maxBytes) throws InterruptedIOException {
-    ByteBuffer taken;
+  private synchronized long total() {
+    return credited + consumed;
+  }
+
+  /** Returns null at the end, and no bytes if all that has come went straight to the target. */
+  private @Nullable ByteBuffer take(int maxBytes, @Nullable NonBlockingOutput target)
+      throws InterruptedIOException {
+    ByteBuffer taken = ByteBuffer.allocate(0);
     int newCredit = 0;
     synchronized (this) {
-      while (chunks.isEmpty() && !ended && !closed) {
+      idleTarget = target;
+      while (chunks.isEmpty() && consumed < CREDIT_BATCH && !ended && !closed) {
         InterruptibleWait.await(this);
       }
       ByteBuffer first = chunks.peek();
-      if (first == null) {
+      if (first != null) {
+        idleTarget = null;
+        taken = first.slice(first.position(), Math.min(maxBytes, first.remaining()));
+        if (!first.position(first.position() + taken.remaining()).hasRemaining()) {
+          chunks.remove();
+        }
+        consumed += taken.remaining();
+      } else if (ended || closed) {
         return null;
       }
-      taken = first.slice(first.position(), Math.min(maxBytes, first.remaining()));
-      if (!first.position(first.position() + taken.remaining()).hasRemaining()) {
-        chunks.remove();
-      }
-      consumed += taken.remaining();
-      if (consumed >= InitProtocol.WINDOW / 4) {
+      if (consumed >= CREDIT_BATCH) {
         newCredit = consumed;
         credit += consumed;
+        credited += consumed;
         consumed = 0;
       }
     }

@@ -10,11 +10,12 @@ import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 
 /**
  * One message on the channel: a type byte, a stream byte, two zero bytes, and a little-endian
- * 32-bit length of the payload that follows. An outgoing frame may use only a part of its array,
- * which avoids a copy.
+ * 32-bit length of the payload that follows. An outgoing frame, and a DATA frame, may use only a
+ * part of its array, which avoids a copy.
  */
 @SuppressWarnings("ArrayRecordComponent") // The payload is handed on, never compared or shared.
 record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
@@ -78,8 +79,12 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
     return encodedIn(new byte[0]);
   }
 
+  int length() {
+    return to - from;
+  }
+
   int size() {
-    return InitProtocol.HEADER_SIZE + to - from;
+    return InitProtocol.HEADER_SIZE + length();
   }
 
   /** Returns an array that starts with this frame: the given one, if that has room. */
@@ -112,6 +117,12 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
    * @throws ProtocolException for any other frame
    */
   static Optional<Frame> read(InputStream channel) throws IOException {
+    return read(channel, byte[]::new);
+  }
+
+  /** The function gives the array for a DATA frame, of at least this many bytes. */
+  static Optional<Frame> read(InputStream channel, IntFunction<byte[]> dataBuffer)
+      throws IOException {
     byte[] raw = channel.readNBytes(InitProtocol.HEADER_SIZE);
     ByteBuffer header = buffer(raw);
     if (header.remaining() < InitProtocol.HEADER_SIZE) {
@@ -124,10 +135,11 @@ record Frame(FrameType type, int stream, byte[] payload, int from, int to) {
     if (!known || !mayArrive(TYPES[code - 1], stream, length)) {
       throw new ProtocolException("a malformed frame " + HexFormat.of().formatHex(raw));
     }
-    byte[] payload = new byte[length];
+    FrameType type = TYPES[code - 1];
+    byte[] payload = type == FrameType.DATA ? dataBuffer.apply(length) : new byte[length];
     return channel.readNBytes(payload, 0, length) < length
         ? Optional.empty()
-        : Optional.of(new Frame(TYPES[code - 1], stream, payload));
+        : Optional.of(new Frame(type, stream, payload, 0, length));
   }
 
   private static boolean mayArrive(FrameType type, int stream, int length) {

@@ -30,6 +30,9 @@ final class InitChannel {
    */
   private byte[] sendBuffer = new byte[0];
 
+  /** The same for each DATA frame that arrives. */
+  private byte[] dataBuffer = new byte[0];
+
   InitChannel(
       InputStream in,
       OutputStream out,
@@ -118,10 +121,10 @@ final class InitChannel {
    */
   void listen() {
     try (in) {
-      Optional<Frame> frame = Frame.read(in);
+      Optional<Frame> frame = Frame.read(in, this::dataBuffer);
       while (frame.isPresent() && frame.get().type() != FrameType.ERROR) {
         receive(frame.get());
-        frame = Frame.read(in);
+        frame = Frame.read(in, this::dataBuffer);
       }
       last.complete(frame);
     } catch (IOException e) {
@@ -135,6 +138,13 @@ final class InitChannel {
       stderr.end();
       tunnels.closeAll();
     }
+  }
+
+  private byte[] dataBuffer(int length) {
+    if (dataBuffer.length < length) {
+      dataBuffer = new byte[length];
+    }
+    return dataBuffer;
   }
 
   private void receive(Frame frame) throws ProtocolException {
@@ -161,7 +171,7 @@ final class InitChannel {
     }
     ChannelInputStream output = frame.stream() == 1 ? stdout : stderr;
     switch (frame.type()) {
-      case DATA -> output.offer(frame.payload());
+      case DATA -> output.offer(frame);
       case CREDIT -> stdin.credit(frame.number());
       case EXIT -> last.complete(Optional.of(frame));
       case END -> {

@@ -128,7 +128,10 @@ public final class PackedProgram {
         file, Files.isExecutable(file) ? file : LinuxSyscalls.programInMemory(name, content));
   }
 
-  /** Until the JVM has compiled {@code Arrays.equals}, a digest is much the quicker comparison. */
+  /**
+   * Finds a damaged file, not a forged one: only this user or root can write here. Until the JVM
+   * has compiled {@code Arrays.equals}, a digest is much the quicker comparison.
+   */
   private static boolean hasDigest(Path file, String digest) throws IOException {
     return Files.isReadable(file) && ContentDigest.of(Files.readAllBytes(file)).equals(digest);
   }

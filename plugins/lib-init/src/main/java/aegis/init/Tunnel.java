@@ -37,7 +37,7 @@ final class Tunnel {
       return;
     }
     switch (frame.type()) {
-      case DATA -> fromTool.offer(frame.payload());
+      case DATA -> fromTool.offer(frame);
       case END -> fromTool.end();
       case CREDIT -> toTool.credit(frame.number());
       default -> detachTool();
