@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,7 +22,7 @@ final class WarmSandbox {
   private final Workers workers;
   private final CompletableFuture<Optional<Sandbox>> prepared = new CompletableFuture<>();
   private final CompletableFuture<Void> gone = new CompletableFuture<>();
-  private volatile List<Object> filesAtPrepare = List.of();
+  private volatile BooleanSupplier hasSameFiles = () -> false;
   private @Nullable Thread preparingThread;
   private boolean discarded;
 
@@ -43,7 +44,9 @@ final class WarmSandbox {
     Sandbox sandbox = null;
     try {
       if (beginPreparing()) {
-        filesAtPrepare = identities();
+        FileIdentities files = new FileIdentities(resolved.spec());
+        List<Object> before = files.read();
+        hasSameFiles = () -> before.equals(files.read());
         sandbox = resolved.rung().prepare(resolved.spec());
       }
     } catch (Throwable failure) {
@@ -66,18 +69,11 @@ final class WarmSandbox {
     Thread.interrupted();
   }
 
-  private List<Object> identities() {
-    return FileIdentities.beforeStart(resolved.spec());
-  }
-
   /** Waits for the sandbox, and returns it if it is alive and its files are unchanged. */
   Optional<Sandbox> claim() throws InterruptedException {
     Optional<Sandbox> usable = Optional.empty();
     try {
-      usable =
-          prepared
-              .get()
-              .filter(sandbox -> sandbox.isAlive() && filesAtPrepare.equals(identities()));
+      usable = prepared.get().filter(sandbox -> sandbox.isAlive() && hasSameFiles.getAsBoolean());
     } catch (ExecutionException | RuntimeException | LinkageError e) {
       LOG.debug("{} could not vouch for a sandbox", resolved.rung(), e);
     } finally {

@@ -6,18 +6,21 @@ import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** A fork server shows a new sandbox the machine's mounts as they are now. */
+/** A call sees the mounts as they are now, despite a fork server or a sandbox that waits. */
 class LaterMountIT {
-  @Test
-  void aMountBelowAGrantIsSeenByTheNextCall() throws IOException {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 2})
+  void aMountBelowAGrantIsSeenByTheNextCall(int warm) throws IOException {
     UserWorkspace here = GatewayFixtures.workspace();
-    Path inner = here.mkdir("granted/inner");
-    here.write("granted/inner/before", "");
+    Path inner = here.mkdir("the grant/inner");
+    here.write("the grant/inner/before", "");
     here.write("other/after", "");
     GatewayFixtures.configure(
-        here, "tools: {list: {command: [ls, %s], read: [granted], warm: 0}}".formatted(inner));
+        here,
+        "tools: {list: {command: [ls, '%s'], read: [the grant], warm: %d}}".formatted(inner, warm));
     ProcessBuilder serve = GatewayFixtures.serve(here).builder();
     String launcher = here.distribution().home().resolve("bin/aegis").toString();
     serve
@@ -29,7 +32,7 @@ class LaterMountIT {
         assertThat(agent.call("list", "{}")).contains("before");
       }
       here.shell(
-              "nsenter -t %d -U -m --preserve-credentials mount --bind %s %s"
+              "nsenter -t %d -U -m --preserve-credentials mount --bind %s '%s'"
                   .formatted(agent.process.pid(), here.path("other"), inner))
           .succeed();
 
