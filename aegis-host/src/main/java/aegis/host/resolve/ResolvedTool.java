@@ -63,6 +63,8 @@ public final class ResolvedTool {
   private final Limits callLimits;
   private final SandboxSpec spec;
   private final boolean mayWriteBesideConfig;
+  private final boolean hasWriteGrant;
+  private final String defaultPath;
 
   ResolvedTool(
       Fixed fixed,
@@ -77,6 +79,8 @@ public final class ResolvedTool {
     this.variables = variables;
     this.bounds = bounds;
     callLimits = bounds.inForce(fixed.rung(), false);
+    hasWriteGrant = view.grants().stream().anyMatch(FileView.Access::writable);
+    defaultPath = fixed.program().path().toString();
     mayWriteBesideConfig =
         fixed
             .tool()
@@ -202,8 +206,7 @@ public final class ResolvedTool {
 
   /** Returns the tool's {@code PATH}. */
   public String searchPath() {
-    return variables.getOrDefault(
-        "PATH", imageVariables().getOrDefault("PATH", fixed.program().path().toString()));
+    return variables.getOrDefault("PATH", imageVariables().getOrDefault("PATH", defaultPath));
   }
 
   private Map<String, String> imageVariables() {
@@ -259,7 +262,7 @@ public final class ResolvedTool {
 
   /** Tells whether the tool can keep or send what it is given. */
   public boolean canLeak() {
-    return canSend() || view.grants().stream().anyMatch(FileView.Access::writable);
+    return canSend() || hasWriteGrant;
   }
 
   /** Tells whether two resolutions of one definition found the same rung, files and values. */
@@ -274,7 +277,7 @@ public final class ResolvedTool {
         command(),
         network.identity(),
         variables,
-        fixed.program().path().toString(),
+        defaultPath,
         callLimits,
         spec.limits(),
         spec.workingDirectory(),
@@ -325,7 +328,7 @@ public final class ResolvedTool {
   /** Returns what to start, or throws {@link IllegalArgumentException} for invalid arguments. */
   public Launch launch(Request request) {
     Map<String, String> environment = new HashMap<>();
-    environment.put("PATH", fixed.program().path().toString());
+    environment.put("PATH", defaultPath);
     environment.put("LANG", "C.UTF-8");
     environment.putAll(imageVariables());
     environment.put("HOME", spec.lastingHome().orElse(spec.home()));

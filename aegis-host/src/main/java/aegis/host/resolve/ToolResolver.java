@@ -66,7 +66,11 @@ public final class ToolResolver {
   }
 
   private ToolResolver(
-      ToolResolver own, Path directory, Map<String, String> variables, SystemFiles system) {
+      ToolResolver own,
+      SystemFiles system,
+      List<Path> protectedPaths,
+      SystemAccess access,
+      Function<String, @Nullable String> environment) {
     imageStores = own.imageStores;
     interceptors = own.interceptors;
     privateFolder = own.privateFolder;
@@ -74,35 +78,28 @@ public final class ToolResolver {
     rungs = own.rungs;
     credentials = own.credentials;
     this.system = system;
-    protectedPaths = own.protectedPaths.stream().map(directory::resolve).toList();
-    environment = variables::get;
-    access =
+    this.protectedPaths = protectedPaths;
+    this.access = access;
+    this.environment = environment;
+  }
+
+  /** Returns a resolver that shows tools these files of the system. */
+  public ToolResolver withSystem(SystemFiles other) {
+    return new ToolResolver(this, other, protectedPaths, access, environment);
+  }
+
+  /** Returns a resolver that uses another process's working directory and variables. */
+  public ToolResolver forProcess(
+      Path directory, Map<String, String> variables, SystemFiles system) {
+    SystemAccess theirs =
         new SystemAccess() {
           @Override
           public Optional<String> variable(String name) {
             return Optional.ofNullable(variables.get(name)).filter(value -> !value.isEmpty());
           }
         };
-  }
-
-  /** Returns a resolver that shows tools these files of the system. */
-  public ToolResolver withSystem(SystemFiles other) {
-    return new ToolResolver(
-        rungs,
-        other,
-        privateFolder,
-        trusted,
-        protectedPaths,
-        credentials,
-        access,
-        interceptors,
-        imageStores);
-  }
-
-  /** Returns a resolver that uses another process's working directory and variables. */
-  public ToolResolver forProcess(
-      Path directory, Map<String, String> variables, SystemFiles system) {
-    return new ToolResolver(this, directory, variables, system);
+    List<Path> paths = protectedPaths.stream().map(directory::resolve).toList();
+    return new ToolResolver(this, system, paths, theirs, variables::get);
   }
 
   /** Throws {@link ConfigException} unless the tool can run exactly as it asks. */

@@ -22,8 +22,14 @@ public final class Workers implements Executor {
   private static final int STANDBY_THREADS = 2;
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
 
+  /** Less than the usual deadlines of a call. */
+  private static final long TICK_SECONDS = 10;
+
   private final ThreadPoolExecutor pool;
   private final ScheduledThreadPoolExecutor clock;
+
+  /** Does nothing. Setting a timer wakes the clock's thread only if no earlier one is set. */
+  private final Future<?> tick;
 
   /** Runs urgent tasks when the system refuses a new thread. */
   private final ThreadPoolExecutor standby;
@@ -48,6 +54,7 @@ public final class Workers implements Executor {
     clock = new ScheduledThreadPoolExecutor(1, daemons(threads, "aegis-clock"));
     clock.setRemoveOnCancelPolicy(true);
     clock.prestartAllCoreThreads();
+    tick = clock.scheduleWithFixedDelay(() -> {}, TICK_SECONDS, TICK_SECONDS, TimeUnit.SECONDS);
     standby =
         new ThreadPoolExecutor(
             STANDBY_THREADS,
@@ -160,6 +167,7 @@ public final class Workers implements Executor {
 
   /** Lets each thread end as soon as it is idle. Work that comes later still runs. */
   public void retire() {
+    tick.cancel(false);
     pool.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
     clock.setKeepAliveTime(100, TimeUnit.MILLISECONDS);
     clock.allowCoreThreadTimeOut(true);

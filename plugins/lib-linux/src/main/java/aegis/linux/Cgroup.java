@@ -1,24 +1,30 @@
 package aegis.linux;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import aegis.api.Limit;
 import aegis.api.Limits;
 import aegis.linux.CgroupFactory.Parent;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** One sandbox's limits: a folder in each hierarchy that holds one of them. */
 public final class Cgroup implements Closeable {
   private static final long PERIOD_MICROS = 100_000;
   private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(5);
+  private static final int MAX_EVENTS_BYTES = 512;
 
   private final String name = StaleResources.newName();
   private final Map<Limit, Parent> parents;
@@ -28,6 +34,11 @@ public final class Cgroup implements Closeable {
    * hashCode.
    */
   private final Map<Path, Parent> created = new LinkedHashMap<>();
+
+  /**
+   * The memory controller's counters. They are read at the end of each call, so are opened ahead.
+   */
+  private @Nullable RandomAccessFile memoryEvents;
 
   private Cgroup(Map<Limit, Parent> parents) {
     this.parents = parents;
@@ -54,6 +65,7 @@ public final class Cgroup implements Closeable {
     }
     if (limit == Limit.MEMORY) {
       limitMemory(folder, parent.unified(), limits.memory().orElseThrow());
+      openMemoryEvents(folder.resolve(parent.unified() ? "memory.events" : "memory.oom_control"));
     } else if (limit == Limit.PROCESSES) {
       KernelFiles.write(folder.resolve("pids.max"), limits.processes().orElseThrow());
     } else {
@@ -64,6 +76,16 @@ public final class Cgroup implements Closeable {
         KernelFiles.write(folder.resolve("cpu.cfs_period_us"), PERIOD_MICROS);
         KernelFiles.write(folder.resolve("cpu.cfs_quota_us"), quota);
       }
+    }
+  }
+
+  private synchronized void openMemoryEvents(Path file) throws IOException {
+    memoryEvents = new RandomAccessFile(file.toFile(), "r");
+  }
+
+  private synchronized void closeMemoryEvents() throws IOException {
+    if (memoryEvents != null) {
+      memoryEvents.close();
     }
   }
 
@@ -87,9 +109,10 @@ public final class Cgroup implements Closeable {
   /** Returns the files to which a single-threaded process writes 0 to come under the limits. */
   public List<Path> joinFiles() {
     // Moving one thread by "tasks" takes no machine-wide lock, so it is a hundred times quicker.
-    return created.values().stream()
-        .map(parent -> folder(parent).resolve(parent.unified() ? "cgroup.procs" : "tasks"))
-        .toList();
+    List<Path> files = new ArrayList<>();
+    created.forEach(
+        (folder, parent) -> files.add(folder.resolve(parent.unified() ? "cgroup.procs" : "tasks")));
+    return files;
   }
 
   /**
@@ -114,18 +137,24 @@ public final class Cgroup implements Closeable {
   }
 
   /** Tells whether the kernel has killed a process here for want of memory. */
-  public boolean ranOutOfMemory() {
-    Parent parent = parents.get(Limit.MEMORY);
-    return parent != null
-        && KernelFiles.readOrEmpty(
-                folder(parent).resolve(parent.unified() ? "memory.events" : "memory.oom_control"))
-            .lines()
-            .anyMatch(line -> line.startsWith("oom_kill ") && !line.equals("oom_kill 0"));
+  public synchronized boolean ranOutOfMemory() {
+    if (memoryEvents == null) {
+      return false;
+    }
+    try {
+      byte[] bytes = new byte[MAX_EVENTS_BYTES];
+      memoryEvents.seek(0);
+      String events = new String(bytes, 0, Math.max(0, memoryEvents.read(bytes)), US_ASCII);
+      return events.contains("\noom_kill ") && !events.contains("\noom_kill 0\n");
+    } catch (IOException removed) {
+      return false;
+    }
   }
 
   /** Removes the folders. The kernel may need a moment to release processes that have just died. */
   @Override
   public void close() throws IOException {
+    closeMemoryEvents();
     long deadline = System.nanoTime() + REMOVAL_TIMEOUT.toNanos();
     for (Parent parent : created.values()) {
       while (!folder(parent).toFile().delete() && Files.exists(folder(parent))) {
