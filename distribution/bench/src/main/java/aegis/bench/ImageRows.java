@@ -11,9 +11,6 @@ import java.util.Optional;
 final class ImageRows {
   private static final String IMAGE = "localhost/python";
 
-  /** A large import takes many seconds, and its peak varies little. */
-  private static final int MAX_MEMORY_SAMPLES = 3;
-
   private static final int FEW_FOLDERS = 10;
   private static final int MANY_FOLDERS = 100;
 
@@ -117,7 +114,7 @@ final class ImageRows {
             List.of(PeerLaunchers.find("time", "time"), "--format=%M", "--output=peak"));
     command.addAll(aegis(context, "import", folders + ".tar"));
     List<Double> peaks = new ArrayList<>();
-    while (peaks.size() < Math.min(context.samples(), MAX_MEMORY_SAMPLES)) {
+    while (peaks.size() < context.samples()) {
       context.execute(command);
       context.execute(aegis(context, "remove", "synthetic"));
       peaks.add(Double.parseDouble(Files.readString(context.folder().resolve("peak"))) / 1024);
