@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** {@code ./aegis}, in a copy of the sources that was never built. */
+@LongTest
 class CheckoutIT {
   private UserWorkspace here;
 

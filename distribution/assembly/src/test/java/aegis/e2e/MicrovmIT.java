@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.OnEachRung;
 import aegis.e2e.fixture.Rungs;
 import aegis.e2e.fixture.RunningCommand;
@@ -82,6 +83,7 @@ class MicrovmIT extends OnEachRung {
   }
 
   @Test
+  @LongTest
   void doctorCallsAQemuThatBootsButCannotRestoreUnusable() throws IOException {
     here = here.withOwnState();
     // The jail shows the folder lib beside a QEMU's own.

@@ -19,7 +19,8 @@ import org.junit.jupiter.api.Test;
 /** What {@code aegis run} gives a tool, and what it reports. */
 @Rungs(
     value = "process",
-    once = {"process-landlock", "container", "gvisor"})
+    once = {"process-landlock", "gvisor"},
+    onceInAll = "container")
 class RunIT extends OnEachRung {
   @Test
   void bytesAndStatusComeThroughUnchanged() throws IOException {

@@ -3,20 +3,29 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.Distribution;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.Test;
 
 /**
  * The kit, on an init built with the address and undefined sanitizers, which end it at the first
  * fault. It takes Landlock to be Linux 5.19's, so that what stands in on old kernels runs too.
  */
 class SanitizedInitIT {
-  @ParameterizedTest
-  @ValueSource(strings = {"process", "process-landlock"})
-  void noCheckFails(String rung) throws IOException {
+  @Test
+  void noCheckFailsOnProcess() throws IOException {
+    assertKitPasses("process");
+  }
+
+  @Test
+  @LongTest
+  void noCheckFailsOnProcessLandlock() throws IOException {
+    assertKitPasses("process-landlock");
+  }
+
+  private static void assertKitPasses(String rung) throws IOException {
     Distribution distribution = Distribution.unpack(User.BUILDER);
     UserWorkspace here =
         UserWorkspace.of(User.BUILDER).require(rung).using(distribution).withOwnState();

@@ -3,6 +3,7 @@ package aegis.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.NewerJava;
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.ShippedExample;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The Spring AI example, run from its fat jar against a scripted model. */
+@LongTest
 class SpringBootExampleIT {
   private static final Path OWN_JAVA = Path.of(System.getProperty("java.home"));
   private static final String SCRIPT = "cat src/seen.txt; test -e private.txt || echo unseen";

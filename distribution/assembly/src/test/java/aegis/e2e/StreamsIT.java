@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** {@code aegis run} as a part of a pipeline. */
-@Rungs(value = "process", once = "gvisor")
+@Rungs(value = "process", onceInAll = "gvisor")
 class StreamsIT extends OnEachRung {
   @Test
   void aGibibyteStreamsThroughASmallHeap() throws IOException {

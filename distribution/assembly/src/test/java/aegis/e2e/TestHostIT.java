@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Distribution;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.RunningCommand;
 import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.User;
@@ -166,6 +167,7 @@ class TestHostIT {
   }
 
   @Test
+  @LongTest
   void processIsLimitedByCgroupV2AsRoot() throws IOException {
     conform(List.of(), FOR_CGROUPS, "process");
   }

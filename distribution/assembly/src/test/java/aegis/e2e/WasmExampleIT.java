@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.ShippedExample;
 import aegis.e2e.fixture.User;
 import aegis.e2e.fixture.UserWorkspace;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The WebAssembly example, built from the tarball, and the kit on a program that is not native. */
+@LongTest
 class WasmExampleIT {
   private static ShippedExample example;
 

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.Test;
 /** An agent does a whole task in a workspace, by the official SDK, and the operator applies it. */
 @Rungs(
     value = {},
-    once = {"process", "container", "gvisor", "microvm-emulated"})
+    once = {"process", "container", "gvisor"},
+    onceInAll = "microvm-emulated")
 class AgentTaskIT extends OnEachRung {
   private static final Duration PATIENCE = Duration.ofSeconds(400);
   private static final String SERVER =

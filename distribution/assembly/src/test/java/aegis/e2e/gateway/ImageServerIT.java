@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import aegis.e2e.fixture.ImageRegistry;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.TestImages;
 import aegis.e2e.fixture.UserWorkspace;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** An MCP server that comes as an image, for a user who is not root and has no engine. */
+@LongTest
 class ImageServerIT {
   private static final String CONFIG =
       """

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 /** The official TypeScript and Java clients drive npm's reference servers through the gateway. */
 @Rungs(
     value = "process",
-    once = {"gvisor", "microvm-emulated"})
+    onceInAll = {"gvisor", "microvm-emulated"})
 class OfficialClientsIT extends OnEachRung {
   private static final Duration PATIENCE = Duration.ofSeconds(400);
 

@@ -15,9 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** A workspace in an image, whose root is writable. */
-@Rungs(
-    value = "process",
-    once = {"container", "gvisor"})
+@Rungs(value = "process", once = "gvisor", onceInAll = "container")
 class ImageWorkspaceIT extends OnEachRung {
   /** Makes a repository with one package, whose files belong to other users, as many do. */
   private static final String REPOSITORY =

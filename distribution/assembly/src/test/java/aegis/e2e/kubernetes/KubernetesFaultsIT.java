@@ -2,10 +2,12 @@ package aegis.e2e.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.LongTest;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Each failure of a cluster is named with its fix, runs no tool twice, and leaves nothing. */
+@LongTest
 class KubernetesFaultsIT extends OnCluster {
   private void assertRefused(String script, String... phrases) throws IOException {
     script(script).run().assertComplained(125, phrases);

@@ -2,11 +2,13 @@ package aegis.e2e.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import aegis.e2e.fixture.LongTest;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 /** The shipped manifests run {@code aegis serve} in the cluster. */
+@LongTest
 class KubernetesGatewayIT extends OnCluster {
   /** The cluster reaches no registry, so the image is packed from this machine's Java. */
   private static final String IMAGE =

@@ -21,7 +21,8 @@ import org.junit.jupiter.api.Test;
 /** Replies so large that the kernel carries the most of them, past the host's own code. */
 @Rungs(
     value = {"process"},
-    once = {"container", "gvisor"})
+    once = "gvisor",
+    onceInAll = "container")
 class LargeReplyIT extends OnEachRung {
   private static final byte[] REPLY = new byte[(24 << 20) + 1];
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import aegis.e2e.fixture.CommandResult;
 import aegis.e2e.fixture.Live;
+import aegis.e2e.fixture.LongTest;
 import aegis.e2e.fixture.TestCommand;
 import aegis.e2e.fixture.UserWorkspace;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -166,6 +167,7 @@ class LearnIT {
     "maven, mvn -q --offline compile, built by Maven",
     "npm, npm run build, BUILT BY NPM!"
   })
+  @LongTest
   void aBuildThatStartsWithNoGrantGetsAllThatItNeeds(String name, String command, String result)
       throws IOException {
     Live.program(command.substring(0, 3));

@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 /** Everyday programs work with no workaround, and a denial explains itself. */
 @Rungs(
     value = {"process"},
-    once = {"container", "gvisor", "microvm-emulated"})
+    once = {"container", "gvisor"},
+    onceInAll = "microvm-emulated")
 class OrdinaryProgramsIT extends OnEachRung {
   private void skipInAMachine() {
     Live.assume(

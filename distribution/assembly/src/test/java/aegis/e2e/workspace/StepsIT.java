@@ -22,7 +22,8 @@ import org.junit.jupiter.api.Test;
 /** Steps share a workspace's files and processes, and each ends by itself. */
 @Rungs(
     value = "process",
-    once = {"process-landlock", "container", "gvisor", "microvm-emulated"})
+    once = {"process-landlock", "gvisor", "microvm-emulated"},
+    onceInAll = "container")
 class StepsIT extends WithDaemon {
   @Test
   void filesAndBackgroundProcessesLastAndOnlyTheFilesOutlastAStop() throws IOException {

@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 /** Interactive programs work on a terminal of their own, and the user's always comes back. */
 @Rungs(
     value = "process",
-    once = {"container", "gvisor", "microvm-emulated"})
+    once = {"gvisor", "microvm-emulated"},
+    onceInAll = "container")
 class TerminalIT extends WithDaemon {
   /** Takes pairs of an action and its value, as drive.py does, and returns what that prints. */
   private CommandResult drive(String steps, String... arguments) throws IOException {
