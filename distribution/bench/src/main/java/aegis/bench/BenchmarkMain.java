@@ -43,7 +43,7 @@ public final class BenchmarkMain implements Callable<Integer> {
   @Option(
       names = "--group",
       paramLabel = "NAME",
-      description = "The rows to measure if none is named: main, vm or floors (default: main).")
+      description = "The rows to measure if none is named: main (default), vm, memory or floors.")
   private Group group = Group.MAIN;
 
   @Option(

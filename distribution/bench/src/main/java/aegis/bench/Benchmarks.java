@@ -11,6 +11,7 @@ import java.util.Map;
 /** Every row, with its peer and its target. */
 final class Benchmarks {
   static final String MICROVM = "microvm-emulated";
+  static final String IMAGE_MEMORY = "image-memory";
   private static final int COLD = 0;
   private static final int WARM = 2;
   private static final int BATCH = 100;
@@ -65,7 +66,7 @@ final class Benchmarks {
     all.rows.put("workspace-files", context -> WorkspaceRows.files(context, cost(0.1), cost(2.0)));
     all.rows.put("image-call", context -> ImageRows.call(context, cost(1.2), cost(0.1)));
     all.rows.put("image-import", context -> ImageRows.load(context, cost(1.5)));
-    all.rows.put("image-memory", context -> ImageRows.memory(context, "image-memory", cost(1.1)));
+    all.rows.put(IMAGE_MEMORY, context -> ImageRows.memory(context, IMAGE_MEMORY, cost(1.1)));
     all.rows.put("scale-sessions", context -> ScalingRows.sessions(context, cost(1.1)));
     all.rows.put("scale-tools", context -> ScalingRows.tools(context, cost(1.1)));
     all.addFloors();

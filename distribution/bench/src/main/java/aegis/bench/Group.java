@@ -8,10 +8,17 @@ enum Group {
   MAIN,
   /** The rows of the emulated VM, which take too long to be measured each time. */
   VM,
+  /** The peak memory of an import, whose samples take long and are not times. */
+  MEMORY,
   FLOORS;
 
   static Group of(String row) {
-    return row.startsWith(FloorRows.PREFIX) ? FLOORS : row.contains(Benchmarks.MICROVM) ? VM : MAIN;
+    if (row.startsWith(FloorRows.PREFIX)) {
+      return FLOORS;
+    }
+    return row.equals(Benchmarks.IMAGE_MEMORY)
+        ? MEMORY
+        : row.contains(Benchmarks.MICROVM) ? VM : MAIN;
   }
 
   /** Returns the name of its chart's file in the manual, if it has one. */
@@ -19,7 +26,7 @@ enum Group {
     return switch (this) {
       case MAIN -> Optional.of("performance.svg");
       case VM -> Optional.of("performance-vm.svg");
-      case FLOORS -> Optional.empty();
+      case MEMORY, FLOORS -> Optional.empty();
     };
   }
 
