@@ -10,6 +10,7 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 import net.jqwik.api.statistics.Statistics;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
@@ -77,6 +78,7 @@ class QuickParserTest {
   }
 
   @Property(seed = "1", tries = 3000)
+  @Tag("slow")
   void whatItAcceptsMeansTheSameToPicocli(@ForAll("commandLines") List<String> arguments) {
     boolean isAccepted = QuickParser.parse(arguments).isPresent();
     Statistics.collect(isAccepted);

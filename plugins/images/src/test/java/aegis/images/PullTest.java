@@ -16,6 +16,7 @@ import java.util.Deque;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Pulls from a scripted registry, for what a real one cannot be made to do. */
@@ -111,6 +112,7 @@ class PullTest extends StoreFixture {
   }
 
   @Test
+  @Tag("slow")
   void aDownloadThatIsAlwaysCutOffLeavesNothing() throws IOException {
     registry.script = request -> isLastLayer(request) ? cutOff() : null;
     assertFails("a", "try again");

@@ -17,6 +17,7 @@ import java.util.Random;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class UnpackTest extends StoreFixture {
@@ -172,6 +173,7 @@ class UnpackTest extends StoreFixture {
   }
 
   @Test
+  @Tag("slow")
   void noRandomImageChangesAnythingOutsideItself() throws IOException {
     Path outside = Files.createDirectory(folder.resolve("outside"));
     Path canary = Files.writeString(outside.resolve("a"), "mine");

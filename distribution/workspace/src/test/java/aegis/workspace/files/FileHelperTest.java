@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,6 +56,7 @@ class FileHelperTest {
   }
 
   @Test
+  @Tag("slow")
   void aTreeOfAnyDepthIsRefusedByNameAndCanBeRemoved() throws Exception {
     shell(
         "mkdir tree; cd tree; for i in $(seq 30); do p=$(printf 'd/%.0s' $(seq 100)); mkdir -p $p;"

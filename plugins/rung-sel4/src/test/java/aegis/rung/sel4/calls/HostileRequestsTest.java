@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 
 /** The host trusts the supervisor no more than the tool. */
@@ -58,6 +59,7 @@ class HostileRequestsTest {
   };
 
   @Property(seed = "1", tries = 150)
+  @Tag("slow")
   void anyRequestsGetAnswersAndReachNothingBeyondTheGrants(@ForAll long seed) throws Exception {
     try (ScratchFolder scratch = ScratchFolder.in(Path.of("target").toRealPath())) {
       Path work = TestFolders.sample(scratch.path().resolve("work"));

@@ -18,6 +18,7 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 
 /**
  * Makes the same changes in a write grant and, through the host's kernel, in a reference folder.
@@ -45,6 +46,7 @@ class LikeLinuxTest {
   }
 
   @Property(seed = "1", tries = 500)
+  @Tag("slow")
   void theSameChangesSucceedAndReachTheHostOnlyAtTheCommit(@ForAll("changes") List<Change> changes)
       throws Exception {
     try (ScratchFolder scratch = ScratchFolder.in(Path.of("target").toRealPath())) {
