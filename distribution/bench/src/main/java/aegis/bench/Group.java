@@ -16,9 +16,10 @@ enum Group {
     if (row.startsWith(FloorRows.PREFIX)) {
       return FLOORS;
     }
-    return row.equals(Benchmarks.IMAGE_MEMORY)
-        ? MEMORY
-        : row.contains(Benchmarks.MICROVM) ? VM : MAIN;
+    if (row.equals(Benchmarks.IMAGE_MEMORY)) {
+      return MEMORY;
+    }
+    return row.contains(Benchmarks.MICROVM) ? VM : MAIN;
   }
 
   /** Returns the name of its chart's file in the manual, if it has one. */
